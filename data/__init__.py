@@ -1,0 +1,1 @@
+"""The demo's programs and runs and the published selections, installed as `lift.data`."""

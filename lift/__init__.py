@@ -1,0 +1,1 @@
+"""Lift Z3's proofs of Verus programs into checked steps and benchmark tasks."""

@@ -1,0 +1,1 @@
+"""Find defects in specifications, proofs and tasks."""

@@ -1,0 +1,1 @@
+"""From proofs to steps, and the certificates of those steps."""

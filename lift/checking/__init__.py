@@ -1,0 +1,1 @@
+"""Verify a program, count its leaps and test an entailment."""

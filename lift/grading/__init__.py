@@ -1,0 +1,1 @@
+"""Grade answers to tasks."""

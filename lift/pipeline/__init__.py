@@ -1,0 +1,1 @@
+"""Recipes, the cache and the executors."""

@@ -1,0 +1,1 @@
+"""From steps to Verus source."""

@@ -1,0 +1,1 @@
+"""Terms, scripts, proofs and the solver process. Nothing here knows of Verus."""

@@ -1,0 +1,1 @@
+"""Blocks, masks and datasets."""

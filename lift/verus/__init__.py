@@ -1,0 +1,1 @@
+"""Running Verus, and reading its sources, logs and encoding."""
