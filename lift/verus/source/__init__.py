@@ -1,0 +1,21 @@
+"""Verus source: a token tree that keeps every byte, with functions, blocks and statements on top."""
+
+from lift.verus.source.items import parse
+from lift.verus.source.model import Block, Clause, Function, Item, Mode, Owner, Source, Span, Statement
+from lift.verus.source.tokens import Node, tokenize, walk
+
+__all__ = [
+    "Block",
+    "Clause",
+    "Function",
+    "Item",
+    "Mode",
+    "Node",
+    "Owner",
+    "Source",
+    "Span",
+    "Statement",
+    "parse",
+    "tokenize",
+    "walk",
+]

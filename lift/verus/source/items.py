@@ -1,0 +1,199 @@
+"""Finds the items and functions in a token tree."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field, replace
+
+from lift.errors import LimitError
+from lift.verus.source.model import Function, Item, Mode, Owner, Source, Span
+from lift.verus.source.statements import CLAUSE_KEYWORDS, Nodes, Scanner, macro_end, span_of
+from lift.verus.source.tokens import Node, at, find, skip_angles, skip_attributes, skip_type, tokenize
+
+_MODIFIERS = frozenset(
+    {"pub", "open", "closed", "uninterp", "broadcast", "const", "async", "unsafe", "extern", "default"}
+    | {"spec", "proof", "exec", "axiom", "tracked", "ghost", "auto", "safe"}
+)
+_ENDS_AT_SEMICOLON = frozenset({"use", "type", "const", "static", "global", "assume_specification", "crate"})
+_KEYWORDS = _ENDS_AT_SEMICOLON | {"fn", "mod", "impl", "trait", "struct", "enum", "union", "group"}
+_VERUS_MACROS = frozenset({"verus", "verus_", "verus_keep_ghost", "verus_erase_ghost", "verus_impl"})
+_SIGNATURE_ENDS = CLAUSE_KEYWORDS | {"{", ";", "where"}
+
+
+def parse(text: str, path: str = "") -> Source:
+    """Parse a Verus file. `path` serves only to place errors."""
+    tokens, comments = tokenize(text, path)
+    reader = _Reader(text, comments)
+    try:
+        reader.items_of(tokens)
+    except RecursionError:
+        raise LimitError("the code is nested too deeply", path, "Split the deepest function") from None
+    items = sorted(reader.items, key=lambda item: item.start)
+    functions = sorted(reader.functions, key=lambda function: function.start)
+    return Source(text, path, tokens, comments, tuple(items), tuple(functions))
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Reads the items of one scope. The readers of inner scopes add to the same lists."""
+
+    text: str
+    comments: tuple[Node, ...]
+    items: list[Item] = field(default_factory=list)
+    functions: list[Function] = field(default_factory=list)
+    in_verus: bool = False
+    module: tuple[str, ...] = ()
+    owner: Owner | None = None
+
+    def items_of(self, nodes: Nodes) -> None:
+        index = 0
+        while index < len(nodes):
+            if nodes[index].text == "#" and at(nodes, index + 1).text == "!":
+                index += 3
+                continue
+            after = self.item(nodes, index)
+            if after == index:
+                after = self._macro_call(nodes, index)
+            index = max(after, index + 1)
+
+    def item(self, nodes: Nodes, first: int) -> int:
+        lead = skip_attributes(nodes, first)
+        kind, keyword = _keyword(nodes, lead)
+        if not kind:
+            return first
+        name = at(nodes, keyword + 1 + (at(nodes, keyword + 1).text in ("!", "mut")))
+        if kind == "fn":
+            after = self._function(nodes, first, lead, keyword)
+        elif kind in ("const", "static") and nodes[lead].text != kind and _has_body(nodes, keyword):
+            after = Scanner(self.item).clauses(nodes, find(nodes, keyword, "ensures", "{"), [])[1] + 1
+        elif kind in _ENDS_AT_SEMICOLON:
+            after = find(nodes, keyword, ";") + 1
+        else:
+            after = skip_type(nodes, keyword, ("{", ";")) + 1
+        after = min(after, len(nodes))
+        item = self._add(kind, name.text if name.kind == "name" else "", nodes, first, after)
+        contents = nodes[after - 1].children
+        if kind == "mod":
+            replace(self, module=(*self.module, item.name), owner=None).items_of(contents)
+        elif kind in ("impl", "trait"):
+            replace(self, owner=self._owner(item, nodes[keyword:after])).items_of(contents)
+        elif kind == "extern":
+            self.items_of(contents)
+        return after
+
+    def _macro_call(self, nodes: Nodes, first: int) -> int:
+        lead = skip_attributes(nodes, first)
+        after = macro_end(nodes, lead)
+        if after > lead:
+            name = nodes[after - 3].text
+            self._add("macro", name, nodes, first, after + (at(nodes, after).text == ";"))
+            if name in _VERUS_MACROS:
+                replace(self, in_verus=True).items_of(nodes[after - 1].children)
+        return after
+
+    def _add(self, kind: str, name: str, nodes: Nodes, first: int, after: int) -> Item:
+        own = tuple(nodes[first:after])
+        item = Item(kind, name, self._start(own[0].start), own[-1].end, self.in_verus, self.module, own)
+        self.items.append(item)
+        return item
+
+    def _start(self, offset: int) -> int:
+        """The start of the doc comments that stand before an offset, plain comments between them or not."""
+        start = offset
+        for index in range(bisect_right(self.comments, offset, key=lambda c: c.end) - 1, -1, -1):
+            comment = self.comments[index]
+            if self.text[comment.end : offset].strip():
+                break
+            offset = comment.start
+            if comment.text[:3] in ("///", "/**") and comment.text[:4] not in ("////", "/***", "/**/"):
+                start = offset
+        return start
+
+    def _owner(self, item: Item, nodes: Nodes) -> Owner:
+        opening = 1 if item.kind == "impl" else 2
+        index = skip_angles(nodes, opening) if at(nodes, opening).text == "<" else opening
+        where = skip_type(nodes, index, ("where", "{"))
+        trait: str | None = item.name
+        self_type = "Self"
+        if item.kind == "impl":
+            split = skip_type(nodes, index, ("for", "where", "{"))
+            trait = self._text(nodes, index, split) if split < where else None
+            self_type = self._text(nodes, split + 1 if split < where else index, where)
+        generics, bounds = span_of(nodes, opening, index), span_of(nodes, where, len(nodes) - 1)
+        return Owner(item.kind, item.start, item.end, generics, bounds, self_type, trait)
+
+    def _text(self, nodes: Nodes, first: int, after: int) -> str:
+        span = span_of(nodes, first, after)
+        return self.text[span.start : span.end] if span else ""
+
+    def _function(self, nodes: Nodes, first: int, lead: int, keyword: int) -> int:
+        params = skip_angles(nodes, keyword + 2) if at(nodes, keyword + 2).text == "<" else keyword + 2
+        if at(nodes, params).text != "(":
+            return params
+        modifiers = tuple(node.text for node in nodes[lead:keyword] if node.kind == "name")
+        mode: Mode = (
+            "spec" if "spec" in modifiers else "proof" if {"proof", "axiom"} & {*modifiers} else "exec"
+        )
+        where = skip_type(nodes, params + 1, _SIGNATURE_ENDS)
+        arrow = find(nodes[:where], params, "->")
+        return_name, return_type = _result(nodes[arrow + 1 : find(nodes[:where], arrow, "by")])
+        signature_end = skip_type(nodes, where, _SIGNATURE_ENDS - {"where"})
+        scanner = Scanner(replace(self, owner=None).item)
+        clauses, index = scanner.clauses(nodes, signature_end, [])
+        body = scanner.block(nodes[index], mode, "body") if at(nodes, index).text == "{" else None
+        after = index + (at(nodes, index).text in ("{", ";"))
+        hashes = [i for i in range(first, lead) if nodes[i].text == "#"]
+        function = Function(
+            name=nodes[keyword + 1].text,
+            mode=mode,
+            start=self._start(nodes[first].start),
+            end=nodes[after - 1].end,
+            signature=Span(nodes[lead].start, nodes[signature_end - 1].end),
+            in_verus=self.in_verus,
+            attributes=tuple(Span(nodes[i].start, nodes[find(nodes, i, "[")].end) for i in hashes),
+            modifiers=modifiers,
+            generics=span_of(nodes, keyword + 2, params),
+            where=span_of(nodes, where, signature_end),
+            params=Span(nodes[params].start, nodes[params].end),
+            return_name=return_name,
+            return_type=return_type,
+            clauses=clauses,
+            body=body,
+            owner=self.owner,
+            module=self.module,
+        )
+        self.functions.append(function)
+        return after
+
+
+def _keyword(nodes: Nodes, lead: int) -> tuple[str, int]:
+    """The kind of the item whose modifiers start at `lead`, and the index of its keyword."""
+    index = lead
+    while (text := at(nodes, index).text) in _MODIFIERS:
+        following = at(nodes, index + 1)
+        if text == "const" and following.text not in _MODIFIERS | {"fn", "{"}:
+            break
+        has_argument = following.kind == "string" or (following.text == "(" and text != "proof")
+        index += 1 + has_argument
+        if text == "extern" and at(nodes, index).text in ("{", "crate"):
+            return "extern", index - 1
+    following = at(nodes, index + 1)
+    if text == "macro_rules" and following.text == "!":
+        return text, index
+    if text in ("impl", "use", "assume_specification") and following.text in ("<", "::", "{", "[", "(", "&"):
+        return text, index
+    return (text if text in _KEYWORDS and following.kind == "name" else ""), index
+
+
+def _has_body(nodes: Nodes, keyword: int) -> bool:
+    """Whether this is `exec const X: T ensures ... { ... }`, which has no `;`."""
+    return at(nodes, find(nodes, keyword, "=", ";", "ensures", "{")).text in ("ensures", "{")
+
+
+def _result(nodes: Nodes) -> tuple[str | None, Span | None]:
+    """The name and type of `(name: Type)`, `(tracked name: Type)` or a bare type."""
+    if len(nodes) == 1 and nodes[0].text == "(":
+        inner = nodes[0].children
+        colon = find(inner, 0, ":")
+        if 0 < colon < len(inner):
+            name = inner[colon - 1]
+            return name.text if name.kind == "name" else None, span_of(inner, colon + 1, len(inner))
+    return None, span_of(nodes, 0, len(nodes))
