@@ -1,1 +1,29 @@
-"""Lift Z3's proofs of Verus programs into checked steps and benchmark tasks."""
+"""Lift Z3's proofs of Verus programs into checked steps and benchmark tasks.
+
+Each command of `vcot` is a function here. They load on first use, so that importing the package is quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lift.errors import VcotError as VcotError
+    from lift.pipeline.runner import Runner as Runner
+    from lift.pipeline.summary import Summary as Summary
+
+_HOMES = {
+    "Runner": "lift.pipeline.runner",
+    "Summary": "lift.pipeline.summary",
+    "VcotError": "lift.errors",
+}
+
+if not TYPE_CHECKING:  # Hidden, or a type checker would take every misspelt name for an attribute.
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'lift' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)
+
+    def __dir__() -> list[str]:
+        return __all__

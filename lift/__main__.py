@@ -1,0 +1,5 @@
+"""`python -m lift` is the `vcot` command."""
+
+from lift.cli import main
+
+main()

@@ -1,0 +1,74 @@
+"""Progress, errors and summaries. Import it inside a command, as it loads rich."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from lift.pipeline.runner import Runner
+from lift.pipeline.summary import Summary
+
+# Users' text stays text: no markup, no emoji codes, and no line breaks inside a path.
+stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    """`text` with the characters that a terminal would obey spelled out."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text).replace("\r\n", "\n"))
+
+
+@contextmanager
+def running(jobs: int | None, scheduler: str | None = None, cache: bool = True) -> Iterator[Runner]:
+    """A runner that shows its progress: bars on a terminal, and a line for each tenth in a log."""
+    columns = (TextColumn("{task.description:<8}", markup=False), BarColumn(), MofNCompleteColumn())
+    bars = Progress(*columns, TimeElapsedColumn(), console=stderr, disable=not stderr.is_terminal)
+    tasks: dict[str, TaskID] = {}
+    logged: dict[str, int] = {}
+
+    def show(label: str, finished: int, total: int | None) -> None:
+        if label not in tasks:
+            tasks[label] = bars.add_task(label)
+        bars.update(tasks[label], completed=finished, total=total)
+        stride = max(10, total // 10) if total else 100
+        due = finished == total or finished // stride > logged.get(label, 0) // stride
+        if bars.disable and due and finished != logged.get(label):
+            logged[label] = finished
+            stderr.print(f"{label}: {finished}/{total}" if total else f"{label}: {finished}")
+
+    with bars:
+        yield Runner(jobs, scheduler, cache, show)
+
+
+def print_error(error: Exception) -> None:
+    stderr.print(Text.assemble(("error: ", "bold red"), printable(error)))
+
+
+def print_summary(summary: Summary) -> None:
+    for failure in summary.failures:
+        print_error(failure)
+    figures = {
+        name: f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+        for name, value in summary.counts.items()
+    }
+    stdout.print(summary.command, style="bold")
+    width = max(map(len, figures.values()), default=0)
+    for name, figure in figures.items():
+        stdout.print(Text.assemble((f"  {figure:>{width}}", "cyan"), " ", printable(name)))
+    for note in summary.notes:
+        stdout.print(Text.assemble(("  note: ", "yellow"), printable(note)))
+    for path in summary.outputs:
+        stdout.print(f"  wrote {printable(path)}")
+
+
+def finish(summary: Summary) -> NoReturn:
+    """Print a command's summary and exit with its status."""
+    print_summary(summary)
+    raise typer.Exit(summary.status)

@@ -1,0 +1,168 @@
+"""Reading within a limit, and writing so that no half-written file passes as whole."""
+
+import fcntl
+import hashlib
+import json
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+
+from lift import limits
+from lift.errors import LimitError, ParseError, VcotError
+
+LEDGERS = ".vcot"
+_LEDGER_FORMAT = 1
+_Ledger = dict[str, list[str]]
+"""For each file that a command wrote, the hashes that its content may have."""
+
+
+def read_bytes(path: Path, limit: int = limits.SOURCE_BYTES) -> bytes:
+    """The content of a file of at most `limit` bytes."""
+    remedy = "Split the program, or leave this file out."
+    try:
+        limits.check(path.stat().st_size, limit, "bytes", str(path), remedy)
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise VcotError(f"cannot be read ({error.strerror})", str(path), "Check the path.") from error
+    if len(data) > limit:  # A pipe or a device states no size.
+        raise LimitError(f"is past the limit of {limit:,} bytes", str(path), remedy)
+    return data
+
+
+def read_text(path: Path, limit: int = limits.SOURCE_BYTES) -> str:
+    """A UTF-8 file exactly as saved, with its BOM and its line ends."""
+    data = read_bytes(path, limit)
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ParseError("is not UTF-8 text", f"{path}:{line}", "Save the file as UTF-8.") from error
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """A temporary path that becomes `path` if the block ends well, and is removed if not."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+class Output:
+    """The files that one command is about to put in a folder. Get one from `output`."""
+
+    def __init__(self, folder: Path, staging: Path, earlier: _Ledger) -> None:
+        self.folder = folder
+        self._staging = staging
+        self._earlier = earlier
+        self._staged: dict[str, Path] = {}
+
+    def path(self, name: str) -> Path:
+        """Where to write the file that will become `folder/name`."""
+        if not _stays_inside(name):
+            raise VcotError(f"{name!r} is not a path inside this folder", str(self.folder), "Rename it.")
+        return self._staged.setdefault(name, self._staging / f"{len(self._staged)}.part")
+
+    def write(self, name: str, content: str | bytes) -> None:
+        """Stage a file. Text is written as UTF-8, with its line ends untouched."""
+        self.path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def is_foreign(self, name: str) -> bool:
+        """Whether something stands at `name` that this command did not write, or that was edited since."""
+        target = self.folder / name
+        if target.is_symlink() or target.is_dir():
+            return True
+        return target.exists() and _hash(target) not in self._earlier.get(name, ())
+
+    def _publish(self, ledger: Path) -> None:
+        written = {name: [_hash(staged)] for name, staged in self._staged.items()}
+        earlier = self._earlier
+        self._earlier = {name: earlier.get(name, []) + written.get(name, []) for name in earlier | written}
+        for name in written:
+            if self.is_foreign(name):
+                raise VcotError(
+                    "is in the way, and is not as this command last wrote it",
+                    str(self.folder / name),
+                    "Move it, or choose another output folder.",
+                )
+        for name in written:
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        # While files move, the ledger knows both versions of each, so a rerun after a kill owns them all.
+        _write_ledger(ledger, self._earlier)
+        for name, staged in self._staged.items():
+            staged.replace(self.folder / name)
+        for name in earlier.keys() - written.keys():
+            if not self.is_foreign(name):
+                self._remove(name)
+        _write_ledger(ledger, written)
+
+    def _remove(self, name: str) -> None:
+        (self.folder / name).unlink(missing_ok=True)
+        with suppress(OSError):  # Stops at the first folder that still holds something.
+            for parent in PurePosixPath(name).parents[:-1]:
+                (self.folder / parent).rmdir()
+
+
+@contextmanager
+def output(folder: Path, command: str) -> Iterator[Output]:
+    """Replace what `command` last wrote in `folder` with what the block writes, once the block ends well.
+
+    A ledger in `folder/.vcot` tells our files from the user's, which are never changed or removed.
+    """
+    home = folder / LEDGERS
+    staging = home / f"{command}.partial"
+    ledger = home / f"{command}.json"
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        with (home / f"{command}.lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise VcotError(
+                    f"another `vcot {command}` is writing here", str(folder), "Wait for it to finish."
+                ) from None
+            shutil.rmtree(staging, ignore_errors=True)
+            staging.mkdir()
+            try:
+                out = Output(folder, staging, _read_ledger(ledger))
+                yield out
+                out._publish(ledger)
+            finally:
+                shutil.rmtree(staging, ignore_errors=True)
+    except OSError as error:
+        raise VcotError(
+            f"the output cannot be written ({error})",
+            str(folder),
+            "Free some space or choose another output folder, and run the command again.",
+        ) from error
+
+
+def _stays_inside(name: str) -> bool:
+    path = PurePosixPath(name)
+    return bool(path.parts) and not path.is_absolute() and ".." not in path.parts
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _read_ledger(path: Path) -> _Ledger:
+    if not path.exists():
+        return {}
+    try:
+        files = json.loads(path.read_bytes())["files"]
+        return {name: list(hashes) for name, hashes in files.items() if _stays_inside(name)}
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise ParseError("is damaged", str(path), "Delete it, or choose another output folder.") from error
+
+
+def _write_ledger(path: Path, files: _Ledger) -> None:
+    with atomic(path) as temporary:
+        temporary.write_text(json.dumps({"format": _LEDGER_FORMAT, "files": files}, sort_keys=True))

@@ -1,0 +1,100 @@
+"""Results kept on disk under the content of their inputs, our own code and the tools' versions."""
+
+import dataclasses
+import enum
+import functools
+import hashlib
+import os
+import sys
+import types
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from importlib import metadata, resources
+from pathlib import Path
+
+import platformdirs
+
+from lift.files import atomic
+
+_LIBRARIES = ("lark", "pysmt", "z3-solver")
+_CHECKSUM_BYTES = 32
+
+
+def cache_folder() -> Path:
+    """`$VCOT_CACHE`, or else the user's cache folder."""
+    return Path(os.environ.get("VCOT_CACHE") or platformdirs.user_cache_path("vcot"))
+
+
+@functools.cache
+def code_version() -> str:
+    """A hash of all that computes results: any edit to it makes every key new."""
+    package = Path(__file__).parents[1]
+    sources = [
+        path.read_bytes()
+        for path in sorted(package.rglob("*.py"))
+        if path.relative_to(package).parts[0] not in ("cli", "report")
+    ]
+    grammars = {
+        file.name: file.read_bytes()
+        for file in resources.files("lift.grammars").iterdir()
+        if file.name.endswith(".lark")
+    }
+    libraries = [metadata.version(name) for name in _LIBRARIES]
+    return digest((sources, sorted(grammars.items()), libraries, sys.version_info[:2]))
+
+
+def digest(value: object) -> str:
+    """A hash of plain data, dataclasses and functions, equal in every process for equal values."""
+    state = hashlib.sha256()
+    _feed(value, state.update)
+    return state.hexdigest()
+
+
+def _feed(value: object, update: Callable[[bytes], None]) -> None:
+    parts: list[object]
+    update(f"<{type(value).__qualname__}>".encode())
+    if isinstance(value, str | bytes):
+        data = value.encode(errors="surrogatepass") if isinstance(value, str) else value
+        update(b"%d:" % len(data))
+        update(data)
+        return
+    if value is None or isinstance(value, int | float | enum.Enum):
+        parts = [repr(value)]
+    elif isinstance(value, tuple | list):
+        parts = list(value)
+    elif isinstance(value, Mapping):
+        parts = list(value.items())
+    elif isinstance(value, set | frozenset):
+        parts = [*sorted(map(digest, value))]
+    elif isinstance(value, functools.partial):
+        parts = [value.func, value.args, value.keywords]
+    elif isinstance(value, types.FunctionType) and "<" not in value.__qualname__:
+        parts = [value.__module__, value.__qualname__]
+    elif dataclasses.is_dataclass(value):
+        parts = [getattr(value, field.name) for field in dataclasses.fields(value) if field.compare]
+    else:
+        # A path or a closure would hide content from the key, and a cluster shares no disk.
+        raise TypeError(f"a {type(value).__qualname__} cannot be part of a cache key")
+    update(b"%d:" % len(parts))
+    for part in parts:
+        _feed(part, update)
+
+
+def load(key: str) -> bytes | None:
+    """What was stored under `key`. A damaged entry counts as absent."""
+    try:
+        entry = _path(key).read_bytes()
+    except OSError:
+        return None
+    checksum, data = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
+    return data if hashlib.sha256(data).digest() == checksum else None
+
+
+def store(key: str, data: bytes) -> None:
+    """Keep `data`. A cache that is full or read-only costs time later, and must not cost the result now."""
+    with suppress(OSError), atomic(_path(key)) as temporary:
+        temporary.write_bytes(hashlib.sha256(data).digest() + data)
+
+
+def _path(key: str) -> Path:
+    return cache_folder() / "results" / key[:2] / key[2:]

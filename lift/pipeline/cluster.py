@@ -1,0 +1,59 @@
+"""The executor for a Dask cluster. Jobs carry their inputs and results come back, so no disk is shared."""
+
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import Any
+
+from lift.errors import VcotError
+from lift.pipeline.cache import code_version
+from lift.pipeline.executors import Executor
+from lift.pipeline.worker import StageError, execute, pack
+
+_CONNECT_SECONDS = 10
+_FIRST_WORKER_SECONDS = 600
+
+
+@contextmanager
+def dask(address: str) -> Iterator[Executor]:
+    try:
+        import distributed
+    except ImportError:
+        raise VcotError(
+            "--scheduler needs Dask", "", "Install vcot with its `dask` extra: pip install '.[dask]'."
+        ) from None
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise VcotError(
+            "no Dask scheduler answers", address, "Start one with `dask scheduler`, and give its address."
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
+        except TimeoutError as error:
+            raise VcotError("the cluster has no worker", address, "Start one with `dask worker`.") from error
+
+        def submit(job: bytes) -> Future[bytes]:
+            local: Future[bytes] = Future()
+            remote = client.submit(_execute_same_code, code_version(), job, pure=False)
+            remote.add_done_callback(lambda done: local.set_result(_result(done, address)))
+            return local
+
+        yield Executor(submit, 2 * sum(client.nthreads().values()) + 2)
+
+
+def _execute_same_code(version: str, job: bytes) -> bytes:
+    """Results are cached under the driver's version, so no other version may compute them."""
+    if code_version() != version:
+        remedy = "Install the same vcot, z3-solver and Python on every machine."
+        return pack(StageError("a worker runs other code than this machine", "", remedy))
+    return execute(job)
+
+
+def _result(remote: Any, address: str) -> bytes:
+    try:
+        return bytes(remote.result())
+    except BaseException as error:  # Dask's cancellation is no Exception, and the driver waits for this.
+        remedy = "Check its workers, and run again: finished work is cached."
+        return pack(StageError(f"the cluster at {address} lost the job ({type(error).__name__})", "", remedy))

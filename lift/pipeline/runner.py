@@ -1,0 +1,121 @@
+"""Runs a stage over a stream of items: in parallel, through the cache, and in order."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import cloudpickle
+
+from lift.errors import VcotError
+from lift.pipeline import cache, cluster, executors
+from lift.pipeline.worker import pack, unpack
+
+K = TypeVar("K")
+T = TypeVar("T")
+R = TypeVar("R")
+
+Progress = Callable[[str, int, int | None], None]
+"""Told a stage's label, how many items are finished, and how many there are if that is known."""
+
+_WINDOW = 256
+"""How many packed results may wait behind a slow one. This bounds the driver's memory."""
+
+
+@dataclass(frozen=True)
+class Runner:
+    """How a command does its work. No setting changes what it writes.
+
+    `jobs` is the number of local worker processes: None for one per core, 0 to work in this process.
+    `scheduler` is the address of a Dask scheduler to use instead.
+    """
+
+    jobs: int | None = None
+    scheduler: str | None = None
+    cache: bool = True
+    progress: Progress | None = None
+
+    def map(
+        self,
+        stage: Callable[[T], R],
+        items: Iterable[tuple[K, T | VcotError]],
+        *,
+        label: str,
+        total: int | None = None,
+        tools: object = None,
+        keep: Callable[[R], bool] = lambda _: True,
+    ) -> Iterator[tuple[K, R | VcotError]]:
+        """For each `(tag, item)` yield `(tag, stage(item))`, or the error that it raised or the item was.
+
+        `stage` is a module's function or a `partial` of one. It and the items must hold all their content,
+        and no paths. `tools` names whatever else decides the result, such as Verus's version. Errors are
+        never cached, nor results that `keep` rejects, such as those that a time-out shaped.
+        """
+        prefix = cache.digest((cache.code_version(), stage, tools)) if self.cache else ""
+        waiting: deque[tuple[K, Future[bytes]]] = deque()
+        running: dict[Future[bytes], str] = {}
+        started = 0
+
+        def collect(block: bool) -> None:
+            for future in wait(running, None if block else 0, FIRST_COMPLETED).done:
+                if key := running.pop(future):
+                    result = unpack(future.result())
+                    if not isinstance(result, VcotError) and keep(result):
+                        cache.store(key, future.result())
+            if self.progress:
+                self.progress(label, started - len(running), total)
+
+        def ready() -> Iterator[tuple[K, Any]]:
+            while waiting and waiting[0][1] not in running:
+                tag, future = waiting.popleft()
+                yield tag, _placed(unpack(future.result()), tag)
+
+        with ExitStack() as stack:
+            executor = None
+            for tag, item in items:
+                key = ""
+                known = pack(item) if isinstance(item, VcotError) else None
+                if known is None and self.cache:
+                    key = cache.digest((prefix, item))
+                    known = cache.load(key)
+                if known is None:
+                    executor = executor or stack.enter_context(self._executor())
+                    future = executor.submit(cloudpickle.dumps((stage, item)))
+                    running[future] = key
+                else:
+                    future = Future()
+                    future.set_result(known)
+                waiting.append((tag, future))
+                started += 1
+                collect(block=False)
+                yield from ready()
+                while executor and (len(running) >= executor.slots or len(waiting) > _WINDOW + len(running)):
+                    collect(block=True)
+                    yield from ready()
+            while waiting:
+                collect(block=True)
+                yield from ready()
+
+    def _executor(self) -> AbstractContextManager[executors.Executor]:
+        if self.scheduler:
+            return cluster.dask(self.scheduler)
+        if self.jobs == 0:
+            return executors.in_process()
+        return executors.local(self.jobs or _cores())
+
+
+DEFAULT_RUNNER = Runner()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _placed(result: object, tag: object) -> object:
+    """An error that names no place gets its item's name."""
+    if isinstance(result, VcotError) and not result.place and isinstance(tag, str):
+        result.place = tag
+    return result

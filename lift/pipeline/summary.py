@@ -1,0 +1,31 @@
+"""What a command gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lift.errors import VcotError
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The account of one command: `done` inputs gave a result, and each of `failures` did not.
+
+    `counts` are its figures by name, `outputs` the main files that it wrote, and `notes` what else the
+    user should know. `found_errors` says that it finished, and found fault with its inputs.
+    """
+
+    command: str
+    done: int
+    counts: Mapping[str, int | float] = field(default_factory=dict)
+    failures: tuple[VcotError, ...] = ()
+    outputs: tuple[Path, ...] = ()
+    notes: tuple[str, ...] = ()
+    found_errors: bool = False
+
+    @property
+    def status(self) -> int:
+        """The exit status: 0 done, 1 some inputs failed or errors were found, 2 nothing usable."""
+        if not self.done:
+            return 2
+        return 1 if self.failures or self.found_errors else 0

@@ -1,0 +1,76 @@
+"""The far side of an executor: runs one stage on one item, in a process that dies with its driver."""
+
+import os
+import pickle
+import shutil
+import signal
+import sys
+import threading
+import time
+import traceback
+import zlib
+from multiprocessing.connection import Connection
+from typing import Any
+
+from lift.errors import VcotError
+
+GRACE_SECONDS = 2.0
+"""How long a worker that is told to stop has to stop its solvers itself."""
+
+
+class StageError(VcotError):
+    """A stage crashed: a fault of ours or of the machine, never of the input."""
+
+
+def pack(result: object) -> bytes:
+    return zlib.compress(pickle.dumps(result), 1)
+
+
+def unpack(data: bytes) -> Any:
+    return pickle.loads(zlib.decompress(data))
+
+
+def execute(job: bytes) -> bytes:
+    """Run a pickled `(stage, item)`, and pack its result or its error."""
+    try:
+        stage, item = pickle.loads(job)
+        return pack(stage(item))
+    except VcotError as error:
+        return pack(error)
+    except MemoryError:
+        return pack(StageError("ran out of memory", "", "Use fewer --jobs, or a larger machine."))
+    except OSError as error:
+        return pack(StageError(str(error), "", "Check the disk's space and permissions, and run again."))
+    except Exception as error:
+        if os.environ.get("VCOT_DEBUG"):
+            traceback.print_exc()
+        remedy = "This is a bug in vcot; VCOT_DEBUG=1 shows where."
+        return pack(StageError(f"internal error ({type(error).__name__}: {error})", "", remedy))
+
+
+def serve(channel: int, lifeline: int, scratch: str) -> None:
+    """Answer jobs until the driver closes `lifeline`, which the system does for a driver that is killed.
+
+    The process must lead its own group, as it ends by killing the group and removing `scratch`.
+    """
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    threading.Thread(target=_watch, args=(lifeline, scratch), daemon=True).start()
+    os.set_inheritable(channel, False)
+    try:
+        with Connection(channel) as connection:
+            while True:
+                connection.send_bytes(execute(connection.recv_bytes()))
+    finally:
+        _end(scratch)
+
+
+def _watch(lifeline: int, scratch: str) -> None:
+    os.read(lifeline, 1)
+    os.killpg(0, signal.SIGTERM)
+    time.sleep(GRACE_SECONDS)
+    _end(scratch)
+
+
+def _end(scratch: str) -> None:
+    shutil.rmtree(scratch, ignore_errors=True)
+    os.killpg(0, signal.SIGKILL)
