@@ -13,6 +13,18 @@ LOG_BYTES = 512 * MIB
 RECIPE_BYTES = 1 * MIB
 """One recipe."""
 
+SOLVER_RLIMIT = 60_000_000
+"""Z3's resource count for the proof of one obligation: twice what Verus allows a whole query."""
+
+SOLVER_SECONDS = 120
+"""One answer of Z3. The resource count normally stops it long before."""
+
+SOLVER_MEMORY_MB = 1536
+"""One Z3 process."""
+
+SOLVER_OUTPUT_BYTES = 128 * MIB
+"""One proof."""
+
 
 def check(amount: int, limit: int, what: str, place: str, remedy: str = "") -> None:
     """Refuse an input whose `amount` of `what` (a plural, such as "bytes") is past `limit`."""

@@ -1,0 +1,199 @@
+"""Z3's proofs: a shared DAG of rules, premises and conclusions."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from lift.errors import ParseError
+from lift.smt.reader import to_term
+from lift.smt.sexpr import TOKEN, Sexpr, read
+from lift.smt.terms import Binder, Term, fold
+
+_RULES = (
+    "and-elim apply-def asserted commutativity def-axiom der distributivity elim-unused goal hypothesis "
+    "iff-false iff-true iff~ intro-def lemma monotonicity mp mp~ nnf-neg nnf-pos not-or-elim proof-bind "
+    "pull-quant push-quant quant-inst quant-intro refl rewrite rewrite* sk symm th-lemma trans trans* "
+    "true-axiom unit-resolution"
+).split()
+_NODE = re.compile(r"\((?:_ )?(?:" + "|".join(map(re.escape, _RULES)) + ") ")
+_LET = re.compile(r"\(let \(\(([?$@]x\d+) ")
+_SHARED = re.compile(r"[?$@]x\d+")
+_BINDER_EDGE = re.compile(r"\((?:forall|exists) \(|:qid ([^\s()|]+|\|[^|]*\|)")
+_VARIABLE = re.compile(r"\s*\(([^\s()|]+|\|[^|]*\|) (?:[^()]|\([^()]*\))*\)")
+_QUANTIFIER = re.compile(r"\s*(?:\((?:or|not|~) )*(?:(\$x\d+)|\((?:forall|exists) \()")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Node:
+    rule: str
+    premises: tuple["Node", ...]
+    conclusion: Term
+    #: The terms that a `quant-inst` puts in place of the variables.
+    bindings: tuple[Term, ...]
+    #: Z3's name for the node, if it gave one.
+    name: str
+
+
+@dataclass(frozen=True)
+class Instantiation:
+    """A `quant-inst` node."""
+
+    #: The named node that it is, or is written inside.
+    node: str
+    qid: str
+    bindings: dict[str, Term]
+    #: Where its quantifier stands in the text.
+    position: int
+
+
+@dataclass(frozen=True)
+class Skolemization:
+    """An `sk` node: a quantifier, and its body at the Skolem terms."""
+
+    node: str
+    quantifier: Binder
+    body: Term
+
+
+class Proof:
+    """What Z3 printed for `(get-proof)`.
+
+    `root` parses all of it. Lifting needs only the leaves that involve quantifiers, a small part of the
+    text, so `instantiations` and `skolemizations` find those and parse just what they refer to.
+    """
+
+    def __init__(self, text: str, place: str = "") -> None:
+        self.text = text
+        self.place = place
+        self._terms: dict[str, Term] = {}
+
+    @cached_property
+    def size(self) -> int:
+        """The number of rule applications."""
+        return len(_NODE.findall(self.text))
+
+    @cached_property
+    def root(self) -> Node:
+        names: dict[Term, str] = {}
+
+        def remember(name: str, term: Term) -> None:
+            names.setdefault(term, name)
+
+        def build(term: Term, premises: list[Node]) -> Node:
+            if not term.args:
+                raise ParseError(f"`{term.op}` is not a proof", self.place)
+            rule = term.op.removeprefix("(_ ").removesuffix(")")
+            last = term.args[-1]
+            if isinstance(last, Binder) and last.op == "lambda":
+                last = premises[0].conclusion
+            bindings = term.args[:-1] if rule == "quant-inst" else ()
+            return Node(rule, tuple(premises), last, bindings, names.get(term, ""))
+
+        for answer in read(self.text, self.place):
+            for item in [answer, *answer]:
+                if isinstance(item, list) and len(item) == 2 and item[0] == "proof":
+                    return fold(to_term(item[1], self.place, on_let=remember), build, None, _premises)
+        raise ParseError("there is no `(proof ...)` in it", self.place, "Save what `(get-proof)` prints")
+
+    def instantiations(self) -> Iterator[Instantiation]:
+        for match in re.finditer(r"\(_ quant-inst ", self.text):
+            rule, end = self._expression(match.start())
+            position = self._quantifier_position(end)
+            if position is None:
+                continue
+            values = [self._term(value) for value in rule[2:]]
+            names, at = [], self.text.index("(", position + 1) + 1
+            while found := _VARIABLE.match(self.text, at):
+                names.append(found[1])
+                at = found.end()
+            bindings = dict(zip(names, values, strict=False))
+            yield Instantiation(self._node_at(match.start()), self._qid(position), bindings, position)
+
+    def skolemizations(self) -> Iterator[Skolemization]:
+        for match in re.finditer(r"\(sk ", self.text):
+            match self._term(self._expression(match.end())[0]).args:
+                case (left, body):
+                    quantifier = left.args[0] if left.op == "not" else left
+                    if isinstance(quantifier, Binder):
+                        yield Skolemization(self._node_at(match.start()), quantifier, body)
+
+    def quantifier(self, instantiation: Instantiation) -> Term:
+        """The quantifier of an instantiation, as Z3 had rewritten it."""
+        return self._term(self._expression(instantiation.position)[0])
+
+    def declarations(self) -> list[Sexpr]:
+        """The `declare-fun`s of the symbols that Z3 made up."""
+        starts = re.finditer(r"\(declare-fun ", self.text[: self.text.find("(proof")])
+        return [self._expression(start.start())[0] for start in starts]
+
+    @cached_property
+    def _definitions(self) -> dict[str, int]:
+        """Where each shared subexpression is written. Z3 names them by their identity."""
+        return {match[1]: match.end() for match in _LET.finditer(self.text)}
+
+    def _node_at(self, position: int) -> str:
+        match = _LET.match(self.text, max(0, self.text.rfind("(let ((@x", 0, position)))
+        return match[1] if match and "\n" not in self.text[match.end() : position] else "root"
+
+    def _quantifier_position(self, position: int) -> int | None:
+        """From `(or (not Q) ...)` to Q, through any names."""
+        for _ in range(4):
+            match = _QUANTIFIER.match(self.text, position)
+            if match is None or (match[1] and match[1] not in self._definitions):
+                break
+            if not match[1]:
+                return self.text.rindex("(", 0, match.end() - 1)
+            position = self._definitions[match[1]]
+        return None
+
+    def _qid(self, position: int) -> str:
+        depth = 0
+        for match in _BINDER_EDGE.finditer(self.text, position):
+            depth += -1 if match[1] else 1
+            if not depth:
+                return match[1].strip("|")
+        return ""
+
+    def _expression(self, position: int) -> tuple[Sexpr, int]:
+        depth = 0
+        for match in TOKEN.finditer(self.text, position):
+            depth += (match[0] == "(") - (match[0] == ")")
+            if depth <= 0:
+                return read(self.text[position : match.end()], self.place)[0], match.end()
+        raise ParseError("the proof ends inside an expression", self.place)
+
+    def _term(self, node: Sexpr) -> Term:
+        """The term of an expression, once the names that it uses are defined."""
+        needed: dict[str, Sexpr] = {}
+        todo = [node]
+        while todo:
+            for name in _outer_names(todo.pop()):
+                if name not in self._terms and name not in needed and name in self._definitions:
+                    needed[name] = self._expression(self._definitions[name])[0]
+                    todo.append(needed[name])
+        for name in sorted(needed, key=self._definitions.__getitem__):
+            self._terms[name] = to_term(needed[name], self.place, self._terms)
+        return to_term(node, self.place, self._terms)
+
+
+def _outer_names(node: Sexpr) -> list[str]:
+    """The shared names that an expression uses and does not bind itself."""
+    used, bound, todo = [], set(), [node]
+    while todo:
+        match todo.pop():
+            case str(atom):
+                if _SHARED.fullmatch(atom):
+                    used.append(atom)
+            case ["let", [[str(name), value]], body]:
+                bound.add(name)
+                todo += [value, body]
+            case items:
+                todo += items
+    return [name for name in used if name not in bound]
+
+
+def _premises(term: Term) -> tuple[Term, ...]:
+    if term.op == "proof-bind":  # its one argument is a lambda around a proof
+        return term.args[0].args[:1] if term.args else ()
+    return () if term.op == "quant-inst" else term.args[:-1]

@@ -1,0 +1,141 @@
+"""Split an SMT-LIB script into commands, and those into the queries that it asks."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from lift.errors import ParseError
+from lift.smt.reader import to_term
+from lift.smt.sexpr import QUOTED, Sexpr, read
+from lift.smt.terms import Term
+
+_STRUCTURE = re.compile(rf'[()]|;[^\n]*|{QUOTED}|["|]', re.S)
+_HEAD = re.compile(r"\(\s*([^\s()]*)\s*([^\s()]*)")
+_REMEDY = "The file is cut short or damaged: record the run again"
+
+
+@dataclass(frozen=True, eq=False)
+class Command:
+    """A top-level expression. It is parsed only when asked, since most of a log is never needed."""
+
+    head: str
+    #: The word after the head: what a declaration declares, or the option that is set.
+    subject: str
+    text: str
+    #: The comments since the last command, without their semicolons.
+    comments: tuple[str, ...]
+    place: str
+
+    @cached_property
+    def node(self) -> list[Sexpr]:
+        return list(read(self.text, self.place)[0])
+
+    @cached_property
+    def term(self) -> Term:
+        """The formula of an `assert`."""
+        if len(self.node) != 2:
+            raise ParseError(f"`{self.head}` takes one term", self.place)
+        return to_term(self.node[1], self.place)
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """The commands in force at a `check-sat`."""
+
+    #: Options, declarations and assertions, in order. Resource limits are left out.
+    commands: tuple[Command, ...]
+    #: Where the innermost `push` falls in `commands`; None if there is none.
+    scope: int | None
+    #: The comments since the previous query.
+    comments: tuple[str, ...]
+    #: The resource limit that the script set for the check, or 0.
+    rlimit: int
+
+    @property
+    def text(self) -> str:
+        """The query as a script of its own, up to but not including its `check-sat`."""
+        lines = [command.text for command in self.commands]
+        if self.scope is not None:
+            lines.insert(self.scope, "(push)")
+        return "\n".join(lines)
+
+
+def commands(text: str, place: str = "") -> Iterator[Command]:
+    """The top-level expressions of SMT-LIB, AIR or SST text."""
+    depth = start = end = 0
+    line, counted = 1, 0
+    comments: list[str] = []
+    for match in _STRUCTURE.finditer(text):
+        token = match[0]
+        if token == "(" and depth:
+            depth += 1
+        elif token == ")" and depth > 1:
+            depth -= 1
+        elif token == ")" and depth:
+            depth, end = 0, match.end()
+            head = _HEAD.match(text, start)
+            assert head is not None
+            yield Command(head[1], head[2], text[start:end], tuple(comments), f"{place}:{line}")
+            comments = []
+        elif not depth:
+            start = match.start()
+            line, counted = line + text.count("\n", counted, start), start
+            if token[0] not in "(;" or text[end:start].strip("\ufeff \t\r\n"):
+                raise ParseError("there is text outside any command", f"{place}:{line}", _REMEDY)
+            if token == "(":
+                depth = 1
+            else:
+                comments.append(token.lstrip(";").strip())
+                end = match.end()
+        elif token in '"|':
+            break
+    if depth:
+        raise ParseError("a command is never closed", f"{place}:{line}", _REMEDY)
+    if text[end:].strip("\ufeff \t\r\n"):
+        raise ParseError("there is text outside any command", f"{place}:{line}", _REMEDY)
+
+
+def queries(text: str, place: str = "") -> list[Query]:
+    """The queries of a script: the first `check-sat` of each scope.
+
+    A tool that checks again in the same scope is looking for further errors in the same query.
+    """
+    found: list[Query] = []
+    active: list[Command] = []
+    scopes: list[int] = []
+    comments: list[str] = []
+    rlimit, checked = 0, False
+    for command in commands(text, place):
+        comments += command.comments
+        if command.head == "push":
+            scopes.append(len(active))
+            checked = False
+        elif command.head == "pop":
+            if not scopes:
+                raise ParseError("`pop` has no `push`", command.place, _REMEDY)
+            del active[scopes.pop() :]
+            checked = False
+        elif command.head == "check-sat":
+            if not checked:
+                found.append(Query(tuple(active), scopes[-1] if scopes else None, tuple(comments), rlimit))
+            comments, checked = [], True
+        elif command.subject == ":rlimit":
+            limit = command.node[-1]
+            rlimit = int(limit) if isinstance(limit, str) and limit.isdecimal() and len(limit) < 20 else 0
+        elif command.head in _STATEFUL and not (command.head == "set-option" and _redirects(command)):
+            active.append(command)
+    if scopes and not checked:
+        raise ParseError("the last query has no `check-sat`", place, _REMEDY)
+    return found
+
+
+_STATEFUL = frozenset(
+    "assert declare-const declare-datatypes declare-fun declare-sort define-fun define-sort "
+    "set-logic set-option".split()
+)
+
+
+def _redirects(option: Command) -> bool:
+    """Whether an option would make a replay write files or change what it prints."""
+    return any(word in option.subject for word in ("output-channel", "trace", "file", "print-success", "log"))

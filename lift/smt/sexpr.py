@@ -1,0 +1,51 @@
+"""A fast reader of S-expressions: one regex and a stack. `grammars/sexpr.lark` is its reference."""
+
+import re
+from typing import TypeAlias
+
+from lift.errors import ParseError
+
+Sexpr: TypeAlias = "str | list[Sexpr]"
+
+QUOTED = r'"(?:[^"\\]|\\.)*"|\|[^|]*\|'
+# The last alternative catches a quote that is never closed.
+TOKEN = re.compile(rf'[()]|[^\s()";|]+|{QUOTED}|;[^\n]*|["|]', re.S)
+
+
+def read(text: str, place: str = "") -> list[Sexpr]:
+    """Read all the expressions of a text. Atoms keep their quotes; comments are left out."""
+    current: list[Sexpr] = []
+    stack: list[list[Sexpr]] = []
+    for token in TOKEN.findall(text):
+        if token == "(":
+            stack.append(current)
+            current = []
+        elif token == ")":
+            if not stack:
+                raise ParseError("a parenthesis closes that was never opened", place)
+            stack[-1].append(current)
+            current = stack.pop()
+        elif token in '"|':
+            raise ParseError("a quote is never closed", place)
+        elif token[0] != ";":
+            current.append(token)
+    if stack:
+        raise ParseError("the text ends inside an expression", place)
+    return current
+
+
+def write(node: Sexpr) -> str:
+    """Write an expression on one line."""
+    pieces: list[str] = []
+    todo: list[Sexpr] = [node]
+    while todo:
+        item = todo.pop()
+        if pieces and pieces[-1] != "(" and item != ")":
+            pieces.append(" ")
+        if isinstance(item, str):
+            pieces.append(item)
+        else:
+            pieces.append("(")
+            todo.append(")")
+            todo.extend(reversed(item))
+    return "".join(pieces)

@@ -1,0 +1,105 @@
+"""Z3 in a process that can be killed."""
+
+import ctypes
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from types import TracebackType
+
+from lift.errors import VcotError
+from lift.limits import SOLVER_MEMORY_MB, SOLVER_OUTPUT_BYTES, SOLVER_SECONDS
+
+_DONE = b"vcot:done\n"
+_PR_SET_PDEATHSIG = 1
+
+
+class SolverFailure(VcotError):
+    """The solver gave no answer. `problem` is `timeout`, `crash` or `too large`; the process is gone."""
+
+
+@cache
+def z3_path() -> Path:
+    """The Z3 program that came with the z3-solver package."""
+    for file in metadata.files("z3-solver") or ():
+        if file.name == "z3" and file.parent.name == "bin":
+            return Path(str(file.locate())).resolve()
+    raise VcotError("the z3-solver package has no z3 program", remedy="Reinstall vcot with its dependencies")
+
+
+def z3_version() -> str:
+    return metadata.version("z3-solver").removesuffix(".0")
+
+
+class Solver:
+    """A conversation in SMT-LIB with a fresh Z3. Use it in a `with` block."""
+
+    def __init__(self, command: Sequence[str] | None = None) -> None:
+        self._process = subprocess.Popen(
+            command or [str(z3_path()), "-in", f"-memory:{SOLVER_MEMORY_MB}"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            preexec_fn=_die_with_parent if sys.platform == "linux" else None,
+        )
+        assert self._process.stdin is not None and self._process.stdout is not None
+        self._pipes = (self._process.stdin, self._process.stdout)
+        os.set_blocking(self._pipes[0].fileno(), False)
+
+    def ask(self, script: str, seconds: float = SOLVER_SECONDS) -> str:
+        """Run commands and return what they print."""
+        if self._pipes[0].closed:
+            raise SolverFailure("crash")
+        pending = memoryview(f'{script}\n(echo "{_DONE.decode().strip()}")\n'.encode())
+        to_solver, from_solver = (pipe.fileno() for pipe in self._pipes)
+        answer = bytearray()
+        deadline = time.monotonic() + seconds
+        while not answer.endswith(_DONE):
+            left = max(0.0, deadline - time.monotonic())
+            readable, writable, _ = select.select([from_solver], [to_solver] if pending else [], [], left)
+            if not readable and not writable:
+                raise self._failure("timeout")
+            if writable:
+                try:
+                    pending = pending[os.write(to_solver, pending) :]
+                except BrokenPipeError:
+                    raise self._failure("crash") from None
+            if readable:
+                chunk = os.read(from_solver, 1 << 16)
+                answer += chunk
+                if not chunk or len(answer) > SOLVER_OUTPUT_BYTES:
+                    raise self._failure("too large" if chunk else "crash")
+        return answer[: -len(_DONE)].decode(errors="replace")
+
+    def _failure(self, outcome: str) -> SolverFailure:
+        self.close()
+        return SolverFailure(outcome)
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        for pipe in self._pipes:
+            pipe.close()
+
+    def __enter__(self) -> "Solver":
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+
+_libc = ctypes.CDLL(None)
+
+
+def _die_with_parent() -> None:
+    """Have the kernel end the solver if we are killed before we can."""
+    _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

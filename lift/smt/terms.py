@@ -1,0 +1,215 @@
+"""Shared, immutable terms, and the one walker that every traversal uses.
+
+Equal terms are the same object, so `is` compares them. Their hash is their address: iterate over
+dicts and lists of terms, never over sets, or the output will differ from run to run.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+T = TypeVar("T")
+
+_CLOSED: frozenset["Term"] = frozenset()
+
+
+class Term:
+    """An operator applied to arguments. A constant or numeral has none."""
+
+    __slots__ = ("__weakref__", "args", "free", "op", "quantified")
+
+    def __init__(self, op: str, args: tuple["Term", ...]) -> None:
+        self.op = op
+        self.args = args
+        #: The bound variables that occur in the term outside their binder.
+        self.free = _CLOSED
+        #: Whether there is a quantifier in the term.
+        self.quantified = False
+        for arg in args:
+            if arg.free:
+                self.free = self.free | arg.free if self.free else arg.free
+            if arg.quantified:
+                self.quantified = True
+
+    def __repr__(self) -> str:
+        return smtlib(self)
+
+
+class Variable(Term):
+    """A bound variable."""
+
+    __slots__ = ("sort",)
+
+    def __init__(self, name: str, sort: str) -> None:
+        super().__init__(name, ())
+        self.sort = sort
+        self.free = frozenset([self])
+
+
+class Binder(Term):
+    """A `forall`, `exists` or `lambda`. Its arguments are its body, then its patterns."""
+
+    __slots__ = ("qid", "variables")
+
+    def __init__(self, op: str, variables: tuple[Variable, ...], args: tuple[Term, ...], qid: str) -> None:
+        super().__init__(op, args)
+        self.variables = variables
+        self.qid = qid
+        self.free = self.free.difference(variables) or _CLOSED
+        self.quantified = True
+
+    @property
+    def body(self) -> Term:
+        return self.args[0]
+
+    @property
+    def patterns(self) -> tuple[tuple[Term, ...], ...]:
+        return tuple(pattern.args for pattern in self.args[1:])
+
+    def at(self, values: Sequence[Term]) -> tuple[Term, tuple[tuple[Term, ...], ...]]:
+        """The body and the patterns, with values in place of the variables."""
+        memo: dict[Term, Term] = dict(zip(self.variables, values, strict=True))
+        body, *patterns = (fold(arg, rebuild, memo, _open_args) if arg.free else arg for arg in self.args)
+        return body, tuple(pattern.args for pattern in patterns)
+
+
+def _open_args(term: Term) -> Sequence[Term]:
+    return term.args if term.free else ()
+
+
+_applications: WeakValueDictionary[tuple[str, tuple[Term, ...]], Term] = WeakValueDictionary()
+_variables: WeakValueDictionary[tuple[str, str], Variable] = WeakValueDictionary()
+_binders: WeakValueDictionary[tuple[object, ...], Binder] = WeakValueDictionary()
+
+
+def app(op: str, *args: Term) -> Term:
+    term = _applications.get((op, args))
+    if term is None:
+        term = _applications[op, args] = Term(op, args)
+    return term
+
+
+def variable(name: str, sort: str) -> Variable:
+    return _variables.setdefault((name, sort), Variable(name, sort))
+
+
+def binder(op: str, variables: Sequence[Variable], args: Sequence[Term], qid: str = "") -> Binder:
+    """Bind variables in `args`: a body, then any number of `app(PATTERN, ...)`."""
+    key = (op, tuple(variables), tuple(args), qid)
+    return _binders.get(key) or _binders.setdefault(key, Binder(*key))
+
+
+PATTERN = ":pattern"
+TRUE = app("true")
+FALSE = app("false")
+
+
+def rebuild(term: Term, args: Sequence[Term]) -> Term:
+    """The same term over other arguments."""
+    if not args or tuple(args) == term.args:
+        return term
+    if isinstance(term, Binder):
+        return binder(term.op, term.variables, args, term.qid)
+    return app(term.op, *args)
+
+
+def fold(
+    root: Term,
+    combine: Callable[[Term, list[T]], T],
+    memo: dict[Term, T] | None = None,
+    children: Callable[[Term], Sequence[Term]] | None = None,
+) -> T:
+    """Compute a value for a term from those of its children: once per distinct term, without recursion."""
+    done: dict[Term, T] = {} if memo is None else memo
+    if root in done:
+        return done[root]
+    below = children(root) if children else root.args
+    stack = [(root, below, iter(below))]
+    while stack:
+        term, below, rest = stack[-1]
+        for child in rest:
+            if child not in done:
+                further = children(child) if children else child.args
+                stack.append((child, further, iter(further)))
+                break
+        else:
+            done[term] = combine(term, [done[child] for child in below])
+            stack.pop()
+    return done[root]
+
+
+def subterms(*roots: Term, children: Callable[[Term], Sequence[Term]] | None = None) -> Iterator[Term]:
+    """Every distinct subterm, children first."""
+    seen: dict[Term, None] = {}
+    for root in roots:
+        fold(root, lambda _term, _below: None, seen, children)
+    return iter(seen)
+
+
+def outside_binders(term: Term) -> Sequence[Term]:
+    """The children of a term, for a walk that takes quantifiers as atoms."""
+    return () if isinstance(term, Binder) else term.args
+
+
+def substitute(term: Term, values: Mapping[Term, Term]) -> Term:
+    return fold(term, rebuild, dict(values))
+
+
+def negate(term: Term) -> Term:
+    if term.op == "not":
+        return term.args[0]
+    return FALSE if term is TRUE else TRUE if term is FALSE else app("not", term)
+
+
+def conjoin(terms: Iterable[Term]) -> Term:
+    return _join("and", TRUE, terms)
+
+
+def disjoin(terms: Iterable[Term]) -> Term:
+    return _join("or", FALSE, terms)
+
+
+def _join(op: str, unit: Term, terms: Iterable[Term]) -> Term:
+    parts = [term for term in dict.fromkeys(terms) if term is not unit]
+    if negate(unit) in parts:
+        return negate(unit)
+    return app(op, *parts) if len(parts) > 1 else parts[0] if parts else unit
+
+
+def implies(premise: Term, conclusion: Term) -> Term:
+    if premise is FALSE or conclusion is TRUE:
+        return TRUE
+    return conclusion if premise is TRUE else app("=>", premise, conclusion)
+
+
+def conjuncts(term: Term) -> list[Term]:
+    """The parts of a conjunction, however it nests."""
+    parts = subterms(term, children=lambda part: part.args if part.op == "and" else ())
+    return [part for part in parts if part.op != "and" and part is not TRUE]
+
+
+def number(value: int) -> Term:
+    return app(str(value)) if value >= 0 else app("-", app(str(-value)))
+
+
+def value_of(term: Term) -> int | None:
+    """The integer that a numeral or negated numeral stands for."""
+    if term.op == "-" and len(term.args) == 1:
+        return -int(term.args[0].op) if term.args[0].op.isdecimal() else None
+    return int(term.op) if term.op.isdecimal() else None
+
+
+def smtlib(term: Term) -> str:
+    """SMT-LIB text, with shared subterms written out."""
+    return fold(term, spell)
+
+
+def spell(term: Term, args: list[str]) -> str:
+    """The SMT-LIB text of a term, given that of its arguments."""
+    if isinstance(term, Binder):
+        bound = " ".join(f"({v.op} {v.sort})" for v in term.variables)
+        notes = " ".join([*args[1:], f":qid {term.qid}"] if term.qid else args[1:])
+        return f"({term.op} ({bound}) {f'(! {args[0]} {notes})' if notes else args[0]})"
+    if term.op == PATTERN:
+        return f"{PATTERN} ({' '.join(args)})"
+    return f"({term.op} {' '.join(args)})" if args else term.op
