@@ -1,0 +1,65 @@
+"""Run Verus or Cargo within limits, and leave none of its processes behind."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+# The command gets a process group of its own, and a watchdog that waits on a pipe from us. When we
+# die, even by `kill -9`, the pipe closes and the watchdog kills the group, Verus's solvers included.
+_GUARD = """
+exec 3<&0
+(read _ <&3; kill -9 0) >/dev/null 2>&1 &
+ulimit -d "$1" 2>/dev/null
+shift
+exec "$@" </dev/null 3<&-
+"""
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Wall time for the whole command, and memory for each of its processes."""
+
+    seconds: float = 900
+    megabytes: int = 8192
+
+
+@dataclass(frozen=True)
+class Finished:
+    """`status` is None if the time ran out, and negative if a signal ended the process."""
+
+    status: int | None
+    stdout: str
+    stderr: str
+
+
+def run_limited(
+    command: Sequence[str], folder: Path, budget: Budget, environment: Mapping[str, str] | None = None
+) -> Finished:
+    watched, held = os.pipe()
+    try:
+        with subprocess.Popen(
+            ["/bin/sh", "-c", _GUARD, "sh", str(budget.megabytes * 1024), *command],
+            cwd=folder,
+            env={**os.environ, **(environment or {})},
+            stdin=watched,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            start_new_session=True,
+        ) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=budget.seconds)
+            except subprocess.TimeoutExpired:
+                return Finished(None, "", "")
+            finally:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
+            return Finished(process.returncode, stdout, stderr)
+    finally:
+        os.close(watched)
+        os.close(held)

@@ -1,0 +1,164 @@
+"""Run Verus on a copy of a program, and keep what it said and logged."""
+
+import re
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from lift.errors import LimitError, VcotError
+from lift.verus.diagnostics import Diagnostic, read_diagnostics
+from lift.verus.inputs import Input, read_program
+from lift.verus.process import Budget, Finished, run_limited
+from lift.verus.programs import Program, write_program
+from lift.verus.runs import Run, load_run, read_logs
+from lift.verus.toolchain import Toolchain, ToolchainError, find_toolchain
+
+NO_DECREASES = "-Zcrate-attr=verifier::exec_allows_no_decreases_clause"
+OLD_MUT_REFS = "-Zcrate-attr=verifier::deprecated_postcondition_mut_ref_style(true)"
+LIBRARY = "--crate-type=lib"
+
+# Each flag goes with the words by which Verus asks for it. Given unasked, the two attributes push
+# macro-heavy programs past the recursion limit.
+_ASKED_FOR = {
+    LIBRARY: "`main` function not found",
+    NO_DECREASES: "use #[verifier::exec_allows_no_decreases_clause] on the function",
+    OLD_MUT_REFS: "to dereference a mutable reference parameter in a postcondition",
+}
+# Verus empties the folder that `--log-dir` names. The others change what it prints or writes.
+_OURS = re.compile(
+    r"--(log(-dir|-all)?|output-json|error-format|no-verify|compile|record|emit|out-dir)(=|$)|-o$"
+)
+_WRONG_Z3 = re.compile(r"expected z3 version (\S+), found (\S+)")
+_OUT_OF_MEMORY = re.compile(r"memory allocation of \d+ bytes failed|out of memory|bad_alloc", re.IGNORECASE)
+_LOG_FLAGS = ("--log", "smt", "--log", "air", "--log", "vir-sst")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What Verus made of a program. `run` has no logs if Verus stopped before it reached the solver."""
+
+    ok: bool
+    diagnostics: tuple[Diagnostic, ...]
+    run: Run
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        """The program's flags, with those that Verus asked for."""
+        return self.run.program.flags
+
+    @property
+    def errors(self) -> tuple[Diagnostic, ...]:
+        return tuple(found for found in self.diagnostics if found.level == "error")
+
+
+def record(program: Program, budget: Budget | None = None) -> Run:
+    """Return the run of a program that verifies."""
+    return accepted(run_verus(program, budget=budget))
+
+
+def run_of(item: Input, flags: tuple[str, ...] = (), budget: Budget | None = None) -> Run:
+    """Load an input that is a run, and record any other."""
+    if item.kind == "run":
+        return load_run(item.path, item.name)
+    program = read_program(item, flags)
+    try:
+        return record(program, budget)
+    except ToolchainError as error:
+        raise ToolchainError(f"cannot be recorded: {error}", str(item.path)) from None
+    except VcotError as error:
+        raise type(error)(error.problem, _on_disk(error.place, item, program), error.remedy) from None
+
+
+def accepted(verdict: Verdict) -> Run:
+    program = verdict.run.program
+    if not verdict.ok:
+        first, more = verdict.errors[0], len(verdict.errors) - 1
+        problem = f"Verus rejects the program: {first.message.splitlines()[0]}"
+        problem += f" (and {more} more)" if more else ""
+        raise VcotError(problem, first.place or program.root, "Only a program that verifies can be recorded")
+    if not verdict.run.logs:
+        raise VcotError("Verus found nothing to verify", program.root, "Put the code inside `verus! { }`")
+    return verdict.run
+
+
+def run_verus(
+    program: Program, *, adapt: bool = True, solve: bool = True, budget: Budget | None = None
+) -> Verdict:
+    """Check a program. With `adapt`, add the flags that Verus asks for; without `solve`, only compile it."""
+    while True:
+        verdict = run_once(program, solve=solve, budget=budget)
+        asked = flags_asked_for(verdict) if adapt else ()
+        if not asked:
+            return verdict
+        program = replace(program, flags=program.flags + asked)
+
+
+def flags_asked_for(verdict: Verdict) -> tuple[str, ...]:
+    said = [text for error in verdict.errors for text in (error.message, *error.notes)]
+    asked = [flag for flag, words in _ASKED_FOR.items() if any(words in text for text in said)]
+    return tuple(flag for flag in asked if flag not in verdict.flags)
+
+
+def run_once(program: Program, *, solve: bool = True, budget: Budget | None = None) -> Verdict:
+    toolchain, budget = find_toolchain(), budget or Budget()
+    if reserved := next((flag for flag in program.flags if _OURS.match(flag)), None):
+        raise VcotError(f"the Verus flag {reserved} cannot be passed on", program.root, "Leave it out")
+    with tempfile.TemporaryDirectory(prefix="vcot-") as scratch:
+        tree, logs = Path(scratch) / "tree", Path(scratch) / "logs"
+        write_program(program, tree)
+        ours = [*_LOG_FLAGS] if solve else ["--no-verify"]
+        command = [str(toolchain.verus), *_root_arguments(program), *program.flags, *ours]
+        command += ["--log-dir", str(logs), "--error-format=json", "--output-json"]
+        finished = run_limited(command, tree, budget, {"VERUS_Z3_PATH": str(toolchain.z3)})
+        diagnostics = read_diagnostics(finished.stderr, program)
+        _raise_faults(finished, diagnostics, program, toolchain, budget)
+        run = Run(program, read_logs(logs), toolchain.verus_version, toolchain.z3_version)
+    return Verdict(finished.status == 0, diagnostics, run)
+
+
+def _root_arguments(program: Program) -> list[str]:
+    """rustc names the crate after the file, and refuses a name like `my proof`."""
+    stem = PurePosixPath(program.root).stem
+    root = f"./{program.root}" if program.root.startswith(("-", "@")) else program.root
+    if re.fullmatch(r"\w[\w-]*", stem, re.ASCII) or any(f.startswith("--crate-name") for f in program.flags):
+        return [root]
+    return [root, "--crate-name", re.sub(r"\W", "_", stem, flags=re.ASCII)]
+
+
+def _raise_faults(
+    finished: Finished,
+    diagnostics: tuple[Diagnostic, ...],
+    program: Program,
+    tools: Toolchain,
+    budget: Budget,
+) -> None:
+    """Tell a verdict on the program from a limit, a wrong solver and a crash."""
+    if finished.status is None:
+        raise LimitError(
+            f"Verus took more than {budget.seconds:g} s", program.root, "Narrow it with --module"
+        )
+    if finished.status == 0:
+        return
+    for found in diagnostics:
+        if not found.spans and (match := _WRONG_Z3.match(found.message)):
+            remedy = f"Set $VERUS_Z3_PATH to Z3 {match[1]}"
+            raise ToolchainError(f"Verus needs Z3 {match[1]}, but this is {match[2]}", str(tools.z3), remedy)
+    plain = [line for line in finished.stderr.split("\n") if line.strip() and not line.startswith('{"')]
+    if any(_OUT_OF_MEMORY.search(line) for line in plain):
+        raise LimitError(
+            f"Verus needed more than {budget.megabytes} MB", program.root, "Narrow it with --module"
+        )
+    panic = next((index for index, line in enumerate(plain) if "panicked at" in line), None)
+    if panic is not None or not any(found.level == "error" for found in diagnostics):
+        said = " ".join(plain[panic or 0 :][:2])[:300] or "it printed nothing"
+        raise ToolchainError(
+            f"Verus stopped with status {finished.status} on {program.root}: {said}",
+            remedy="Check the flags, and run Verus on the program yourself to see more",
+        )
+
+
+def _on_disk(place: str, item: Input, program: Program) -> str:
+    """Turn a place in the copy that Verus saw into one in the user's own tree."""
+    if item.kind == "crate":
+        return str(item.path / place)
+    return str(item.path.parents[len(PurePosixPath(program.root).parts) - 1] / place)

@@ -1,0 +1,269 @@
+"""A run: a program with the logs that Verus wrote for it, and its form on disk.
+
+A run's folder holds the sources and `.verus-log/`, as Verus leaves them. Ours add `vcot-run.json`.
+"""
+
+import hashlib
+import json
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lift.errors import LimitError, ParseError, VcotError
+from lift.verus.cargo import load_crate
+from lift.verus.programs import (
+    MANIFEST,
+    Program,
+    absolute,
+    checked_key,
+    load_program,
+    read_source,
+    write_program,
+)
+from lift.verus.roots import root_files
+
+LOG_FOLDER = ".verus-log"
+RUN_FILE = "vcot-run.json"
+RUN_FORMAT = 1
+UNKNOWN_VERSION = "unknown"
+MAX_LOG_BYTES = 512 * 2**20
+
+RECORD_AGAIN = "Record it again with `vcot record`"
+_SST = "-sst.vir"
+# Verus solves a failed query again to improve its message. Those logs hold no new obligation.
+_REPEATED = re.compile(r"_rerun.*_\d\d$|_\d\d_expand$")
+_SPAN_FILE = re.compile(r"^;; (.+\.rs):\d+:\d+: \d+:\d+", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Log:
+    """One solver session: a module, or a query that Verus spun off from it. `sst` is the module's."""
+
+    name: str
+    smt: str
+    air: str | None
+    sst: str | None
+
+
+@dataclass(frozen=True)
+class Run:
+    """`span_prefix` is what spans put before the program's own paths, if Verus ran in another folder."""
+
+    program: Program
+    logs: tuple[Log, ...]
+    verus_version: str
+    z3_version: str
+    span_prefix: str = ""
+
+    def file_of(self, path: str) -> str | None:
+        """The key in `program.files` of a path as it stands in a span; None for vstd and the like."""
+        return file_key(path, self.program, self.span_prefix)
+
+
+def file_key(path: str, program: Program, prefix: str = "") -> str | None:
+    path = _normal(path)
+    key = path.removeprefix(prefix)
+    return key if path.startswith(prefix) and key in program.files else None
+
+
+def log_folder(folder: Path) -> Path | None:
+    """Where the logs of the run in `folder` are, or None if it is not a run."""
+    if (folder / LOG_FOLDER).is_dir() or (folder / RUN_FILE).is_file():
+        return folder / LOG_FOLDER
+    if not any(folder.glob("*.rs")):
+        return None
+    chosen = {path.parent for pattern in ("*", "*/*") for path in folder.glob(pattern + _SST)}
+    chosen = {path for path in chosen if path == folder or not any(path.glob("*.rs"))}
+    return chosen.pop() if len(chosen) == 1 else None  # Recorded with `--log-dir`.
+
+
+def load_run(folder: Path, name: str | None = None) -> Run:
+    """Read a run that `save_run` wrote, or one that Verus left when someone else ran it."""
+    logs_at = log_folder(folder)
+    if logs_at is None:
+        raise VcotError(f"not a run: it has no {LOG_FOLDER}", str(folder), "Make one with `vcot record`")
+    if (folder / RUN_FILE).is_file():
+        return _load_ours(folder, name)
+    version = _reported_version(folder)
+    logs = _some_logs(logs_at)
+    spans = Counter(_normal(path) for log in logs for path in _SPAN_FILE.findall(log.smt))
+    program = _logged_program(folder, spans, name)
+    return Run(program, logs, version, _transcript_version(logs_at), _span_prefix(spans, program))
+
+
+def save_run(run: Run, folder: Path) -> None:
+    """Write a run into an empty folder."""
+    write_program(run.program, folder)
+    modules = _module_stems(run.logs)
+    for log in run.logs:
+        texts = {f"{log.name}.smt2": log.smt, f"{log.name}.air": log.air}
+        if log.name in modules:
+            texts[log.name + _SST] = log.sst
+        for key, text in texts.items():
+            if text is not None:
+                path = folder / LOG_FOLDER / key
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(text.encode())
+    description = {
+        "format": RUN_FORMAT,
+        "name": run.program.name,
+        "root": run.program.root,
+        "flags": run.program.flags,
+        "verus_version": run.verus_version,
+        "z3_version": run.z3_version,
+        "span_prefix": run.span_prefix,
+        "files": {key: _fingerprint(text) for key, text in sorted(run.program.files.items())},
+        "logs": [log.name for log in run.logs],
+    }
+    (folder / RUN_FILE).write_text(json.dumps(description, indent=2) + "\n", encoding="utf-8")
+
+
+def stored_name(folder: Path) -> str | None:
+    """The name under which we recorded the run in `folder`, if we did."""
+    return _description(folder)["name"] if (folder / RUN_FILE).is_file() else None
+
+
+def read_logs(folder: Path) -> tuple[Log, ...]:
+    """Read every session under a log folder. Each crate of a workspace has a subfolder."""
+    modules = {path: _read_log(path) for path in sorted(folder.rglob("*" + _SST))}
+    logs = []
+    for path in sorted(folder.rglob("*.smt2")):
+        if not _REPEATED.search(path.stem):
+            smt, air = _read_log(path), path.with_suffix(".air")
+            name = path.relative_to(folder).as_posix().removesuffix(".smt2")
+            logs.append(
+                Log(name, smt, _read_log(air) if air.is_file() else None, _sst_of(path, smt, modules))
+            )
+    return tuple(sorted(logs, key=lambda log: log.name))
+
+
+def _some_logs(folder: Path) -> tuple[Log, ...]:
+    if logs := read_logs(folder):
+        return logs
+    remedy = "Run Verus with `--log smt --log air --log vir-sst`, or use `vcot record`"
+    raise VcotError("holds no SMT log", str(folder), remedy)
+
+
+def _read_log(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_LOG_BYTES:
+            raise LimitError(f"larger than {MAX_LOG_BYTES >> 20} MB", str(path), "Narrow it with --module")
+        text = path.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise ParseError(f"cannot be read as a log ({error})", str(path), RECORD_AGAIN) from None
+    if not text.strip() and not path.name.endswith(_SST):  # A module with no items has an empty SST.
+        raise ParseError("the log is empty", str(path), RECORD_AGAIN)
+    return text
+
+
+def _sst_of(path: Path, smt: str, modules: Mapping[Path, str]) -> str | None:
+    """A spun-off log is named `<module><crate>!<function>._<n>`, with nothing between the first two."""
+    head = path.stem.partition("!")[0]
+    stems = {sst.name.removesuffix(_SST): text for sst, text in modules.items() if sst.parent == path.parent}
+    if head == path.stem:
+        return stems.get(head)
+    fitting = [stem for stem in stems if head.startswith(stem) and head != stem]
+    best = max(fitting, key=lambda stem: (f" {head[len(stem) :]}::" in smt, len(stem)), default=None)
+    return None if best is None else stems[best]
+
+
+def _module_stems(logs: Iterable[Log]) -> set[str]:
+    return {log.name for log in logs if "!" not in log.name}
+
+
+def _load_ours(folder: Path, name: str | None) -> Run:
+    description = _description(folder)
+    files = {}
+    for key, fingerprint in description["files"].items():
+        files[key] = read_source(folder / checked_key(key, str(folder / RUN_FILE)))
+        if _fingerprint(files[key]) != fingerprint:
+            raise VcotError("was edited after the run was recorded", str(folder / key), RECORD_AGAIN)
+    logs = _some_logs(folder / LOG_FOLDER)
+    if missing := sorted(set(description["logs"]) - {log.name for log in logs}):
+        raise VcotError("the log is missing", str(folder / LOG_FOLDER / f"{missing[0]}.smt2"), RECORD_AGAIN)
+    program = Program(name or description["name"], files, description["root"], tuple(description["flags"]))
+    return Run(program, logs, *(description[key] for key in ("verus_version", "z3_version", "span_prefix")))
+
+
+def _description(folder: Path) -> dict[str, Any]:
+    path = folder / RUN_FILE
+    found = _json_object(path)
+    if isinstance(found.get("format"), int) and found["format"] > RUN_FORMAT:
+        raise VcotError(
+            f"has format {found['format']}, which is newer than this vcot", str(path), "Upgrade vcot"
+        )
+    texts = dict.fromkeys(("name", "root", "verus_version", "z3_version", "span_prefix"), str)
+    for key, kind in {"format": int, "flags": list, "files": dict, "logs": list, **texts}.items():
+        if not isinstance(found.get(key), kind):
+            raise ParseError(f"is damaged: it has no valid {key!r}", str(path), RECORD_AGAIN)
+    if found["root"] not in found["files"] or not all(
+        isinstance(x, str) for x in found["flags"] + found["logs"]
+    ):
+        raise ParseError("is damaged: its root, flags or logs are not valid", str(path), RECORD_AGAIN)
+    return found
+
+
+def _json_object(path: Path) -> dict[str, Any]:
+    try:
+        found = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+def _fingerprint(text: str) -> str:
+    """rustc drops a BOM and the CR of a CRLF, so a checkout that adds them moves no span."""
+    return hashlib.sha256(text.removeprefix("\ufeff").replace("\r\n", "\n").encode()).hexdigest()
+
+
+def _reported_version(folder: Path) -> str:
+    """Read the output of `verus --output-json`, if it was kept, and refuse a run that failed."""
+    for path in sorted(folder.glob("*.json")):
+        report = _json_object(path)
+        results, build = report.get("verification-results"), report.get("verus")
+        if isinstance(results, dict) and isinstance(build, dict):
+            if results.get("encountered-error") or results.get("errors"):
+                raise VcotError("Verus rejected this program", str(path), "Fix the proof and record it again")
+            return str(build.get("version", UNKNOWN_VERSION))
+    return UNKNOWN_VERSION
+
+
+def _transcript_version(logs_at: Path) -> str:
+    """Only `--log-all` keeps Z3's answers, and with them its version."""
+    for path in sorted(logs_at.glob("*.smt_transcript")):
+        if match := re.search(rb'\(:version "([\d.]+)"\)', path.read_bytes()):
+            return match[1].decode()
+    return UNKNOWN_VERSION
+
+
+def _logged_program(folder: Path, spans: Counter[str], name: str | None) -> Program:
+    if (folder / MANIFEST).is_file():
+        return load_crate(folder, name)
+    programs = [load_program(root, name) for root in root_files(folder)]
+    ranked = sorted(programs, key=lambda program: -_prefixes(spans, program).total())
+    if ranked and (_prefixes(spans, ranked[0]) or (len(ranked) == 1 and not spans)):
+        return ranked[0]
+    wanted = f"{spans.most_common(1)[0][0]}, which its logs describe" if spans else "source for its logs"
+    raise VcotError(f"the run has no {wanted}", str(absolute(folder)), "Put the source beside the logs")
+
+
+def _prefixes(spans: Counter[str], program: Program) -> Counter[str]:
+    votes: Counter[str] = Counter()
+    for path, count in spans.items():
+        keys = [key for key in program.files if f"/{path}".endswith(f"/{key}")]
+        if keys and (path in keys or not path.startswith("vstd/")):
+            votes[path.removesuffix(max(keys, key=len))] += count
+    return votes
+
+
+def _span_prefix(spans: Counter[str], program: Program) -> str:
+    votes = _prefixes(spans, program)
+    return votes.most_common(1)[0][0] if votes else ""
+
+
+def _normal(path: str) -> str:
+    return posixpath.normpath(path.replace("\\", "/"))
