@@ -1,0 +1,35 @@
+"""Stages for the tests of the runner, in a module that worker processes can import."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+from lift.errors import ParseError
+
+
+def stamped(item, factor=1):
+    """The stamp tells a result that was computed again from one that was cached."""
+    return item * factor, uuid.uuid4().hex
+
+
+def moody(item):
+    if item == "slow":
+        time.sleep(0.2)
+    if item == "refuse":
+        raise ParseError("is empty", "", "Fill it.")
+    if item == "bug":
+        raise IndexError("oops")
+    if item == "die":
+        os.kill(os.getpid(), signal.SIGKILL)
+    return item.upper()
+
+
+def hang_with_a_child(report):
+    child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"])
+    Path(report + ".part").write_text(f"{os.getpid()} {child.pid}")
+    Path(report + ".part").replace(report)
+    time.sleep(60)
