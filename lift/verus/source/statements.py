@@ -18,6 +18,7 @@ CLAUSE_KEYWORDS = frozenset(
     | {"invariant", "invariant_except_break", "invariant_ensures", "opens_invariants", "no_unwind"}
 )
 _LOOPS = ("while", "for", "loop")
+_OWN_KINDS = ("if", "match", "return", "break", "continue", *_LOOPS)
 _PREFIXES = frozenset({"return", "break", "move", "mut", "async", "static", "tracked", "dyn"})
 _REVEALS = frozenset({"reveal", "reveal_with_fuel", "reveal_strlit", "hide"})
 _PROOF_MACROS = frozenset({"proof", "proof_decl", "calc", "assert_by_contradiction"})
@@ -309,9 +310,7 @@ def _classify(nodes: Nodes, index: int) -> tuple[str, int]:
     if text == "let":
         ghost = following in ("ghost", "tracked") and at(nodes, index + 2).text not in ("=", ":", ";")
         kind = "ghost_let" if ghost else "let"
-    elif text in ("if", "match", "return", "break", "continue", *_LOOPS):
-        kind = text
-    elif text in ("assert", "assume") and following in ("(", "forall"):
+    elif text in _OWN_KINDS or (text in ("assert", "assume") and following in ("(", "forall")):
         kind = text
     elif text in _REVEALS and following == "(":
         kind = "reveal"

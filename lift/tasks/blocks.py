@@ -1,0 +1,207 @@
+"""The blocks of any Verus file: what our own tasks remove.
+
+A block takes its comments and its ghost `let`s along, and what is left of the file is still Verus.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+
+from lift.tasks.model import MARKERS, Cut, newline_of
+from lift.verus.source import Block, Function, Node, Source, Statement, walk
+
+_LONG_LEMMA_LINES = 40
+_LONGEST_RUN = 8
+_PROOF_KINDS = ("assert", "proof", "ghost_let", "reveal")
+_LOOP_PROOF = ("invariant_except_break", "invariant", "invariant_ensures", "ensures")
+_TRUSTED = frozenset({"assume", "admit", "assume_", "unimplemented", "proof_from_false"})
+_UNCHECKED = frozenset({"external_body", "external", "external_fn_specification"})
+
+
+@dataclass(frozen=True)
+class Lemma:
+    """The ways to cut a `proof fn`."""
+
+    body: Cut  # leaves the contract
+    whole: Cut | None  # removes it too; None where a trait or a `broadcast use` depends on it
+    runs: tuple[Cut, ...]  # the runs of statements inside it
+    is_long: bool
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """All that can be cut from one file."""
+
+    inline: tuple[Cut, ...]  # the assertions and invariants of executable functions
+    lemmas: tuple[Lemma, ...]
+    bodies: tuple[Cut, ...]  # of executable functions
+
+    def all(self) -> list[Cut]:
+        of_lemmas = (cut for lemma in self.lemmas for cut in (lemma.body, lemma.whole, *lemma.runs) if cut)
+        return [*self.inline, *of_lemmas, *self.bodies]
+
+
+def find_blocks(source: Source, file: str) -> Blocks:
+    inline: list[Cut] = []
+    lemmas, bodies = [], []
+    done = 0
+    for function in source.functions:
+        body = function.body
+        if body is None or function.start < done or not function.in_verus or _is_unchecked(source, function):
+            continue
+        cutter = _Cutter(source, file, function, newline_of(source.text))
+        nodes = [node for statement in body.statements for node in statement.nodes]
+        is_provable = bool(nodes) and not _trusts(nodes)
+        if function.mode == "exec":
+            inline += cutter.executable(body, 0)
+            if is_provable and any(clause.keyword in ("ensures", "returns") for clause in function.clauses):
+                bodies.append(cutter.body(body))
+        elif function.mode == "proof" and is_provable:
+            lemmas.append(cutter.lemma(body))
+        done = function.end  # A nested function goes or stays with the one around it.
+    return Blocks(tuple(sorted(inline, key=lambda cut: cut.start)), tuple(lemmas), tuple(bodies))
+
+
+@dataclass(frozen=True)
+class _Cutter:
+    source: Source
+    file: str
+    function: Function
+    newline: str
+
+    def executable(self, block: Block, depth: int) -> Iterator[Cut]:
+        depth += block.role == "loop"
+        if block.role == "loop":
+            for is_proof, group in groupby(block.clauses, lambda clause: clause.keyword in _LOOP_PROOF):
+                if is_proof and (clauses := list(group)):
+                    yield self._cut("invariant", clauses[0].start, clauses[-1].end, depth)
+        if block.braced:
+            for run in _runs(block, [_is_proof(statement) for statement in block.statements]):
+                yield self._cut("assertion", run[0].start, run[-1].end, depth)
+        for statement in block.statements:
+            for inner in statement.blocks:
+                if not inner.ghost:
+                    yield from self.executable(inner, depth)
+
+    def lemma(self, body: Block) -> Lemma:
+        source, function, newline = self.source, self.function, self.newline
+        start, indent = function.signature.start, self._indent(function.signature.start)
+        head = MARKERS["lemma"] + newline + indent
+        empty = "{" + newline + indent + "}"
+        placeholder = self._break_before(start) + head + source.text[start : body.start] + empty
+        kept = Cut("lemma", self.file, start, body.end, placeholder, function.name, keeps_contract=True)
+        whole = None
+        if not (function.owner and function.owner.trait) and "broadcast" not in function.modifiers:
+            first = self._widen(function.start, function.end)[0]
+            attributes = "".join(source[span] + newline + indent for span in function.attributes)
+            header = attributes + head + source[function.signature] + newline + indent
+            whole = Cut("lemma", self.file, first, body.end, self._break_before(first) + header + empty)
+            whole = replace(whole, function=function.name)
+        is_long = source[body].count("\n") > _LONG_LEMMA_LINES
+        return Lemma(kept, whole, tuple(sorted(self._paragraphs(body), key=lambda cut: cut.start)), is_long)
+
+    def body(self, body: Block) -> Cut:
+        indent = self.newline + self._indent(self.function.signature.start)
+        placeholder = indent + "    " + MARKERS["body"] + indent
+        return Cut("body", self.file, body.start + 1, body.end - 1, placeholder, self.function.name, 0, True)
+
+    def _paragraphs(self, block: Block) -> Iterator[Cut]:
+        """The runs of a proof function. Its `if`s and `match`es stay, and a blank line ends a run."""
+        has_value = self.function.return_type is not None
+        removable = [
+            statement.kind not in ("if", "match", "block", "return", "item")
+            and not (statement.tail and has_value)
+            for statement in block.statements
+        ]
+        breaks, length = set(), 0
+        for index, statement in enumerate(block.statements[1:], 1):
+            gap = self.source.text[block.statements[index - 1].end : statement.start]
+            length += 1
+            if length == _LONGEST_RUN or any(not line.strip() for line in gap.split("\n")[1:-1]):
+                breaks.add(index)
+                length = 0
+        if block.braced:
+            for run in _runs(block, removable, breaks):
+                yield self._cut("assertion", run[0].start, run[-1].end, 0)
+        for statement in block.statements:
+            if statement.kind in ("if", "match", "block"):
+                for inner in statement.blocks:
+                    if inner.mode == "proof" and inner.role != "closure":
+                        yield from self._paragraphs(inner)
+
+    def _cut(self, kind: str, start: int, end: int, depth: int) -> Cut:
+        start, end = self._widen(start, end)
+        placeholder = self._break_before(start) + MARKERS[kind]
+        line_end = self.source.text.find("\n", end)
+        if self.source.text[end : line_end if line_end >= 0 else None].strip():
+            placeholder += self.newline + self._indent(start)
+        return Cut(kind, self.file, start, end, placeholder, self.function.name, depth)
+
+    def _widen(self, start: int, end: int) -> tuple[int, int]:
+        """Take in the comments on the lines just above a span, and those that end its last line."""
+        text, comments = self.source.text, self.source.comments
+        for comment in reversed(comments[: bisect_right(comments, start, key=lambda c: c.end)]):
+            gap = text[comment.end : start]
+            if gap.strip() or gap.count("\n") > 1 or ("\n" in gap and self._before(comment.start).strip()):
+                break
+            start = comment.start
+        for comment in comments[bisect_left(comments, end, key=lambda c: c.start) :]:
+            if text[end : comment.start].strip(" \t;"):
+                break
+            end = comment.end
+        return start, end
+
+    def _before(self, offset: int) -> str:
+        """What stands on its line before an offset."""
+        return self.source.text[self.source.text.rfind("\n", 0, offset) + 1 : offset].lstrip("\ufeff")
+
+    def _indent(self, offset: int) -> str:
+        before = self._before(offset)
+        return before[: len(before) - len(before.lstrip())]
+
+    def _break_before(self, offset: int) -> str:
+        return self.newline + self._indent(offset) if self._before(offset).strip() else ""
+
+
+def _is_proof(statement: Statement) -> bool:
+    return statement.kind in _PROOF_KINDS and not _trusts(statement.nodes)
+
+
+def _trusts(nodes: Iterable[Node]) -> bool:
+    """Whether code rests on an assumption. No honest answer could replace it, so it is never removed."""
+    flat = list(walk(nodes))
+    return any(a.text in _TRUSTED and b.text in ("(", "!", "::") for a, b in pairwise(flat))
+
+
+def _is_unchecked(source: Source, function: Function) -> bool:
+    around = (item for item in source.items if item.start <= function.start < item.end)
+    attributes = (group for item in around for sign, group in pairwise(item.nodes) if sign.text == "#")
+    return any(node.text in _UNCHECKED for node in walk(attributes))
+
+
+def _runs(block: Block, removable: list[bool], breaks: Iterable[int] = ()) -> list[Sequence[Statement]]:
+    """The longest runs of removable statements. A `let` stays if anything outside its run uses it."""
+    statements, breaks = block.statements, frozenset(breaks)
+    last_use = {node.text: index for index, s in enumerate(statements) for node in walk(s.nodes)}
+    runs: list[Sequence[Statement]] = []
+    # Going backwards, the end of the run is known when a `let` is met.
+    end = len(statements)
+    for index in reversed(range(len(statements))):
+        if not removable[index] or any(last_use[name] >= end for name in _bound(statements[index])):
+            runs.append(statements[index + 1 : end])
+            end = index
+        elif index in breaks:
+            runs.append(statements[index:end])
+            end = index
+    runs.append(statements[:end])
+    return [run for run in reversed(runs) if any(s.kind not in ("let", "ghost_let") for s in run)]
+
+
+def _bound(statement: Statement) -> list[str]:
+    """The names that a `let` binds."""
+    if statement.kind not in ("let", "ghost_let"):
+        return []
+    end = next((i for i, node in enumerate(statement.nodes) if node.text in ("=", ":")), None)
+    names = (node.text for node in walk(statement.nodes[:end]) if node.kind == "name")
+    return [name for name in names if name not in ("let", "ghost", "tracked", "mut", "ref", "_")]
