@@ -25,6 +25,21 @@ SOLVER_MEMORY_MB = 1536
 SOLVER_OUTPUT_BYTES = 128 * MIB
 """One proof."""
 
+VERUS_SECONDS = 900
+"""One run of Verus on a program."""
+
+VERUS_MEMORY_MB = 8192
+"""Each process of a run of Verus."""
+
+ANSWER_BYTES = 4 * MIB
+"""One answer to a task."""
+
+ANSWER_SECONDS = 300
+"""One run of Verus on an answer."""
+
+ANSWER_MEMORY_MB = 4096
+"""Each process of a run of Verus on an answer."""
+
 
 def check(amount: int, limit: int, what: str, place: str, remedy: str = "") -> None:
     """Refuse an input whose `amount` of `what` (a plural, such as "bytes") is past `limit`."""

@@ -1,21 +1,33 @@
 """Have Verus check a program."""
 
 from dataclasses import replace
+from functools import partial
 
+from lift.checking.memo import remembered
 from lift.verus.process import Budget
 from lift.verus.programs import Program
-from lift.verus.record import Verdict, flags_asked_for, run_once
+from lift.verus.record import Verdict, adapted, run_verus
+from lift.verus.toolchain import find_toolchain
 
 __all__ = ["Verdict", "verify"]
+
+# Raise it when a Verdict, or the way that we call Verus, changes.
+_VERDICT_FORMAT = 1
 
 
 def verify(
     program: Program, *, adapt: bool = True, solve: bool = True, budget: Budget | None = None
 ) -> Verdict:
-    """With `adapt`, add the flags that Verus asks for. Without `solve`, only compile (`--no-verify`)."""
-    while True:
-        verdict = run_once(program, solve=solve, budget=budget)
-        asked = flags_asked_for(verdict) if adapt else ()
-        if not asked:
-            return verdict
-        program = replace(program, flags=program.flags + asked)
+    """With `adapt`, add the flags that Verus asks for. Without `solve`, only compile (`--no-verify`).
+
+    A program that fails is a verdict. A limit is a LimitError, and a fault of Verus a ToolchainError.
+    """
+    attempt = partial(_attempt, solve=solve, budget=budget)
+    return adapted(program, attempt) if adapt else attempt(program)
+
+
+def _attempt(program: Program, solve: bool, budget: Budget | None) -> Verdict:
+    tools = find_toolchain()
+    key = ("verdict", _VERDICT_FORMAT, tools.verus_version, tools.z3_version, program.digest(), solve)
+    verdict = remembered(key, lambda: run_verus(program, solve=solve, budget=budget))
+    return replace(verdict, run=replace(verdict.run, program=program))  # The name is no part of the key.

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from lift.errors import ParseError
-from lift.verus.programs import MANIFEST, Program, absolute, reachable_files, read_source
+from lift.files import read_text
+from lift.verus.programs import MANIFEST, Program, absolute, reachable_files
 
 _SETTINGS = (MANIFEST, "Cargo.lock", "config.toml", "rust-toolchain.toml")
 
@@ -19,7 +20,7 @@ def manifest(text: str, place: str) -> dict[str, Any]:
 
 def crate_name(folder: Path) -> str:
     """The package's name; a virtual workspace has none, and takes its folder's."""
-    package = manifest(read_source(folder / MANIFEST), str(folder / MANIFEST)).get("package")
+    package = manifest(read_text(folder / MANIFEST), str(folder / MANIFEST)).get("package")
     name = package.get("name") if isinstance(package, dict) else None
     return name if isinstance(name, str) else absolute(folder).name
 
@@ -33,7 +34,7 @@ def load_crate(folder: Path, name: str | None = None, flags: tuple[str, ...] = (
             if path.suffix == ".rs":
                 texts |= reachable_files(path)
             elif path.name in _SETTINGS:
-                texts[path] = read_source(path)
+                texts[path] = read_text(path)
     files = {
         p.relative_to(base).as_posix(): text for p, text in sorted(texts.items()) if p.is_relative_to(base)
     }

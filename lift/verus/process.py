@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from lift.limits import VERUS_MEMORY_MB, VERUS_SECONDS
+
 # The command gets a process group of its own, and a watchdog that waits on a pipe from us. When we
 # die, even by `kill -9`, the pipe closes and the watchdog kills the group, Verus's solvers included.
 _GUARD = """
@@ -23,8 +25,8 @@ exec "$@" </dev/null 3<&-
 class Budget:
     """Wall time for the whole command, and memory for each of its processes."""
 
-    seconds: float = 900
-    megabytes: int = 8192
+    seconds: float = VERUS_SECONDS
+    megabytes: int = VERUS_MEMORY_MB
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from lift.errors import LimitError, VcotError
+from lift.errors import VcotError
+from lift.files import read_text
 
 MANIFEST = "Cargo.toml"
-MAX_SOURCE_BYTES = 16 * 2**20
 
 
 @dataclass(frozen=True)
@@ -44,18 +44,6 @@ def single_file(name: str, text: str, flags: tuple[str, ...] = ()) -> Program:
     return Program(name, {root: text}, root, flags)
 
 
-def read_source(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_SOURCE_BYTES:
-            raise LimitError(f"larger than {MAX_SOURCE_BYTES >> 20} MB", str(path), "Split it into modules")
-        return path.read_bytes().decode()
-    except OSError as error:
-        raise VcotError(f"cannot be read ({error.strerror})", str(path), "Check the path") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise VcotError("not UTF-8 text", f"{path}:{line}", "Save it as UTF-8, as Rust requires") from None
-
-
 def load_program(root: Path, name: str | None = None, flags: tuple[str, ...] = ()) -> Program:
     """Read a root file and every file that it brings in."""
     texts = reachable_files(root)
@@ -85,15 +73,15 @@ def absolute(path: Path) -> Path:
 
 
 def reachable_files(root: Path) -> dict[Path, str]:
-    """Follow `mod x;`, `#[path]` and `include!`. A missing file is for Verus to report, as it may be cfg'd out."""
-    texts = {absolute(root): read_source(root)}
+    """Follow `mod x;`, `#[path]` and `include!`. A missing file may be cfg'd out: Verus will say."""
+    texts = {absolute(root): read_text(root)}
     pending = [(absolute(root), absolute(root).parent)]
     while pending:
         file, modules = pending.pop()
         for found, its_modules in _references(texts[file], file, modules):
             path = absolute(found)
             if path not in texts and path.is_file():
-                texts[path] = read_source(path)
+                texts[path] = read_text(path)
                 if its_modules is not None:
                     pending.append((path, its_modules))
     return texts

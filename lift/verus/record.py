@@ -2,7 +2,9 @@
 
 import re
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from lift.errors import LimitError, VcotError
@@ -53,7 +55,7 @@ class Verdict:
 
 def record(program: Program, budget: Budget | None = None) -> Run:
     """Return the run of a program that verifies."""
-    return accepted(run_verus(program, budget=budget))
+    return accepted(adapted(program, partial(run_verus, budget=budget)))
 
 
 def run_of(item: Input, flags: tuple[str, ...] = (), budget: Budget | None = None) -> Run:
@@ -81,25 +83,19 @@ def accepted(verdict: Verdict) -> Run:
     return verdict.run
 
 
-def run_verus(
-    program: Program, *, adapt: bool = True, solve: bool = True, budget: Budget | None = None
-) -> Verdict:
-    """Check a program. With `adapt`, add the flags that Verus asks for; without `solve`, only compile it."""
+def adapted(program: Program, attempt: Callable[[Program], Verdict]) -> Verdict:
+    """Try a program again and again, for as long as Verus's errors ask for another flag."""
     while True:
-        verdict = run_once(program, solve=solve, budget=budget)
-        asked = flags_asked_for(verdict) if adapt else ()
-        if not asked:
+        verdict = attempt(program)
+        said = [text for error in verdict.errors for text in (error.message, *error.notes)]
+        asked = [flag for flag, words in _ASKED_FOR.items() if any(words in text for text in said)]
+        if not (new := tuple(flag for flag in asked if flag not in program.flags)):
             return verdict
-        program = replace(program, flags=program.flags + asked)
+        program = replace(program, flags=program.flags + new)
 
 
-def flags_asked_for(verdict: Verdict) -> tuple[str, ...]:
-    said = [text for error in verdict.errors for text in (error.message, *error.notes)]
-    asked = [flag for flag, words in _ASKED_FOR.items() if any(words in text for text in said)]
-    return tuple(flag for flag in asked if flag not in verdict.flags)
-
-
-def run_once(program: Program, *, solve: bool = True, budget: Budget | None = None) -> Verdict:
+def run_verus(program: Program, *, solve: bool = True, budget: Budget | None = None) -> Verdict:
+    """Run Verus with the program's flags as they are. Without `solve`, only compile."""
     toolchain, budget = find_toolchain(), budget or Budget()
     if reserved := next((flag for flag in program.flags if _OURS.match(flag)), None):
         raise VcotError(f"the Verus flag {reserved} cannot be passed on", program.root, "Leave it out")

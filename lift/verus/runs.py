@@ -8,12 +8,14 @@ import json
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lift.errors import LimitError, ParseError, VcotError
+from lift.errors import ParseError, VcotError
+from lift.files import read_text
+from lift.limits import LOG_BYTES
 from lift.verus.cargo import load_crate
 from lift.verus.programs import (
     MANIFEST,
@@ -21,8 +23,6 @@ from lift.verus.programs import (
     absolute,
     checked_key,
     load_program,
-    read_source,
-    write_program,
 )
 from lift.verus.roots import root_files
 
@@ -30,7 +30,6 @@ LOG_FOLDER = ".verus-log"
 RUN_FILE = "vcot-run.json"
 RUN_FORMAT = 1
 UNKNOWN_VERSION = "unknown"
-MAX_LOG_BYTES = 512 * 2**20
 
 RECORD_AGAIN = "Record it again with `vcot record`"
 _SST = "-sst.vir"
@@ -82,7 +81,7 @@ def log_folder(folder: Path) -> Path | None:
 
 
 def load_run(folder: Path, name: str | None = None) -> Run:
-    """Read a run that `save_run` wrote, or one that Verus left when someone else ran it."""
+    """Read a run that we stored, or one that Verus left when someone else ran it."""
     logs_at = log_folder(folder)
     if logs_at is None:
         raise VcotError(f"not a run: it has no {LOG_FOLDER}", str(folder), "Make one with `vcot record`")
@@ -95,19 +94,12 @@ def load_run(folder: Path, name: str | None = None) -> Run:
     return Run(program, logs, version, _transcript_version(logs_at), _span_prefix(spans, program))
 
 
-def save_run(run: Run, folder: Path) -> None:
-    """Write a run into an empty folder."""
-    write_program(run.program, folder)
-    modules = _module_stems(run.logs)
+def run_files(run: Run) -> dict[str, str]:
+    """The files of a run's folder, by relative path."""
+    files = dict(run.program.files)
     for log in run.logs:
-        texts = {f"{log.name}.smt2": log.smt, f"{log.name}.air": log.air}
-        if log.name in modules:
-            texts[log.name + _SST] = log.sst
-        for key, text in texts.items():
-            if text is not None:
-                path = folder / LOG_FOLDER / key
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(text.encode())
+        texts = {".smt2": log.smt, ".air": log.air, _SST: None if "!" in log.name else log.sst}
+        files |= {f"{LOG_FOLDER}/{log.name}{end}": text for end, text in texts.items() if text is not None}
     description = {
         "format": RUN_FORMAT,
         "name": run.program.name,
@@ -119,7 +111,7 @@ def save_run(run: Run, folder: Path) -> None:
         "files": {key: _fingerprint(text) for key, text in sorted(run.program.files.items())},
         "logs": [log.name for log in run.logs],
     }
-    (folder / RUN_FILE).write_text(json.dumps(description, indent=2) + "\n", encoding="utf-8")
+    return {**files, RUN_FILE: json.dumps(description, indent=2) + "\n"}
 
 
 def stored_name(folder: Path) -> str | None:
@@ -149,12 +141,7 @@ def _some_logs(folder: Path) -> tuple[Log, ...]:
 
 
 def _read_log(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_LOG_BYTES:
-            raise LimitError(f"larger than {MAX_LOG_BYTES >> 20} MB", str(path), "Narrow it with --module")
-        text = path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        raise ParseError(f"cannot be read as a log ({error})", str(path), RECORD_AGAIN) from None
+    text = read_text(path, LOG_BYTES)
     if not text.strip() and not path.name.endswith(_SST):  # A module with no items has an empty SST.
         raise ParseError("the log is empty", str(path), RECORD_AGAIN)
     return text
@@ -171,15 +158,11 @@ def _sst_of(path: Path, smt: str, modules: Mapping[Path, str]) -> str | None:
     return None if best is None else stems[best]
 
 
-def _module_stems(logs: Iterable[Log]) -> set[str]:
-    return {log.name for log in logs if "!" not in log.name}
-
-
 def _load_ours(folder: Path, name: str | None) -> Run:
     description = _description(folder)
     files = {}
     for key, fingerprint in description["files"].items():
-        files[key] = read_source(folder / checked_key(key, str(folder / RUN_FILE)))
+        files[key] = read_text(folder / checked_key(key, str(folder / RUN_FILE)))
         if _fingerprint(files[key]) != fingerprint:
             raise VcotError("was edited after the run was recorded", str(folder / key), RECORD_AGAIN)
     logs = _some_logs(folder / LOG_FOLDER)

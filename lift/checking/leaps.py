@@ -1,0 +1,85 @@
+"""Find the leaps of a run: the obligations that Z3 cannot prove with any one fact switched on.
+
+The count means something only for a program that Verus accepts.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from lift.checking.memo import code_of, remembered
+from lift.checking.switches import Board, Switched, board, switched
+from lift.smt.script import Query, queries
+from lift.smt.solver import z3_version
+from lift.verus.runs import Log, Run
+
+# The `for` macro calls this constructor, whose precondition the author never sees.
+_FOR_LOOP_SETUP = re.compile(r"(%%location_label%%\d+)\s+\(req%vstd!std_specs\.iter\.impl&%\d+\.new\.")
+_SPAN = re.compile(r".+\.rs:\d+:\d+(?=: )")
+
+
+@dataclass(frozen=True)
+class Leap:
+    """`query` is an index into `queries(log.smt)`, and `place` is where its function or loop starts."""
+
+    log: str
+    query: int
+    label: str
+    function: str
+    message: str
+    place: str
+
+
+def find_leaps(run: Run, functions: Collection[str] | None = None) -> list[Leap]:
+    """The leaps of a run, or those in `functions`, which are paths as Verus prints them."""
+    return [leap for log in run.logs for leap in log_leaps(log, functions)]
+
+
+def log_leaps(log: Log, functions: Collection[str] | None = None) -> Iterator[Leap]:
+    for index, query in enumerate(queries(log.smt, log.name)):
+        function = function_of(query)
+        if functions is None or function in functions:
+            place = next((m[0] for text in reversed(query.comments) if (m := _SPAN.match(text))), "")
+            messages = {command.subject: command.comments for command in query.commands}
+            for label in query_leaps(query, f"{log.name}: {function}"):
+                yield Leap(log.name, index, label, function, "".join(messages[label][:1]), place)
+
+
+def function_of(query: Query) -> str:
+    headings = [text for text in query.comments if text.startswith(("Function-", "Spec-Termination"))]
+    return headings[-1].partition(" ")[2] if headings else ""
+
+
+def query_leaps(query: Query, place: str = "") -> tuple[str, ...]:
+    """The labels of a query that are leaps."""
+    problem, _ = switched(query)
+    exempt = set(_FOR_LOOP_SETUP.findall(query.commands[-1].text)) if query.commands else set()
+    labels = [label for label in problem.labels if label not in exempt]
+    key = ("leaps", code_of("checking/leaps.py", "checking/switches.py"), z3_version(), problem, labels)
+    return remembered(key, lambda: _solve(problem, labels, place)) if labels else ()
+
+
+def _solve(problem: Switched, labels: Sequence[str], place: str) -> tuple[str, ...]:
+    with board(problem, place) as z3:
+        return tuple(label for label in labels if not _one_fact_suffices(z3, label, len(problem.wiring)))
+
+
+def _one_fact_suffices(z3: Board, label: str, facts: int) -> bool:
+    """Test facts in groups. If a group fails, so does each member; if not, its core names those to try."""
+    if z3.attempt([label], []).proved:
+        return True
+    groups = [list(range(facts))]
+    while groups:
+        if not (group := groups.pop()):
+            continue
+        outcome = z3.attempt([label], group)
+        if len(group) == 1:
+            if outcome.proved:
+                return True
+        elif outcome.used:
+            groups.append([fact for fact in group if fact not in outcome.used])
+            groups += [[fact] for fact in outcome.used]
+        elif outcome.proved or outcome.exhausted:
+            # Facts may serve only to bring in a term, which leaves them out of the core.
+            groups += [group[: len(group) // 2], group[len(group) // 2 :]]
+    return False

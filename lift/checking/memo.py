@@ -1,0 +1,33 @@
+"""Keep the answers of Verus and Z3 on disk, so that no command asks them the same thing twice.
+
+Masking, grading and auditing check many programs that differ in one function, or not at all.
+"""
+
+import hashlib
+import pickle
+import zlib
+from collections.abc import Callable
+from functools import cache
+from importlib import resources
+from typing import TypeVar, cast
+
+from lift.pipeline.cache import digest, load, store
+
+T = TypeVar("T")
+
+
+def remembered(key: tuple[object, ...], compute: Callable[[], T]) -> T:
+    """`key` is plain data that decides the result. An error is never remembered."""
+    name = digest(key)
+    if (stored := load(name)) is not None:
+        return cast(T, pickle.loads(zlib.decompress(stored)))
+    result = compute()
+    store(name, zlib.compress(pickle.dumps(result), 1))
+    return result
+
+
+@cache
+def code_of(*modules: str) -> str:
+    """A part of a key that changes when these files of the package do."""
+    package = resources.files("lift")
+    return hashlib.sha256(b"".join(package.joinpath(module).read_bytes() for module in modules)).hexdigest()

@@ -1,0 +1,142 @@
+"""Give each fact of a query a switch, so that one solver can try any set of facts.
+
+A fact `forall x. P` with trigger `t` becomes `forall x s. on(s) => P` with triggers `t, on(s)`. It has no
+instance until some `on(s)` is asserted, and then the unsat core says whether it was used. As a goal it is
+unchanged: its negation brings an `on(s)` of its own, which is why each occurrence has its own `on`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from lift.errors import VcotError
+from lift.smt.script import Query
+from lift.smt.sexpr import Sexpr, read, write
+from lift.smt.solver import Solver
+
+LABEL = "%%location_label%%"
+#: A tenth of what Verus allows a query: what one fact cannot give quickly is not obvious to a reader.
+RLIMIT = 3_000_000
+
+# What vstd states about its own notation stays on: `v.len()`, `s[i]`, `=~=` and the `for` loop.
+_NOTATION = ("ext_equal", "axiom_spec_len", "axiom_spec_slice_index")
+_LOOP_NOTATION = ("user_vstd__std_specs__range__", "user_vstd__std_specs__iter__")
+_SWITCH = "switch%"
+_PREAMBLE = "(set-option :produce-unsat-cores true)"
+_DECLARATIONS = "(declare-sort Switch% 0)(declare-const flipped% Switch%)"
+
+
+def is_switched(qid: str) -> bool:
+    """Whether a quantifier is a fact, and more than notation."""
+    notation = qid.startswith("user_vstd__") and any(word in qid for word in _NOTATION)
+    return qid.startswith("user_") and not notation and not qid.startswith(_LOOP_NOTATION)
+
+
+@dataclass(frozen=True)
+class Switched:
+    """A query's script, its labels, and for each fact the command that connects its switch.
+
+    Facts go by number: their qids count on from those of other functions, and would spoil the memo.
+    """
+
+    script: str
+    labels: tuple[str, ...]
+    wiring: tuple[str, ...]
+
+
+def switched(query: Query, texts: Sequence[str] | None = None) -> tuple[Switched, list[str]]:
+    """Return the query with switches, and the qid of each fact. `texts` replaces those of its commands."""
+    lines, occurrences = [_PREAMBLE], dict[str, list[str]]()
+    declared = False
+    for index, text in enumerate(texts or [command.text for command in query.commands]):
+        if ":qid user_" in text:
+            text, qids = _with_switches(text, index)
+            if qids and not declared:
+                lines.append(_DECLARATIONS)
+                declared = True
+            for number, qid in enumerate(qids):
+                lines.append(f"(declare-fun on%{index}%{number} (Switch%) Bool)")
+                occurrences.setdefault(qid, []).append(f"(on%{index}%{number} flipped%)")
+        lines.append(text)
+    lines += [f"(declare-const {_SWITCH}{fact} Bool)" for fact in range(len(occurrences))]
+    wiring = [
+        f"(assert (=> {_SWITCH}{n} (and {' '.join(ons)})))" for n, ons in enumerate(occurrences.values())
+    ]
+    labels = [c.subject for c in query.commands if c.head == "declare-const" and c.subject.startswith(LABEL)]
+    return Switched("\n".join(lines), tuple(labels), tuple(wiring)), list(occurrences)
+
+
+def lists(root: Sexpr) -> Iterator[list[Sexpr]]:
+    """Every list in an expression, in the order of the text. One may be changed when it is yielded."""
+    stack = [root]
+    while stack:
+        if isinstance(node := stack.pop(), list):
+            yield node
+            stack += reversed(node)
+
+
+@lru_cache(maxsize=2048)
+def _with_switches(text: str, index: int) -> tuple[str, tuple[str, ...]]:
+    command = read(text)[0]
+    qids: list[str] = []
+    for node in lists(command):
+        match node:
+            case ["forall" | "exists" as kind, list(variables), ["!", body, *notes]] if ":qid" in notes:
+                qid = str(notes[notes.index(":qid") + 1])
+                patterns = [value for key, value in pairwise(notes) if key == ":pattern"]
+                if patterns and is_switched(qid):
+                    on: Sexpr = [f"on%{index}%{len(qids)}", "s%"]
+                    guarded: list[Sexpr] = ["!", ["=>" if kind == "forall" else "and", on, body]]
+                    for pattern in patterns:
+                        guarded += [":pattern", [*pattern, on]]
+                    node[1:] = [[*variables, ["s%", "Switch%"]], guarded]
+                    qids.append(qid)
+    return write(command), tuple(qids)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`used` is the facts of the proof. `exhausted` says that Z3 ran out of resources, not of ideas."""
+
+    proved: bool
+    used: tuple[int, ...] = ()
+    exhausted: bool = False
+
+
+class Board:
+    """A solver that holds one switched query."""
+
+    def __init__(self, solver: Solver, query: Switched, place: str) -> None:
+        self._solver, self._query, self._place = solver, query, place
+        self._ask(query.script)
+
+    def attempt(self, labels: Iterable[str], facts: Sequence[int]) -> Outcome:
+        """Try to prove the obligations `labels` with only `facts` on."""
+        wanted = set(labels)
+        others = "".join(f"(assert (not {label}))" for label in self._query.labels if label not in wanted)
+        wiring = "".join(self._query.wiring[fact] for fact in facts)
+        switches = [f"{_SWITCH}{fact}" for fact in facts]
+        check = f"(check-sat {' '.join(switches)})"
+        said = self._ask(
+            f"(push){others}{wiring}(set-option :rlimit {RLIMIT}){check}(set-option :rlimit 0)"
+        ).split()
+        if said[:1] != ["unsat"]:
+            reason = self._ask("(get-info :reason-unknown)(pop)")
+            return Outcome(False, exhausted=said != ["sat"] and "incomplete" not in reason)
+        core = self._ask("(get-unsat-core)(pop)" if facts else "(pop)")
+        return Outcome(True, tuple(int(number) for number in re.findall(r"\d+", core)))
+
+    def _ask(self, script: str) -> str:
+        said = self._solver.ask(script)
+        if "(error" in said and "canceled" not in said:
+            raise VcotError(f"Z3 cannot read the query: {said.strip().splitlines()[0]}", self._place)
+        return said
+
+
+@contextmanager
+def board(query: Switched, place: str) -> Iterator[Board]:
+    with Solver() as solver:
+        yield Board(solver, query, place)
