@@ -8,6 +8,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from lift.errors import VcotError as VcotError
+    from lift.pipeline.doctor import diagnose as diagnose
+    from lift.pipeline.exporting import export_dataset as export_dataset
+    from lift.pipeline.masking import mask_programs as mask_programs
+    from lift.pipeline.recording import record_programs as record_programs
     from lift.pipeline.runner import Runner as Runner
     from lift.pipeline.summary import Summary as Summary
 
@@ -15,6 +19,10 @@ _HOMES = {
     "Runner": "lift.pipeline.runner",
     "Summary": "lift.pipeline.summary",
     "VcotError": "lift.errors",
+    "diagnose": "lift.pipeline.doctor",
+    "export_dataset": "lift.pipeline.exporting",
+    "mask_programs": "lift.pipeline.masking",
+    "record_programs": "lift.pipeline.recording",
 }
 
 if not TYPE_CHECKING:  # Hidden, or a type checker would take every misspelt name for an attribute.

@@ -62,6 +62,7 @@ class Output:
         self._staging = staging
         self._earlier = earlier
         self._staged: dict[str, Path] = {}
+        self._abandoned = False
 
     def path(self, name: str) -> Path:
         """Where to write the file that will become `folder/name`."""
@@ -80,23 +81,28 @@ class Output:
             return True
         return target.exists() and _hash(target) not in self._earlier.get(name, ())
 
+    def abandon(self) -> None:
+        """Leave the folder as it was: a command with no result must not replace an earlier one."""
+        self._abandoned = True
+
     def _publish(self, ledger: Path) -> None:
         written = {name: [_hash(staged)] for name, staged in self._staged.items()}
-        earlier = self._earlier
-        self._earlier = {name: earlier.get(name, []) + written.get(name, []) for name in earlier | written}
-        for name in written:
-            if self.is_foreign(name):
+        for name in list(filter(self.is_foreign, written)):
+            target = self.folder / name
+            if not target.is_file() or [_hash(target)] != written[name]:
                 raise VcotError(
                     "is in the way, and is not as this command last wrote it",
-                    str(self.folder / name),
+                    str(target),
                     "Move it, or choose another output folder.",
                 )
+            del written[name]  # It says what ours would, and stays the user's.
         for name in written:
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         # While files move, the ledger knows both versions of each, so a rerun after a kill owns them all.
-        _write_ledger(ledger, self._earlier)
-        for name, staged in self._staged.items():
-            staged.replace(self.folder / name)
+        earlier = self._earlier
+        _write_ledger(ledger, earlier | {name: earlier.get(name, []) + new for name, new in written.items()})
+        for name in written:
+            self._staged[name].replace(self.folder / name)
         for name in earlier.keys() - written.keys():
             if not self.is_foreign(name):
                 self._remove(name)
@@ -132,7 +138,8 @@ def output(folder: Path, command: str) -> Iterator[Output]:
             try:
                 out = Output(folder, staging, _read_ledger(ledger))
                 yield out
-                out._publish(ledger)
+                if not out._abandoned:
+                    out._publish(ledger)
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
     except OSError as error:

@@ -118,3 +118,10 @@ def test_a_ledger_cannot_remove_files_outside_its_folder(tmp_path):
     ledger.write_text(json.dumps({"files": {"../a": json.loads(ledger.read_text())["files"]["a"]}}))
     publish(tmp_path / "out", {})
     assert (tmp_path / "a").exists()
+
+
+def test_a_file_of_the_user_that_equals_ours_does_not_become_ours(tmp_path):
+    (tmp_path / "lib.rs").write_text("same")
+    publish(tmp_path, {"lib.rs": "same"})
+    publish(tmp_path, {})
+    assert visible(tmp_path) == {"lib.rs": "same"}

@@ -11,6 +11,9 @@ import typer
 from lift.errors import VcotError
 
 COMMANDS = [
+    "record",
+    "mask",
+    "export",
     "doctor",
 ]
 """In the order of the help. Each names a module of this package with a function `command`."""

@@ -5,8 +5,8 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any
 
+from lift.cache import code_version
 from lift.errors import VcotError
-from lift.pipeline.cache import code_version
 from lift.pipeline.executors import Executor
 from lift.pipeline.worker import StageError, execute, pack
 

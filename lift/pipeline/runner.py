@@ -1,17 +1,19 @@
 """Runs a stage over a stream of items: in parallel, through the cache, and in order."""
 
+import functools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import cloudpickle
 
+from lift import cache
 from lift.errors import VcotError
-from lift.pipeline import cache, cluster, executors
+from lift.pipeline import cluster, executors
 from lift.pipeline.worker import pack, unpack
 
 K = TypeVar("K")
@@ -37,6 +39,14 @@ class Runner:
     scheduler: str | None = None
     cache: bool = True
     progress: Progress | None = None
+    _shared: Callable[[], executors.Executor] | None = field(default=None, repr=False, compare=False)
+
+    @contextmanager
+    def session(self) -> Iterator["Runner"]:
+        """A runner whose maps share one set of workers, which starts at the first result not in the cache."""
+        with ExitStack() as stack:
+            start = functools.cache(lambda: stack.enter_context(self._executor()))
+            yield replace(self, _shared=self._shared or start)
 
     def map(
         self,
@@ -73,7 +83,8 @@ class Runner:
                 tag, future = waiting.popleft()
                 yield tag, _placed(unpack(future.result()), tag)
 
-        with ExitStack() as stack:
+        with self.session() as session:
+            assert session._shared
             executor = None
             for tag, item in items:
                 key = ""
@@ -82,8 +93,8 @@ class Runner:
                     key = cache.digest((prefix, item))
                     known = cache.load(key)
                 if known is None:
-                    executor = executor or stack.enter_context(self._executor())
-                    future = executor.submit(cloudpickle.dumps((stage, item)))
+                    executor = session._shared()
+                    future = executor.submit(cloudpickle.dumps((stage, item, self.cache)))
                     running[future] = key
                 else:
                     future = Future()

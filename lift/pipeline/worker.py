@@ -12,6 +12,7 @@ import zlib
 from multiprocessing.connection import Connection
 from typing import Any
 
+from lift import cache
 from lift.errors import VcotError
 
 GRACE_SECONDS = 2.0
@@ -31,10 +32,11 @@ def unpack(data: bytes) -> Any:
 
 
 def execute(job: bytes) -> bytes:
-    """Run a pickled `(stage, item)`, and pack its result or its error."""
+    """Run a pickled `(stage, item, whether to use the cache)`, and pack its result or its error."""
     try:
-        stage, item = pickle.loads(job)
-        return pack(stage(item))
+        stage, item, cached = pickle.loads(job)
+        with cache.in_use(cached):
+            return pack(stage(item))
     except VcotError as error:
         return pack(error)
     except MemoryError:

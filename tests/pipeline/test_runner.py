@@ -13,8 +13,8 @@ import toy_stages
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lift import cache
 from lift.errors import VcotError
-from lift.pipeline import cache
 from lift.pipeline.runner import Runner
 
 pytestmark = pytest.mark.usefixtures("empty_cache")

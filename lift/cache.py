@@ -7,8 +7,9 @@ import hashlib
 import os
 import sys
 import types
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from importlib import metadata, resources
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from lift.files import atomic
 
 _LIBRARIES = ("lark", "pysmt", "z3-solver")
 _CHECKSUM_BYTES = 32
+_in_use = ContextVar("in_use", default=True)
 
 
 def cache_folder() -> Path:
@@ -28,7 +30,7 @@ def cache_folder() -> Path:
 @functools.cache
 def code_version() -> str:
     """A hash of all that computes results: any edit to it makes every key new."""
-    package = Path(__file__).parents[1]
+    package = Path(__file__).parent
     sources = [
         path.read_bytes()
         for path in sorted(package.rglob("*.py"))
@@ -80,8 +82,20 @@ def _feed(value: object, update: Callable[[bytes], None]) -> None:
         _feed(part, update)
 
 
+@contextmanager
+def in_use(wanted: bool) -> Iterator[None]:
+    """Switch the cache on or off for a block, so that `--no-cache` reaches the calls inside a stage."""
+    token = _in_use.set(wanted)
+    try:
+        yield
+    finally:
+        _in_use.reset(token)
+
+
 def load(key: str) -> bytes | None:
     """What was stored under `key`. A damaged entry counts as absent."""
+    if not _in_use.get():
+        return None
     try:
         entry = _path(key).read_bytes()
     except OSError:
@@ -92,8 +106,9 @@ def load(key: str) -> bytes | None:
 
 def store(key: str, data: bytes) -> None:
     """Keep `data`. A cache that is full or read-only costs time later, and must not cost the result now."""
-    with suppress(OSError), atomic(_path(key)) as temporary:
-        temporary.write_bytes(hashlib.sha256(data).digest() + data)
+    if _in_use.get():
+        with suppress(OSError), atomic(_path(key)) as temporary:
+            temporary.write_bytes(hashlib.sha256(data).digest() + data)
 
 
 def _path(key: str) -> Path:

@@ -1,0 +1,73 @@
+"""The `doctor` command: what is installed, and what to do about what is not."""
+
+import platform
+import shutil
+from dataclasses import dataclass
+from importlib import metadata
+
+from lift.cache import cache_folder
+from lift.errors import VcotError
+from lift.smt.solver import Solver, z3_path, z3_version
+from lift.verus.programs import single_file
+from lift.verus.record import record
+from lift.verus.toolchain import INSTALL_VERUS, find_toolchain, has_verus
+
+_PROBE = "use vstd::prelude::*;\nverus! { proof fn probe(x: int) ensures x < x + 1 {} }\nfn main() {}\n"
+
+
+@dataclass(frozen=True)
+class Tool:
+    """`found` says which version is where. `remedy` is empty for a tool that works."""
+
+    name: str
+    found: str
+    remedy: str = ""
+    broken: bool = False
+
+
+def diagnose() -> tuple[Tool, ...]:
+    """Look for each tool, and try Z3 and Verus on a small proof. A missing optional tool is not `broken`."""
+    git = shutil.which("git")
+    return (
+        Tool("vcot", f"{metadata.version('vcot')} on Python {platform.python_version()}"),
+        _z3(),
+        *_verus(),
+        Tool("git", git) if git else Tool("git", "not found", "Install it, or give recipes a --source"),
+        _extra("Dask", "distributed", "dask", "--scheduler"),
+        Tool("cache", str(cache_folder())),
+    )
+
+
+def _z3() -> Tool:
+    try:
+        with Solver() as solver:
+            solver.ask("(check-sat)")
+    except (VcotError, OSError) as error:
+        return Tool("Z3", f"does not run ({error})", "Reinstall the z3-solver package", broken=True)
+    return Tool("Z3", f"{z3_version()} at {z3_path()}")
+
+
+def _verus() -> list[Tool]:
+    if not has_verus():
+        remedy = f"Recorded runs lift without it; recording, verifying and grading need it. {INSTALL_VERUS}"
+        return [Tool("Verus", "not found", remedy)]
+    try:
+        tools = find_toolchain()
+        record(single_file("probe", _PROBE))
+    except VcotError as error:
+        found = f"{error.place}: {error.problem}" if error.place else error.problem
+        return [Tool("Verus", found, error.remedy, broken=True)]
+    found_tools = [
+        Tool("Verus", f"{tools.verus_version} at {tools.verus}"),
+        Tool("Verus's Z3", f"{tools.z3_version} at {tools.z3}"),
+    ]
+    if cargo := shutil.which("cargo"):
+        return [*found_tools, Tool("Cargo", cargo)]
+    return [*found_tools, Tool("Cargo", "not found", "Only Cargo crates need it. Install it with rustup")]
+
+
+def _extra(name: str, package: str, extra: str, purpose: str) -> Tool:
+    try:
+        return Tool(name, metadata.version(package))
+    except metadata.PackageNotFoundError:
+        return Tool(name, "not installed", f"Only {purpose} needs it: pip install '.[{extra}]' in a checkout")

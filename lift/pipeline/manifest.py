@@ -1,0 +1,154 @@
+"""`programs.parquet`, and with it everything that `vcot lift` wrote, read back program by program."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from importlib import metadata
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+
+from lift.errors import ParseError, VcotError
+from lift.files import read_text
+from lift.tables import Row, read_rows, schema
+from lift.verus.programs import Program, checked_key
+
+PROGRAMS_FILE = "programs.parquet"
+STEPS_FILE = "steps.parquet"
+OBLIGATIONS_FILE = "obligations.parquet"
+
+_FILE = pa.struct([("path", pa.string()), ("original", pa.string()), ("lifted", pa.string())])
+PROGRAMS = schema(
+    "programs",
+    [
+        ("program", pa.string()),
+        ("error", pa.string()),
+        ("path", pa.string()),
+        ("root", pa.string()),
+        ("flags", pa.list_(pa.string())),
+        ("files", pa.list_(_FILE)),
+        ("verified", pa.bool_()),
+        ("detail", pa.string()),
+        ("obligations", pa.int32()),
+        ("steps", pa.int32()),
+        ("verus_version", pa.string()),
+        ("z3_version", pa.string()),
+        ("vcot_version", pa.string()),
+    ],
+)
+
+
+@dataclass(frozen=True)
+class LiftedProgram:
+    """One program before and after lifting, with its rows. `verified` is None if Verus did not check it."""
+
+    name: str
+    original: Program = field(repr=False)
+    lifted: Program = field(repr=False)
+    verified: bool | None
+    detail: str
+    verus_version: str
+    z3_version: str
+    steps: list[Row] = field(repr=False)
+    obligations: list[Row] = field(repr=False)
+
+
+def is_tree(program: Program) -> bool:
+    return program.is_cargo or len(program.files) > 1
+
+
+def lifted_path(program: Program) -> str:
+    """Where in the output the lifted file or tree goes."""
+    return f"lifted/{program.name}" if is_tree(program) else f"lifted/{program.name}.rs"
+
+
+def lifted_files(program: Program) -> dict[str, str]:
+    """The text of each file of a lifted program, by its path in the output."""
+    top = lifted_path(program)
+    return {f"{top}/{key}" if is_tree(program) else top: text for key, text in program.files.items()}
+
+
+def program_row(done: LiftedProgram) -> Row:
+    files = done.lifted.files
+    return {
+        "program": done.name,
+        "path": lifted_path(done.lifted),
+        "root": done.lifted.root,
+        "flags": list(done.lifted.flags),
+        "files": [{"path": key, "original": done.original.files[key], "lifted": files[key]} for key in files],
+        "verified": done.verified,
+        "detail": done.detail,
+        "obligations": len(done.obligations),
+        "steps": len(done.steps),
+        "verus_version": done.verus_version,
+        "z3_version": done.z3_version,
+        "vcot_version": metadata.version("vcot"),
+    }
+
+
+def is_lift_output(folder: Path) -> bool:
+    return (folder / PROGRAMS_FILE).is_file()
+
+
+def count_lifted(folder: Path) -> int:
+    return sum(row["error"] is None for row in read_rows(folder / PROGRAMS_FILE, PROGRAMS, ["error"]))
+
+
+def read_failures(folder: Path) -> dict[str, str]:
+    """Why each program that could not be lifted could not."""
+    rows = read_rows(folder / PROGRAMS_FILE, PROGRAMS, ["program", "error"])
+    return {row["program"]: row["error"] for row in rows if row["error"] is not None}
+
+
+def read_lifted(folder: Path, failures: list[VcotError] | None = None) -> Iterator[LiftedProgram]:
+    """Stream the lifted programs of a folder.
+
+    One whose files were edited no longer fits its steps. It goes to `failures`, if given, and the rest
+    still follow.
+    """
+    from lift.pipeline.lift_tables import OBLIGATIONS, STEPS
+
+    steps = read_rows(folder / STEPS_FILE, STEPS)
+    obligations = read_rows(folder / OBLIGATIONS_FILE, OBLIGATIONS)
+    for row in read_rows(folder / PROGRAMS_FILE, PROGRAMS):
+        if row["error"] is not None:
+            continue
+        done = LiftedProgram(
+            row["program"],
+            _program(row, "original"),
+            _program(row, "lifted"),
+            row["verified"],
+            row["detail"],
+            row["verus_version"],
+            row["z3_version"],
+            _own_rows(steps, row["program"], row["steps"], folder / STEPS_FILE),
+            _own_rows(obligations, row["program"], row["obligations"], folder / OBLIGATIONS_FILE),
+        )
+        try:
+            _check_unedited(done.lifted, folder)
+        except VcotError as error:
+            if failures is None:
+                raise
+            failures.append(error)
+        else:
+            yield done
+
+
+def _program(row: Row, version: str) -> Program:
+    files = {checked_key(file["path"], row["program"]): file[version] for file in row["files"]}
+    return Program(row["program"], files, row["root"], tuple(row["flags"]))
+
+
+def _own_rows(rows: Iterator[Row], program: str, count: int, path: Path) -> list[Row]:
+    own = list(islice(rows, count))
+    if len(own) < count or any(row["program"] != program for row in own):
+        raise ParseError(f"does not match {PROGRAMS_FILE}", str(path), "Run `vcot lift` again")
+    return own
+
+
+def _check_unedited(program: Program, folder: Path) -> None:
+    for name, text in lifted_files(program).items():
+        path = folder / name
+        if path.exists() and read_text(path).splitlines() != text.splitlines():
+            remedy = "Give this file itself as the input, to work on it without its steps"
+            raise VcotError("was edited after it was lifted", str(path), remedy)
