@@ -5,7 +5,7 @@ A block takes its comments and its ghost `let`s along, and what is left of the f
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from lift.tasks.model import MARKERS, Cut, newline_of
@@ -85,21 +85,23 @@ class _Cutter:
                     yield from self.executable(inner, depth)
 
     def lemma(self, body: Block) -> Lemma:
-        source, function, newline = self.source, self.function, self.newline
-        start, indent = function.signature.start, self._indent(function.signature.start)
-        head = MARKERS["lemma"] + newline + indent
-        empty = "{" + newline + indent + "}"
-        placeholder = self._break_before(start) + head + source.text[start : body.start] + empty
-        kept = Cut("lemma", self.file, start, body.end, placeholder, function.name, keeps_contract=True)
-        whole = None
-        if not (function.owner and function.owner.trait) and "broadcast" not in function.modifiers:
-            first = self._widen(function.start, function.end)[0]
-            attributes = "".join(source[span] + newline + indent for span in function.attributes)
-            header = attributes + head + source[function.signature] + newline + indent
-            whole = Cut("lemma", self.file, first, body.end, self._break_before(first) + header + empty)
-            whole = replace(whole, function=function.name)
-        is_long = source[body].count("\n") > _LONG_LEMMA_LINES
-        return Lemma(kept, whole, tuple(sorted(self._paragraphs(body), key=lambda cut: cut.start)), is_long)
+        source, function = self.source, self.function
+        start = self._widen(function.start, function.end)[0]
+        line = self.newline + self._indent(function.signature.start)
+        attributes = "".join(source[span] + line for span in function.attributes)
+        head = self._break_before(start) + attributes + MARKERS["lemma"] + line
+
+        def cut(header: str, keeps_contract: bool) -> Cut:
+            placeholder = head + header + "{" + line + "}"
+            return Cut("lemma", self.file, start, body.end, placeholder, function.name, 0, keeps_contract)
+
+        is_bound = (function.owner and function.owner.trait) or "broadcast" in function.modifiers
+        return Lemma(
+            body=cut(source.text[function.signature.start : body.start], True),
+            whole=None if is_bound else cut(source[function.signature] + line, False),
+            runs=tuple(sorted(self._paragraphs(body), key=lambda run: run.start)),
+            is_long=source[body].count("\n") > _LONG_LEMMA_LINES,
+        )
 
     def body(self, body: Block) -> Cut:
         indent = self.newline + self._indent(self.function.signature.start)

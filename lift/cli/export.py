@@ -1,0 +1,19 @@
+"""`vcot export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lift.cli.options import DEFAULT_OUT, Out
+
+
+def command(
+    dataset: Annotated[Path, typer.Argument(help="A dataset, in Parquet or in the published layout.")],
+    out: Out = DEFAULT_OUT,
+) -> None:
+    """Write a dataset's tasks as .rs files, in VCoT-Bench's folder layout."""
+    from lift.cli.terminal import finish
+    from lift.pipeline.exporting import export_dataset
+
+    finish(export_dataset(dataset, out))

@@ -1,0 +1,93 @@
+"""Builds VCoT-Bench from its ground truth, as published or repaired."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+
+import pyarrow as pa
+
+from lift.errors import VcotError
+from lift.files import output, read_text
+from lift.pipeline.runner import DEFAULT_RUNNER, Runner
+from lift.pipeline.summary import Summary
+from lift.tables import schema
+from lift.tasks.card import About
+from lift.tasks.masking import DUPLICATE, LeftOut, fingerprint
+from lift.tasks.published import selections
+from lift.tasks.vcot_bench import GroundTruth, Repair, published_tasks, repaired_tasks
+from lift.tasks.writer import DatasetWriter, dataset_writer
+
+SUCCESSORS_FILE = "successors.parquet"
+SUCCESSORS = schema(
+    "successors",
+    [
+        ("published_id", pa.string()),
+        ("successor", pa.string()),
+        ("changed", pa.bool_()),
+        ("reason", pa.string()),
+        ("duplicate_of", pa.string()),
+    ],
+)
+_NO_HOLE = "has no hole"
+_PUBLISHED = "They are the published tasks of VCoT-Bench, byte for byte, faults included."
+_REPAIRED = (
+    "They are the selections of VCoT-Bench cut by span, less its duplicates and its tasks without a hole, "
+    f"and with the lemma tasks that it missed. `{SUCCESSORS_FILE}` maps the published tasks to these."
+)
+
+
+def regenerate_published(
+    org: str | PathLike[str],
+    out: str | PathLike[str],
+    *,
+    fixed: bool = False,
+    test_share: float | None = None,
+    seed: int = 0,
+    origin: str = "",
+    licence: str = "",
+    runner: Runner = DEFAULT_RUNNER,
+) -> Summary:
+    """Cut VCoT-Bench's tasks from the ground truths in the folder `org`. `seed` only decides the splits."""
+    folder, names = Path(out), selections()
+    if not any((Path(org) / f"{name}.rs").is_file() for name in names):
+        raise VcotError("holds no ground truth of VCoT-Bench", str(org), "Give a source with vcot-bench/org/")
+    about = About(origin, licence, _REPAIRED if fixed else _PUBLISHED)
+    stage = repaired_tasks if fixed else published_tasks
+    failures = []
+    seen: dict[str, str] = {}
+    with output(folder, "mask") as files, dataset_writer(files, about, test_share, seed) as dataset:
+        for name, result in runner.map(stage, _truths(Path(org)), label="mask", total=len(names)):
+            if isinstance(result, VcotError):
+                failures.append(result)
+                dataset.leave_out(LeftOut(name, None, "could not be masked"))
+                continue
+            for made in result:
+                if isinstance(made, Repair):
+                    _add_repair(dataset, made, seen)
+                else:
+                    dataset.add(made)
+    outputs = (folder / "data", folder / dataset.card_name, *([folder / SUCCESSORS_FILE] if fixed else []))
+    done = len(dataset.programs)
+    return Summary("mask", done, dataset.figures(), tuple(failures), outputs if done else (), dataset.notes())
+
+
+def _truths(org: Path) -> Iterator[tuple[str, GroundTruth | VcotError]]:
+    for name, own in selections().items():
+        try:
+            yield name, GroundTruth(name, read_text(org / f"{name}.rs"), own)
+        except VcotError as error:
+            yield name, error
+
+
+def _add_repair(dataset: DatasetWriter, repair: Repair, seen: dict[str, str]) -> None:
+    task = repair.task
+    first = seen.setdefault(fingerprint(task), task.task_id) if task.holes else None
+    if first == task.task_id:
+        dataset.add(task)
+        fate = {"successor": task.task_id, "changed": repair.is_changed}
+    else:
+        reason = DUPLICATE if task.holes else _NO_HOLE
+        dataset.leave_out(LeftOut(task.program, task.task_id, reason))
+        fate = {"reason": reason, "duplicate_of": first}
+    if repair.is_published:
+        dataset.table(SUCCESSORS_FILE, SUCCESSORS).append({"published_id": task.task_id, **fate})

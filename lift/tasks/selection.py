@@ -1,0 +1,66 @@
+"""Which blocks each task removes."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from lift.tasks.model import BUCKETS, Cut
+from lift.tasks.survey import Survey
+
+MAX_RATIO_TASKS = 30
+_DRAWS = 12
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One task, as the first of `choices` that is worth solving."""
+
+    dimension: str
+    bucket: str
+    suffix: str
+    choices: tuple[tuple[Cut, ...], ...]
+
+
+def file_plans(survey: Survey, file: str, seed: str) -> Iterator[Plan]:
+    """The `type`, `loc` and `ratio` tasks of a file. `ratio` is last, as it can draw again after a repeat."""
+    units = survey.units(file)
+    inline = [cut for cut in units if cut.kind != "lemma"]
+    for kind in BUCKETS["type"]:
+        lemmas = [lemma.body for lemma in survey.blocks[file].lemmas]
+        if cuts := lemmas if kind == "lemma" else [cut for cut in inline if cut.kind == kind]:
+            yield Plan("type", kind, kind, (tuple(cuts),))
+    if third := len(inline) // 3:
+        parts = inline[:third], inline[third:-third], inline[-third:]
+        for bucket, part in zip(BUCKETS["loc"], parts, strict=True):
+            yield Plan("loc", bucket, bucket, (tuple(part),))
+    count = min(len(units), MAX_RATIO_TASKS)
+    for size in (-(-len(units) * index // count) for index in range(1, count + 1)):
+        draws = _draws(units, size, f"{seed}/{size}")
+        yield Plan("ratio", ratio_bucket(size, len(units)), f"v{size}", draws)
+
+
+def whole_plans(survey: Survey) -> Iterator[Plan]:
+    """Remove every proof of the program; then the body of each specified executable function too."""
+    proofs = [cut for own in survey.blocks.values() for cut in (*own.inline, *(x.body for x in own.lemmas))]
+    bodies = [cut for own in survey.blocks.values() for cut in own.bodies]
+    if proofs:
+        yield Plan("whole", "proof", "proof", (tuple(proofs),))
+    if bodies:
+        outside = [cut for cut in proofs if not any(contains(body, cut) for body in bodies)]
+        yield Plan("whole", "codeproof", "codeproof", ((*bodies, *outside),))
+
+
+def ratio_bucket(removed: int, blocks: int) -> str:
+    """The multiple of ten nearest to the share removed, ties going down."""
+    return min(BUCKETS["ratio"], key=lambda bucket: abs(int(bucket) * blocks - 100 * removed))
+
+
+def contains(outer: Cut, inner: Cut) -> bool:
+    return outer.file == inner.file and outer.start <= inner.start and inner.end <= outer.end
+
+
+def _draws(units: Sequence[Cut], size: int, seed: str) -> tuple[tuple[Cut, ...], ...]:
+    # Only `random()` is promised to give the same numbers in every Python release.
+    generator = random.Random(seed)
+    draws = (sorted(units, key=lambda _: generator.random())[:size] for _ in range(_DRAWS))
+    return tuple(dict.fromkeys(tuple(sorted(draw, key=lambda cut: cut.start)) for draw in draws))

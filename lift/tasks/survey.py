@@ -1,0 +1,70 @@
+"""A program's blocks in all its files, and which lemmas need their contracts."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from lift.tasks.blocks import Blocks, Lemma, find_blocks
+from lift.tasks.model import Cut
+from lift.tasks.steps import parsed
+from lift.verus.programs import Program
+from lift.verus.source import walk
+
+
+@dataclass(frozen=True)
+class Survey:
+    blocks: Mapping[str, Blocks]  # of each file that has any
+    lemmas: Mapping[Cut, Lemma]  # by the cut that keeps the contract
+    calls: Mapping[Cut, list[tuple[str, int]]]  # the file and offset of each mention outside the lemma
+
+    def units(self, file: str) -> list[Cut]:
+        """The blocks that `ratio` and `loc` choose from, in source order. None overlaps another.
+
+        A long lemma, or a theorem that nothing calls, counts as its runs of statements.
+        """
+        units = list(self.blocks[file].inline)
+        for lemma in self.blocks[file].lemmas:
+            is_split = len(lemma.runs) > 1 and (lemma.is_long or not self.calls[lemma.body])
+            units += lemma.runs if is_split else [lemma.body]
+        return sorted(units, key=lambda cut: cut.start)
+
+    def without_unused_contracts(self, cuts: Iterable[Cut]) -> list[Cut]:
+        """Remove the contract too of each lemma whose calls are all removed.
+
+        A lemma that nothing ever calls keeps it, since that contract is what there is to prove.
+        """
+        cuts = list(cuts)
+
+        def is_removed(file: str, offset: int) -> bool:
+            return any(cut.file == file and cut.start <= offset < cut.end for cut in cuts)
+
+        def widened(cut: Cut) -> Cut:
+            calls = self.calls.get(cut)
+            whole = self.lemmas[cut].whole if calls and all(is_removed(*call) for call in calls) else None
+            return whole or cut
+
+        return [widened(cut) for cut in cuts]
+
+
+def survey(program: Program) -> Survey:
+    sources = {
+        file: parsed(text, file) for file, text in sorted(program.files.items()) if file.endswith(".rs")
+    }
+    found = {file: find_blocks(source, file) for file, source in sources.items()}
+    blocks = {file: own for file, own in found.items() if own.all()}
+    lemmas = {lemma.body: lemma for own in blocks.values() for lemma in own.lemmas}
+    names = {cut.function for cut in lemmas}
+    mentions = defaultdict(list)
+    for file, source in sources.items():
+        for node in walk(source.tokens):
+            if node.text in names:
+                mentions[node.text].append((file, node.start))
+    calls = {
+        cut: [
+            (file, at)
+            for file, at in mentions[cut.function]
+            if file != cut.file or not cut.start <= at < cut.end
+        ]
+        for cut in lemmas
+    }
+    return Survey(blocks, lemmas, calls)
