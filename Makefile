@@ -4,10 +4,17 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint format clean
+.PHONY: demo demo-runs test lint format clean
 
 demo: $(VENV)/.product
 	@$(BIN)/vcot run demo --out out/demo
+
+# Records the demo's programs again, after one is edited. Needs Verus and GNU tar.
+demo-runs: $(VENV)/.product
+	rm -rf build/demo-runs
+	$(BIN)/vcot record data/demo/programs --out build/demo-runs
+	XZ_OPT=-9e tar --create --xz --file data/demo/runs.tar.xz --directory build/demo-runs \
+	    --exclude .vcot --sort name --mtime @0 --owner 0 --group 0 --numeric-owner .
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest
