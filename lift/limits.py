@@ -7,6 +7,9 @@ MIB = 1 << 20
 SOURCE_BYTES = 16 * MIB
 """One source file."""
 
+SOURCE_NESTING = 100
+"""Brackets inside each other in a source file."""
+
 LOG_BYTES = 512 * MIB
 """One SMT, AIR or SST log."""
 

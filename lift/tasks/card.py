@@ -46,7 +46,7 @@ def card(
         for split in sorted({key[2] for key in counts if key[0] == dimension}, reverse=True):
             lines += [f"  - split: {split}", f"    path: data/{dimension}/{split}.parquet"]
     lines += ["---", "", "# Verus proof completion tasks", ""]
-    lines += [f"{counts.total():,} tasks from {programs:,} programs. {about.method}", ""]
+    lines += [f"{counts.total():,} tasks from {programs:,} program{'s' * (programs > 1)}. {about.method}", ""]
     lines += [
         "Each row has a program with holes (`source`), the same without (`reference`) and a `prompt`.",
         "",
@@ -73,9 +73,7 @@ def card(
         lines += [f"| {reason} | {count:,} |" for reason, count in sorted(left_out.items())]
     lines += ["", "## Credit", "", f"- Programs: {_plain(about.origin) or 'not stated'}"]
     lines += [f"- Their licence: {_plain(about.licence) or 'not stated'}"]
-    lines += [
-        "- The kinds of task and the hole markers: VCoT-Bench, by Zichen Xie and Wenxi Wang (arXiv:2603.18334)"
-    ]
+    lines += ["- Kinds of task and hole markers: VCoT-Bench, by Zichen Xie and Wenxi Wang (arXiv:2603.18334)"]
     return "\n".join(lines) + "\n"
 
 

@@ -52,7 +52,8 @@ class _Reader:
             after = self.item(nodes, index)
             if after == index:
                 after = self._macro_call(nodes, index)
-            index = max(after, index + 1)
+            # What starts no item is skipped up to the next place where one could start.
+            index = after if after > index else find(nodes, index, ";", "{") + 1
 
     def item(self, nodes: Nodes, first: int) -> int:
         lead = skip_attributes(nodes, first)
@@ -133,8 +134,8 @@ class _Reader:
             "spec" if "spec" in modifiers else "proof" if {"proof", "axiom"} & {*modifiers} else "exec"
         )
         where = skip_type(nodes, params + 1, _SIGNATURE_ENDS)
-        arrow = find(nodes[:where], params, "->")
-        return_name, return_type = _result(nodes[arrow + 1 : find(nodes[:where], arrow, "by")])
+        result = nodes[params:where]
+        return_name, return_type = _result(result[find(result, 0, "->") + 1 : find(result, 0, "by")])
         signature_end = skip_type(nodes, where, _SIGNATURE_ENDS - {"where"})
         scanner = Scanner(replace(self, owner=None).item)
         clauses, index = scanner.clauses(nodes, signature_end, [])

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import lark
 
-from lift.errors import ParseError
+from lift import limits
+from lift.errors import LimitError, ParseError
 
 
 class Node(NamedTuple):
@@ -76,11 +77,11 @@ def find(nodes: Sequence[Node], index: int, *texts: str) -> int:
 
 
 class _Level(NamedTuple):
+    """A run of nodes, the spans of all comments in it, and how deep its brackets nest."""
+
     nodes: tuple[Node, ...]
     comments: list[tuple[int, int]]
-
-
-_Piece = lark.Token | tuple[Node | None, list[tuple[int, int]]]
+    depth: int
 
 
 def _span(first: lark.Token, last: lark.Token) -> tuple[int, int]:
@@ -88,35 +89,38 @@ def _span(first: lark.Token, last: lark.Token) -> tuple[int, int]:
     return first.start_pos, last.end_pos
 
 
-def _level(pieces: list[_Piece]) -> _Level:
-    nodes: list[Node] = []
-    comments: list[tuple[int, int]] = []
-    for piece in pieces:
-        if isinstance(piece, tuple):
-            if piece[0] is not None:
-                nodes.append(piece[0])
-            comments += piece[1]
-        elif piece.type == "LINE_COMMENT":
-            comments.append(_span(piece, piece))
-        else:
-            nodes.append(Node(_KINDS[piece.type], piece.value, *_span(piece, piece)))
-    return _Level(tuple(nodes), comments)
-
-
 class _Builder(lark.Transformer[lark.Token, _Level]):
     """Builds nodes as the parser reduces, so that no depth of nesting recurses."""
 
-    def start(self, pieces: list[_Piece]) -> _Level:
-        return _level(pieces)
+    def start(self, pieces: list[lark.Token | _Level]) -> _Level:
+        nodes: list[Node] = []
+        comments: list[tuple[int, int]] = []
+        depth = 0
+        for piece in pieces:
+            if isinstance(piece, _Level):
+                nodes += piece.nodes
+                comments += piece.comments
+                depth = max(depth, piece.depth)
+            elif piece.type == "LINE_COMMENT":
+                comments.append(_span(piece, piece))
+            else:
+                nodes.append(Node(_KINDS[piece.type], piece.value, *_span(piece, piece)))
+        return _Level(tuple(nodes), comments, depth)
 
-    def group(self, pieces: list[_Piece]) -> _Piece:
+    def group(self, pieces: list[lark.Token | _Level]) -> _Level:
         first, last = pieces[0], pieces[-1]
         assert isinstance(first, lark.Token) and isinstance(last, lark.Token)
-        nodes, comments = _level(pieces[1:-1])
-        return Node("group", first.value, *_span(first, last), nodes), comments
+        nodes, comments, depth = self.start(pieces[1:-1])
+        if depth >= limits.SOURCE_NESTING:
+            raise _TooDeep(first.start_pos)
+        return _Level((Node("group", first.value, *_span(first, last), nodes),), comments, depth + 1)
 
-    def comment(self, pieces: list[lark.Token]) -> _Piece:
-        return None, [_span(pieces[0], pieces[-1])]
+    def comment(self, pieces: list[lark.Token]) -> _Level:
+        return _Level((), [_span(pieces[0], pieces[-1])], 0)
+
+
+class _TooDeep(Exception):
+    """Its argument is the offset of the bracket."""
 
 
 @cache
@@ -131,6 +135,9 @@ def tokenize(text: str, path: str = "") -> tuple[tuple[Node, ...], tuple[Node, .
         level = _parser().parse(text)
     except lark.UnexpectedInput as error:
         raise _parse_error(error, text, path) from None
+    except _TooDeep as error:
+        problem = f"brackets nest past the limit of {limits.SOURCE_NESTING}"
+        raise LimitError(problem, _place(text, path, error.args[0]), "Split the expression") from None
     assert isinstance(level, _Level)
     return level.nodes, tuple(Node("comment", text[a:b], a, b) for a, b in level.comments)
 
@@ -142,11 +149,14 @@ def _parse_error(error: lark.UnexpectedInput, text: str, path: str) -> ParseErro
         problem = "the text ends inside a bracket or a comment"
     elif text[offset] in ")]}":
         problem = f"this `{text[offset]}` matches no open bracket"
-    elif text[offset] in "\"'":
+    elif text[offset] in "\"'bcr":
         problem = "this quotation mark is never closed"
     else:
         problem = f"{text[offset]!r} starts no Verus token"
+    return ParseError(problem, _place(text, path, offset), "Fix the syntax; Verus gives more detail")
+
+
+def _place(text: str, path: str, offset: int) -> str:
     before = text[:offset].removeprefix("\ufeff")
     line, column = before.count("\n") + 1, len(before) - before.rfind("\n")
-    place = f"{path}:{line}:{column}" if path else f"line {line}, column {column}"
-    return ParseError(problem, place, "Fix the syntax; Verus gives more detail")
+    return f"{path}:{line}:{column}" if path else f"line {line}, column {column}"
