@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from lift.errors import ParseError
 
-Sexpr: TypeAlias = "str | list[Sexpr]"
+Sexpr: TypeAlias = str | list["Sexpr"]
 
 QUOTED = r'"(?:[^"\\]|\\.)*"|\|[^|]*\|'
 # The last alternative catches a quote that is never closed.

@@ -1,0 +1,190 @@
+"""What the symbols and quantifiers of Verus's SMT encoding mean."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum
+
+from lift.smt.terms import (
+    TRUE,
+    Binder,
+    Term,
+    app,
+    conjoin,
+    fold,
+    implies,
+    outside_binders,
+    rebuild,
+    subterms,
+)
+from lift.verus.types import UNKNOWN, Type, integer_type, rust_path, smt_type
+
+LABEL = "%%location_label%%"
+GLOBAL_LABEL = "%%global_location_label%%"
+VIEW = "vstd!view.View.view.?"
+SEQ_LEN = "vstd!seq.Seq.len.?"
+SEQ_INDEX = "vstd!seq.Seq.index.?"
+VEC_LEN = "vstd!std_specs.vec.spec_vec_len.?"
+SLICE_LEN = "vstd!slice.spec_slice_len.?"
+CURRENT, FUTURE, UPDATE_CURRENT = "mut_ref_current%", "mut_ref_future%", "mut_ref_update_current%"
+CLIPS = ("nClip", "uClip", "iClip", "charClip")
+RANGES = ("uInv", "iInv", "charInv")
+LIBRARIES = ("vstd", "core", "alloc", "std", "verus_builtin")
+
+_ARITHMETIC = {"Add": "+", "Sub": "-", "Mul": "*", "EucDiv": "div", "EucMod": "mod"}
+_NOTATION = re.compile(
+    r"user_vstd__(\w*(ext_equal|axiom_spec_len|axiom_spec_slice_index)|std_specs__(range|iter)__)"
+)
+
+
+class Role(Enum):
+    """What a quantifier is to a reader."""
+
+    FACT = "fact"
+    DEFINITION = "definition"
+    CONTRACT = "contract"
+    ENCODING = "encoding"
+
+
+def is_fact(qid: str) -> bool:
+    """Whether a person wrote the quantifier, and it is more than notation."""
+    return qid.startswith("user_") and not _NOTATION.match(qid)
+
+
+def role(quantifier: Binder) -> Role:
+    if is_fact(quantifier.qid):
+        return Role.FACT
+    head = defined_by(quantifier)
+    if head is None or not quantifier.qid.startswith("internal_"):
+        return Role.ENCODING
+    if head.op.startswith("ens%"):
+        return Role.ENCODING if is_library(head.op.removeprefix("ens%")) else Role.CONTRACT
+    plumbing = head.op.startswith(("vstd!view.", "vstd!std_specs.", "core!", "alloc!"))
+    return Role.DEFINITION if head.op.endswith(".?") and not plumbing else Role.ENCODING
+
+
+def defined_by(quantifier: Binder) -> Term | None:
+    """The application that an axiom of the form `guards ==> f(x) == body` defines."""
+    body = quantifier.body
+    while body.op == "=>":
+        body = body.args[1]
+    triggers = [term for pattern in quantifier.patterns for term in pattern]
+    return body.args[0] if body.op == "=" and body.args[0] in triggers else None
+
+
+def is_library(symbol: str) -> bool:
+    return symbol.partition("!")[0] in LIBRARIES
+
+
+def normalize(term: Term, memo: dict[Term, Term]) -> Term:
+    """A term without what only steers the solver: fuel, renamed arithmetic, labels inside contracts."""
+    return fold(term, _normal, memo)
+
+
+def _normal(term: Term, args: list[Term]) -> Term:
+    op = term.op
+    if op in _ARITHMETIC:
+        return app(_ARITHMETIC[op], *args)
+    if op.startswith(GLOBAL_LABEL):
+        return TRUE
+    if op == "=>" and len(args) == 2:
+        return implies(*args)
+    if "rec%" in op and op.endswith(".?"):
+        return app(op.replace("rec%", "", 1), *args[:-1])
+    return rebuild(term, args)
+
+
+def is_box(term: Term) -> bool:
+    return len(term.args) == 1 and (term.op in ("I", "B", "R", "F") or term.op.startswith("Poly%"))
+
+
+def is_unbox(term: Term) -> bool:
+    return len(term.args) == 1 and (term.op in ("%I", "%B", "%R", "%F") or term.op.startswith("%Poly%"))
+
+
+def unwrapped(term: Term) -> Term:
+    """A term without the boxes and coercions around it."""
+    while is_box(term) or is_unbox(term) or term.op in ("as_type", "mk_fun"):
+        term = term.args[0]
+    return term
+
+
+def is_typing(term: Term) -> bool:
+    """Whether a formula only says that something has its type, or that a type meets its bounds."""
+    return term.op in ("has_type", "sized", "charInv", "fuel_bool", "fuel_defaults") or term.op.startswith(
+        "tr_bound%"
+    )
+
+
+def typing(term: Term) -> tuple[Term, Type] | None:
+    """The subject and the type of a typing formula."""
+    if term.op == "has_type":
+        return term.args[0], smt_type(term.args[1])
+    if term.op in ("uInv", "iInv"):
+        return term.args[1], integer_type(term.op == "iInv", term.args[0])
+    return None
+
+
+def bound_type(quantifier: Binder, bound: Term) -> Type:
+    """The type of a quantifier's variable, from its guard."""
+    for term in subterms(quantifier.body, children=outside_binders):
+        found = typing(term)
+        if found and found[0] is bound:
+            return found[1]
+    return UNKNOWN
+
+
+def identities(term: Term) -> Iterator[Term]:
+    """The equations by which the encoding relates a well-typed term to simpler ones."""
+    args = term.args
+    if is_box(term):
+        yield app("=", app("%" + term.op, term), args[0])
+    elif is_unbox(term):
+        yield app("=", app(term.op[1:], term), args[0])
+    elif term.op in ("as_type", "mk_fun"):
+        yield app("=", term, args[0])
+    elif term.op == UPDATE_CURRENT:
+        yield app("=", app(CURRENT, term), args[1])
+        yield app("=", app(FUTURE, term), app(FUTURE, args[0]))
+    elif term.op == "has_resolved" and args[1].op == "MUTREF":
+        yield implies(term, app("=", app(FUTURE, args[2]), app(CURRENT, args[2])))
+    elif term.op == "ext_eq":
+        yield app("=", term, app("=", args[2], args[3]))
+    elif term.op in ("uInv", "iInv"):
+        yield implies(term, app("=", app(term.op[0] + "Clip", *args), args[1]))
+    elif term.op == VEC_LEN:
+        view = app(VIEW, app("$"), app("TYPE%alloc!vec.Vec.", *args[:4]), args[4])
+        yield app("=", term, app(SEQ_LEN, args[0], args[1], view))
+
+
+def source_name(symbol: str) -> str:
+    """The name that the program gives a variable, from a symbol such as `x$2@1`."""
+    base = re.split(r"[!@$~]", symbol, maxsplit=1)[0]
+    return base or symbol
+
+
+def is_generated(symbol: str) -> bool:
+    """Whether Verus or one of its macros made a variable up."""
+    name = source_name(symbol)
+    return "%" in name or name.startswith(("VERUS_", "verus_tmp"))
+
+
+def version_symbol(variable: str, version: int) -> str:
+    return f"{variable}{version}" if variable.endswith("@") else f"{variable}@{version}"
+
+
+def function_path(symbol: str) -> str:
+    """The Rust path behind `vstd!seq.Seq.len.?`, `req%...` or `ens%...`."""
+    return rust_path(symbol.removeprefix("req%").removeprefix("ens%"))
+
+
+def skolem_origin(symbol: str) -> tuple[str, str] | None:
+    """The variable and the qid that one of Z3's Skolem symbols, `k$!skolem_QID!3`, comes from."""
+    name, found, rest = symbol.strip("|").partition("!skolem_")
+    return (name, rest.rpartition("!")[0]) if found else None
+
+
+def without_typing(formula: Term) -> Term:
+    """A conjunction without its typing conjuncts."""
+    if formula.op == "and":
+        return conjoin(map(without_typing, formula.args))
+    return TRUE if is_typing(formula) else formula

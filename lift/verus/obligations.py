@@ -1,0 +1,232 @@
+"""The obligations of a log, each with its function, kind, span and hypotheses."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from lift.errors import ParseError
+from lift.smt.script import Command, Query, commands, queries
+from lift.smt.sexpr import Sexpr
+from lift.smt.terms import Term, conjoin, implies
+from lift.verus.air import Event, Timeline, timeline
+from lift.verus.align import Alignment, Misaligned, Origin, align, kind_of
+from lift.verus.encoding import LABEL, normalize, source_name, version_symbol
+from lift.verus.paths import Paths, paths
+from lift.verus.runs import RECORD_AGAIN, Log
+from lift.verus.spans import LogSpan, log_span
+from lift.verus.sst import Sst, fields
+from lift.verus.types import Type, sst_type
+
+_HEADING = re.compile(r"(Function-[\w-]+|Spec-[\w-]+) (.+)")
+_PROVERS = {"nonlinear": "nonlinear_arith", "bitvector": "bit_vector"}
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    term: Term
+    #: The conditions of the merged branches in which it holds.
+    conditions: tuple[Term, ...]
+    origin: Origin | None
+    #: None for what holds from the start of the query.
+    event: Event | None
+
+    @property
+    def formula(self) -> Term:
+        return implies(conjoin(self.conditions), self.term)
+
+    @property
+    def kind(self) -> str:
+        return self.origin.kind if self.origin else "hypothesis"
+
+
+@dataclass(frozen=True, eq=False)
+class Obligation:
+    label: str
+    #: The error that Verus would give if it failed.
+    message: str
+    goal: Term
+    hypotheses: tuple[Hypothesis, ...]
+    event: Event | None
+
+    @property
+    def origin(self) -> Origin | None:
+        return self.event.origin if self.event else None
+
+    @property
+    def kind(self) -> str:
+        return self.origin.kind if self.origin else kind_of(self.message)
+
+
+@dataclass(frozen=True)
+class Local:
+    """What an SMT constant stands for: a version of a variable, or a temporary."""
+
+    #: The variable's name in AIR, which is unique in its function.
+    variable: str
+    type: Type
+    #: None if the variable is never assigned to.
+    version: int | None
+    #: "Param", "Return", "StmtLet", "AssertByVar", "TempViaAssign", ...
+    kind: str
+
+    @property
+    def name(self) -> str:
+        return source_name(self.variable)
+
+
+@dataclass(frozen=True, eq=False)
+class Unit:
+    """One query: a function's body, one of its loops, or an assertion with a prover of its own."""
+
+    log: str
+    index: int
+    query: Query
+    #: The function as Verus names it in messages, and its path in the SST.
+    function: str
+    path: str
+    span: LogSpan | None
+    #: "nonlinear_arith", "bit_vector", or "" for the default prover.
+    prover: str
+    obligations: tuple[Obligation, ...]
+    events: tuple[Event, ...] = ()
+    locals: Mapping[str, Local] = field(default_factory=dict)
+    #: Why the obligations have no spans, if they have none.
+    unmapped: str = ""
+
+    @cached_property
+    def context(self) -> tuple[Command, ...]:
+        """The commands that the query shares with the rest of its module."""
+        return self.query.commands[: self.query.scope or 0]
+
+    def alone(self, obligation: Obligation) -> str:
+        """The commands that leave one obligation to prove."""
+        return "".join(f"(assert (not {o.label}))" for o in self.obligations if o is not obligation)
+
+
+def read_units(log: Log, sst: Sst | None) -> Iterator[Unit]:
+    """The queries of a log. Without its AIR and SST logs they have no spans or names."""
+    found = queries(log.smt, f"{log.name}.smt2")
+    checks = [c for c in commands(log.air or "", f"{log.name}.air") if c.head == "check-valid"]
+    if log.air is not None and len(checks) != len(found):
+        problem = f"the SMT log has {len(found)} queries and the AIR log {len(checks)}: one is cut short"
+        raise ParseError(problem, f"{log.name}.smt2", RECORD_AGAIN)
+    reason = re.search(r"^;; query spun off because: (\w+)", log.smt, re.M)
+    prover = _PROVERS.get(reason[1], "") if reason else ""
+    seen: Counter[str] = Counter()
+    heading = ("", "", "")
+    for index, query in enumerate(found):
+        heading = _heading(query) or heading
+        kind, function, span = heading
+        if "Recommend" in kind:
+            continue
+        mapping = _Mapping(unmapped="the run has no AIR or SST log")
+        if sst is not None and checks:
+            mapping = _map(checks[index].node, sst, kind, span, seen[kind + span], prover)
+        seen[kind + span] += 1
+        obligations, mapping = _obligations(query, mapping)
+        events = mapping.timeline.events if mapping.timeline else ()
+        yield Unit(
+            log.name,
+            index,
+            query,
+            function,
+            mapping.path,
+            log_span(span),
+            prover,
+            obligations,
+            events,
+            mapping.locals,
+            mapping.unmapped,
+        )
+
+
+def _heading(query: Query) -> tuple[str, str, str] | None:
+    """The kind of check, the function and the span that Verus writes ahead of a query."""
+    for comment, following in reversed(list(zip(query.comments, query.comments[1:], strict=False))):
+        if (match := _HEADING.fullmatch(comment)) and log_span(following):
+            return match[1], match[2], following
+    return None
+
+
+@dataclass(frozen=True)
+class _Mapping:
+    path: str = ""
+    timeline: Timeline | None = None
+    requires: tuple[LogSpan | None, ...] = ()
+    locals: Mapping[str, Local] = field(default_factory=dict)
+    unmapped: str = ""
+
+
+def _map(air: list[Sexpr], sst: Sst, kind: str, span: str, occurrence: int, prover: str) -> _Mapping:
+    key = "termination_check" if "Termination" in kind else "exec_proof_check"
+    path = next((path for path in sst.holding(span) if sst.check(path, key)), None)
+    if path is None:
+        return _Mapping(unmapped="the SST log has no function at the query's span")
+    check = sst.check(path, key)
+    try:
+        if prover == "bit_vector":  # its statements are made from the claim alone
+            origin = Origin("assertion", log_span(span), log_span(span))
+            statements = air[-1][1:] if air[-1][0] == "block" else [air[-1]]
+            alignment = Alignment({id(node): origin for node in statements})
+        else:
+            alignment = align(check, air[-1], log_span(span), occurrence)
+    except Misaligned as error:
+        return _Mapping(path, unmapped=f"the AIR and SST logs do not align: {error}")
+    line = timeline(air, alignment.origins)
+    return _Mapping(path, line, tuple(alignment.requires), _locals(air, check, line))
+
+
+def _locals(air: list[Sexpr], check: dict[str, Sexpr], line: Timeline) -> dict[str, Local]:
+    """AIR declares the type parameters, and then the function's locals in the SST's order."""
+    declared = [
+        n for n in air[1:-1] if n[0] in ("declare-const", "declare-var") and n[2] not in ("Type", "Dcr")
+    ]
+    found = {}
+    if len(declared) == len(check["local_decls"]):
+        for (head, name, _), local in zip(declared, map(fields, check["local_decls"]), strict=True):  # type: ignore[misc]
+            type_, kind = sst_type(local["typ"]), str(local["kind"][1])
+            if head == "declare-const":
+                found[str(name)] = Local(str(name), type_, None, kind)
+                continue
+            latest = max((event.versions[str(name)] for event in line.events), default=0) + 1
+            for version in range(latest + 1):
+                found[version_symbol(str(name), version)] = Local(str(name), type_, version, kind)
+    return found
+
+
+def _obligations(query: Query, mapping: _Mapping) -> tuple[tuple[Obligation, ...], _Mapping]:
+    own = query.commands[query.scope or 0 :]
+    messages = {c.subject: c.comments[0] if c.comments else "" for c in own if c.subject.startswith(LABEL)}
+    *axioms, main = [command.term for command in own if command.head == "assert"] or [conjoin([])]
+    found = paths(main.args[0]) if main.op == "not" else Paths()
+    if sorted(goal.label for goal in found.goals) != sorted(messages):
+        raise ParseError("the query is not in the form that Verus writes", own[-1].place, RECORD_AGAIN)
+    line = mapping.timeline
+    if line and (len(line.assumed), len(line.asserted)) != (len(found.assumed), len(found.goals)):
+        line, mapping = None, _Mapping(mapping.path, unmapped="the AIR and SMT logs have other statements")
+    memo: dict[Term, Term] = {}
+    first = len(axioms) - len(mapping.requires)
+    origins = [Origin("typing", None, None)] * first + [Origin("requires", s, None) for s in mapping.requires]
+    start = tuple(
+        Hypothesis(normalize(axiom, memo), (), origin if line else None, None)
+        for axiom, origin in zip(axioms, origins, strict=False)
+    )
+    hypotheses = {}
+    obligations = {}
+    for number, goal in enumerate(found.goals):
+        for assumption in goal.path:
+            if assumption not in hypotheses:
+                event = line.assumed[assumption.index] if line and assumption.index >= 0 else None
+                conditions = tuple(normalize(condition, memo) for condition in assumption.conditions)
+                origin = event.origin if event else None
+                hypotheses[assumption] = Hypothesis(
+                    normalize(assumption.term, memo), conditions, origin, event
+                )
+        path = start + tuple(hypotheses[assumption] for assumption in goal.path)
+        event = line.asserted[number] if line else None
+        obligations[goal.label] = Obligation(
+            goal.label, messages[goal.label], normalize(goal.term, memo), path, event
+        )
+    return tuple(obligations[label] for label in messages), mapping

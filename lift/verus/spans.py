@@ -1,0 +1,25 @@
+"""Source positions as Verus's logs give them."""
+
+import re
+from typing import NamedTuple
+
+_SPAN = re.compile(r'"?(.*):(\d{1,9}):(\d{1,9}): (\d{1,9}):(\d{1,9}) \(#(\d+)\)"?')
+
+
+class LogSpan(NamedTuple):
+    """Lines and columns count from 1, in characters; the end is exclusive."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    #: Whether a macro or one of rustc's desugarings made the code.
+    expanded: bool
+
+
+def log_span(text: object) -> LogSpan | None:
+    match = _SPAN.fullmatch(text) if isinstance(text, str) else None
+    if match is None:
+        return None
+    return LogSpan(match[1], int(match[2]), int(match[3]), int(match[4]), int(match[5]), match[6] != "0")

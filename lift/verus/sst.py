@@ -1,0 +1,182 @@
+"""The SST log: signatures, datatypes, and function bodies with their spans.
+
+Most of a log is vstd, so an item is parsed only when it is asked for, and only the part that is needed.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from lift.errors import ParseError
+from lift.smt.sexpr import Sexpr, read
+from lift.verus.spans import LogSpan, log_span
+from lift.verus.types import Type, sst_type, unquote
+
+_ITEM = re.compile(
+    r'\(@\s+(".*?"|non_ascii_string)\s+\((FunctionSst|Datatype)\s+:name\s+\(\w+\s+\S+\s+([^\s()]+)'
+)
+# Verus does not escape the quotes and backslashes of a string literal.
+_STRING = re.compile(r'\(Constant\s+StrSlice\s+".*?"\s*\)(?=\s*\)\s*\(Typ)', re.S)
+_REMEDY = "The file is cut short or damaged: record the run again"
+
+
+def fields(node: Sexpr) -> dict[str, Sexpr]:
+    """The `:key value` pairs of a node."""
+    pairs = zip(node, node[1:], strict=False) if isinstance(node, list) else ()
+    return {key[1:]: value for key, value in pairs if isinstance(key, str) and key.startswith(":")}
+
+
+def span_of(node: Sexpr) -> LogSpan | None:
+    """The span of a statement `(@ span ...)` or an expression `(@@ span ... type)`."""
+    return log_span(node[1]) if isinstance(node, list) and len(node) > 2 else None
+
+
+@dataclass(frozen=True)
+class Signature:
+    path: str
+    span: LogSpan | None
+    mode: str
+    type_parameters: tuple[str, ...]
+    parameters: tuple[tuple[str, Type], ...]
+    result: Type
+    is_method: bool
+    is_constant: bool
+    #: "Static", "TraitMethodDecl", "TraitMethodImpl", ...
+    kind: str
+
+
+@dataclass(frozen=True)
+class Variant:
+    fields: tuple[tuple[str, Type], ...]
+    #: "Const", "Parens", "Braces" or "Tuple".
+    style: str
+
+
+@dataclass(frozen=True)
+class Datatype:
+    path: str
+    type_parameters: tuple[str, ...]
+    variants: dict[str, Variant]
+
+    @property
+    def is_struct(self) -> bool:
+        return list(self.variants) == [self.path.rpartition("::")[2]]
+
+
+class Sst:
+    def __init__(self, text: str, place: str = "") -> None:
+        self.place = place
+        self._functions: dict[str, str] = {}
+        self._datatypes: dict[str, str] = {}
+        self._associated: list[str] = []
+        self._signatures: dict[str, Signature] = {}
+        self._checks: dict[tuple[str, str], dict[str, Sexpr]] = {}
+        self._parsed_datatypes: dict[str, Datatype] = {}
+        items = re.split(r"\n\r?\n(?=\()", text)
+        for item in items:
+            if match := _ITEM.match(item):
+                (self._functions if match[2] == "FunctionSst" else self._datatypes)[match[3]] = item
+            elif item.startswith("(assoc_type_impl"):
+                self._associated.append(item)
+        self._read(items[-1])
+
+    @property
+    def functions(self) -> list[str]:
+        return list(self._functions)
+
+    def function(self, path: str) -> dict[str, Sexpr]:
+        """All the fields of a function."""
+        return fields(self._read(self._functions[path])[2])
+
+    def text(self, path: str) -> str:
+        return self._functions[path]
+
+    def holding(self, span: str) -> Iterator[str]:
+        """The functions in which a span occurs, the one that it names first."""
+        quoted = f'"{span}"'
+        yield from (path for path, text in self._functions.items() if text.startswith(quoted, 3))
+        yield from (path for path, text in self._functions.items() if text.find(quoted, 4) > 0)
+
+    def check(self, path: str, key: str) -> dict[str, Sexpr]:
+        """The fields of a function's `exec_proof_check` or `termination_check`; empty if it has none."""
+        if (path, key) not in self._checks:
+            text = self._functions[path]
+            start = text.find(f":{key}")
+            end = text.find(":body_exp" if key == "termination_check" else ":recommends_check", start)
+            self._checks[path, key] = (
+                fields(self._read(text[start + len(key) + 1 : end])) if start > 0 else {}
+            )
+        return self._checks[path, key]
+
+    def signature(self, path: str) -> Signature | None:
+        if path not in self._signatures and path in self._functions:
+            text = self._functions[path]
+            head = self._read(text[: re.search(r":has\s|$", text).start()] + "))")  # type: ignore[union-attr]
+            found = fields(head[2])
+            parameters = [fields(parameter[2]) for parameter in found["pars"]]
+            self._signatures[path] = Signature(
+                path,
+                span_of(head),
+                str(found["mode"]).lower(),
+                tuple(map(unquote, found["typ_params"])),
+                tuple((unquote(p["name"][1]), sst_type(p["typ"])) for p in parameters),
+                sst_type(fields(found["ret"][2])["typ"]),
+                fields(found["attrs"])["print_as_method"] == "true",
+                found["item_kind"][1] != "Function",
+                str(found["kind"][1]),
+            )
+        return self._signatures.get(path)
+
+    def datatype(self, path: str) -> Datatype | None:
+        if path not in self._parsed_datatypes and path in self._datatypes:
+            found = fields(self._read(self._datatypes[path])[2])
+            variants = {
+                unquote(variant["name"]): Variant(
+                    tuple((str(field[1]), sst_type(field[2][1])) for field in variant["fields"]),
+                    str(variant["ctor_style"][1]),
+                )
+                for variant in map(fields, found["variants"])
+            }
+            parameters = tuple(unquote(parameter[1]) for parameter in found["typ_params"])
+            self._parsed_datatypes[path] = Datatype(path, parameters, variants)
+        return self._parsed_datatypes.get(path)
+
+    def resolve(self, type_: Type, depth: int = 0) -> Type:
+        """A type with the associated types that the implementations fix worked out."""
+        if not type_.args:
+            return type_
+        type_ = Type(type_.name, tuple(self.resolve(arg, depth) for arg in type_.args), type_.label)
+        if type_.name == "projection" and depth < _MAX_PROJECTIONS:
+            for pattern, value in self._projections:
+                values: dict[str, Type] = {}
+                if pattern.match(type_, values):
+                    return self.resolve(value.with_parameters(values), depth + 1)
+        return type_
+
+    @cached_property
+    def _projections(self) -> list[tuple[Type, Type]]:
+        found = [fields(self._read(text)[1][2]) for text in self._associated]
+        return [
+            (
+                Type(
+                    "projection",
+                    tuple(map(sst_type, item["trait_typ_args"])),
+                    f"{item['trait_path']}::{unquote(item['name'])}",
+                ),
+                sst_type(item["typ"]),
+            )
+            for item in found
+        ]
+
+    def _read(self, text: str) -> Sexpr:
+        try:
+            nodes = read(_STRING.sub('(Constant StrSlice "")', text).replace("\\", "/"))
+        except ParseError as error:
+            raise ParseError(error.problem, self.place, _REMEDY) from None
+        if not nodes:
+            raise ParseError("the log is empty", self.place, _REMEDY)
+        return nodes[0]
+
+
+_MAX_PROJECTIONS = 16
