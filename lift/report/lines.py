@@ -1,0 +1,68 @@
+"""Source files as lines: highlighted, and matched with another version of themselves."""
+
+import difflib
+from collections.abc import Sequence
+from typing import ClassVar
+
+from markupsafe import Markup, escape
+from pygments.lexer import inherit, words
+from pygments.lexers.rust import RustLexer
+from pygments.token import Comment, Keyword, Name, Number, String
+
+_VERUS_WORDS = (
+    "assert assume broadcast by choose closed decreases ensures exec exists forall ghost implies invariant "
+    "invariant_except_break old open proof recommends requires returns reveal reveal_with_fuel spec tracked"
+)
+_CLASSES = (
+    (Keyword.Verus, "v"),
+    (Keyword.Type, "t"),
+    (Keyword, "k"),
+    (Comment, "c"),
+    (String.Doc, "c"),
+    (String, "s"),
+    (Number, "n"),
+    (Name.Function, "f"),
+    (Name.Class, "t"),
+)
+
+
+class _VerusLexer(RustLexer):
+    tokens: ClassVar = {  # type: ignore[misc]
+        "base": [
+            (words(_VERUS_WORDS.split(), suffix=r"\b"), Keyword.Verus),
+            (words(("int", "nat", "Seq", "Set", "Map", "Multiset", "Vec"), suffix=r"\b"), Keyword.Type),
+            inherit,
+        ]
+    }
+
+
+def split_lines(text: str) -> list[str]:
+    """The lines that rustc counts, without their ends."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n").split("\n")
+
+
+def highlight(lines: Sequence[str]) -> list[Markup]:
+    """Each line as escaped HTML."""
+    done: list[list[str]] = [[]]
+    for _, token, text in _VerusLexer().get_tokens_unprocessed("\n".join(lines) + "\n"):
+        name = next((name for kind, name in _CLASSES if token in kind), None)
+        for index, part in enumerate(text.split("\n")):
+            if index:
+                done.append([])
+            done[-1].append(f'<i class="{name}">{escape(part)}</i>' if name and part else escape(part))
+    return [Markup("".join(parts)) for parts in done[: len(lines)]]
+
+
+def changes(before: Sequence[str], after: Sequence[str]) -> list[tuple[int, int, int, int]]:
+    """Each run of lines that differs, as its start and end in `before` and then in `after`."""
+    matcher = difflib.SequenceMatcher(None, before, after)
+    return [(a, a_end, b, b_end) for tag, a, a_end, b, b_end in matcher.get_opcodes() if tag != "equal"]
+
+
+def original_numbers(original: Sequence[str], lifted: Sequence[str]) -> list[int | None]:
+    """For each lifted line, its number in the original, or None if lifting wrote it."""
+    matcher = difflib.SequenceMatcher(None, [x.strip() for x in original], [x.strip() for x in lifted])
+    numbers: list[int | None] = [None] * len(lifted)
+    for a, b, size in matcher.get_matching_blocks():
+        numbers[b : b + size] = range(a + 1, a + size + 1)
+    return numbers
