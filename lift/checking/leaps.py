@@ -37,12 +37,14 @@ def find_leaps(run: Run, functions: Collection[str] | None = None) -> list[Leap]
 
 def log_leaps(log: Log, functions: Collection[str] | None = None) -> Iterator[Leap]:
     for index, query in enumerate(queries(log.smt, log.name)):
-        function = function_of(query)
-        if functions is None or function in functions:
-            place = next((m[0] for text in reversed(query.comments) if (m := _SPAN.match(text))), "")
-            messages = {command.subject: command.comments for command in query.commands}
-            for label in query_leaps(query, f"{log.name}: {function}"):
-                yield Leap(log.name, index, label, function, "".join(messages[label][:1]), place)
+        if functions is None or function_of(query) in functions:
+            yield from located(log, index, query, query_leaps(query, log.name))
+
+
+def located(log: Log, index: int, query: Query, labels: Sequence[str]) -> list[Leap]:
+    place = next((match[0] for text in reversed(query.comments) if (match := _SPAN.match(text))), "")
+    messages = {command.subject: "".join(command.comments[:1]) for command in query.commands}
+    return [Leap(log.name, index, label, function_of(query), messages[label], place) for label in labels]
 
 
 def function_of(query: Query) -> str:
@@ -50,10 +52,10 @@ def function_of(query: Query) -> str:
     return headings[-1].partition(" ")[2] if headings else ""
 
 
-def query_leaps(query: Query, place: str = "") -> tuple[str, ...]:
-    """The labels of a query that are leaps."""
-    problem, _ = switched(query)
-    exempt = set(_FOR_LOOP_SETUP.findall(query.commands[-1].text)) if query.commands else set()
+def query_leaps(query: Query, place: str = "", goal: str | None = None) -> tuple[str, ...]:
+    """The labels of a query that are leaps. `goal` stands in for its last assertion."""
+    problem, _ = switched(query, goal)
+    exempt = set(_FOR_LOOP_SETUP.findall(problem.script))
     labels = [label for label in problem.labels if label not in exempt]
     key = ("leaps", code_of("checking/leaps.py", "checking/switches.py"), z3_version(), problem, labels)
     return remembered(key, lambda: _solve(problem, labels, place)) if labels else ()

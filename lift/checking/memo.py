@@ -11,7 +11,7 @@ from functools import cache
 from importlib import resources
 from typing import TypeVar, cast
 
-from lift.pipeline.cache import digest, load, store
+from lift.cache import digest, load, store
 
 T = TypeVar("T")
 

@@ -47,11 +47,14 @@ class Switched:
     wiring: tuple[str, ...]
 
 
-def switched(query: Query, texts: Sequence[str] | None = None) -> tuple[Switched, list[str]]:
-    """Return the query with switches, and the qid of each fact. `texts` replaces those of its commands."""
+def switched(query: Query, goal: str | None = None) -> tuple[Switched, list[str]]:
+    """Return the query with switches, and the qid of each fact. `goal` stands in for its last assertion."""
     lines, occurrences = [_PREAMBLE], dict[str, list[str]]()
     declared = False
-    for index, text in enumerate(texts or [command.text for command in query.commands]):
+    texts, last = [command.text for command in query.commands], goal_index(query)
+    if goal is not None:
+        texts[last] = goal
+    for index, text in enumerate(texts):
         if ":qid user_" in text:
             text, qids = _with_switches(text, index)
             if qids and not declared:
@@ -65,8 +68,15 @@ def switched(query: Query, texts: Sequence[str] | None = None) -> tuple[Switched
     wiring = [
         f"(assert (=> {_SWITCH}{n} (and {' '.join(ons)})))" for n, ons in enumerate(occurrences.values())
     ]
-    labels = [c.subject for c in query.commands if c.head == "declare-const" and c.subject.startswith(LABEL)]
+    labels = dict.fromkeys(re.findall(rf"{LABEL}\d+", texts[last])) if texts else {}
     return Switched("\n".join(lines), tuple(labels), tuple(wiring)), list(occurrences)
+
+
+def goal_index(query: Query) -> int:
+    """The assertion that holds a query's labels. Options may follow it."""
+    return max(
+        (index for index, command in enumerate(query.commands) if command.head == "assert"), default=-1
+    )
 
 
 def lists(root: Sexpr) -> Iterator[list[Sexpr]]:

@@ -12,7 +12,7 @@ from lift.verus.toolchain import find_toolchain
 __all__ = ["Verdict", "verify"]
 
 # Raise it when a Verdict, or the way that we call Verus, changes.
-_VERDICT_FORMAT = 1
+_VERDICT_FORMAT = 2
 
 
 def verify(

@@ -12,7 +12,7 @@ from lift.pipeline.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.summary import Summary
 from lift.verus.inputs import Input, find_inputs, read_program
 from lift.verus.programs import Program
-from lift.verus.record import _on_disk, record
+from lift.verus.record import place_on_disk, record
 from lift.verus.runs import Run, load_run, run_files
 from lift.verus.toolchain import ToolchainError, find_toolchain, has_verus
 
@@ -82,7 +82,7 @@ def _recorded(
             if not run.place:
                 run.place = str(item.path)
             elif not isinstance(run, ToolchainError):
-                run.place = _on_disk(run.place, item, program)
+                run.place = place_on_disk(run.place, item, program)
         yield item, run
 
 

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -37,9 +37,10 @@ _LOG_FLAGS = ("--log", "smt", "--log", "air", "--log", "vir-sst")
 
 @dataclass(frozen=True)
 class Verdict:
-    """What Verus made of a program. `run` has no logs if Verus stopped before it reached the solver."""
+    """What Verus made of a program. `solved` says that it reached the solver; if not, `run` has no logs."""
 
     ok: bool
+    solved: bool
     diagnostics: tuple[Diagnostic, ...]
     run: Run
 
@@ -68,7 +69,21 @@ def run_of(item: Input, flags: tuple[str, ...] = (), budget: Budget | None = Non
     except ToolchainError as error:
         raise ToolchainError(f"cannot be recorded: {error}", str(item.path)) from None
     except VcotError as error:
-        raise type(error)(error.problem, _on_disk(error.place, item, program), error.remedy) from None
+        raise type(error)(error.problem, place_on_disk(error.place, item, program), error.remedy) from None
+
+
+def narrowed(
+    flags: Sequence[str], modules: Sequence[str] = (), function: str | None = None
+) -> tuple[str, ...]:
+    """Add the flags that have Verus check only some modules (`crate` is the root), or one function of one."""
+    if function and len(modules) > 1:
+        raise VcotError("--function takes at most one --module", remedy="Name the module that holds it")
+    added: list[str] = []
+    for module in modules or (["crate"] if function else []):
+        path = module.removeprefix("crate::")
+        only = "--verify-only-module" if function else "--verify-module"
+        added += ["--verify-root"] if path == "crate" else [only, path]
+    return (*flags, *added, *(["--verify-function", function] if function else []))
 
 
 def accepted(verdict: Verdict) -> Run:
@@ -108,8 +123,18 @@ def run_verus(program: Program, *, solve: bool = True, budget: Budget | None = N
         finished = run_limited(command, tree, budget, {"VERUS_Z3_PATH": str(toolchain.z3)})
         diagnostics = read_diagnostics(finished.stderr, program)
         _raise_faults(finished, diagnostics, program, toolchain, budget)
-        run = Run(program, read_logs(logs), toolchain.verus_version, toolchain.z3_version)
-    return Verdict(finished.status == 0, diagnostics, run)
+        ok = finished.status == 0
+        solved = solve and (ok or _only_proofs_failed(finished, diagnostics))
+        run = Run(program, read_logs(logs) if solved else (), toolchain.verus_version, toolchain.z3_version)
+    return Verdict(ok, solved, diagnostics, run)
+
+
+def _only_proofs_failed(finished: Finished, diagnostics: tuple[Diagnostic, ...]) -> bool:
+    failed = (
+        re.search(r'"errors": [1-9]', finished.stdout)
+        and '"encountered-vir-error": true' not in finished.stdout
+    )
+    return bool(failed) and not any(found.code for found in diagnostics if found.level == "error")
 
 
 def _root_arguments(program: Program) -> list[str]:
@@ -153,7 +178,7 @@ def _raise_faults(
         )
 
 
-def _on_disk(place: str, item: Input, program: Program) -> str:
+def place_on_disk(place: str, item: Input, program: Program) -> str:
     """Turn a place in the copy that Verus saw into one in the user's own tree."""
     if item.kind == "crate":
         return str(item.path / place)

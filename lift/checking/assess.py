@@ -1,0 +1,239 @@
+"""Assess a program whose holes are filled: Verus's verdict, its leaps, and the removed steps that follow.
+
+Masking and grading both use this, so that a task is kept by the very rule that will grade it.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Protocol
+
+from lift.checking.entailment import entailed, without_probes
+from lift.checking.fragments import fragment
+from lift.checking.leaps import Leap, located, query_leaps
+from lift.checking.probes import Probe, Step, write_probe
+from lift.checking.verify import Verdict, verify
+from lift.errors import ParseError
+from lift.smt.script import Query, queries
+from lift.verus.process import Budget
+from lift.verus.programs import Program
+from lift.verus.runs import Log
+from lift.verus.source import Source, parse
+
+
+class Gap(Protocol):
+    """A span of a ground truth that a task removes. Kinds: assertion, invariant, lemma and body."""
+
+    @property
+    def kind(self) -> str: ...
+    @property
+    def file(self) -> str: ...
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+    @property
+    def keeps_contract(self) -> bool: ...
+
+
+class PlacedGap(Gap, Protocol):
+    """A gap whose `start` and `end` are those of its placeholder, in the file with holes."""
+
+    @property
+    def placeholder(self) -> str: ...
+    @property
+    def reference(self) -> str: ...
+    @property
+    def reference_start(self) -> int: ...
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """Leaps and steps cost solver time, and are worked out when first asked for."""
+
+    #: Whether `verus --no-verify` accepts the program.
+    compiles: bool
+    verdict: Verdict
+    #: The probes that Verus could translate.
+    probes: tuple[Probe, ...] = ()
+
+    @property
+    def verifies(self) -> bool:
+        return self.compiles and self.verdict.ok
+
+    @cached_property
+    def leaps(self) -> list[Leap]:
+        found = []
+        for log, index, query in self._queries:
+            found += located(log, index, query, query_leaps(query, log.name, without_probes(query)))
+        return found
+
+    @cached_property
+    def follows(self) -> dict[Step, bool]:
+        """Whether each step that could be put to the solver follows. Nothing follows from a contradiction."""
+        calls = {step.mark for probe in self.probes for step in probe.steps if step.is_call}
+        found: dict[int, bool] = {}
+        for log, _, query in self._queries:
+            # Code after a loop that is not isolated, for one, can stand in two queries.
+            for mark, holds in entailed(query, calls, log.name).items():
+                found[mark] = holds and found.get(mark, True)
+        return {
+            step: found[step.mark] and not found.get(probe.mark + 1)
+            for probe in self.probes
+            for step in probe.steps
+            if step.mark in found
+        }
+
+    @cached_property
+    def missing(self) -> list[Step]:
+        return [step for step, holds in self.follows.items() if not holds]
+
+    @cached_property
+    def _queries(self) -> list[tuple[Log, int, Query]]:
+        logs = self.verdict.run.logs if self.verdict.solved else ()
+        return [(log, *numbered) for log in logs for numbered in enumerate(queries(log.smt, log.name))]
+
+
+@dataclass(frozen=True)
+class _Site:
+    """Where a probe goes in a file that is already filled."""
+
+    file: str
+    offset: int
+    probe: Probe
+    in_exec: bool
+
+
+def assess(
+    holed: Program,
+    solved: Program,
+    holes: Sequence[PlacedGap],
+    fills: Sequence[str],
+    budget: Budget | None = None,
+) -> Assessment:
+    """Fill the holes and check the result. Only `holed`'s own flags are used: none is added for an answer."""
+    files, sites = dict(holed.files), []
+    shifts = dict.fromkeys(files, 0)
+    for index, (hole, fill) in enumerate(zip(holes, fills, strict=True)):
+        start, text = hole.start + shifts[hole.file], files[hole.file]
+        files[hole.file] = text[:start] + fill + text[start + hole.end - hole.start :]
+        shifts[hole.file] += len(fill) - (hole.end - hole.start)
+        span = (hole.reference_start, hole.reference_start + len(hole.reference))
+        others = [other.reference_start for other in holes if other.file == hole.file]
+        sites += _site(index, hole, solved, span, fill, start, others, repeat=True)
+    return _probed(replace(holed, files=files), sites, budget)
+
+
+def empty_fills(holes: Sequence[PlacedGap]) -> list[str]:
+    """The answer that says nothing. VCoT-Bench's lemma holes lack even a body, which is mere syntax."""
+    bare = [hole.kind == "lemma" and not hole.placeholder.rstrip().endswith("}") for hole in holes]
+    return [hole.placeholder + "{}" * lacks for hole, lacks in zip(holes, bare, strict=True)]
+
+
+def passes(answer: Assessment, reference: Assessment) -> bool:
+    """Whether an answer verifies with no more leaps than the reference."""
+    return answer.verifies and (not answer.leaps or len(answer.leaps) <= len(reference.leaps))
+
+
+def ground_truth(solved: Program, budget: Budget | None = None) -> Assessment:
+    """Assess a reference, with the flags that Verus asks for. Its `verdict.flags` are those for answers."""
+    return _ground_truth(solved.name, tuple(solved.files.items()), solved.root, solved.flags, budget)
+
+
+def needs_answer(holed: Program, solved: Program, holes: Sequence[PlacedGap]) -> bool:
+    """Whether the empty answer falls short: it fails, opens a leap, or leaves a step that does not follow."""
+    reference = ground_truth(solved)
+    empty = assess(replace(holed, flags=reference.verdict.flags), solved, holes, empty_fills(holes))
+    return not empty.verifies or bool(empty.missing) or not passes(empty, reference)
+
+
+def telling_gaps(solved: Program, gaps: Sequence[Gap]) -> list[bool]:
+    """For each gap, whether it has a step that does not follow even from all that precedes it.
+
+    Any task that removes such a gap needs an answer, so one run settles most tasks of a program.
+    `solved` must have its final flags. The gaps may overlap.
+    """
+    sites = []
+    for index, gap in enumerate(gaps):
+        text = solved.files[gap.file][gap.start : gap.end]
+        sites += _site(index, gap, solved, (gap.start, gap.end), text, gap.start, (), repeat=False)
+    telling = {step.hole for step in _probed(solved, sites, None).missing}
+    return [index in telling for index in range(len(gaps))]
+
+
+@lru_cache(maxsize=4)
+def _ground_truth(
+    name: str, files: tuple[tuple[str, str], ...], root: str, flags: tuple[str, ...], budget: Budget | None
+) -> Assessment:
+    verdict = verify(Program(name, dict(files), root, flags), budget=budget)
+    return Assessment(verdict.solved, verdict)
+
+
+@lru_cache(maxsize=32)
+def _parsed(text: str) -> Source:
+    return parse(text)
+
+
+def _site(
+    index: int,
+    gap: Gap,
+    solved: Program,
+    span: tuple[int, int],
+    fill: str,
+    start: int,
+    other_gaps: Sequence[int],
+    repeat: bool,
+) -> list[_Site]:
+    """The probe of a gap, if it has steps. It is `span` in `solved`, and `fill` stands for it at `start`."""
+    with suppress(ParseError):  # Some published holes cut through a statement.
+        truth = _parsed(solved.files[gap.file])
+        reference, answer = fragment(gap.kind, truth.text[slice(*span)]), fragment(gap.kind, fill)
+        contract = gap.kind == "lemma" and not gap.keeps_contract
+        probe = write_probe(index, gap.kind, reference, answer if repeat else None, contract)
+        trail = truth.trail(span[0])
+        if not probe.steps:
+            return []
+        if gap.kind == "assertion" and trail and trail[-1][0].braced:
+            hides = [s.end - answer.shift for s in answer.statements if s.nodes[0].text == "hide"]
+            return [_Site(gap.file, start + max(hides, default=0), probe, not trail[-1][0].ghost)]
+        if gap.kind == "lemma" and answer.function and (body := answer.function.body):
+            after = max([body.start + 1, *(s.end for s in body.statements if s.nodes[0].text == "hide")])
+            return [_Site(gap.file, start + after - answer.shift, probe, False)]
+        if gap.kind == "invariant" and trail and trail[-1][1] and (body := trail[-1][1].body):
+            between = any(span[1] <= other < body.start for other in other_gaps)
+            return (
+                []
+                if between
+                else [_Site(gap.file, start + len(fill) + body.start + 1 - span[1], probe, True)]
+            )
+    return []
+
+
+def _probed(program: Program, sites: list[_Site], budget: Budget | None) -> Assessment:
+    """A probe that Verus cannot translate is dropped. It never counts against the program."""
+    checked = False
+    while True:
+        probed = program.with_files(_with_probes(program.files, sites))
+        verdict = verify(probed, adapt=False, budget=budget)
+        if verdict.solved:
+            return Assessment(True, verdict, tuple(site.probe for site in sites))
+        if not checked and not (syntax := verify(program, adapt=False, solve=False, budget=budget)).ok:
+            return Assessment(False, syntax)
+        if not sites:
+            return Assessment(True, verdict)
+        blamed = {(span.file, span.line) for error in verdict.errors for span in error.spans}
+        sound = [
+            s for s in sites if (s.file, program.files[s.file].count("\n", 0, s.offset) + 1) not in blamed
+        ]
+        sites, checked = sound if len(sound) < len(sites) else [], True
+
+
+def _with_probes(files: Mapping[str, str], sites: Sequence[_Site]) -> dict[str, str]:
+    """A probe holds no line break, so every line keeps its number."""
+    changed: dict[str, str] = {}
+    for site in sorted(sites, key=lambda site: -site.offset):
+        text = changed.get(site.file, files[site.file])
+        code = f" proof {{ {site.probe.code}}} " if site.in_exec else f" {site.probe.code}"
+        changed[site.file] = text[: site.offset] + code + text[site.offset :]
+    return changed

@@ -1,0 +1,88 @@
+"""Read the probes in a query: which steps follow from an answer's statements, with all other facts off."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from lift.checking.memo import code_of, remembered
+from lift.checking.probes import MARK_DIGITS, MARK_PREFIX, SITE
+from lift.checking.switches import LABEL, Switched, board, goal_index, lists, switched
+from lift.smt.script import Query
+from lift.smt.sexpr import Sexpr, read, write
+from lift.smt.solver import z3_version
+
+_QID = re.compile(r":qid\s+(user_[^\s()]+)")
+
+
+def without_probes(query: Query) -> str | None:
+    """The query's last assertion with its probes cut out; None if it has none."""
+    goal = _probed_goal(query)
+    for _, branch in _branches(goal or []):
+        branch[2] = "true"
+    return write(goal) if goal else None
+
+
+def entailed(query: Query, calls: Collection[int], place: str = "") -> dict[int, bool]:
+    """For the mark of each step in the query, whether it follows. A call's claim is what it ensures."""
+    if (goal := _probed_goal(query)) is None:
+        return {}
+    branches = list(_branches(goal))
+    own = {mark: _own_facts(branch, query) for mark, branch in branches if mark % SITE == 0}
+    labels = {mark: _claim(branch, mark in calls) for mark, branch in branches if mark % SITE}
+    for node in lists(goal):
+        node[:] = ["true" if _mark(item) else item for item in node]
+    problem, qids = switched(query, write(goal))
+    checks = [
+        (mark, label, [number for number, qid in enumerate(qids) if qid in own[mark - mark % SITE]])
+        for mark, label in labels.items()
+        if label is not None
+    ]
+    key = ("entailed", code_of("checking/switches.py"), z3_version(), problem, checks)
+    return remembered(key, lambda: _solve(problem, checks, place))
+
+
+def _solve(problem: Switched, checks: Sequence[tuple[int, str, list[int]]], place: str) -> dict[int, bool]:
+    with board(problem, place) as z3:
+        return {mark: z3.attempt([label], facts).proved for mark, label, facts in checks}
+
+
+def _probed_goal(query: Query) -> Sexpr | None:
+    text = query.commands[goal_index(query)].text if query.commands else ""
+    return read(text)[0] if MARK_PREFIX in text else None
+
+
+def _mark(node: Sexpr) -> int | None:
+    match node:
+        case ["=", "0", str(number)] if len(number) == MARK_DIGITS and number.startswith(MARK_PREFIX):
+            return int(number)
+    return None
+
+
+def _branches(goal: Sexpr) -> Iterator[tuple[int, list[Sexpr]]]:
+    """Each `(=> (= 0 mark) code)`."""
+    for node in lists(goal):
+        if len(node) == 3 and node[0] == "=>" and (mark := _mark(node[1])):
+            yield mark, node
+
+
+def _own_facts(branch: Sexpr, query: Query) -> set[str]:
+    """The quantifiers that the answer states itself, or gets from the lemmas that it calls."""
+    called = {f"({node[0]} " for node in lists(branch) if _is_contract(node)}
+    contracts = [command.text for command in query.commands[: query.scope] if "(ens%" in command.text]
+    texts = [text for text in contracts if any(name in " ".join(text.split()) for name in called)]
+    return {qid for text in [write(branch), *texts] for qid in _QID.findall(text)}
+
+
+def _is_contract(node: Sexpr) -> bool:
+    return isinstance(node, list) and bool(node) and str(node[0]).startswith("ens%")
+
+
+def _claim(branch: list[Sexpr], is_call: bool) -> str | None:
+    """The label of a step. A call's contract is turned from a premise into the goal of that label."""
+    implications = [node for node in lists(branch) if len(node) == 3 and node[0] == "=>"]
+    labels = [node[1] for node in implications if isinstance(node[1], str) and node[1].startswith(LABEL)]
+    contracts = [node for node in implications if _is_contract(node[1])]
+    if not labels or (is_call and not contracts):
+        return None
+    if is_call:
+        contracts[-1][1:] = [labels[-1], contracts[-1][1]]
+    return labels[-1]
