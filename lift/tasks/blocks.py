@@ -109,28 +109,28 @@ class _Cutter:
         return Cut("body", self.file, body.start + 1, body.end - 1, placeholder, self.function.name, 0, True)
 
     def _paragraphs(self, block: Block) -> Iterator[Cut]:
-        """The runs of a proof function. Its `if`s and `match`es stay, and a blank line ends a run."""
+        """The runs of a proof function, which end at blank lines. Its outline stays."""
+        statements = block.statements
         has_value = self.function.return_type is not None
         removable = [
-            statement.kind not in ("if", "match", "block", "return", "item")
-            and not (statement.tail and has_value)
-            for statement in block.statements
+            not _is_outline(s) and s.kind not in ("return", "item") and not (s.tail and has_value)
+            for s in statements
         ]
+        longest = min(_LONGEST_RUN, (len(statements) + 1) // 2) if block.role == "body" else _LONGEST_RUN
         breaks, length = set(), 0
-        for index, statement in enumerate(block.statements[1:], 1):
-            gap = self.source.text[block.statements[index - 1].end : statement.start]
+        for index, (before, statement) in enumerate(pairwise(statements), 1):
+            gap = self.source.text[before.end : statement.start]
             length += 1
-            if length == _LONGEST_RUN or any(not line.strip() for line in gap.split("\n")[1:-1]):
+            if length == longest or any(not line.strip() for line in gap.split("\n")[1:-1]):
                 breaks.add(index)
                 length = 0
         if block.braced:
             for run in _runs(block, removable, breaks):
                 yield self._cut("assertion", run[0].start, run[-1].end, 0)
-        for statement in block.statements:
-            if statement.kind in ("if", "match", "block"):
-                for inner in statement.blocks:
-                    if inner.mode == "proof" and inner.role != "closure":
-                        yield from self._paragraphs(inner)
+        for statement in filter(_is_outline, statements):
+            for inner in statement.blocks:
+                if inner.mode == "proof" and inner.role != "closure":
+                    yield from self._paragraphs(inner)
 
     def _cut(self, kind: str, start: int, end: int, depth: int) -> Cut:
         start, end = self._widen(start, end)
@@ -164,6 +164,12 @@ class _Cutter:
 
     def _break_before(self, offset: int) -> str:
         return self.newline + self._indent(offset) if self._before(offset).strip() else ""
+
+
+def _is_outline(statement: Statement) -> bool:
+    """Whether a statement of a proof function stays, and has runs inside: a case split, or a long `by`."""
+    size = sum(len(inner.statements) for b in statement.blocks if b.role == "by" for inner in b.walk())
+    return statement.kind in ("if", "match", "block") or size > _LONGEST_RUN
 
 
 def _is_proof(statement: Statement) -> bool:

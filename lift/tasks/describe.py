@@ -35,7 +35,7 @@ def describe(task: Task, units: Sequence[Cut], lifted: Sequence[Row] = ()) -> Ta
         for index, hole in enumerate(task.holes)
         for row in _steps(sources[hole.file], hole, index, by_line)
     ]
-    removed = [index for index, unit in enumerate(units) if any(_covers(hole, unit) for hole in task.holes)]
+    removed = [index for index, unit in enumerate(units) if any(hole.covers(unit) for hole in task.holes)]
     gone = [row for row in lifted if any(_holds(sources[h.file], h, row) for h in task.holes)]
     depth, facts = _chain_depth(gone), len({row["fact"] for row in gone if row["fact"]})
     score = round(math.log2(1 + len(steps)) + (depth + facts) / 2, 2)
@@ -58,10 +58,6 @@ def describe(task: Task, units: Sequence[Cut], lifted: Sequence[Row] = ()) -> Ta
         "difficulty": next(grade for bound, grade in _GRADES if score < bound),
     }
     return replace(task, details={**task.details, **details})
-
-
-def _covers(hole: Hole, unit: Cut) -> bool:
-    return hole.file == unit.file and hole.reference_start <= unit.start and unit.end <= hole.reference_end
 
 
 def _holds(source: Source, hole: Hole, row: Row) -> bool:

@@ -1,7 +1,7 @@
 """Cuts the tasks of one program."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -9,7 +9,7 @@ from lift.tables import Row
 from lift.tasks.describe import describe
 from lift.tasks.leaks import leaks
 from lift.tasks.model import Cut, Hole, Task, punch
-from lift.tasks.needs import answer_test
+from lift.tasks.needs import AnswerTest
 from lift.tasks.selection import Plan, file_plans, whole_plans
 from lift.tasks.survey import Survey, survey
 from lift.verus.programs import Program
@@ -19,6 +19,7 @@ LEAK = "gives its answer away"
 NO_ANSWER_NEEDED = "needs no answer"
 UNDECIDED = "Verus could not check within its limits"
 NO_BLOCKS = "has no proof to remove"
+_CHECKS_PER_TASK = 3
 
 
 @dataclass(frozen=True)
@@ -54,32 +55,44 @@ def mask(subject: Subject, *, seed: int = 0, verify: bool = False, whole: bool =
     if not any(found.units(file) for file in found.blocks) and not (whole and found.blocks):
         return Masked([], [LeftOut(program.name, None, NO_BLOCKS)])
     versions = {"verus_version": subject.verus_version, "z3_version": subject.z3_version}
-    needs_answer: Callable[[Task], bool | None] | None = None
+    test = None
     if verify:
-        run, needs_answer = answer_test(program)
-        program, versions = run.program, {"verus_version": run.verus_version, "z3_version": run.z3_version}
+        units = (unit for file in found.blocks for unit in found.units(file))
+        test = AnswerTest(program, list(dict.fromkeys([*units, *found.lemmas])))
+        program = test.run.program
+        versions = {"verus_version": test.run.verus_version, "z3_version": test.run.z3_version}
     masked, seen = Masked(), set[str]()
-    for plan, stem, units in _plans(program, found, seed, whole):
+    for plan, stem, blocks in _plans(program, found, seed, whole):
         task_id = f"{plan.dimension}/{plan.bucket}/{stem}_{plan.suffix}"
-        reasons = []
-        for cuts in plan.choices:
-            # The specifications of a `whole` task are frozen, those of its lemmas too.
-            chosen = cuts if plan.dimension == "whole" else found.without_unused_contracts(cuts)
-            task = _task(program, task_id, plan, chosen)
-            if (key := fingerprint(task)) in seen:
-                reasons.append(DUPLICATE)
-            elif plan.dimension != "whole" and any(leaks(program.files, task.holes)):
-                reasons.append(LEAK)
-            elif needs_answer and not (verdict := needs_answer(task)):
-                reasons.append(UNDECIDED if verdict is None else NO_ANSWER_NEEDED)
-            else:
-                seen.add(key)
-                task = replace(task, needs_answer=True if needs_answer else None, details=versions)
-                masked.tasks.append(describe(task, units, subject.steps))
-                break
+        task = _first_worthy(
+            (_task(program, found, task_id, plan, cuts) for cuts in plan.choices), seen, test
+        )
+        if isinstance(task, str):
+            masked.left_out.append(LeftOut(program.name, task_id, task))
         else:
-            masked.left_out.append(LeftOut(program.name, task_id, reasons[0]))
+            seen.add(fingerprint(task))
+            task = replace(task, needs_answer=True if test else None, details=versions)
+            masked.tasks.append(describe(task, blocks, subject.steps))
     return masked
+
+
+def _first_worthy(choices: Iterable[Task], seen: set[str], test: AnswerTest | None) -> Task | str:
+    """The first task that is worth solving, or else what is wrong with the first."""
+    reasons = []
+    checks = 0
+    for task in choices:
+        if fingerprint(task) in seen:
+            reasons.append(DUPLICATE)
+        elif task.dimension != "whole" and any(leaks(task.solved.files, task.holes)):
+            reasons.append(LEAK)
+        elif test is None or test.is_plain(task):
+            return task
+        elif checks < _CHECKS_PER_TASK:
+            checks += 1
+            if verdict := test.check(task):
+                return task
+            reasons.append(UNDECIDED if verdict is None else NO_ANSWER_NEEDED)
+    return reasons[0]
 
 
 def fingerprint(task: Task) -> str:
@@ -104,7 +117,9 @@ def _plans(program: Program, found: Survey, seed: int, whole: bool) -> Iterator[
         yield from ((plan, stem, units) for plan in file_plans(found, file, f"{seed}/{stem}"))
 
 
-def _task(program: Program, task_id: str, plan: Plan, cuts: Sequence[Cut]) -> Task:
+def _task(program: Program, found: Survey, task_id: str, plan: Plan, cuts: Sequence[Cut]) -> Task:
+    if plan.dimension != "whole":  # There the specifications are frozen, those of lemmas too.
+        cuts = found.without_unused_contracts(cuts)
     files = sorted({cut.file for cut in cuts})
     punched = [punch(program.files[file], (cut for cut in cuts if cut.file == file)) for file in files]
     holes: tuple[Hole, ...] = tuple(hole for _, own in punched for hole in own)

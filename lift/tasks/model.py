@@ -61,6 +61,9 @@ class Hole:
     def reference_end(self) -> int:
         return self.reference_start + len(self.reference)
 
+    def covers(self, cut: Cut) -> bool:
+        return self.file == cut.file and self.reference_start <= cut.start and cut.end <= self.reference_end
+
 
 @dataclass(frozen=True)
 class Task:

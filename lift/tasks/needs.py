@@ -1,20 +1,36 @@
-"""Tells whether leaving a task's holes empty would be a right answer."""
+"""Tells whether a task needs an answer, with as few runs of Verus as it can."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
 
-from lift.checking.leaps import find_leaps
-from lift.checking.verify import verify
-from lift.tasks.model import Task
+from lift.checking.assess import ground_truth, needs_answer, telling_gaps
+from lift.errors import LimitError
+from lift.tasks.model import Cut, Task
 from lift.verus.programs import Program
 from lift.verus.record import accepted
-from lift.verus.runs import Run
 
 
-def answer_test(program: Program) -> tuple[Run, Callable[[Task], bool]]:
-    run = accepted(verify(program))
+class AnswerTest:
+    """The test for the tasks of one program, which Verus must accept."""
 
-    def needs_answer(task: Task) -> bool:
-        empty = verify(task.holed)
-        return not empty.ok or len(find_leaps(empty.run)) > len(find_leaps(run))
+    def __init__(self, program: Program, blocks: Sequence[Cut]) -> None:
+        self.run = accepted(ground_truth(program).verdict)
+        self._blocks = blocks
 
-    return run, needs_answer
+    def is_plain(self, task: Task) -> bool:
+        """Whether it removes a step that follows from nothing before it, and so surely needs an answer."""
+        return any(hole.kind != "body" and hole.covers(cut) for hole in task.holes for cut in self._telling)
+
+    def check(self, task: Task) -> bool | None:
+        """Put the empty answer to Verus. None if that passes a limit."""
+        with suppress(LimitError):
+            return needs_answer(task.holed, task.solved, task.holes)
+        return None
+
+    @cached_property
+    def _telling(self) -> list[Cut]:
+        with suppress(LimitError):
+            told = telling_gaps(self.run.program, self._blocks)
+            return [cut for cut, is_telling in zip(self._blocks, told, strict=True) if is_telling]
+        return []

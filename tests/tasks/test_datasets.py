@@ -1,0 +1,116 @@
+"""Datasets on disk: writing, reading, splitting and exporting."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pytest
+
+from lift import Runner, Summary, VcotError, export_dataset, mask_programs
+from lift.tasks.dataset import is_dataset, read_tasks
+
+FILL = (Path(__file__).parent / "fill.rs").read_text()
+
+
+def masked(folder: Path, files: dict[str, str], **options: Any) -> Summary:
+    for name, text in files.items():
+        (folder / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "in" / name).write_bytes(text.encode())
+    return mask_programs([folder / "in"], folder / "out", verify=False, runner=Runner(jobs=0), **options)
+
+
+def variants(count: int) -> dict[str, str]:
+    return {f"p{n}.rs": FILL.replace("fn fill", f"fn fill{n}") for n in range(count)}
+
+
+def test_the_folder_is_a_dataset_with_a_card(tmp_path: Path) -> None:
+    summary = masked(tmp_path, {"my fill.rs": FILL}, origin="<b>Ours</b>", licence="MIT")
+    table = pl.read_parquet(tmp_path / "out/data/*/*.parquet")
+    assert (summary.status, summary.counts["tasks"]) == (0, table.height)
+    assert table.select("program", "reference", "licence").unique().rows() == [("my fill", FILL, "MIT")]
+    card = (tmp_path / "out/README.md").read_text()
+    assert "- config_name: ratio\n  data_files:\n  - split: test\n    path: data/ratio/test.parquet" in card
+    assert 'license: "mit"' in card and "\\<b\\>Ours" in card
+
+
+def test_adding_a_program_changes_no_other_task(tmp_path: Path) -> None:
+    masked(tmp_path, variants(4), test_share=0.5)
+    before = list(read_tasks(tmp_path / "out"))
+    masked(tmp_path, {"a.rs": FILL}, test_share=0.5)
+    assert [task for task in read_tasks(tmp_path / "out") if task.program != "a"] == before
+
+
+def test_splits_go_by_program(tmp_path: Path) -> None:
+    masked(tmp_path, variants(8), test_share=0.5)
+    train, test = (
+        set(pl.read_parquet(tmp_path / f"out/data/*/{s}.parquet")["program"]) for s in ("train", "test")
+    )
+    assert train and test and not train & test
+
+
+def test_a_copy_of_a_program_adds_no_task(tmp_path: Path) -> None:
+    masked(tmp_path, {"a.rs": FILL, "b.rs": FILL})
+    tasks = list(read_tasks(tmp_path / "out"))
+    assert len({task.source for task in tasks}) == len(tasks)
+    left = pl.read_parquet(tmp_path / "out/left_out.parquet")
+    assert ("b", "type/lemma/b_lemma", "repeats another task") in left.rows()
+
+
+def test_a_bad_program_fails_alone_and_a_users_readme_survives(tmp_path: Path) -> None:
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/README.md").write_text("mine")
+    summary = masked(tmp_path, {"good.rs": FILL, "bad.rs": "verus! { fn f( }"})
+    assert (summary.status, summary.done) == (1, 1) and "bad.rs:1:16" in str(summary.failures[0])
+    assert (tmp_path / "out/README.md").read_text() == "mine" and (tmp_path / "out/DATASET_CARD.md").exists()
+
+
+def test_nothing_to_mask_keeps_the_earlier_dataset(tmp_path: Path) -> None:
+    masked(tmp_path, {"a.rs": FILL})
+    assert masked(tmp_path, {"a.rs": "fn main() {}"}).status == 2
+    assert is_dataset(tmp_path / "out")
+
+
+def test_an_export_reads_back_with_the_same_holes(tmp_path: Path) -> None:
+    masked(
+        tmp_path, {"a/p.rs": FILL, "b/p.rs": FILL.replace("u8", "u16").replace("\n", "\r\n")}, flags=["--x"]
+    )
+    export_dataset(tmp_path / "out", tmp_path / "files")
+
+    def seen(folder: Path) -> dict[str, object]:
+        return {t.task_id: (t.program, t.source, t.reference, t.holes, t.flags) for t in read_tasks(folder)}
+
+    assert seen(tmp_path / "files") == seen(tmp_path / "out")
+    assert (tmp_path / "files/org/a/p.rs").read_text() == FILL
+
+
+def test_a_task_without_ground_truth_fails_alone(tmp_path: Path) -> None:
+    count = masked(tmp_path, {"p.rs": FILL}).counts["tasks"]
+    export_dataset(tmp_path / "out", tmp_path / "files")
+    (tmp_path / "files/type/lemma/other_lemma.rs").write_text(FILL)
+    failures: list[VcotError] = []
+    assert len(list(read_tasks(tmp_path / "files", failures))) == count
+    assert [failure.problem for failure in failures] == ["has no ground truth"]
+
+
+def test_a_crate_shares_its_files(tmp_path: Path) -> None:
+    files = {"main.rs": "mod a;\nmod b;\nfn main() {}", "a.rs": FILL, "b.rs": FILL.replace("u8", "u16")}
+    masked(tmp_path, files)
+    assert pl.read_parquet(tmp_path / "out/files.parquet")["path"].to_list() == sorted(files)
+    tasks = list(read_tasks(tmp_path / "out"))
+    assert all(task.solved.files == files and task.restores for task in tasks)
+    export_dataset(tmp_path / "out", tmp_path / "files")
+    assert "// Fill in" in (tmp_path / "files/whole/proof/main_proof/b.rs").read_text()
+    (tmp_path / "out/files.parquet").unlink()
+    with pytest.raises(VcotError, match="other files of main are missing"):
+        list(read_tasks(tmp_path / "out"))
+
+
+@pytest.mark.usefixtures("no_verus")
+def test_the_commands(tmp_path: Path, vcot: Callable[..., Any]) -> None:
+    done = vcot("mask", Path(__file__).parent / "fill.rs", "--out", tmp_path / "set", "--jobs", 0)
+    assert done.status == 0 and "`needs_answer` is null" in done.stdout
+    assert vcot("export", tmp_path / "set", "--out", tmp_path / "files").status == 0
+    assert (tmp_path / "files/type/lemma/fill_lemma.rs").exists()
+    wrong = vcot("export", tmp_path / "files/org", "--out", tmp_path / "more")
+    assert wrong.status == 2 and "is not a dataset" in wrong.stderr
