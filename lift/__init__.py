@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from lift.pipeline.exporting import export_dataset as export_dataset
     from lift.pipeline.masking import mask_programs as mask_programs
     from lift.pipeline.recording import record_programs as record_programs
+    from lift.pipeline.reporting import write_report as write_report
     from lift.pipeline.runner import Runner as Runner
+    from lift.pipeline.running import run_recipe as run_recipe
     from lift.pipeline.summary import Summary as Summary
 
 _HOMES = {
@@ -23,6 +25,8 @@ _HOMES = {
     "export_dataset": "lift.pipeline.exporting",
     "mask_programs": "lift.pipeline.masking",
     "record_programs": "lift.pipeline.recording",
+    "run_recipe": "lift.pipeline.running",
+    "write_report": "lift.pipeline.reporting",
 }
 
 if not TYPE_CHECKING:  # Hidden, or a type checker would take every misspelt name for an attribute.

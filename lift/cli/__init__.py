@@ -11,9 +11,12 @@ import typer
 from lift.errors import VcotError
 
 COMMANDS = [
+    "run",
     "record",
+    "lift",
     "mask",
     "export",
+    "report",
     "doctor",
 ]
 """In the order of the help. Each names a module of this package with a function `command`."""

@@ -26,6 +26,7 @@ VerusFlags = Annotated[
 Modules = Annotated[
     list[str] | None, typer.Option("--module", metavar="PATH", help="Only this module; may be repeated.")
 ]
-Functions = Annotated[
-    list[str] | None, typer.Option("--function", metavar="NAME", help="Only this function; may be repeated.")
+Function = Annotated[
+    str | None,
+    typer.Option("--function", metavar="NAME", help="Only this function, of the root or --module."),
 ]

@@ -1,11 +1,13 @@
 """`vcot record`."""
 
-from lift.cli.options import DEFAULT_OUT, Cache, Inputs, Jobs, Out, Scheduler, VerusFlags
+from lift.cli.options import DEFAULT_OUT, Cache, Function, Inputs, Jobs, Modules, Out, Scheduler, VerusFlags
 
 
 def command(
     inputs: Inputs,
     out: Out = DEFAULT_OUT / "runs",
+    modules: Modules = None,
+    function: Function = None,
     flags: VerusFlags = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -20,5 +22,7 @@ def command(
     from lift.pipeline.recording import record_programs
 
     with running(jobs, scheduler, cache) as runner:
-        summary = record_programs(inputs, out, flags=flags or (), runner=runner)
+        summary = record_programs(
+            inputs, out, flags=flags or (), modules=modules or (), function=function, runner=runner
+        )
     finish(summary)

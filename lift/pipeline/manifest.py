@@ -86,6 +86,24 @@ def program_row(done: LiftedProgram) -> Row:
     }
 
 
+def figures(done: LiftedProgram) -> dict[str, int]:
+    """What a summary adds up. A count of faults is left out when it is zero."""
+    obligations = done.obligations
+    faults = {
+        "obligations without a proof from Z3": sum(row["outcome"] != "proved" for row in obligations),
+        "steps withdrawn, as Verus rejects them": sum(row["status"] == "withdrawn" for row in done.steps),
+    }
+    counts = {
+        "programs lifted": 1,
+        "obligations": len(obligations),
+        "steps": sum(row["status"] != "withdrawn" for row in done.steps),
+    }
+    if done.verified is not None:
+        counts["programs verified by Verus"] = int(done.verified)
+        counts["leaps left"] = sum(bool(row["leap"]) for row in obligations)
+    return counts | {name: count for name, count in faults.items() if count}
+
+
 def is_lift_output(folder: Path) -> bool:
     return (folder / PROGRAMS_FILE).is_file()
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -12,9 +12,22 @@ from lift.pipeline.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.summary import Summary
 from lift.verus.inputs import Input, find_inputs, read_program
 from lift.verus.programs import Program
-from lift.verus.record import place_on_disk, record
+from lift.verus.record import narrowed, place_on_disk, record
 from lift.verus.runs import Run, load_run, run_files
 from lift.verus.toolchain import ToolchainError, find_toolchain, has_verus
+
+
+@dataclass(frozen=True)
+class VerusOptions:
+    """What the user asks of Verus: more flags, and only some modules or one function."""
+
+    flags: tuple[str, ...] = ()
+    modules: tuple[str, ...] = ()
+    function: str | None = None
+
+    @property
+    def all_flags(self) -> tuple[str, ...]:
+        return narrowed(self.flags, self.modules, self.function)
 
 
 def record_programs(
@@ -22,21 +35,25 @@ def record_programs(
     out: str | PathLike[str],
     *,
     flags: Sequence[str] = (),
+    modules: Sequence[str] = (),
+    function: str | None = None,
     runner: Runner = DEFAULT_RUNNER,
 ) -> Summary:
     """Run Verus on each program, and keep its sources, logs, flags and versions in `out/<program>/`."""
     items, failures = find_inputs(map(Path, inputs))
-    return record_inputs(items, Path(out), failures, flags=flags, runner=runner)
+    verus = VerusOptions(tuple(flags), tuple(modules), function)
+    return record_inputs(items, failures, Path(out), verus, runner)[0]
 
 
 def record_inputs(
-    items: Sequence[Input], out: Path, failed: Sequence[VcotError], *, flags: Sequence[str], runner: Runner
-) -> Summary:
+    items: Sequence[Input], failed: Sequence[VcotError], out: Path, verus: VerusOptions, runner: Runner
+) -> tuple[Summary, list[Input]]:
+    """Also returns the runs that it wrote."""
     if items:
         find_toolchain()
-    failures = list(failed)
+    failures, runs, flags = list(failed), [], verus.all_flags
     counts: Counter[str] = Counter({"programs recorded": 0})
-    for item, run in _recorded(items, tuple(flags), runner):
+    for item, run in _recorded(items, flags, runner):
         try:
             if isinstance(run, VcotError):
                 raise run
@@ -44,10 +61,10 @@ def record_inputs(
         except VcotError as error:
             failures.append(error)
         else:
+            runs.append(Input(item.name, out / item.name, "run"))
             counts.update({"programs recorded": 1, "logs": len(run.logs)})
             counts.update(f"needed {flag}" for flag in run.program.flags if flag not in flags)
-    done = counts["programs recorded"]
-    return Summary("record", done, dict(counts), tuple(failures), (out,) if done else ())
+    return Summary("record", len(runs), dict(counts), tuple(failures), (out,) if runs else ()), runs
 
 
 def verus_versions() -> tuple[str, str] | None:
@@ -59,12 +76,16 @@ def verus_versions() -> tuple[str, str] | None:
 
 
 def runs_of(
-    items: Sequence[Input], flags: tuple[str, ...], runner: Runner
+    items: Sequence[Input], verus: VerusOptions, runner: Runner
 ) -> Iterator[tuple[Input, Run | VcotError]]:
-    """Load the inputs that are runs and record the others, in order."""
-    fresh = _recorded([item for item in items if item.kind != "run"], flags, runner)
+    """Load the inputs that are runs and record the others, in order. To narrow a run is to record it again."""
+
+    def is_ready(item: Input) -> bool:
+        return item.kind == "run" and not (verus.modules or verus.function)
+
+    fresh = _recorded([item for item in items if not is_ready(item)], verus.all_flags, runner)
     for item in items:
-        yield (item, _load(item, flags)) if item.kind == "run" else next(fresh)
+        yield (item, _load(item, verus.flags)) if is_ready(item) else next(fresh)
 
 
 def _recorded(

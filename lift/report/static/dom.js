@@ -49,6 +49,12 @@ function reveal(line) {
   }
 }
 
+/** Have a long line wrap under its own indentation. */
+function hangIndent(line) {
+  const margin = line.textContent.match(/^[ \t]*/)[0];
+  line.style.setProperty("--indent", Math.min(margin.replaceAll("\t", "    ").length, 32));
+}
+
 function facts(pairs) {
   const known = Object.entries(pairs).filter(([, value]) => value != null && String(value) !== "");
   const shown = (value) => (Array.isArray(value) ? value.join(", ") : value);

@@ -47,6 +47,7 @@ function show(parameters) {
   const task = tasks.find((each) => each.id === parameters.get("task")) ?? tasks[0];
   markCurrent(address({ task: task.id }));
   fill(code, task.files.map(fileOf));
+  code.querySelectorAll(".line").forEach(hangIndent);
   fill(
     document.getElementById("detail"),
     h("h2", null, task.id),

@@ -1,0 +1,135 @@
+"""The `lift` command: lift many runs, and write their files and tables."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+from lift.errors import VcotError
+from lift.files import Output, output
+from lift.pipeline import manifest
+from lift.pipeline.lift_tables import OBLIGATIONS, STEPS
+from lift.pipeline.lifting import Lifted, lift_run
+from lift.pipeline.manifest import LiftedProgram
+from lift.pipeline.patch import patch
+from lift.pipeline.recording import VerusOptions, runs_of, verus_versions
+from lift.pipeline.runner import DEFAULT_RUNNER, Runner
+from lift.pipeline.summary import Summary
+from lift.tables import table_writer
+from lift.verus.inputs import Input, find_inputs
+from lift.verus.runs import Run
+
+Detail = Literal["complete", "outline"]
+
+_DONE = "programs lifted"
+
+
+def lift_programs(
+    inputs: Sequence[str | PathLike[str]],
+    out: str | PathLike[str],
+    *,
+    verify: bool = True,
+    detail: Detail = "complete",
+    certificates: bool = False,
+    flags: Sequence[str] = (),
+    modules: Sequence[str] = (),
+    function: str | None = None,
+    runner: Runner = DEFAULT_RUNNER,
+) -> Summary:
+    """Write each program with Z3's proof in it as steps, and the tables of programs, steps and obligations.
+
+    An input that is not a run is recorded first. With `verify` and a Verus, Verus checks each result.
+    Certificates are always checked; `certificates` also writes them as SMT-LIB.
+    """
+    items, failures = find_inputs(map(Path, inputs))
+    verus = VerusOptions(tuple(flags), tuple(modules), function)
+    return lift_inputs(items, failures, Path(out), verus, runner, verify, detail, certificates)
+
+
+def lift_inputs(
+    items: Sequence[Input],
+    failed: Sequence[VcotError],
+    folder: Path,
+    verus: VerusOptions,
+    runner: Runner,
+    verify: bool = True,
+    detail: Detail = "complete",
+    certificates: bool = False,
+) -> Summary:
+    failures = list(failed)
+    if not items:
+        return Summary("lift", 0, failures=tuple(failures))
+    tools = verus_versions() if verify else None
+    stage = partial(lift_run, verify=tools is not None, detail=detail, certificates=certificates)
+    counts: Counter[str] = Counter()
+    notes: list[str] = []
+    with output(folder, "lift") as out, runner.session() as session, ExitStack() as stack:
+        programs = stack.enter_context(table_writer(out.path(manifest.PROGRAMS_FILE), manifest.PROGRAMS))
+        steps = stack.enter_context(table_writer(out.path(manifest.STEPS_FILE), STEPS))
+        obligations = stack.enter_context(table_writer(out.path(manifest.OBLIGATIONS_FILE), OBLIGATIONS))
+        runs = (((item, _without_logs(run)), run) for item, run in runs_of(items, verus, session))
+        results = session.map(stage, runs, label="lift", total=len(items), tools=tools, keep=_is_settled)
+        for (item, run), lifted in results:
+            if isinstance(lifted, VcotError):
+                programs.append({"program": item.name, "error": lifted.problem})
+                failures.append(_placed(lifted, item, was_read=isinstance(run, Run)))
+                continue
+            assert isinstance(run, Run)
+            done = LiftedProgram(
+                item.name,
+                run.program,
+                lifted.program,
+                lifted.verified,
+                detail,
+                run.verus_version,
+                run.z3_version,
+                list(lifted.steps),
+                list(lifted.obligations),
+            )
+            _write_files(out, done, lifted)
+            programs.append(manifest.program_row(done))
+            steps.extend(done.steps)
+            obligations.extend(done.obligations)
+            counts.update(manifest.figures(done))
+            notes += (f"{item.name}: {warning}" for warning in lifted.warnings)
+            if lifted.verified is False:
+                remedy = "Check that the original verifies with this Verus; if so, this is a bug in vcot"
+                failures.append(VcotError("Verus rejects the lifted program", str(item.path), remedy))
+        if not counts[_DONE]:
+            out.abandon()
+            return Summary("lift", 0, failures=tuple(failures))
+    if tools is None:
+        why = "Verus was not asked" if not verify else "Verus was not found (see `vcot doctor`)"
+        notes.append(f"The output is not yet verified: {why}.")
+    outputs = (folder / "lifted", folder / manifest.STEPS_FILE, folder / manifest.OBLIGATIONS_FILE)
+    outputs += (folder / "certificates",) if certificates else ()
+    return Summary("lift", counts[_DONE], dict(counts), tuple(failures), outputs, tuple(notes))
+
+
+def _without_logs(run: Run | VcotError) -> Run | VcotError:
+    """What the driver keeps of a run while it waits for the result."""
+    return replace(run, logs=()) if isinstance(run, Run) else run
+
+
+def _is_settled(lifted: Lifted) -> bool:
+    return lifted.settled
+
+
+def _placed(error: VcotError, item: Input, was_read: bool) -> VcotError:
+    """A stage knows a run by its content alone, so its errors lack the path."""
+    if was_read:
+        error.place = f"{item.path}: {error.place}" if error.place else str(item.path)
+    return error
+
+
+def _write_files(out: Output, done: LiftedProgram, lifted: Lifted) -> None:
+    for name, text in manifest.lifted_files(done.lifted).items():
+        out.write(name, text)
+    if manifest.is_tree(done.lifted) and (changes := patch(done.original, done.lifted)):
+        out.write(f"{manifest.lifted_path(done.lifted)}.patch", changes)
+    for name, text in lifted.certificates.items():
+        out.write(f"certificates/{done.name}/{name}.smt2", text)

@@ -1,0 +1,153 @@
+"""The `run` command: get a recipe's programs, and run its stages one after another in one folder."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from os import PathLike, fspath
+from pathlib import Path
+
+from lift.errors import VcotError
+from lift.pipeline.exporting import export_dataset
+from lift.pipeline.masking import mask_programs
+from lift.pipeline.recipes import Recipe, load_recipe
+from lift.pipeline.recording import VerusOptions, record_inputs
+from lift.pipeline.regenerating import regenerate_published
+from lift.pipeline.reporting import write_report
+from lift.pipeline.runner import DEFAULT_RUNNER, Runner
+from lift.pipeline.sources import Checkout, clone, open_source
+from lift.pipeline.summary import Summary
+from lift.verus.inputs import Input, find_inputs
+from lift.verus.programs import absolute
+
+
+@dataclass(frozen=True)
+class _Source:
+    folder: Path
+    origin: str
+    notes: tuple[str, ...]
+
+
+def run_recipe(
+    recipe: str | PathLike[str],
+    out: str | PathLike[str],
+    *,
+    source: str | PathLike[str] | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    runner: Runner = DEFAULT_RUNNER,
+    on_stage: Callable[[Summary], None] | None = None,
+) -> tuple[Summary, ...]:
+    """Run a built-in recipe or a TOML file, and return each stage's summary. One with no result is the last.
+
+    `source` replaces the recipe's own with a folder, a tar archive or a git URL. `sample` keeps that many
+    programs, chosen by `seed`. `on_stage` is given each summary as soon as there is one.
+    """
+    plan = load_recipe(fspath(recipe))
+    if sample is not None:
+        plan = replace(plan, sample=sample)
+    if plan.sample is not None and "regenerate" in plan.stages:
+        raise VcotError(
+            "rebuilds a fixed set of tasks, and cannot be sampled", plan.name, "Leave out --sample"
+        )
+    opened = _open(plan, None if source is None else fspath(source))
+    summaries: list[Summary] = []
+    with runner.session() as session:
+        for summary in _stages(plan, opened, Path(out), seed, session):
+            summaries.append(summary if summaries else replace(summary, notes=opened.notes + summary.notes))
+            if on_stage:
+                on_stage(summaries[-1])
+            if not summary.done:
+                break
+    return tuple(summaries)
+
+
+def _open(recipe: Recipe, source: str | None) -> _Source:
+    if source is not None:
+        checkout = open_source(source, recipe.commit)
+    elif recipe.git:
+        checkout = clone(recipe.git, recipe.commit or "HEAD")
+    else:
+        checkout = open_source(str(recipe.home / Path(recipe.path).expanduser()), recipe.commit)
+    notes: tuple[str, ...] = ()
+    if source and recipe.commit and checkout.commit and not checkout.commit.startswith(recipe.commit):
+        notes = (f"The recipe names commit {recipe.commit}, but {source} gave {checkout.commit}.",)
+    return _Source(checkout.folder, _origin(recipe, checkout, source), notes)
+
+
+def _origin(recipe: Recipe, checkout: Checkout, source: str | None) -> str:
+    """Credit for a dataset's card. It is published, so it names no local folder."""
+    if not recipe.git:
+        return recipe.credit
+    where = recipe.git if source is None or checkout.commit == recipe.commit else f"a copy of {recipe.git}"
+    where += f" at {checkout.commit}" if checkout.commit else ""
+    return f"{recipe.credit}, from {where}" if recipe.credit else where
+
+
+def _stages(recipe: Recipe, source: _Source, out: Path, seed: int, runner: Runner) -> Iterator[Summary]:
+    paths = _paths(recipe, source.folder)
+    items, failures = ([], []) if "regenerate" in recipe.stages else _inputs(recipe, source, paths, out, seed)
+    verus = VerusOptions(recipe.flags, recipe.modules, recipe.function)
+    credit = {"origin": source.origin, "licence": recipe.licence}
+    has_output = False
+    for stage in recipe.stages:
+        options = recipe.options.get(stage, {})
+        subjects = [out] if has_output else [item.path for item in items] or paths
+        match stage:
+            case "record":
+                summary, items = record_inputs(items, failures, out / "runs", verus, runner)
+                failures, verus = [], VerusOptions()
+                yield summary
+            case "lift":
+                from lift.pipeline.batch import lift_inputs
+
+                yield lift_inputs(items, failures, out, verus, runner, **options)
+            case "mask":
+                flags = () if has_output else verus.all_flags
+                yield mask_programs(subjects, out, flags=flags, runner=runner, **credit, **options)
+            case "regenerate":
+                yield regenerate_published(paths[0], out, runner=runner, **credit, **options)
+            case "export":
+                yield export_dataset(out, out / "export")
+            case "report":
+                yield write_report(out)
+        has_output = has_output or stage != "record"
+
+
+def _paths(recipe: Recipe, top: Path) -> list[Path]:
+    excluded = {path for pattern in recipe.exclude for path in _matches(top, pattern)}
+    found = (path for pattern in recipe.inputs for path in _matches(top, pattern))
+    paths = [path for path in found if excluded.isdisjoint((path, *path.parents))]
+    if not paths:
+        remedy = f"Give a source that is laid out like {recipe.git}" if recipe.git else "Check `inputs`"
+        raise VcotError(f"nothing here matches {', '.join(recipe.inputs)}", str(top), remedy)
+    return paths
+
+
+def _matches(top: Path, pattern: str) -> list[Path]:
+    try:
+        return sorted(top.glob(pattern)) if Path(pattern).parts else [top]
+    except ValueError as error:
+        raise VcotError(f"is not a pattern ({error})", pattern, "Fix the recipe") from None
+
+
+def _inputs(
+    recipe: Recipe, source: _Source, paths: list[Path], out: Path, seed: int
+) -> tuple[list[Input], list[VcotError]]:
+    """The recipe's programs, without what an earlier run wrote inside the source."""
+    top = source.folder
+    left_out = {absolute(path) for pattern in recipe.exclude for path in _matches(top, pattern)}
+    left_out |= {absolute(out / ours) for ours in ("runs", "lifted", "export")}
+    renamed = {absolute(top / path): name for path, name in recipe.rename.items()}
+    found, failures = find_inputs(paths)
+    found = [
+        item for item in found if left_out.isdisjoint((absolute(item.path), *absolute(item.path).parents))
+    ]
+    # Names are given again, as those that collided with a renamed or excluded program no longer do.
+    items, _ = find_inputs(item.path for item in found if absolute(item.path) not in renamed)
+    items += [replace(item, name=name) for item in found if (name := renamed.get(absolute(item.path)))]
+    if len({item.name for item in items}) < len(items):
+        raise VcotError("`rename` gives two programs one name", recipe.name, "Choose another name")
+    if recipe.sample is not None:
+        items.sort(key=lambda item: hashlib.sha256(f"{seed}:{item.name}".encode()).digest())
+        del items[recipe.sample :]
+    return sorted(items, key=lambda item: item.name), failures

@@ -1,0 +1,73 @@
+"""The page of a lifted program: its source with our lines marked, and the chain of each obligation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from lift.report.lines import highlight, original_numbers, split_lines
+from lift.report.site import Column, Link, Site, page_name
+from lift.tables import Row
+from lift.verus.programs import Program
+
+COLUMNS = (
+    Column("Program", "code"),
+    Column("Verus", "badge", facet=True),
+    Column("Obligations", "number"),
+    Column("With steps", "number"),
+    Column("Steps", "number"),
+    Column("Longest chain", "number"),
+    Column("Lines added", "number"),
+    Column("Leaps", "number"),
+)
+_VERDICTS = {True: "verified", False: "rejected", None: "not verified"}
+
+
+def write_program(
+    site: Site,
+    original: Program,
+    lifted: Program,
+    verified: bool | None,
+    steps: Sequence[Row],
+    obligations: Sequence[Row],
+) -> tuple[object, ...]:
+    """Write the page, and return the program's row of the overview."""
+    files: list[dict[str, Any]] = []
+    moved = {}
+    for key in sorted(
+        (key for key in lifted.files if key.endswith(".rs")), key=lambda key: key != lifted.root
+    ):
+        lines = split_lines(lifted.files[key])
+        numbers = original_numbers(split_lines(original.files[key]), lines)
+        files.append(
+            {"path": key, "lines": list(zip(highlight(lines), (n is None for n in numbers), strict=True))}
+        )
+        moved[key] = _lifted_numbers(numbers)
+    data = {"moved": moved, "steps": _slim(steps), "obligations": _slim(obligations)}
+    path = page_name("programs", lifted.name)
+    site.page(path, "program.html", name=lifted.name, verdict=_VERDICTS[verified], files=files, data=data)
+    chains = [len(row["steps"]) for row in obligations if row["steps"]]
+    return (
+        Link(lifted.name, path),
+        _VERDICTS[verified],
+        len(obligations),
+        len(chains),
+        sum(row["line"] is not None for row in steps),
+        max(chains, default=0),
+        sum(ours for file in files for _, ours in file["lines"]),
+        None if verified is None else sum(bool(row["leap"]) for row in obligations),
+    )
+
+
+def _lifted_numbers(numbers: Sequence[int | None]) -> list[int]:
+    """For each line of the original, counted from 0 for none, where it stands in the lifted file."""
+    moved = [0]
+    for lifted, original in enumerate(numbers, 1):
+        # A line that lifting rewrote, to name a tail expression, maps to the last that came from it.
+        if original is not None:
+            moved += [max(lifted - 1, 1)] * (original - len(moved)) + [lifted]
+    return moved
+
+
+def _slim(rows: Sequence[Row]) -> list[Row]:
+    return [
+        {key: value for key, value in row.items() if value is not None and key != "program"} for row in rows
+    ]
