@@ -1,6 +1,6 @@
 """Builds VCoT-Bench from its ground truth, as published or repaired."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from lift.pipeline.summary import Summary
 from lift.tables import schema
 from lift.tasks.card import About
 from lift.tasks.masking import DUPLICATE, LeftOut, fingerprint
+from lift.tasks.model import Task
 from lift.tasks.published import selections
 from lift.tasks.vcot_bench import GroundTruth, Repair, published_tasks, repaired_tasks
 from lift.tasks.writer import DatasetWriter, dataset_writer
@@ -52,7 +53,7 @@ def regenerate_published(
     if not any((Path(org) / f"{name}.rs").is_file() for name in names):
         raise VcotError("holds no ground truth of VCoT-Bench", str(org), "Give a source with vcot-bench/org/")
     about = About(origin, licence, _REPAIRED if fixed else _PUBLISHED)
-    stage = repaired_tasks if fixed else published_tasks
+    stage: Callable[[GroundTruth], Sequence[Task | Repair]] = repaired_tasks if fixed else published_tasks
     failures = []
     seen: dict[str, str] = {}
     with output(folder, "mask") as files, dataset_writer(files, about, test_share, seed) as dataset:

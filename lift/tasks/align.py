@@ -19,7 +19,7 @@ def find_holes(source: str, reference: str, file: str, cuts: Sequence[Cut]) -> t
     markers = list(_MARKER.finditer(source))
     # Each entry: the holes so far as (cut, offset in the source), and where the two texts go on.
     stack: list[tuple[tuple[tuple[Cut, int], ...], int, int]] = [((), 0, 0)]
-    seen = set()
+    seen: set[tuple[int, int]] = set()
     while stack and len(seen) < _MAX_TRIES:
         found, here, there = stack.pop()
         if (here, there) in seen:

@@ -11,9 +11,12 @@ from lift.tasks.model import punch
 from lift.tasks.steps import steps_between
 from lift.verus.source import Source, parse, walk
 
-WORDS = """fn proof spec pub const exec impl trait mod use extern for in where while loop if else match let ghost
-assert assume forall implies by requires ensures invariant decreases return as is matches calc verus macro_rules
-a B 1 'a "s" ; , : :: = => -> | || < > >> ! # . .. ? @ &&& /*c*/ () {} []""".split()  # noqa: SIM905
+VOCABULARY = """
+fn proof spec pub const exec impl trait mod use extern for in where while loop if else match let ghost assert
+assume forall implies by requires ensures invariant decreases return as is matches calc verus macro_rules
+a B 1 'a "s" ; , : :: = => -> | || < > >> ! # . .. ? @ &&& /*c*/ () {} []
+"""
+WORDS = VOCABULARY.split()
 
 soup = st.recursive(
     st.lists(st.sampled_from([*WORDS, "// c\n", "\n\n"]), max_size=8).map(" ".join),
