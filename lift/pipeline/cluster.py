@@ -7,11 +7,15 @@ from typing import Any
 
 from lift.cache import code_version
 from lift.errors import VcotError
-from lift.pipeline.executors import Executor
-from lift.pipeline.worker import StageError, execute, pack
+from lift.pipeline.executors import Executor, Pool
+from lift.pipeline.worker import StageError, pack
+from lift.verus.toolchain import ToolchainError, find_toolchain
 
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 600
+
+# A Dask worker's threads hand their jobs to processes of ours, as stages are not made to share one.
+_POOL = Pool()
 
 
 @contextmanager
@@ -36,19 +40,26 @@ def dask(address: str) -> Iterator[Executor]:
 
         def submit(job: bytes) -> Future[bytes]:
             local: Future[bytes] = Future()
-            remote = client.submit(_execute_same_code, code_version(), job, pure=False)
+            remote = client.submit(_execute, code_version(), _verus_version(), job, pure=False)
             remote.add_done_callback(lambda done: local.set_result(_result(done, address)))
             return local
 
         yield Executor(submit, 2 * sum(client.nthreads().values()) + 2)
 
 
-def _execute_same_code(version: str, job: bytes) -> bytes:
-    """Results are cached under the driver's version, so no other version may compute them."""
-    if code_version() != version:
-        remedy = "Install the same vcot, z3-solver and Python on every machine."
-        return pack(StageError("a worker runs other code than this machine", "", remedy))
-    return execute(job)
+def _execute(code: str, verus: str | None, job: bytes) -> bytes:
+    """Results are cached under the driver's versions, so no others may compute them."""
+    if code_version() != code or (verus and _verus_version() not in (verus, None)):
+        remedy = "Install the same vcot, z3-solver, Verus and Python on every machine."
+        return pack(StageError("a worker has other versions than this machine", "", remedy))
+    return _POOL.run(job)
+
+
+def _verus_version() -> str | None:
+    try:
+        return find_toolchain().verus_version
+    except ToolchainError:
+        return None
 
 
 def _result(remote: Any, address: str) -> bytes:

@@ -76,7 +76,7 @@ class _Worker:
             shutil.rmtree(self._scratch, ignore_errors=True)
 
 
-class _Pool:
+class Pool:
     """Workers that start on demand. One that dies costs one attempt at one job, and is replaced."""
 
     _ATTEMPTS = 2
@@ -114,7 +114,7 @@ class _Pool:
 
 @contextmanager
 def local(jobs: int) -> Iterator[Executor]:
-    pool = _Pool()
+    pool = Pool()
     with ThreadPoolExecutor(jobs) as threads:
         try:
             yield Executor(lambda job: threads.submit(pool.run, job), 2 * jobs)

@@ -12,7 +12,7 @@ from lift.report.site import Site
 Figure = dict[str, Any]
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c8c"]
+_COLOURS = ["#0072b2", "#e69f00", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#8c8c8c"]
 
 
 @dataclass(frozen=True)

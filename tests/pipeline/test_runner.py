@@ -3,15 +3,14 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
 import pytest
 import toy_stages
 from hypothesis import given
 from hypothesis import strategies as st
+from waiting import ended, eventually
 
 from lift import cache
 from lift.errors import VcotError
@@ -109,20 +108,6 @@ class Holder:
 def test_what_hides_content_is_no_key(hidden):
     with pytest.raises(TypeError, match="cache key"):
         cache.digest(Holder(hidden))
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def ended(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

@@ -1,0 +1,65 @@
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import toy_stages
+from waiting import eventually
+
+from lift.pipeline import cluster
+from lift.pipeline.runner import Runner
+
+distributed = pytest.importorskip("distributed", reason="needs the `dask` extra")
+
+LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+@dataclass
+class Cluster:
+    address: str
+    workers: dict[int, subprocess.Popen]
+
+
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    """A scheduler and two workers, each with a folder and a cache of its own."""
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            home = tmp_path_factory.mktemp("machine")
+            own = {"VCOT_CACHE": str(home), "PYTHONPATH": str(Path(toy_stages.__file__).parent)}
+            command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]
+            process = subprocess.Popen(command, cwd=home, env=os.environ | own, stderr=subprocess.DEVNULL)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return process
+
+        card = tmp_path_factory.mktemp("scheduler") / "address.json"
+        start("scheduler", "--port", "0", "--scheduler-file", card)
+        eventually(lambda: card.exists() and card.read_text().rstrip().endswith("}"))
+        address = json.loads(card.read_text())["address"]
+        workers = [start("worker", address, "--no-nanny", "--nthreads", "1") for _ in range(2)]
+        with distributed.Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield Cluster(address, {worker.pid: worker for worker in workers})
+
+
+def test_the_job_of_a_killed_worker_is_done_by_the_other(dask, tmp_path):
+    items = [(number, (number, str(tmp_path))) for number in range(8)]
+    results = Runner(scheduler=dask.address, cache=False).map(toy_stages.announce_once, items, label="test")
+    with ThreadPoolExecutor() as threads:
+        done = threads.submit(list, results)
+        eventually((tmp_path / "claimed").exists)
+        dask.workers[int((tmp_path / "claimed").read_text())].kill()
+        assert done.result() == [(number, number * number) for number in range(8)]
+
+
+def test_a_worker_with_other_code_computes_nothing(dask, monkeypatch):
+    monkeypatch.setattr(cluster, "code_version", lambda: "another")
+    [(_, result)] = Runner(scheduler=dask.address).map(toy_stages.moody, [("a", "a")], label="test")
+    assert result.problem == "a worker has other versions than this machine"
