@@ -1,0 +1,85 @@
+"""Times `vcot lift --no-verify` beside bare Z3 printing the same proofs, then a second run and the help.
+
+python benchmarks/speed.py RUNS [--jobs 2]
+"""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from measuring import Cost, timed, vcot
+
+from lift.limits import SOLVER_RLIMIT
+from lift.smt.script import queries
+from lift.smt.solver import z3_path
+from lift.verus.encoding import LABEL
+from lift.verus.inputs import find_inputs
+from lift.verus.runs import load_run
+
+
+def write_scripts(runs: Path, folder: Path) -> tuple[list[Path], int]:
+    """A script for each query, which asks for the proof of each obligation alone. This is not timed."""
+    scripts, obligations = [], 0
+    logs = (log for item in find_inputs([runs])[0] for log in load_run(item.path).logs)
+    for query in (query for log in logs for query in queries(log.smt)):
+        labels = [
+            c.subject for c in query.commands if c.head == "declare-const" and c.subject.startswith(LABEL)
+        ]
+        lines = ["(set-option :produce-proofs true)", query.text, f"(set-option :rlimit {SOLVER_RLIMIT})"]
+        for label in labels:
+            others = "".join(f"(assert (not {other}))" for other in labels if other != label)
+            lines.append(f"(push){others}(check-sat)(get-proof)(pop)")
+        if labels:
+            scripts.append(folder / f"{len(scripts)}.smt2")
+            scripts[-1].write_text("\n".join(lines), encoding="utf-8")
+            obligations += len(labels)
+    return scripts, obligations
+
+
+def bare_z3(scripts: list[Path], jobs: int) -> tuple[Cost, int]:
+    """One process a query, `jobs` at a time. Also counts the proofs, to show that Z3 did the work."""
+
+    def prove(script: Path) -> int:
+        return subprocess.run([z3_path(), script], stdout=subprocess.PIPE).stdout.count(b"(proof")
+
+    with timed() as cost, ThreadPoolExecutor(jobs) as threads:
+        proofs = sum(threads.map(prove, scripts))
+    return cost, proofs
+
+
+def help_seconds() -> float:
+    def once() -> float:
+        with timed() as cost:
+            subprocess.run([sys.executable, "-m", "lift", "--help"], check=True, stdout=subprocess.DEVNULL)
+        return cost.wall
+
+    return statistics.median(once() for _ in range(9))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runs", type=Path, help="a folder of recorded runs")
+    parser.add_argument("--jobs", type=int, default=2)
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        scripts, obligations = write_scripts(given.runs, scratch)
+        bare, proofs = bare_z3(scripts, given.jobs)
+        print(f"{len(scripts):,} queries, {obligations:,} obligations, {proofs:,} proofs from bare Z3")
+        print(f"bare Z3     {bare}", flush=True)
+        lift = ("lift", given.runs, "--no-verify", "--jobs", given.jobs)
+        cold = vcot(*lift, "--out", scratch / "cold", cache=scratch / "cache")
+        print(f"cold lift   {cold}", flush=True)
+        warm = vcot(*lift, "--out", scratch / "warm", cache=scratch / "cache")
+        print(f"second run  {warm}")
+    print(f"cold / bare Z3: {cold.wall / bare.wall:.2f} by wall time, {cold.cpu / bare.cpu:.2f} by CPU time")
+    print(f"second / cold:  {warm.wall / cold.wall:.3f} by wall time, {warm.cpu / cold.cpu:.3f} by CPU time")
+    print(f"vcot --help:    {help_seconds():.2f} s")
+
+
+if __name__ == "__main__":
+    main()
