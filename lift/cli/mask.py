@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lift.cli.options import DEFAULT_OUT, Cache, Inputs, Jobs, Out, Scheduler, VerusFlags
+from lift.cli.options import DEFAULT_OUT, Cache, Function, Inputs, Jobs, Modules, Out, Scheduler, VerusFlags
 
 
 def command(
@@ -25,6 +25,8 @@ def command(
         str, typer.Option(metavar="TEXT", help="Where the programs come from, for the card.")
     ] = "",
     licence: Annotated[str, typer.Option(metavar="NAME", help="The licence of the programs.")] = "",
+    modules: Modules = None,
+    function: Function = None,
     flags: VerusFlags = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -46,6 +48,8 @@ def command(
             whole=whole,
             test_share=test_share,
             flags=flags or (),
+            modules=modules or (),
+            function=function,
             origin=origin,
             licence=licence,
             runner=runner,

@@ -16,6 +16,7 @@ from lift.tasks.card import About
 from lift.tasks.masking import DUPLICATE, UNDECIDED, LeftOut, Masked, Subject, fingerprint, mask
 from lift.tasks.writer import dataset_writer
 from lift.verus.inputs import Input, find_inputs, read_program
+from lift.verus.record import narrowed
 from lift.verus.runs import load_run
 from lift.verus.toolchain import find_toolchain, has_verus
 
@@ -33,6 +34,8 @@ def mask_programs(
     whole: bool = False,
     test_share: float | None = None,
     flags: Sequence[str] = (),
+    modules: Sequence[str] = (),
+    function: str | None = None,
     origin: str = "",
     licence: str = "",
     runner: Runner = DEFAULT_RUNNER,
@@ -52,7 +55,7 @@ def mask_programs(
     checks = verify and has_verus()
     tools = (find_toolchain().verus_version, find_toolchain().z3_version) if checks else None
     stage = partial(mask, seed=seed, verify=checks, whole=whole)
-    subjects = _named_once(_subjects(lifts, found, tuple(flags), failures))
+    subjects = _named_once(_subjects(lifts, found, narrowed(flags, modules, function), failures))
     about = About(origin, licence, _METHOD + (_CHECKED if checks else _UNCHECKED))
     with output(folder, "mask") as files, dataset_writer(files, about, test_share, seed) as dataset:
         seen: set[str] = set()

@@ -4,7 +4,7 @@ A block takes its comments and its ghost `let`s along, and what is left of the f
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
@@ -42,11 +42,11 @@ class Blocks:
         return [*self.inline, *of_lemmas, *self.bodies]
 
 
-def find_blocks(source: Source, file: str) -> Blocks:
+def find_blocks(source: Source, file: str, only: Container[Function] | None = None) -> Blocks:
     inline: list[Cut] = []
     lemmas, bodies = [], []
     done = 0
-    for function in source.functions:
+    for function in (f for f in source.functions if only is None or f in only):
         body = function.body
         if body is None or function.start < done or not function.in_verus or _is_unchecked(source, function):
             continue
@@ -55,7 +55,7 @@ def find_blocks(source: Source, file: str) -> Blocks:
         is_provable = bool(nodes) and not _trusts(nodes)
         if function.mode == "exec":
             inline += cutter.executable(body, 0)
-            if is_provable and any(clause.keyword in ("ensures", "returns") for clause in function.clauses):
+            if is_provable and (function.clauses or (function.owner and function.owner.trait)):
                 bodies.append(cutter.body(body))
         elif function.mode == "proof" and is_provable:
             lemmas.append(cutter.lemma(body))

@@ -1,8 +1,12 @@
-"""VCoT-Bench's layout: `org/<program>.rs`, and `<dimension>/<bucket>/<program>_<suffix>.rs`."""
+"""VCoT-Bench's layout: `org/<program>.rs`, and `<dimension>/<bucket>/<program>_<suffix>.rs`.
+
+A crate and each of its tasks is a folder instead of a file.
+"""
 
 import json
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from functools import lru_cache, partial
 from pathlib import Path
 
 from lift.errors import ParseError, VcotError
@@ -11,10 +15,21 @@ from lift.tasks.align import find_holes
 from lift.tasks.blocks import find_blocks
 from lift.tasks.model import BUCKETS, Cut, Task, newline_of
 from lift.tasks.published import published_cuts
+from lift.verus.programs import checked_key
 from lift.verus.source import parse
 
-FLAGS = "flags.json"
-"""Verus flags by program. The published set needs none, and has no such file."""
+INDEX = "programs.json"
+_INDEX_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What files cannot say of a program. The published set needs none of it, and has no index."""
+
+    flags: list[str]
+    root: str = ""  # This and the rest are a crate's.
+    files: list[str] = field(default_factory=list)
+    tasks: list[str] = field(default_factory=list)
 
 
 def layout_root(path: Path) -> Path | None:
@@ -25,14 +40,19 @@ def layout_root(path: Path) -> Path | None:
     return None
 
 
-def read_layout(root: Path) -> Iterator[Task | VcotError]:
-    flags = _read_flags(root / FLAGS)
-    for dimension in BUCKETS:
-        for path in sorted((root / dimension).glob("*/**/*.rs")):
-            try:
-                yield _read_task(root, path, flags)
-            except VcotError as error:
-                yield error
+def read_layout(top: Path) -> Iterator[Task | VcotError]:
+    index = _read_index(top / INDEX)
+    folders = {top / task_id: name for name, entry in index.items() for task_id in entry.tasks}
+    files = [path for dimension in BUCKETS for path in sorted((top / dimension).glob("*/**/*.rs"))]
+    readers: list[Callable[[], Task]] = [
+        *(partial(_read_file, top, path, index) for path in files if folders.keys().isdisjoint(path.parents)),
+        *(partial(_read_folder, top, path, name, index[name]) for path, name in folders.items()),
+    ]
+    for read in readers:
+        try:
+            yield read()
+        except VcotError as error:
+            yield error
 
 
 def task_of_texts(
@@ -45,29 +65,64 @@ def task_of_texts(
     return Task(task_id, program, dimension, bucket, file, source, reference, holes, file, flags)
 
 
-def task_files(task: Task) -> dict[str, str]:
-    """The files of a task and its ground truth. Those of a crate are folders."""
-    if len(task.solved.files) == 1:
+def task_files(task: Task, index: dict[str, Entry]) -> dict[str, str]:
+    """The files of a task and its ground truth. What else a reader needs is added to `index`."""
+    if not task.files:
+        if task.flags:
+            index[task.program] = Entry(list(task.flags))
         return {f"{task.task_id}.rs": task.source, f"org/{task.program}.rs": task.reference}
+    entry = index.setdefault(task.program, Entry(list(task.flags), task.root, sorted(task.files)))
+    entry.tasks.append(task.task_id)
     holed = {f"{task.task_id}/{name}": text for name, text in task.holed.files.items()}
     return holed | {f"org/{task.program}/{name}": text for name, text in task.solved.files.items()}
 
 
-def _read_task(root: Path, path: Path, flags: dict[str, tuple[str, ...]]) -> Task:
-    task_id = path.relative_to(root).as_posix().removesuffix(".rs")
+def index_text(index: Mapping[str, Entry]) -> str:
+    programs = {name: asdict(entry) for name, entry in sorted(index.items())}
+    return json.dumps({"format": _INDEX_FORMAT, "programs": programs}, indent=1) + "\n"
+
+
+def _read_file(top: Path, path: Path, index: Mapping[str, Entry]) -> Task:
+    task_id = path.relative_to(top).as_posix().removesuffix(".rs")
     program = task_id.split("/", 2)[2].rpartition("_")[0]
-    truth = root / "org" / f"{program}.rs"
+    truth = top / "org" / f"{program}.rs"
     if not truth.is_file():
-        remedy = (
-            "Name a task <program>_<suffix>.rs after its file in org/. For a crate, give the Parquet dataset"
+        raise VcotError(
+            "has no ground truth", str(path), "Name a task <program>_<suffix>.rs after its file in org/"
         )
-        raise VcotError("has no ground truth", str(path), remedy)
+    flags = tuple(index[program].flags) if program in index else ()
+    return task_of_texts(task_id, program, *_read_pair(path, truth), flags)
+
+
+def _read_folder(top: Path, folder: Path, program: str, entry: Entry) -> Task:
+    task_id = folder.relative_to(top).as_posix()
+    dimension, bucket, _ = task_id.split("/", 2)
+    pairs = {name: _read_pair(folder / name, top / "org" / program / name) for name in entry.files}
+    holed = [name for name, (source, reference) in pairs.items() if source != reference] or [entry.root]
+    holes = tuple(
+        hole for name in holed for hole in find_holes(*pairs[name], name, _cuts(pairs[name][1], name))
+    )
+    files = {name: reference for name, (_, reference) in pairs.items()}
+    return Task(
+        task_id,
+        program,
+        dimension,
+        bucket,
+        holed[0],
+        *pairs[holed[0]],
+        holes,
+        entry.root,
+        tuple(entry.flags),
+        files,
+    )
+
+
+def _read_pair(path: Path, truth: Path) -> tuple[str, str]:
+    """A task's text and its ground truth, with the task's BOM and line ends: an editor may have saved one."""
     source, reference = read_text(path), read_text(truth)
-    # An editor may have saved only one of the two.
     if newline_of(source) != newline_of(reference):
         reference = reference.replace(newline_of(reference), newline_of(source))
-    reference = "\ufeff" * source.startswith("\ufeff") + reference.removeprefix("\ufeff")
-    return task_of_texts(task_id, program, source, reference, flags.get(program, ()))
+    return source, "\ufeff" * source.startswith("\ufeff") + reference.removeprefix("\ufeff")
 
 
 @lru_cache(maxsize=256)
@@ -79,10 +134,19 @@ def _cuts(reference: str, file: str) -> tuple[Cut, ...]:
     return (*published_cuts(source, file), *find_blocks(source, file).all())
 
 
-def _read_flags(path: Path) -> dict[str, tuple[str, ...]]:
+def _read_index(path: Path) -> dict[str, Entry]:
     if not path.exists():
         return {}
     try:
-        return {program: tuple(map(str, flags)) for program, flags in json.loads(read_text(path)).items()}
-    except (ValueError, TypeError, AttributeError) as error:
-        raise ParseError("is not a list of flags for each program", str(path), "Export again") from error
+        stored = json.loads(read_text(path).removeprefix("\ufeff"))
+        if stored["format"] > _INDEX_FORMAT:
+            raise VcotError("has a newer format than this vcot reads", str(path), "Upgrade vcot")
+        index = {name: Entry(**entry) for name, entry in stored["programs"].items()}
+        for name, entry in index.items():
+            for key in (name, *entry.files, *entry.tasks):
+                checked_key(key, str(path))
+            if entry.tasks and (entry.root not in entry.files or min(t.count("/") for t in entry.tasks) < 2):
+                raise ValueError(name)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise ParseError("is damaged", str(path), "Export the dataset again") from error
+    return index

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from lift.tasks.blocks import Blocks, Lemma, find_blocks
 from lift.tasks.model import Cut
+from lift.tasks.scope import checked_functions
 from lift.tasks.steps import parsed
 from lift.verus.programs import Program
 from lift.verus.source import walk
@@ -50,7 +51,8 @@ def survey(program: Program) -> Survey:
     sources = {
         file: parsed(text, file) for file, text in sorted(program.files.items()) if file.endswith(".rs")
     }
-    found = {file: find_blocks(source, file) for file, source in sources.items()}
+    checked = checked_functions(program, sources)
+    found = {file: find_blocks(source, file, checked) for file, source in sources.items()}
     blocks = {file: own for file, own in found.items() if own.all()}
     lemmas = {lemma.body: lemma for own in blocks.values() for lemma in own.lemmas}
     names = {cut.function for cut in lemmas}

@@ -101,9 +101,31 @@ def test_a_crate_shares_its_files(tmp_path: Path) -> None:
     assert all(task.solved.files == files and task.restores for task in tasks)
     export_dataset(tmp_path / "out", tmp_path / "files")
     assert "// Fill in" in (tmp_path / "files/whole/proof/main_proof/b.rs").read_text()
+    exported = {task.task_id: (task.holed, task.holes) for task in read_tasks(tmp_path / "files")}
+    assert exported == {task.task_id: (task.holed, task.holes) for task in tasks}
     (tmp_path / "out/files.parquet").unlink()
     with pytest.raises(VcotError, match="other files of main are missing"):
         list(read_tasks(tmp_path / "out"))
+
+
+@pytest.mark.parametrize(
+    ("modules", "function", "expected"),
+    [
+        (["a"], None, {("a/mod.rs", "fill"), ("a/mod.rs", "lemma_push_keeps"), ("a/b.rs", "g")}),
+        (["a::b", "crate"], None, {("a/b.rs", "g"), ("main.rs", "f")}),
+        (["a"], "push", {("a/mod.rs", "lemma_push_keeps")}),
+    ],
+)
+def test_narrowing(tmp_path: Path, modules: list[str], function: str, expected: set[object]) -> None:
+    files = {
+        "main.rs": "mod a;\nverus! { fn f() { assert(1 > 0); } }",
+        "a/mod.rs": "mod b;\n" + FILL,
+        "a/b.rs": "verus! { fn g() { assert(2 > 0); } }",
+    }
+    masked(tmp_path, files, modules=modules, function=function)
+    assert {
+        (hole.file, hole.function) for task in read_tasks(tmp_path / "out") for hole in task.holes
+    } == expected
 
 
 @pytest.mark.usefixtures("no_verus")

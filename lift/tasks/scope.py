@@ -1,0 +1,48 @@
+"""The functions that Verus checks under a program's flags. A hole anywhere else would test nothing."""
+
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from itertools import pairwise
+from pathlib import PurePosixPath
+
+from lift.verus.programs import Program
+from lift.verus.source import Function, Source
+
+
+def checked_functions(program: Program, sources: Mapping[str, Source]) -> set[Function]:
+    words = [word for flag in program.flags for word in flag.split("=", 1)]
+
+    def modules(flag: str) -> list[tuple[str, ...]]:
+        return [tuple(value.split("::")) for key, value in pairwise(words) if key == flag]
+
+    trees = modules("--verify-module")
+    alone = modules("--verify-only-module") + [()] * ("--verify-root" in words)
+    functions = set()
+    for file, source in sources.items():
+        for function in source.functions:
+            module = _module_of(program, file) + function.module
+            if not (trees or alone) or module in alone or any(module[: len(tree)] == tree for tree in trees):
+                functions.add(function)
+    for key, pattern in pairwise(words):
+        if key == "--verify-function":
+            # Verus falls back on a part of a name.
+            exact = {function for function in functions if fnmatchcase(_name(function), pattern)}
+            return exact or {function for function in functions if pattern in _name(function)}
+    return functions
+
+
+def _name(function: Function) -> str:
+    if function.owner is None:
+        return function.name
+    owner = function.owner.trait if function.owner.kind == "trait" else function.owner.self_type
+    return f"{str(owner).partition('<')[0]}::{function.name}"
+
+
+def _module_of(program: Program, file: str) -> tuple[str, ...]:
+    """A file's module, by Rust's usual layout."""
+    parts = PurePosixPath(file).with_suffix("").parts
+    if not program.is_cargo:
+        parts = () if file == program.root else parts[len(PurePosixPath(program.root).parts) - 1 :]
+    elif "src" in parts:
+        parts = parts[parts.index("src") + 1 :]
+    return parts[:-1] if parts in (("lib",), ("main",)) or parts[-1:] == ("mod",) else parts
