@@ -12,6 +12,7 @@ from typing import Literal
 from lift.errors import VcotError
 from lift.files import Output, output
 from lift.pipeline import manifest
+from lift.pipeline.gathering import gather
 from lift.pipeline.lift_tables import OBLIGATIONS, STEPS
 from lift.pipeline.lifting import Lifted, lift_run
 from lift.pipeline.manifest import LiftedProgram
@@ -20,7 +21,7 @@ from lift.pipeline.recording import VerusOptions, runs_of, verus_versions
 from lift.pipeline.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.summary import Summary
 from lift.tables import table_writer
-from lift.verus.inputs import Input, find_inputs
+from lift.verus.inputs import Input
 from lift.verus.runs import Run
 
 Detail = Literal["complete", "outline"]
@@ -45,7 +46,7 @@ def lift_programs(
     An input that is not a run is recorded first. With `verify` and a Verus, Verus checks each result.
     Certificates are always checked; `certificates` also writes them as SMT-LIB.
     """
-    items, failures = find_inputs(map(Path, inputs))
+    items, failures = gather([Path(path) for path in inputs])
     verus = VerusOptions(tuple(flags), tuple(modules), function)
     return lift_inputs(items, failures, Path(out), verus, runner, verify, detail, certificates)
 

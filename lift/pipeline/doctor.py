@@ -2,11 +2,14 @@
 
 import platform
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
+from pathlib import Path
 
 from lift.cache import cache_folder
 from lift.errors import VcotError
+from lift.limits import MIB
 from lift.smt.solver import Solver, z3_path, z3_version
 from lift.verus.programs import single_file
 from lift.verus.record import record
@@ -34,7 +37,7 @@ def diagnose() -> tuple[Tool, ...]:
         *_verus(),
         Tool("git", git) if git else Tool("git", "not found", "Install it, or give recipes a --source"),
         _extra("Dask", "distributed", "dask", "--scheduler"),
-        Tool("cache", str(cache_folder())),
+        Tool("cache", f"{cache_folder()} ({_megabytes(cache_folder()):,} MB; it is safe to delete)"),
     )
 
 
@@ -64,6 +67,14 @@ def _verus() -> list[Tool]:
     if cargo := shutil.which("cargo"):
         return [*found_tools, Tool("Cargo", cargo)]
     return [*found_tools, Tool("Cargo", "not found", "Only Cargo crates need it. Install it with rustup")]
+
+
+def _megabytes(folder: Path) -> int:
+    size = 0
+    for path in folder.rglob("*"):
+        with suppress(OSError):  # Another run may be replacing it.
+            size += path.lstat().st_size
+    return size // MIB
 
 
 def _extra(name: str, package: str, extra: str, purpose: str) -> Tool:

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
+from lift.checking.verify import verify
 from lift.errors import VcotError
 from lift.files import output
+from lift.pipeline.gathering import gather
 from lift.pipeline.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.summary import Summary
-from lift.verus.inputs import Input, find_inputs, read_program
+from lift.verus.inputs import Input, read_program
 from lift.verus.programs import Program
-from lift.verus.record import narrowed, place_on_disk, record
+from lift.verus.record import accepted, narrowed, place_on_disk
 from lift.verus.runs import Run, load_run, run_files
 from lift.verus.toolchain import ToolchainError, find_toolchain, has_verus
 
@@ -40,7 +42,7 @@ def record_programs(
     runner: Runner = DEFAULT_RUNNER,
 ) -> Summary:
     """Run Verus on each program, and keep its sources, logs, flags and versions in `out/<program>/`."""
-    items, failures = find_inputs(map(Path, inputs))
+    items, failures = gather([Path(path) for path in inputs], without=[Path(out)])
     verus = VerusOptions(tuple(flags), tuple(modules), function)
     return record_inputs(items, failures, Path(out), verus, runner)[0]
 
@@ -97,7 +99,7 @@ def _recorded(
         yield from ((item, ToolchainError(f"cannot be recorded: {error}", str(item.path))) for item in items)
         return
     programs = (((item, program), program) for item in items for program in [_read(item, flags)])
-    runs = runner.map(record, programs, label="record", total=len(items), tools=verus_versions())
+    runs = runner.map(_record, programs, label="record", total=len(items), tools=verus_versions())
     for (item, program), run in runs:
         if isinstance(run, VcotError) and isinstance(program, Program):
             if not run.place:
@@ -105,6 +107,11 @@ def _recorded(
             elif not isinstance(run, ToolchainError):
                 run.place = place_on_disk(run.place, item, program)
         yield item, run
+
+
+def _record(program: Program) -> Run:
+    """`verify` remembers rejections too, and shares its verdicts with masking and auditing."""
+    return accepted(verify(program))
 
 
 def _read(item: Input, flags: tuple[str, ...]) -> Program | VcotError:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lift.errors import VcotError
 from lift.pipeline.exporting import export_dataset
+from lift.pipeline.gathering import gather, named_again
 from lift.pipeline.masking import mask_programs
 from lift.pipeline.recipes import Recipe, load_recipe
 from lift.pipeline.recording import VerusOptions, record_inputs
@@ -16,7 +17,7 @@ from lift.pipeline.reporting import write_report
 from lift.pipeline.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.sources import Checkout, clone, open_source
 from lift.pipeline.summary import Summary
-from lift.verus.inputs import Input, find_inputs
+from lift.verus.inputs import Input
 from lift.verus.programs import absolute
 
 
@@ -84,14 +85,16 @@ def _origin(recipe: Recipe, checkout: Checkout, source: str | None) -> str:
 
 
 def _stages(recipe: Recipe, source: _Source, out: Path, seed: int, runner: Runner) -> Iterator[Summary]:
-    paths = _paths(recipe, source.folder)
-    items, failures = ([], []) if "regenerate" in recipe.stages else _inputs(recipe, source, paths, out, seed)
+    items, failures = ([], []) if "regenerate" in recipe.stages else _inputs(recipe, source.folder, out, seed)
+    if failures and not items:
+        yield Summary(recipe.stages[0], 0, failures=tuple(failures))
+        return
     verus = VerusOptions(recipe.flags, recipe.modules, recipe.function)
     credit = {"origin": source.origin, "licence": recipe.licence}
     has_output = False
     for stage in recipe.stages:
         options = recipe.options.get(stage, {})
-        subjects = [out] if has_output else [item.path for item in items] or paths
+        subjects = [out] if has_output else [item.path for item in items]
         match stage:
             case "record":
                 summary, items = record_inputs(items, failures, out / "runs", verus, runner)
@@ -105,7 +108,9 @@ def _stages(recipe: Recipe, source: _Source, out: Path, seed: int, runner: Runne
                 flags = () if has_output else verus.all_flags
                 yield mask_programs(subjects, out, flags=flags, runner=runner, **credit, **options)
             case "regenerate":
-                yield regenerate_published(paths[0], out, runner=runner, **credit, **options)
+                yield regenerate_published(
+                    _paths(recipe, source.folder)[0], out, runner=runner, **credit, **options
+                )
             case "export":
                 yield export_dataset(out, out / "export")
             case "report":
@@ -113,8 +118,12 @@ def _stages(recipe: Recipe, source: _Source, out: Path, seed: int, runner: Runne
         has_output = has_output or stage != "record"
 
 
+def _excluded(recipe: Recipe, top: Path) -> set[Path]:
+    return {path for pattern in recipe.exclude for path in _matches(top, pattern)}
+
+
 def _paths(recipe: Recipe, top: Path) -> list[Path]:
-    excluded = {path for pattern in recipe.exclude for path in _matches(top, pattern)}
+    excluded = _excluded(recipe, top)
     found = (path for pattern in recipe.inputs for path in _matches(top, pattern))
     paths = [path for path in found if excluded.isdisjoint((path, *path.parents))]
     if not paths:
@@ -130,20 +139,12 @@ def _matches(top: Path, pattern: str) -> list[Path]:
         raise VcotError(f"is not a pattern ({error})", pattern, "Fix the recipe") from None
 
 
-def _inputs(
-    recipe: Recipe, source: _Source, paths: list[Path], out: Path, seed: int
-) -> tuple[list[Input], list[VcotError]]:
-    """The recipe's programs, without what an earlier run wrote inside the source."""
-    top = source.folder
-    left_out = {absolute(path) for pattern in recipe.exclude for path in _matches(top, pattern)}
-    left_out |= {absolute(out / ours) for ours in ("runs", "lifted", "export")}
+def _inputs(recipe: Recipe, top: Path, out: Path, seed: int) -> tuple[list[Input], list[VcotError]]:
+    found, failures = gather(
+        _paths(recipe, top), without=[*_excluded(recipe, top), out / "runs", out / "export"]
+    )
     renamed = {absolute(top / path): name for path, name in recipe.rename.items()}
-    found, failures = find_inputs(paths)
-    found = [
-        item for item in found if left_out.isdisjoint((absolute(item.path), *absolute(item.path).parents))
-    ]
-    # Names are given again, as those that collided with a renamed or excluded program no longer do.
-    items, _ = find_inputs(item.path for item in found if absolute(item.path) not in renamed)
+    items = named_again(item for item in found if absolute(item.path) not in renamed) if renamed else found
     items += [replace(item, name=name) for item in found if (name := renamed.get(absolute(item.path)))]
     if len({item.name for item in items}) < len(items):
         raise VcotError("`rename` gives two programs one name", recipe.name, "Choose another name")

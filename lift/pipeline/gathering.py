@@ -1,0 +1,44 @@
+"""Finds a command's programs, without taking an earlier output for an input."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from lift.errors import VcotError
+from lift.pipeline.manifest import is_lift_output
+from lift.verus.inputs import Input, find_inputs
+from lift.verus.programs import absolute
+
+
+def gather(paths: Sequence[Path], without: Iterable[Path] = ()) -> tuple[list[Input], list[VcotError]]:
+    """The programs at `paths`, less those under `without` and those that `vcot lift` wrote.
+
+    A folder that is left out is searched all the same if one of `paths` leads into it.
+    """
+    found, failures = find_inputs(paths)
+    entered = {folder for path in paths for folder in _upwards(path)}
+    skipped = set(map(absolute, without))
+
+    def is_skipped(folder: Path) -> bool:
+        is_ours = folder.name == "lifted" and is_lift_output(folder.parent)
+        return folder not in entered and (folder in skipped or is_ours)
+
+    kept = [item for item in found if not any(map(is_skipped, _upwards(item.path)))]
+    if len(kept) == len(found):
+        return found, failures
+    if not kept:
+        place = ", ".join(map(str, paths))
+        failures.append(
+            VcotError("holds only vcot's own output", place, "Name its `lifted` folder to use that")
+        )
+    return named_again(kept), failures
+
+
+def named_again(items: Iterable[Input]) -> list[Input]:
+    """Names collide less among fewer programs."""
+    items = list(items)
+    wanted = {(item.path, item.kind) for item in items}
+    return [item for item in find_inputs(item.path for item in items)[0] if (item.path, item.kind) in wanted]
+
+
+def _upwards(path: Path) -> tuple[Path, ...]:
+    return absolute(path), *absolute(path).parents
