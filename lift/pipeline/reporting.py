@@ -1,61 +1,72 @@
 """The `report` command: read whatever a folder holds, and write its pages."""
 
 from collections import Counter
+from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 
+import polars as pl
+
 from lift.errors import VcotError
 from lift.files import output
+from lift.grading.accuracy import accuracy_table
+from lift.grading.table import GRADES
 from lift.pipeline import manifest
 from lift.pipeline.summary import Summary
-from lift.report import charts, programs
-from lift.report.site import Column, Site, table
+from lift.report import charts
+from lift.report.findings import write_findings
+from lift.report.grades import write_grades
+from lift.report.overview import write_overview
+from lift.report.programs import write_program
+from lift.report.site import Site
 from lift.report.tasks import write_tasks
+from lift.tables import read_rows
 from lift.tasks.dataset import is_dataset, read_tasks
-
-_ABOUT_PROGRAMS = (
-    "Open a program to see why its proof goes through: each obligation that Verus checks, the steps that Z3 "
-    "took for it, and the lines that they rest on."
-)
 
 
 def write_report(folder: str | PathLike[str]) -> Summary:
     """Write `folder/report/index.html` for the lifted programs, tasks, findings and grades in `folder`."""
     top = Path(folder)
-    held = {
-        "programs": manifest.is_lift_output(top),
-        "tasks": top.is_dir() and is_dataset(top),
-    }
-    sections = [name for name, is_held in held.items() if is_held]
-    if not sections:
-        remedy = "Give the --out folder of `vcot lift`, `mask`, `audit`, `grade` or `run`"
-        raise VcotError("holds nothing to report" if top.is_dir() else "no such folder", str(top), remedy)
+    sections = _sections(top)
     failures: list[VcotError] = []
     counts: Counter[str] = Counter()
+    programs: dict[str, tuple[object, ...]] = {}
+    tasks: dict[str, str] = {}
     with output(top, "report") as out:
         site = Site(top.resolve().name, sections, lambda path, text: out.write(f"report/{path}", text))
-        tables = {}
-        if held["programs"]:
-            rows = []
+        if "programs" in sections:
             for done in manifest.read_lifted(top, failures):
-                rows.append(
-                    programs.write_program(
-                        site, done.original, done.lifted, done.verified, done.steps, done.obligations
-                    )
-                )
+                rows = (done.steps, done.obligations)
+                programs[done.name] = write_program(site, done.original, done.lifted, done.verified, *rows)
                 counts.update(manifest.figures(done))
-            tables[""] = table(programs.COLUMNS, rows)
-            failed = list(manifest.read_failures(top).items())
-            tables["Not lifted"] = table((Column("Program", "code"), Column("Why")), failed)
-        if held["tasks"]:
-            counts["tasks"] = len(write_tasks(site, read_tasks(top, failures)))
+        if "tasks" in sections:
+            tasks = write_tasks(site, read_tasks(top, failures))
+            counts["tasks"] = len(tasks)
+        if "findings" in sections:
+            findings = pl.read_parquet(top / "findings.parquet").to_dicts()
+            write_findings(site, findings, programs, tasks)
+            counts["findings"] = len(findings)
+        if "grades" in sections:
+            grades = list(read_rows(top / "grades.parquet", GRADES))
+            write_grades(site, grades, [asdict(line) for line in accuracy_table(grades)], tasks)
+            counts["grades"] = len(grades)
         if sections != ["programs"]:
             charts.add_library(site)
-        cards = {
-            name: (count, f"{name}.html" if name in sections else None) for name, count in counts.items()
-        }
-        lead = _ABOUT_PROGRAMS if held["programs"] else "This folder holds no lifted programs."
-        site.page(
-            "index.html", "list.html", section="overview", lead=lead, cards=cards, figures=[], tables=tables
-        )
+        not_lifted = manifest.read_failures(top) if "programs" in sections else {}
+        write_overview(site, counts, list(programs.values()), not_lifted)
     return Summary("report", len(sections), {}, tuple(failures), (top / "report/index.html",))
+
+
+def _sections(top: Path) -> list[str]:
+    remedy = "Give the --out folder of `vcot lift`, `mask`, `audit`, `grade` or `run`"
+    if not top.is_dir():
+        raise VcotError("is not a folder", str(top), remedy)
+    held = {
+        "programs": manifest.is_lift_output(top),
+        "tasks": is_dataset(top),
+        "findings": (top / "findings.parquet").is_file(),
+        "grades": (top / "grades.parquet").is_file(),
+    }
+    if not any(held.values()):
+        raise VcotError("holds nothing to report", str(top), remedy)
+    return [name for name, is_held in held.items() if is_held]

@@ -167,8 +167,8 @@ function show(parameters) {
   const marks = ["in-chain", "is-goal", "is-premise", "selected", "pointed"];
   for (const line of document.querySelectorAll(".line")) line.classList.remove(...marks);
   const step = steps.get(parameters.get("step"));
-  const file = parameters.get("file") ?? linesOf.keys().next().value;
-  const [line] = linesAt(file, Number(parameters.get("line")) || movedLine(file, parameters.get("source-line")));
+  const file = linesOf.has(parameters.get("file")) ? parameters.get("file") : linesOf.keys().next().value;
+  const [line] = linesAt(file, Number(parameters.get("line")));
   current = obligations.get(parameters.get("obligation")) ?? obligations.get(String(step?.obligation));
   if (!current && !step && !line) {
     current = data.obligations.reduce((a, b) => (chainOf(b).length > chainOf(a).length ? b : a), data.obligations[0]);
