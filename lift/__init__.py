@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from lift.errors import VcotError as VcotError
     from lift.pipeline.doctor import diagnose as diagnose
     from lift.pipeline.exporting import export_dataset as export_dataset
+    from lift.pipeline.grading import grade_answers as grade_answers
     from lift.pipeline.masking import mask_programs as mask_programs
     from lift.pipeline.recording import record_programs as record_programs
     from lift.pipeline.reporting import write_report as write_report
@@ -23,6 +24,7 @@ _HOMES = {
     "VcotError": "lift.errors",
     "diagnose": "lift.pipeline.doctor",
     "export_dataset": "lift.pipeline.exporting",
+    "grade_answers": "lift.pipeline.grading",
     "mask_programs": "lift.pipeline.masking",
     "record_programs": "lift.pipeline.recording",
     "run_recipe": "lift.pipeline.running",

@@ -37,6 +37,9 @@ VERUS_MEMORY_MB = 8192
 ANSWER_BYTES = 4 * MIB
 """One answer to a task."""
 
+ANSWERS_BYTES = 2048 * MIB
+"""One file of answers."""
+
 ANSWER_SECONDS = 300
 """One run of Verus on an answer."""
 

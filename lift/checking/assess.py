@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import count
 from typing import Protocol
 
 from lift.checking.entailment import entailed, without_probes
@@ -23,7 +24,10 @@ from lift.verus.source import Source, parse
 
 
 class Gap(Protocol):
-    """A span of a ground truth that a task removes. Kinds: assertion, invariant, lemma and body."""
+    """A span of a ground truth that a task removes. Kinds: assertion, invariant, lemma and body.
+
+    A place where an answer adds an item of its own is of kind helper.
+    """
 
     @property
     def kind(self) -> str: ...
@@ -57,6 +61,8 @@ class Assessment:
     verdict: Verdict
     #: The probes that Verus could translate.
     probes: tuple[Probe, ...] = ()
+    #: Whether there were others, which it could not.
+    unasked: bool = False
 
     @property
     def verifies(self) -> bool:
@@ -115,20 +121,33 @@ def assess(
     """Fill the holes and check the result. Only `holed`'s own flags are used: none is added for an answer."""
     files, sites = dict(holed.files), []
     shifts = dict.fromkeys(files, 0)
-    for index, (hole, fill) in enumerate(zip(holes, fills, strict=True)):
+    numbers = count()  # Helpers take no number, so that a step is the same for every answer.
+    for hole, fill in zip(holes, fills, strict=True):
         start, text = hole.start + shifts[hole.file], files[hole.file]
         files[hole.file] = text[:start] + fill + text[start + hole.end - hole.start :]
         shifts[hole.file] += len(fill) - (hole.end - hole.start)
         span = (hole.reference_start, hole.reference_start + len(hole.reference))
         others = [other.reference_start for other in holes if other.file == hole.file]
-        sites += _site(index, hole, solved, span, fill, start, others, repeat=True)
+        if hole.kind != "helper":
+            sites += _site(next(numbers), hole, solved, span, fill, start, others, repeat=True)
     return _probed(replace(holed, files=files), sites, budget)
 
 
 def empty_fills(holes: Sequence[PlacedGap]) -> list[str]:
-    """The answer that says nothing. VCoT-Bench's lemma holes lack even a body, which is mere syntax."""
-    bare = [hole.kind == "lemma" and not hole.placeholder.rstrip().endswith("}") for hole in holes]
-    return [hole.placeholder + "{}" * lacks for hole, lacks in zip(holes, bare, strict=True)]
+    """The answer that says nothing, yet compiles: where a value is due, it is one that Verus cannot prove."""
+    return [_empty_fill(hole) for hole in holes]
+
+
+def _empty_fill(hole: PlacedGap) -> str:
+    if hole.kind == "body":
+        return " vstd::pervasive::unreached() "
+    if hole.kind != "lemma":
+        return hole.placeholder
+    text = (
+        hole.placeholder if hole.placeholder.endswith("}") else hole.placeholder + "{}"
+    )  # VCoT-Bench's have none.
+    lemma = fragment("lemma", text).function
+    return text[:-1] + "vstd::pervasive::proof_from_false() }" if lemma and lemma.return_type else text
 
 
 def passes(answer: Assessment, reference: Assessment) -> bool:
@@ -192,7 +211,7 @@ def _site(
         contract = gap.kind == "lemma" and not gap.keeps_contract
         probe = write_probe(index, gap.kind, reference, answer if repeat else None, contract)
         trail = truth.trail(span[0])
-        if not probe.steps:
+        if not probe.steps or gap.kind == "body":
             return []
         if gap.kind == "assertion" and trail and trail[-1][0].braced:
             hides = [s.end - answer.shift for s in answer.statements if s.nodes[0].text == "hide"]
@@ -212,16 +231,16 @@ def _site(
 
 def _probed(program: Program, sites: list[_Site], budget: Budget | None) -> Assessment:
     """A probe that Verus cannot translate is dropped. It never counts against the program."""
-    checked = False
+    checked, wanted = False, len(sites)
     while True:
         probed = program.with_files(_with_probes(program.files, sites))
         verdict = verify(probed, adapt=False, budget=budget)
         if verdict.solved:
-            return Assessment(True, verdict, tuple(site.probe for site in sites))
+            return Assessment(True, verdict, tuple(site.probe for site in sites), len(sites) < wanted)
         if not checked and not (syntax := verify(program, adapt=False, solve=False, budget=budget)).ok:
             return Assessment(False, syntax)
         if not sites:
-            return Assessment(True, verdict)
+            return Assessment(True, verdict, unasked=wanted > 0)
         blamed = {(span.file, span.line) for error in verdict.errors for span in error.spans}
         sound = [
             s for s in sites if (s.file, program.files[s.file].count("\n", 0, s.offset) + 1) not in blamed

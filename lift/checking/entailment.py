@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 
 from lift.checking.memo import code_of, remembered
 from lift.checking.probes import MARK_DIGITS, MARK_PREFIX, SITE
-from lift.checking.switches import LABEL, Switched, board, goal_index, lists, switched
+from lift.checking.switches import Switched, board, goal_index, lists, switched
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr, read, write
 from lift.smt.solver import z3_version
+from lift.verus.encoding import LABEL
 
 _QID = re.compile(r":qid\s+(user_[^\s()]+)")
 

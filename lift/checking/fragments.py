@@ -13,6 +13,7 @@ _FRAMES = {
     "body": ("verus! { fn f() { ", " } }"),
     "invariant": ("verus! { fn f() { loop ", " {} } }"),
     "lemma": ("verus! { ", " }"),
+    "helper": ("verus! { ", " }"),
 }
 
 

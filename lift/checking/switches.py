@@ -16,23 +16,14 @@ from lift.errors import VcotError
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr, read, write
 from lift.smt.solver import Solver
+from lift.verus.encoding import LABEL, is_fact
 
-LABEL = "%%location_label%%"
 #: A tenth of what Verus allows a query: what one fact cannot give quickly is not obvious to a reader.
 RLIMIT = 3_000_000
 
-# What vstd states about its own notation stays on: `v.len()`, `s[i]`, `=~=` and the `for` loop.
-_NOTATION = ("ext_equal", "axiom_spec_len", "axiom_spec_slice_index")
-_LOOP_NOTATION = ("user_vstd__std_specs__range__", "user_vstd__std_specs__iter__")
 _SWITCH = "switch%"
 _PREAMBLE = "(set-option :produce-unsat-cores true)"
 _DECLARATIONS = "(declare-sort Switch% 0)(declare-const flipped% Switch%)"
-
-
-def is_switched(qid: str) -> bool:
-    """Whether a quantifier is a fact, and more than notation."""
-    notation = qid.startswith("user_vstd__") and any(word in qid for word in _NOTATION)
-    return qid.startswith("user_") and not notation and not qid.startswith(_LOOP_NOTATION)
 
 
 @dataclass(frozen=True)
@@ -97,7 +88,7 @@ def _with_switches(text: str, index: int) -> tuple[str, tuple[str, ...]]:
             case ["forall" | "exists" as kind, list(variables), ["!", body, *notes]] if ":qid" in notes:
                 qid = str(notes[notes.index(":qid") + 1])
                 patterns = [value for key, value in pairwise(notes) if key == ":pattern"]
-                if patterns and is_switched(qid):
+                if patterns and is_fact(qid):
                     on: Sexpr = [f"on%{index}%{len(qids)}", "s%"]
                     guarded: list[Sexpr] = ["!", ["=>" if kind == "forall" else "and", on, body]]
                     for pattern in patterns:

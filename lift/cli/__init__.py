@@ -16,6 +16,7 @@ COMMANDS = [
     "lift",
     "mask",
     "export",
+    "grade",
     "report",
     "doctor",
 ]

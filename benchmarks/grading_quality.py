@@ -1,0 +1,134 @@
+"""How the grader treats right and wrong answers on a seeded sample of a dataset, and what it costs.
+
+Usage: python benchmarks/grading_quality.py DATASET [--sample 200] [--seed 0] [--details FILE]
+
+It needs Verus. Costs are CPU seconds, children included; give it an empty $VCOT_CACHE to measure them.
+"""
+
+import argparse
+import json
+import os
+import random
+import statistics
+import tomllib
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from answers import REWRITES, only_the_goal, only_true, rewritten, saying
+
+from lift.checking.assess import empty_fills, ground_truth
+from lift.errors import VcotError
+from lift.grading.grade import grade, screened
+from lift.tasks.dataset import read_tasks
+from lift.tasks.model import Task
+from lift.verus.record import run_verus
+
+OTHER_ROUTES = Path(__file__).with_name("other_routes.toml")
+#: Every so many answers are also given to a bare Verus, for the ratio of costs.
+TIMED_EVERY = 7
+
+
+def cpu() -> float:
+    return sum(os.times()[:4])
+
+
+def answers(task: Task, used: Counter[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each task gets the kind of rewrite that applies to it and has been used least."""
+    yield "reference", [hole.reference for hole in task.holes]
+    for name in sorted(REWRITES, key=lambda name: used[name]):
+        if fills := rewritten(task, REWRITES[name]):
+            used[name] += 1
+            yield name, fills
+            break
+    yield "empty", empty_fills(task.holes)
+    yield "assert(true)", saying(task, only_true)
+    yield "only the goal", saying(task, only_the_goal)
+
+
+def other_routes(tasks: list[Task]) -> Iterator[tuple[Task, str, list[str]]]:
+    """Our own proof for one hole, and nothing in it, with the references in a task's other holes."""
+    for route in tomllib.loads(OTHER_ROUTES.read_text(encoding="utf-8"))["route"]:
+        for task in tasks:
+            if (task.program, task.dimension, task.bucket) == (route["program"], "type", "assertion"):
+                own = [hole for hole in task.holes if hole.function == route["function"]]
+                for hole in own[route["hole"] :][:1]:
+                    for kind, text in (("another route", route["proof"]), ("its hole left empty", "")):
+                        yield task, kind, [text + "\n" if h is hole else h.reference for h in task.holes]
+
+
+def measure(task: Task, kind: str, fills: list[str], timed: bool) -> dict[str, object]:
+    answer = task.filled(fills).files
+    start = cpu()
+    found = grade(task, {file: answer[file] for file in {hole.file for hole in task.holes}})
+    row = {"task_id": task.task_id, "kind": kind, "seconds": cpu() - start, **asdict(found)}
+    if timed and found.level is not None and not found.rejected and found.verifies is not None:
+        texts = [fill.text for fill in screened(task, {task.file: answer[task.file]})]
+        start = cpu()
+        bare = run_verus(replace(task.filled(texts), flags=ground_truth(task.solved).verdict.flags))
+        row |= {"verus_seconds": cpu() - start, "same_verdict": bare.ok == found.verifies}
+    return row
+
+
+def summarise(rows: list[dict]) -> None:
+    by_kind = defaultdict(list)
+    for row in rows:
+        by_kind[row["kind"]].append(row)
+    by_kind["all rewrites"] = [row for row in rows if row["kind"] in REWRITES]
+    print(f"{'answer':<22}{'all':>5}{'graded':>8}{'compile':>9}{'verify':>8}{'level 3':>9}{'unflagged':>11}")
+    for kind, own in by_kind.items():
+        counts = [
+            sum(row["level"] is not None for row in own),
+            sum(bool(row["syntax"]) for row in own),
+            sum(bool(row["verifies"]) for row in own),
+            sum(row["level"] == 3 for row in own),
+            sum(row["level"] == 3 and row["needs_answer"] is not False for row in own),
+        ]
+        print(
+            f"{kind:<22}{len(own):>5}"
+            + "".join(f"{n:>{w}}" for n, w in zip(counts, (8, 9, 8, 9, 11), strict=True))
+        )
+    print(f"{len({row['task_id'] for row in rows if row['needs_answer'] is False})} tasks are flagged")
+    opened = [
+        row for row in by_kind["its hole left empty"] if (row["leaps"] or 0) > (row["reference_leaps"] or 0)
+    ]
+    if by_kind["another route"]:
+        print(f"{len(opened)} of the holes proved by another route open a leap")
+    timed = [row for row in rows if "verus_seconds" in row]
+    print(f"bare Verus gives the same verdict on {sum(row['same_verdict'] for row in timed)} of {len(timed)}")
+    # A task's first answer also pays for the runs on its reference and on the empty answer.
+    first = [row for row in timed if row["kind"] == "reference"]
+    later = [row for row in timed if row["kind"] not in ("reference", "empty")]
+    for name, own in (("answers", timed), ("first answers to a task", first), ("new later answers", later)):
+        if own:
+            ratio = statistics.median(row["seconds"] / row["verus_seconds"] for row in own)
+            ours, bare = (statistics.median(r[key] for r in own) for key in ("seconds", "verus_seconds"))
+            print(f"median of {len(own)} {name}: {ours:.2f} s, {ratio:.2f} times a bare Verus ({bare:.2f} s)")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dataset", type=Path)
+    parser.add_argument("--sample", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--routes", action="store_true", help="also grade the proofs in other_routes.toml")
+    parser.add_argument("--details", type=Path, default=Path(os.devnull), help="write each grade here")
+    options = parser.parse_args()
+    failures: list[VcotError] = []
+    tasks = sorted(read_tasks(options.dataset, failures), key=lambda task: task.task_id)
+    sample = random.Random(options.seed).sample(tasks, min(options.sample, len(tasks)))
+    used: Counter[str] = Counter()
+    jobs = list(other_routes(tasks)) if options.routes else []
+    for task in sorted(sample, key=lambda task: task.program):
+        jobs += [(task, *answer) for answer in answers(task, used)]
+    rows = []
+    with options.details.open("w", encoding="utf-8", buffering=1) as details:
+        for index, job in enumerate(jobs):
+            rows.append(measure(*job, timed=index % TIMED_EVERY == 0))
+            print(json.dumps(rows[-1]), file=details)
+    summarise(rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,116 @@
+"""What a run takes on trust, read from its SST: names there are resolved and macros expanded."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lift.checking.switches import lists
+from lift.smt.sexpr import Sexpr
+from lift.verus.runs import Run
+from lift.verus.spans import log_span
+from lift.verus.sst import Sst, fields
+
+_HEAD = re.compile(r'\(@\s+("[^"]*")')
+_ATTRIBUTES = {"is_external_body": "external_body", "exec_assume_termination": "assume_termination"}
+_TRUSTED_CALL = re.compile(r"vstd::pervasive::assume|.*::assume_new(_fallback)?")
+_TRUE, _FALSE = (["Exp", "Const", ["Constant", "Bool", value]] for value in ("true", "false"))
+
+
+@dataclass(frozen=True)
+class Trust:
+    """Kinds: assume, admit, external_body (axioms and `assume_specification` too), assume_termination."""
+
+    function: str
+    kind: str
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Logged:
+    """A function that the program's own files define, as the fullest of the logs has it."""
+
+    path: str
+    file: str
+    line: int
+    #: As the SMT log prints it above the function's query.
+    span: str
+    sst: Sst
+
+    @property
+    def text(self) -> str:
+        return self.sst.text(self.path)
+
+    def has(self, flag: str) -> bool:
+        return re.search(rf":{flag}\s+true\b", self.text.partition(":decl")[0]) is not None
+
+    def between(self, first: str, last: str) -> str:
+        """The fields from one key up to another."""
+        return self.text.partition(f":{first}")[2].partition(f":{last}")[0]
+
+
+def own_functions(run: Run) -> dict[str, Logged]:
+    found: dict[str, Logged] = {}
+    for text, name in {log.sst: log.name for log in run.logs if log.sst}.items():
+        sst = Sst(text, name)
+        for path in sst.functions:
+            head = _HEAD.match(sst.text(path))
+            span = log_span(head[1]) if head else None
+            is_fuller = path not in found or len(sst.text(path)) > len(found[path].text)
+            if head and span and is_fuller and (file := run.file_of(span.path)):
+                found[path] = Logged(path, file, span.line, head[1].strip('"'), sst)
+    return found
+
+
+def trusted(run: Run) -> list[Trust]:
+    return [trust for function in own_functions(run).values() for trust in trusted_in(function, run)]
+
+
+def trusted_in(function: Logged, run: Run) -> Iterator[Trust]:
+    for flag, kind in _ATTRIBUTES.items():
+        if function.has(flag):
+            yield Trust(function.path, kind, function.file, function.line)
+    for key in ("exec_proof_check", "termination_check"):
+        for kind, place in _assumptions(function.sst.check(function.path, key).get("body", [])):
+            span = log_span(place)
+            file = run.file_of(span.path) if span else None
+            yield Trust(
+                function.path, kind, file or function.file, span.line if span and file else function.line
+            )
+
+
+def _assumptions(body: Sexpr) -> Iterator[tuple[str, Sexpr]]:
+    """Verus assumes much by itself: what it has just asserted, types, the guard of `assert forall`.
+
+    Those statements take the span of their formula, or share one with the statement that earns them.
+    A written `assume` has the span of the keyword or call, and no other statement does.
+    """
+    statements = [(n[1], n[2]) for n in lists(body) if len(n) == 3 and n[0] == "@" and n[2][:1] == ["Stm"]]
+    earned = {str(span) for span, stm in statements if stm[1] not in ("Assume", "Block") or _is_typing(stm)}
+    for span, statement in statements:
+        if statement[1] == "Air":
+            yield "assume", span
+        elif statement[1] == "Call":
+            callee = fields(fields(statement)["fun"][-1]).get("path")
+            if _TRUSTED_CALL.fullmatch(str(callee)):
+                yield "assume", span
+        elif statement[1] == "Assume" and span not in earned:
+            _, formula_span, formula, *_ = statement[2]
+            if formula_span != span and formula != _TRUE:
+                yield "assume", span
+            elif formula == _FALSE and not any(_encloses(span, other) for other in earned):
+                yield "admit", span
+
+
+def _encloses(outer: Sexpr, inner: Sexpr) -> bool:
+    """After a `return` or `break`, Verus assumes `false` with the span of the expression around it."""
+    a, b = log_span(outer), log_span(inner)
+    return bool(a and b and a.path == b.path and a[1:3] <= b[1:3] and b[3:5] <= a[3:5])
+
+
+def _is_typing(statement: Sexpr) -> bool:
+    return statement[1] == "Assume" and _operator(statement[2][2]) == "HasType"
+
+
+def _operator(formula: Sexpr) -> Sexpr | None:
+    return formula[2][1] if formula[1] == "UnaryOpr" else None

@@ -1,0 +1,92 @@
+"""An Inspect AI task: `inspect eval lift/vcot -T dataset=DIR --model PROVIDER/NAME`."""
+
+from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
+
+import anyio
+import inspect_ai
+from inspect_ai.dataset import Sample
+from inspect_ai.model import get_model
+from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
+from inspect_ai.solver import TaskState, generate
+from inspect_ai.util import concurrency
+
+from lift.errors import VcotError
+from lift.grading.accuracy import WEIGHTS
+from lift.grading.answers import JUDGE_KEY
+from lift.grading.grade import grade
+from lift.tasks.dataset import read_tasks
+from lift.tasks.model import Task
+from lift.tasks.prompts import prompt_of
+from lift.verus.toolchain import find_toolchain
+
+_JUDGE_PROMPT = """\
+An answer to a Verus proof task does not compile. Leave its syntax aside. Do its steps make the reference's \
+argument, or another complete one, with no step missing, false or merely assumed?
+
+<task>
+{source}
+</task>
+
+<reference>
+{reference}
+</reference>
+
+<answer>
+{answer}
+</answer>
+
+End your reply with a line that says either VERDICT: RIGHT or VERDICT: WRONG."""
+
+
+def vcot(dataset: str, dimension: str | None = None, judge: str | None = None) -> inspect_ai.Task:
+    """Fill the holes of a vcot dataset. `judge` names a model that may give level 2."""
+    find_toolchain()  # Before any tokens are paid for.
+    path = str(Path(dataset).absolute())
+    samples = [
+        Sample(
+            task.details.get("prompt") or prompt_of(task),
+            id=task.task_id,
+            metadata={"program": task.program, "dimension": task.dimension, "bucket": task.bucket},
+        )
+        for task in _tasks(path).values()
+        if dimension in (None, task.dimension)
+    ]
+    if not samples:
+        raise VcotError("has no such task", dataset, "Check the dataset and the dimension")
+    return inspect_ai.Task(samples, solver=generate(), scorer=level(path, judge))
+
+
+# Inspect puts the package's name before a task's, except when the package is installed editable.
+for _name in ("vcot", "lift/vcot"):
+    inspect_ai.task(name=_name)(vcot)
+
+
+@scorer(metrics=[mean(), stderr(cluster="program")])
+def level(dataset: str, judge: str | None = None) -> Scorer:
+    """Score the weight of an answer's level, so that the mean is the paper's accuracy."""
+
+    async def score(state: TaskState, target: Target) -> Score:
+        task, reply = _tasks(dataset)[str(state.sample_id)], state.output.completion
+        async with concurrency("verus", 1):  # The parser and the table of terms serve one thread at a time.
+            found = await anyio.to_thread.run_sync(grade, task, reply)
+        details = asdict(found)
+        if judge and found.syntax is False and await _is_right(judge, task, reply):
+            details |= {"level": 2, JUDGE_KEY: judge}
+        if found.level is None:
+            return Score.unscored(explanation=found.reason, metadata=details)
+        return Score(value=WEIGHTS[details["level"]], explanation=found.reason, metadata=details)
+
+    return score
+
+
+async def _is_right(judge: str, task: Task, reply: str) -> bool:
+    prompt = _JUDGE_PROMPT.format(source=task.source, reference=task.reference, answer=reply)
+    said = (await get_model(judge).generate(prompt)).completion
+    return said.strip().rstrip("*.").endswith("VERDICT: RIGHT")
+
+
+@lru_cache(maxsize=1)
+def _tasks(dataset: str) -> dict[str, Task]:
+    return {task.task_id: task for task in read_tasks(Path(dataset))}

@@ -1,0 +1,95 @@
+"""Accept an answer's proof that one of the task's specifications cannot be met.
+
+The proof is a new lemma `unsatisfiable_<function>` beside that function. It ensures `false`, takes the
+function's parameters and result, and requires nothing but clauses of the function's contract.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lift.checking.assess import Assessment
+from lift.grading.fills import Fill, spelling
+from lift.grading.functions import Standing, qualified
+from lift.tasks.model import Task
+from lift.tasks.steps import parsed
+from lift.verus.source import Function, Source, Span, parse, tokenize
+from lift.verus.source.tokens import skip_type
+
+PREFIX = "unsatisfiable_"
+_Words = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Refutation:
+    """`line` is the function's in the ground truth, and `proof` the lemma that Verus checked."""
+
+    file: str
+    function: str
+    line: int
+    message: str
+    proof: str
+
+
+def refutations(task: Task, fills: Sequence[Fill], found: Assessment) -> tuple[Refutation, ...]:
+    helpers = {fill.hole.function for fill in fills if fill.hole.kind == "helper"}
+    accepted = []
+    for fill in fills:
+        if fill.hole.kind == "helper" and fill.hole.function.startswith(PREFIX):
+            file, standing = fill.hole.file, Standing(found)
+            truth, answer = (
+                parsed(task.solved.files[file], file),
+                parse(found.verdict.run.program.files[file]),
+            )
+            pairs = [(lemma, f) for lemma in answer.functions for f in truth.functions if _is_about(lemma, f)]
+            for lemma, function in pairs:
+                rests_on = standing.with_helpers((file, qualified(lemma)), helpers)
+                is_proved = standing.is_placed and not any(key in standing.errors for key in rests_on)
+                is_this = lemma.name == fill.hole.function
+                if is_this and is_proved and (message := _what_it_shows(lemma, answer, function, truth)):
+                    line = truth.position(function.signature.start)[0]
+                    accepted.append(Refutation(file, qualified(function), line, message, answer[lemma]))
+    return tuple(dict.fromkeys(accepted))
+
+
+def _is_about(lemma: Function, function: Function) -> bool:
+    beside = qualified(lemma).removesuffix(lemma.name) == qualified(function).removesuffix(function.name)
+    return lemma.name == PREFIX + function.name and lemma.mode == "proof" and beside
+
+
+def _what_it_shows(lemma: Function, answer: Source, function: Function, truth: Source) -> str | None:
+    parameters = _parameters(function, truth)
+    promises: set[_Words] = set()
+    # In a postcondition a `&mut` parameter has another value, which a lemma's parameter cannot stand for.
+    if not any("mut" in parameter for parameter in parameters):
+        promises = _clauses(function, truth, "ensures")
+        if function.return_name and function.return_type:
+            parameters.add((function.return_name, ":", *_words(truth, function.return_type)))
+    needs, used = _clauses(function, truth, "requires"), _clauses(lemma, answer, "requires")
+    is_as_general = all(
+        _words(answer, mine) == _words(truth, theirs)
+        for mine, theirs in ((lemma.generics, function.generics), (lemma.where, function.where))
+    )
+    if not (is_as_general and lemma.return_type is None and _parameters(lemma, answer) <= parameters):
+        return None
+    if ("false",) not in _clauses(lemma, answer, "ensures") or not used <= needs | promises:
+        return None
+    return "no arguments meet its preconditions" if used <= needs else "no result can meet its specification"
+
+
+def _words(source: Source, span: Span | None) -> _Words:
+    return tuple(spelling(tokenize(source[span])[0])) if span else ()
+
+
+def _clauses(function: Function, source: Source, keyword: str) -> set[_Words]:
+    clauses = (clause for clause in function.clauses if clause.keyword == keyword)
+    return {_words(source, span) for clause in clauses for span in clause.expressions}
+
+
+def _parameters(function: Function, source: Source) -> set[_Words]:
+    nodes = tokenize(source[function.params])[0][0].children
+    found, index = set(), 0
+    while index < len(nodes):
+        end = skip_type(nodes, index, [","])
+        found.add(tuple(spelling(nodes[index:end])))
+        index = end + 1
+    return found
