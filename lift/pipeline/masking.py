@@ -9,13 +9,14 @@ from pathlib import Path
 
 from lift.errors import VcotError
 from lift.files import output
+from lift.pipeline.gathering import gather
 from lift.pipeline.manifest import count_lifted, is_lift_output, read_lifted
 from lift.pipeline.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.summary import Summary
 from lift.tasks.card import About
 from lift.tasks.masking import DUPLICATE, UNDECIDED, LeftOut, Masked, Subject, fingerprint, mask
 from lift.tasks.writer import dataset_writer
-from lift.verus.inputs import Input, find_inputs, read_program
+from lift.verus.inputs import Input, read_program
 from lift.verus.record import narrowed
 from lift.verus.runs import load_run
 from lift.verus.toolchain import find_toolchain, has_verus
@@ -48,7 +49,7 @@ def mask_programs(
     """
     folder, paths = Path(out), [Path(path) for path in inputs]
     lifts = list(dict.fromkeys(top.resolve() for path in paths if (top := _lift_output(path))))
-    found, failures = find_inputs(path for path in paths if not _lift_output(path))
+    found, failures = gather([path for path in paths if not _lift_output(path)])
     total = len(found) + sum(map(count_lifted, lifts))
     if not total:
         return Summary("mask", 0, failures=tuple(failures) or (VcotError("there is no program to mask"),))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from lift.tasks.model import MARKERS, Cut, Hole, hole_of
+from lift.tasks.model import MARKERS, Cut, Hole, holes_of
 
 _KINDS = {marker: kind for kind, marker in MARKERS.items()}
 _MARKER = re.compile("|".join(map(re.escape, _KINDS)))
@@ -28,12 +28,12 @@ def find_holes(source: str, reference: str, file: str, cuts: Sequence[Cut]) -> t
         marker = _MARKER.search(source, here)
         if marker is None:
             if source[here:] == reference[there:]:
-                return tuple(hole_of(cut, reference, source, start) for cut, start in found)
+                return holes_of(found, reference, source)
             continue
         for cut, start in reversed(list(_choices(source, reference, file, cuts, marker, there - here))):
             if start >= here and source[here:start] == reference[there : cut.start]:
                 stack.append(((*found, (cut, start)), start + len(cut.placeholder), cut.end))
-    return tuple(hole_of(Cut(_KINDS[m[0]], file, 0, 0, m[0]), reference, source, m.start()) for m in markers)
+    return holes_of(((Cut(_KINDS[m[0]], file, 0, 0, m[0]), m.start()) for m in markers), reference, source)
 
 
 def _choices(

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from lift.tasks.model import MARKERS, Cut, newline_of
-from lift.verus.source import Block, Function, Node, Source, Statement, walk
+from lift.tasks.regions import Regions
+from lift.verus.source import Block, Function, Item, Node, Source, Statement, walk
 
 _LONG_LEMMA_LINES = 40
 _LONGEST_RUN = 8
@@ -46,9 +47,15 @@ def find_blocks(source: Source, file: str, only: Container[Function] | None = No
     inline: list[Cut] = []
     lemmas, bodies = [], []
     done = 0
+    unchecked = Regions((file, item.start, item.end) for item in _unchecked_items(source))
     for function in (f for f in source.functions if only is None or f in only):
         body = function.body
-        if body is None or function.start < done or not function.in_verus or _is_unchecked(source, function):
+        if (
+            not body
+            or function.start < done
+            or not function.in_verus
+            or unchecked.cover(file, body.start, body.end)
+        ):
             continue
         cutter = _Cutter(source, file, function, newline_of(source.text))
         nodes = [node for statement in body.statements for node in statement.nodes]
@@ -182,10 +189,14 @@ def _trusts(nodes: Iterable[Node]) -> bool:
     return any(a.text in _TRUSTED and b.text in ("(", "!", "::") for a, b in pairwise(flat))
 
 
-def _is_unchecked(source: Source, function: Function) -> bool:
-    around = (item for item in source.items if item.start <= function.start < item.end)
-    attributes = (group for item in around for sign, group in pairwise(item.nodes) if sign.text == "#")
-    return any(node.text in _UNCHECKED for node in walk(attributes))
+def _unchecked_items(source: Source) -> Iterator[Item]:
+    """The outermost items whose bodies Verus takes on trust."""
+    done = 0
+    for item in source.items:
+        attributes = (group for sign, group in pairwise(item.nodes) if sign.text == "#")
+        if item.start >= done and any(node.text in _UNCHECKED for node in walk(attributes)):
+            done = item.end
+            yield item
 
 
 def _runs(block: Block, removable: list[bool], breaks: Iterable[int] = ()) -> list[Sequence[Statement]]:

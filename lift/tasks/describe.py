@@ -9,15 +9,28 @@ from itertools import pairwise
 from lift.tables import Row
 from lift.tasks.model import BUCKETS, Cut, Hole, Task
 from lift.tasks.prompts import prompt_of
-from lift.tasks.steps import parsed, steps_between
-from lift.verus.source import Source, walk
+from lift.tasks.regions import Regions
+from lift.tasks.steps import flat_tokens, parsed, steps_between, tokens_between
+from lift.verus.source import Source
 
 _WORDS = {
     "arithmetic": {"+", "-", "*", "/", "%", "<<", ">>", "nonlinear_arith", "bit_vector", "integer_ring"},
     "bounds and safety": {"MAX", "MIN"},
     "quantifiers": {"forall", "exists", "choose"},
     "collections": {"Seq", "Set", "Map", "Multiset", "seq", "set", "map", "len", "subrange", "take", "skip"}
-    | {"push", "update", "contains", "contains_key", "dom", "insert", "remove", "filter", "index", "=~="},
+    | {
+        "push",
+        "update",
+        "contains",
+        "contains_key",
+        "dom",
+        "insert",
+        "remove",
+        "filter",
+        "index",
+        "=~=",
+        "[",
+    },
     "recursion": {"reveal_with_fuel"},
     "traits": set(),
 }
@@ -35,8 +48,9 @@ def describe(task: Task, units: Sequence[Cut], lifted: Sequence[Row] = ()) -> Ta
         for index, hole in enumerate(task.holes)
         for row in _steps(sources[hole.file], hole, index, by_line)
     ]
-    removed = [index for index, unit in enumerate(units) if any(hole.covers(unit) for hole in task.holes)]
-    gone = [row for row in lifted if any(_holds(sources[h.file], h, row) for h in task.holes)]
+    holes = Regions.of_holes(task.holes)
+    removed = [index for index, unit in enumerate(units) if holes.cover(unit.file, unit.start, unit.end)]
+    gone = [row for row in lifted if row["file"] in sources and _is_removed(row, sources[row["file"]], holes)]
     depth, facts = _chain_depth(gone), len({row["fact"] for row in gone if row["fact"]})
     score = round(math.log2(1 + len(steps)) + (depth + facts) / 2, 2)
     reasoning = {
@@ -60,12 +74,9 @@ def describe(task: Task, units: Sequence[Cut], lifted: Sequence[Row] = ()) -> Ta
     return replace(task, details={**task.details, **details})
 
 
-def _holds(source: Source, hole: Hole, row: Row) -> bool:
-    if row["file"] != hole.file or row["line"] is None:
-        return False
-    return bool(
-        source.position(hole.reference_start)[0] <= row["line"] <= source.position(hole.reference_end)[0]
-    )
+def _is_removed(row: Row, source: Source, holes: Regions) -> bool:
+    line = row["line"]
+    return line is not None and holes.touch(row["file"], source.offset(line, 1), source.offset(line + 1, 1))
 
 
 def _steps(source: Source, hole: Hole, index: int, lifted: Mapping[tuple[str, int], Row]) -> Iterator[Row]:
@@ -106,17 +117,15 @@ def _reasoning(source: Source, start: int, end: int) -> frozenset[str]:
     if function is None or function.body is None:
         return frozenset()
     recursive, of_traits = _special_names(source)
-    nodes = [node for statement in function.body.statements for node in walk(statement.nodes)]
     found = {"traits"} if function.owner and function.owner.trait else set()
     for step in steps_between(source, start, end):
-        own = [node for node in nodes if step.span.start <= node.start < step.span.end]
-        words = {node.text for node in own if node.text != "*"}
-        words |= {b.text for a, b in pairwise(own) if a.kind != "punct"}  # `*x` is no product.
+        own = [flat_tokens(source)[index] for index in tokens_between(source, *step.span)]
+        # After an operand, `*` multiplies and `[` indexes.
+        infix = {b.text for a, b in pairwise(own) if a.kind not in ("punct", "group") or a.text == "@"}
+        words = {token.text for token in own} - {"*", "["} | infix
         found |= {name for name, telling in _WORDS.items() if words & telling}
         if "len" in words and words & _ORDERINGS:
             found.add("bounds and safety")
-        if any(a.text != "#" and a.text != "!" and b.text == "[" for a, b in pairwise(own)):
-            found.add("collections")
         if words & recursive:
             found.add("recursion")
         if words & of_traits:

@@ -61,9 +61,6 @@ class Hole:
     def reference_end(self) -> int:
         return self.reference_start + len(self.reference)
 
-    def covers(self, cut: Cut) -> bool:
-        return self.file == cut.file and self.reference_start <= cut.start and cut.end <= self.reference_end
-
 
 @dataclass(frozen=True)
 class Task:
@@ -126,29 +123,34 @@ def punch(text: str, cuts: Iterable[Cut]) -> tuple[str, tuple[Hole, ...]]:
     """A file with spans that do not overlap cut out, and its holes."""
     cuts = sorted(cuts, key=lambda cut: cut.start)
     source = splice(text, ((cut.start, cut.end, cut.placeholder) for cut in cuts))
-    holes, shift = [], 0
+    placed, shift = [], 0
     for cut in cuts:
-        holes.append(hole_of(cut, text, source, cut.start + shift))
+        placed.append((cut, cut.start + shift))
         shift += len(cut.placeholder) - (cut.end - cut.start)
-    return source, tuple(holes)
+    return source, holes_of(placed, text, source)
 
 
-def hole_of(cut: Cut, text: str, source: str, start: int) -> Hole:
-    """The hole that a cut of `text` leaves at `start` of `source`."""
-    marker = start + cut.placeholder.index(MARKERS[cut.kind])
-    return Hole(
-        kind=cut.kind,
-        file=cut.file,
-        start=start,
-        end=start + len(cut.placeholder),
-        line=source.count("\n", 0, marker) + 1,
-        placeholder=cut.placeholder,
-        reference=text[cut.start : cut.end],
-        reference_start=cut.start,
-        function=cut.function,
-        loop_depth=cut.loop_depth,
-        keeps_contract=cut.keeps_contract,
-    )
+def holes_of(placed: Iterable[tuple[Cut, int]], text: str, source: str) -> tuple[Hole, ...]:
+    """The holes that cuts of `text` leave, given in order, each with its offset in `source`."""
+    holes, line, counted = [], 1, 0
+    for cut, start in placed:
+        marker = start + cut.placeholder.index(MARKERS[cut.kind])
+        line, counted = line + source.count("\n", counted, marker), marker
+        hole = Hole(
+            kind=cut.kind,
+            file=cut.file,
+            start=start,
+            end=start + len(cut.placeholder),
+            line=line,
+            placeholder=cut.placeholder,
+            reference=text[cut.start : cut.end],
+            reference_start=cut.start,
+            function=cut.function,
+            loop_depth=cut.loop_depth,
+            keeps_contract=cut.keeps_contract,
+        )
+        holes.append(hole)
+    return tuple(holes)
 
 
 def newline_of(text: str) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 from lift.checking.assess import ground_truth, needs_answer, telling_gaps
 from lift.errors import LimitError
 from lift.tasks.model import Cut, Task
+from lift.tasks.regions import Regions
 from lift.verus.programs import Program
 from lift.verus.record import accepted
 
@@ -20,7 +21,8 @@ class AnswerTest:
 
     def is_plain(self, task: Task) -> bool:
         """Whether it removes a step that follows from nothing before it, and so surely needs an answer."""
-        return any(hole.kind != "body" and hole.covers(cut) for hole in task.holes for cut in self._telling)
+        removed = Regions.of_holes(hole for hole in task.holes if hole.kind != "body")
+        return any(removed.cover(cut.file, cut.start, cut.end) for cut in self._telling)
 
     def check(self, task: Task) -> bool | None:
         """Put the empty answer to Verus. None if that passes a limit."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from lift.tasks.model import BUCKETS, Cut
+from lift.tasks.regions import Regions
 from lift.tasks.survey import Survey
 
 MAX_RATIO_TASKS = 30
@@ -46,17 +47,14 @@ def whole_plans(survey: Survey) -> Iterator[Plan]:
     if proofs:
         yield Plan("whole", "proof", "proof", (tuple(proofs),))
     if bodies:
-        outside = [cut for cut in proofs if not any(contains(body, cut) for body in bodies)]
+        code = Regions.of_cuts(bodies)
+        outside = [cut for cut in proofs if not code.cover(cut.file, cut.start, cut.end)]
         yield Plan("whole", "codeproof", "codeproof", ((*bodies, *outside),))
 
 
 def ratio_bucket(removed: int, blocks: int) -> str:
     """The multiple of ten nearest to the share removed, ties going down."""
     return min(BUCKETS["ratio"], key=lambda bucket: abs(int(bucket) * blocks - 100 * removed))
-
-
-def contains(outer: Cut, inner: Cut) -> bool:
-    return outer.file == inner.file and outer.start <= inner.start and inner.end <= outer.end
 
 
 def _draws(units: Sequence[Cut], size: int, seed: str) -> tuple[tuple[Cut, ...], ...]:

@@ -1,10 +1,11 @@
 """The steps that a span of proof holds: its assertions, invariants, lemma calls and witnesses."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from lift.verus.source import Block, Source, Span, Statement, parse
+from lift.verus.source import Block, Node, Source, Span, Statement, parse, walk
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,23 @@ def parsed(text: str, file: str) -> Source:
 
 
 def steps_between(source: Source, start: int, end: int) -> list[Step]:
-    return [step for step in _steps(source) if start <= step.span.start and step.claim.end <= end]
+    steps = _steps(source)
+    first, after = (bisect_left(steps, offset, key=lambda step: step.span.start) for offset in (start, end))
+    return [step for step in steps[first:after] if step.claim.end <= end]
+
+
+def tokens_between(source: Source, start: int, end: int) -> range:
+    """Indices into `flat_tokens`."""
+    tokens = flat_tokens(source)
+    return range(*(bisect_left(tokens, offset, key=lambda token: token.start) for offset in (start, end)))
+
+
+@lru_cache(maxsize=64)
+def flat_tokens(source: Source) -> list[Node]:
+    """The tokens in order, with each bracket as one."""
+    nodes = list(walk(source.tokens))
+    closers = [Node("closer", source.text[n.end - 1], n.end - 1, n.end) for n in nodes if n.kind == "group"]
+    return sorted(nodes + closers, key=lambda token: token.start)
 
 
 @lru_cache(maxsize=64)

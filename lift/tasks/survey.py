@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from lift.tasks.blocks import Blocks, Lemma, find_blocks
 from lift.tasks.model import Cut
+from lift.tasks.regions import Regions
 from lift.tasks.scope import checked_functions
 from lift.tasks.steps import parsed
 from lift.verus.programs import Program
@@ -35,13 +36,15 @@ class Survey:
         A lemma that nothing ever calls keeps it, since that contract is what there is to prove.
         """
         cuts = list(cuts)
-
-        def is_removed(file: str, offset: int) -> bool:
-            return any(cut.file == file and cut.start <= offset < cut.end for cut in cuts)
+        removed = Regions.of_cuts(cuts)
 
         def widened(cut: Cut) -> Cut:
             calls = self.calls.get(cut)
-            whole = self.lemmas[cut].whole if calls and all(is_removed(*call) for call in calls) else None
+            whole = (
+                self.lemmas[cut].whole
+                if calls and all(removed.cover(file, at, at + 1) for file, at in calls)
+                else None
+            )
             return whole or cut
 
         return [widened(cut) for cut in cuts]
