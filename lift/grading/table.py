@@ -7,7 +7,6 @@ import pyarrow as pa
 from lift import tables
 from lift.grading.answers import Answer
 from lift.grading.grade import Grade
-from lift.grading.refutations import Refutation
 from lift.tasks.model import Task
 
 _FUNCTION = pa.struct(
@@ -37,21 +36,6 @@ GRADES = tables.schema(
         ("verus_version", pa.string()),
     ],
 )
-
-
-REFUTATIONS = tables.schema(
-    "findings",
-    [
-        *((name, pa.string()) for name in ("subject", "function")),
-        ("line", pa.int32()),
-        *((name, pa.string()) for name in ("check", "severity", "message", "evidence")),
-    ],
-)
-
-
-def refutation_row(task: Task, proof: Refutation) -> tables.Row:
-    row = {"subject": task.task_id, "function": proof.function, "line": proof.line}
-    return row | {"check": "refuted", "severity": "error", "message": proof.message, "evidence": proof.proof}
 
 
 def grade_row(task: Task, answer: Answer, grade: Grade, verus_version: str) -> tables.Row:

@@ -6,12 +6,14 @@ from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
 
+from lift.audit.table import FINDINGS
 from lift.errors import VcotError
 from lift.files import output
 from lift.grading.accuracy import ACCURACY, accuracy_table
 from lift.grading.answers import Answer, read_answers
 from lift.grading.grade import Grade, grade
-from lift.grading.table import GRADES, REFUTATIONS, grade_row, refutation_row
+from lift.grading.refutations import Refutation
+from lift.grading.table import GRADES, grade_row
 from lift.pipeline.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.summary import Summary
 from lift.tables import Row, write_table
@@ -55,7 +57,7 @@ def grade_answers(
             failures.append(VcotError(f"{task.task_id} was {found.reason}", answer.place))
         rows.append(grade_row(task, answer, found, tools.verus_version))
         for proof in found.refutations:
-            findings.setdefault((task.task_id, proof.file, proof.function), refutation_row(task, proof))
+            findings.setdefault((task.task_id, proof.file, proof.function), _finding(task, proof))
     remedy = "Use the dataset's `task_id`, such as type/lemma/sum_lemma"
     failures += [
         VcotError(f"the dataset has no task {a.task_id!r}", a.place, remedy)
@@ -76,6 +78,24 @@ def _grade(job: _Job) -> Grade:
 
 def _is_settled(found: Grade) -> bool:
     return found.level is not None
+
+
+def _finding(task: Task, refuted: Refutation) -> Row:
+    return {
+        "subject": task.task_id,
+        "program": task.program,
+        "file": refuted.file,
+        "task_id": task.task_id,
+        "function": refuted.function,
+        "line": refuted.line,
+        "check": "refuted-by-answer",
+        "severity": "error",
+        "message": refuted.message,
+        "evidence": "an answer proves it, and Verus accepts the proof",
+        "proof": refuted.proof,
+        "proof_checked": True,
+        "remedy": "Correct the specification",
+    }
 
 
 def _by_task(path: Path, failures: list[VcotError]) -> dict[str, list[Answer]]:
@@ -102,7 +122,7 @@ def _write(folder: Path, rows: Sequence[Row], findings: Sequence[Row]) -> tuple[
         "accuracy.parquet": (ACCURACY, [asdict(line) for line in accuracy_table(rows)]),
     }
     if findings:
-        contents["refutations.parquet"] = (REFUTATIONS, findings)
+        contents["refutations.parquet"] = (FINDINGS, findings)
     with output(folder, "grade") as out:
         for name, (schema, own) in contents.items():
             write_table(out.path(name), schema, own)

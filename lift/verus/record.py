@@ -2,17 +2,19 @@
 
 import re
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
 from lift.errors import LimitError, VcotError
+from lift.verus.cargo_runs import portable, run_crates
 from lift.verus.diagnostics import Diagnostic, read_diagnostics
-from lift.verus.inputs import Input, read_program
+from lift.verus.inputs import Input
 from lift.verus.process import Budget, Finished, run_limited
 from lift.verus.programs import Program, write_program
-from lift.verus.runs import Run, load_run, read_logs
+from lift.verus.runs import Log, Run, read_logs
 from lift.verus.toolchain import Toolchain, ToolchainError, find_toolchain
 
 NO_DECREASES = "-Zcrate-attr=verifier::exec_allows_no_decreases_clause"
@@ -59,19 +61,6 @@ def record(program: Program, budget: Budget | None = None) -> Run:
     return accepted(adapted(program, partial(run_verus, budget=budget)))
 
 
-def run_of(item: Input, flags: tuple[str, ...] = (), budget: Budget | None = None) -> Run:
-    """Load an input that is a run, and record any other."""
-    if item.kind == "run":
-        return load_run(item.path, item.name)
-    program = read_program(item, flags)
-    try:
-        return record(program, budget)
-    except ToolchainError as error:
-        raise ToolchainError(f"cannot be recorded: {error}", str(item.path)) from None
-    except VcotError as error:
-        raise type(error)(error.problem, place_on_disk(error.place, item, program), error.remedy) from None
-
-
 def narrowed(
     flags: Sequence[str], modules: Sequence[str] = (), function: str | None = None
 ) -> tuple[str, ...]:
@@ -114,19 +103,48 @@ def run_verus(program: Program, *, solve: bool = True, budget: Budget | None = N
     toolchain, budget = find_toolchain(), budget or Budget()
     if reserved := next((flag for flag in program.flags if _OURS.match(flag)), None):
         raise VcotError(f"the Verus flag {reserved} cannot be passed on", program.root, "Leave it out")
+    ours = [*(_LOG_FLAGS if solve else ["--no-verify"]), "--output-json"]
+    ok, solved, diagnostics = True, solve, dict[Diagnostic, None]()
     with tempfile.TemporaryDirectory(prefix="vcot-") as scratch:
         tree, logs = Path(scratch) / "tree", Path(scratch) / "logs"
-        write_program(program, tree)
-        ours = [*_LOG_FLAGS] if solve else ["--no-verify"]
-        command = [str(toolchain.verus), *_root_arguments(program), *program.flags, *ours]
-        command += ["--log-dir", str(logs), "--error-format=json", "--output-json"]
-        finished = run_limited(command, tree, budget, {"VERUS_Z3_PATH": str(toolchain.z3)})
-        diagnostics = read_diagnostics(finished.stderr, program)
-        _raise_faults(finished, diagnostics, program, toolchain, budget)
-        ok = finished.status == 0
-        solved = solve and (ok or _only_proofs_failed(finished, diagnostics))
-        run = Run(program, read_logs(logs) if solved else (), toolchain.verus_version, toolchain.z3_version)
-    return Verdict(ok, solved, diagnostics, run)
+        start = run_crates if program.is_cargo else _run_file
+        with closing(start(program, ours, tree, logs, toolchain, budget)) as calls:
+            for finished in calls:
+                said = read_diagnostics(finished.stdout if program.is_cargo else finished.stderr, program)
+                _raise_faults(finished, said, program, toolchain, budget)
+                diagnostics |= dict.fromkeys(said)
+                ok = ok and finished.status == 0
+                if finished.status != 0 and not _only_proofs_failed(finished, said):
+                    solved = False
+                    break
+        found = read_logs(logs) if solved else ()
+    run = Run(
+        program,
+        _of_crates(found) if program.is_cargo else found,
+        toolchain.verus_version,
+        toolchain.z3_version,
+    )
+    return Verdict(ok, solved, tuple(diagnostics), run)
+
+
+def _run_file(
+    program: Program, ours: Sequence[str], tree: Path, logs: Path, tools: Toolchain, budget: Budget
+) -> Generator[Finished, None, None]:
+    write_program(program, tree)
+    command = [str(tools.verus), *_root_arguments(program), *program.flags, *ours]
+    command += ["--log-dir", str(logs), "--error-format=json"]
+    yield run_limited(command, tree, budget, {"VERUS_Z3_PATH": str(tools.z3)})
+
+
+def _of_crates(logs: Sequence[Log]) -> tuple[Log, ...]:
+    """A binary with nothing to verify leaves the logs of its package's library in its own folder."""
+    firsts = {log.smt: log for log in sorted(logs, key=lambda log: "-bin/" not in log.name)}
+    clean = cache(portable)
+    return tuple(
+        Log(log.name, clean(log.smt), log.air and clean(log.air), log.sst and clean(log.sst))
+        for log in logs
+        if "-bin/" not in log.name or firsts[log.smt] is log
+    )
 
 
 def _only_proofs_failed(finished: Finished, diagnostics: tuple[Diagnostic, ...]) -> bool:
@@ -170,8 +188,9 @@ def _raise_faults(
             f"Verus needed more than {budget.megabytes} MB", program.root, "Narrow it with --module"
         )
     panic = next((index for index, line in enumerate(plain) if "panicked at" in line), None)
+    first = next((index for index, line in enumerate(plain) if line.startswith("error")), 0)
     if panic is not None or not any(found.level == "error" for found in diagnostics):
-        said = " ".join(plain[panic or 0 :][:2])[:300] or "it printed nothing"
+        said = " ".join(plain[first if panic is None else panic :][:2])[:300] or "it printed nothing"
         raise ToolchainError(
             f"Verus stopped with status {finished.status} on {program.root}: {said}",
             remedy="Check the flags, and run Verus on the program yourself to see more",

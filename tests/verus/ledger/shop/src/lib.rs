@@ -1,0 +1,3 @@
+//! Deliveries to a shelf.
+
+pub mod delivery;
