@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from demo_data import RUNS
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -59,23 +60,28 @@ def reference_data() -> Path:
 
 
 def _unpacked(archive: Path, factory: pytest.TempPathFactory) -> Path:
-    name = archive.name.removesuffix(".tar.xz")
-    folder = factory.mktemp(name)
+    folder = factory.mktemp(archive.name.removesuffix(".tar.xz"))
     with tarfile.open(archive) as tar:
         tar.extractall(folder, filter="data")
-    return folder / name
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo_runs(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """The demo's recorded runs, a folder each. Copy one before you change it."""
+    return _unpacked(RUNS, tmp_path_factory)
 
 
 @pytest.fixture(scope="session")
 def verus_bench_runs(reference_data: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
     """The recorded runs of Verus-Bench, a folder each."""
-    return _unpacked(reference_data / "verus-bench-runs.tar.xz", tmp_path_factory)
+    return _unpacked(reference_data / "verus-bench-runs.tar.xz", tmp_path_factory) / "verus-bench-runs"
 
 
 @pytest.fixture(scope="session")
 def vcot_bench(reference_data: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
     """The published VCoT-Bench: `org/`, `ratio/`, `type/` and `loc/`."""
-    return _unpacked(reference_data / "vcot-bench.tar.xz", tmp_path_factory)
+    return _unpacked(reference_data / "vcot-bench.tar.xz", tmp_path_factory) / "vcot-bench"
 
 
 @dataclass(frozen=True)

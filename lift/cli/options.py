@@ -8,7 +8,7 @@ import typer
 DEFAULT_OUT = Path("out")
 
 Inputs = Annotated[
-    list[Path], typer.Argument(metavar="INPUT...", help="A .rs file, a crate, a run, or a folder of these.")
+    list[Path], typer.Argument(metavar="INPUT", help="A .rs file, a crate, a run, or a folder of these.")
 ]
 Out = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The folder to write to.")]
 Jobs = Annotated[

@@ -5,8 +5,7 @@ from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 
-import polars as pl
-
+from lift.audit.table import FINDINGS, FINDINGS_FILE
 from lift.errors import VcotError
 from lift.files import output
 from lift.grading.accuracy import accuracy_table
@@ -43,7 +42,7 @@ def write_report(folder: str | PathLike[str]) -> Summary:
             tasks = write_tasks(site, read_tasks(top, failures))
             counts["tasks"] = len(tasks)
         if "findings" in sections:
-            findings = pl.read_parquet(top / "findings.parquet").to_dicts()
+            findings = list(read_rows(top / FINDINGS_FILE, FINDINGS))
             write_findings(site, findings, programs, tasks)
             counts["findings"] = len(findings)
         if "grades" in sections:
@@ -64,7 +63,7 @@ def _sections(top: Path) -> list[str]:
     held = {
         "programs": manifest.is_lift_output(top),
         "tasks": is_dataset(top),
-        "findings": (top / "findings.parquet").is_file(),
+        "findings": (top / FINDINGS_FILE).is_file(),
         "grades": (top / "grades.parquet").is_file(),
     }
     if not any(held.values()):

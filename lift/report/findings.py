@@ -56,11 +56,13 @@ def _subject(row: Row, programs: Collection[str], tasks: Mapping[str, str]) -> o
     subject = row["subject"]
     if subject in tasks:
         return Link(subject, tasks[subject])
-    if row.get("program") in programs:
-        place = urlencode({key: row[key] for key in ("file", "line") if row.get(key)})
+    if row["program"] in programs:
+        place = urlencode({key: row[key] for key in ("file", "line") if row[key]})
         return Link(subject, f"{page_name('programs', row['program'])}#{place}")
     return subject
 
 
 def _text(row: Row) -> str:
-    return "\n".join(filter(None, (row["message"], row["evidence"], row.get("remedy"))))
+    checked = "Verus accepts this proof" if row["proof_checked"] else "A proof, which Verus has not checked"
+    parts = (row["evidence"], row["proof"] and f"{checked}:\n{row['proof'].rstrip()}", row["remedy"])
+    return "\n".join(filter(None, (row["message"], "\n\n".join(filter(None, parts)))))

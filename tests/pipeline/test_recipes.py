@@ -1,9 +1,9 @@
 import subprocess
-from importlib import resources
 from pathlib import Path
 
 import polars as pl
 import pytest
+from demo_data import PROGRAMS
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,8 +12,6 @@ from lift.pipeline.recipes import built_in, load_recipe, parse_recipe
 from lift.pipeline.sources import clone, open_source
 
 pytestmark = pytest.mark.usefixtures("empty_cache", "no_verus")
-
-PROGRAMS = Path(str(resources.files("lift.data"))) / "demo/programs"
 
 
 def git(folder, *arguments):
