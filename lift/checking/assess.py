@@ -84,11 +84,12 @@ class Assessment:
             # Code after a loop that is not isolated, for one, can stand in two queries.
             for mark, holds in entailed(query, calls, log.name).items():
                 found[mark] = holds and found.get(mark, True)
+        # Verus drops what comes after `assert(false)`, and a call that ensures nothing is no step.
         return {
-            step: found[step.mark] and not found.get(probe.mark + 1)
+            step: found.get(step.mark, False) and not found.get(probe.mark + 1)
             for probe in self.probes
             for step in probe.steps
-            if step.mark in found
+            if step.mark in found or (probe.mark in found and not step.is_call)
         }
 
     @cached_property

@@ -23,7 +23,10 @@ def without_probes(query: Query) -> str | None:
 
 
 def entailed(query: Query, calls: Collection[int], place: str = "") -> dict[int, bool]:
-    """For the mark of each step in the query, whether it follows. A call's claim is what it ensures."""
+    """For the mark of each step in the query, whether it follows; and True for that of each probe.
+
+    A call's claim is what it ensures.
+    """
     if (goal := _probed_goal(query)) is None:
         return {}
     branches = list(_branches(goal))
@@ -38,7 +41,7 @@ def entailed(query: Query, calls: Collection[int], place: str = "") -> dict[int,
         if label is not None
     ]
     key = ("entailed", code_of("checking/switches.py"), z3_version(), problem, checks)
-    return remembered(key, lambda: _solve(problem, checks, place))
+    return dict.fromkeys(own, True) | remembered(key, lambda: _solve(problem, checks, place))
 
 
 def _solve(problem: Switched, checks: Sequence[tuple[int, str, list[int]]], place: str) -> dict[int, bool]:

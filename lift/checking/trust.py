@@ -95,7 +95,7 @@ def _assumptions(body: Sexpr) -> Iterator[tuple[str, Sexpr]]:
             if _TRUSTED_CALL.fullmatch(str(callee)):
                 yield "assume", span
         elif statement[1] == "Assume" and span not in earned:
-            _, formula_span, formula, *_ = statement[2]
+            formula_span, formula = statement[2][1], statement[2][2]
             if formula_span != span and formula != _TRUE:
                 yield "assume", span
             elif formula == _FALSE and not any(_encloses(span, other) for other in earned):

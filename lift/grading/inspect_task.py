@@ -7,7 +7,7 @@ from pathlib import Path
 import anyio
 import inspect_ai
 from inspect_ai.dataset import Sample
-from inspect_ai.model import get_model
+from inspect_ai.model import Model, get_model
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import TaskState, generate
 from inspect_ai.util import concurrency
@@ -40,7 +40,7 @@ argument, or another complete one, with no step missing, false or merely assumed
 End your reply with a line that says either VERDICT: RIGHT or VERDICT: WRONG."""
 
 
-def vcot(dataset: str, dimension: str | None = None, judge: str | None = None) -> inspect_ai.Task:
+def vcot(dataset: str, dimension: str | None = None, judge: str | Model | None = None) -> inspect_ai.Task:
     """Fill the holes of a vcot dataset. `judge` names a model that may give level 2."""
     find_toolchain()  # Before any tokens are paid for.
     path = str(Path(dataset).absolute())
@@ -64,7 +64,7 @@ for _name in ("vcot", "lift/vcot"):
 
 
 @scorer(metrics=[mean(), stderr(cluster="program")])
-def level(dataset: str, judge: str | None = None) -> Scorer:
+def level(dataset: str, judge: str | Model | None = None) -> Scorer:
     """Score the weight of an answer's level, so that the mean is the paper's accuracy."""
 
     async def score(state: TaskState, target: Target) -> Score:
@@ -73,7 +73,7 @@ def level(dataset: str, judge: str | None = None) -> Scorer:
             found = await anyio.to_thread.run_sync(grade, task, reply)
         details = asdict(found)
         if judge and found.syntax is False and await _is_right(judge, task, reply):
-            details |= {"level": 2, JUDGE_KEY: judge}
+            details |= {"level": 2, JUDGE_KEY: str(judge)}
         if found.level is None:
             return Score.unscored(explanation=found.reason, metadata=details)
         return Score(value=WEIGHTS[details["level"]], explanation=found.reason, metadata=details)
@@ -81,7 +81,7 @@ def level(dataset: str, judge: str | None = None) -> Scorer:
     return score
 
 
-async def _is_right(judge: str, task: Task, reply: str) -> bool:
+async def _is_right(judge: str | Model, task: Task, reply: str) -> bool:
     prompt = _JUDGE_PROMPT.format(source=task.source, reference=task.reference, answer=reply)
     said = (await get_model(judge).generate(prompt)).completion
     return said.strip().rstrip("*.").endswith("VERDICT: RIGHT")

@@ -81,7 +81,8 @@ def _vocabulary(files: tuple[tuple[str, str], ...]) -> _Vocabulary:
     levels = [level for source in sources for level in _levels(source.tokens)]
     return _Vocabulary(
         frozenset(function.name for source in sources for function in source.functions),
-        frozenset(_name(name) for level in levels for name, _ in _macro_calls(level)),
+        frozenset(_name(name) for level in levels for name, _ in _macro_calls(level))
+        | {item.name for source in sources for item in source.items if item.kind == "macro_rules"},
         frozenset(node.text for level in levels for node in level if node.kind == "string"),
     )
 

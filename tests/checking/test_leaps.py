@@ -1,0 +1,59 @@
+"""The count of leaps, on small queries in the form that Verus logs."""
+
+import pytest
+
+from lift.checking.leaps import Leap, find_leaps
+from lift.verus.programs import single_file
+from lift.verus.runs import Log, Run, load_run
+
+OPTIONS = "(set-option :auto_config false)(set-option :smt.mbqi false)(set-option :smt.case_split 3)"
+DECLARATIONS = "".join(f"(declare-fun {name} (Int) Bool)" for name in "pqrs") + "(declare-const a Int)"
+
+
+def rule(premise, conclusion, qid):
+    return f"(forall ((x Int)) (! (=> ({premise} x) {conclusion}) :pattern (({premise} x)) :qid {qid}))"
+
+
+def leaps(facts, *goals):
+    labels = [f"%%location_label%%{n}" for n in range(len(goals))]
+    declared = "".join(f";; assertion failed\n(declare-const {label} Bool)\n" for label in labels)
+    asked = " ".join(f"(=> {label} {goal})" for label, goal in zip(labels, goals, strict=True))
+    smt = OPTIONS + DECLARATIONS + "".join(f"(assert {fact})" for fact in ["(p a)", *facts])
+    smt += f"\n;; Function-Def m::f\n;; m.rs:3:1: 3:9 (#0)\n(push)\n{declared}"
+    smt += f"(assert (not (and {asked})))(check-sat)(pop)"
+    return find_leaps(Run(single_file("m", ""), (Log("root", smt, None, None),), "", ""))
+
+
+P_Q, Q_R = rule("p", "(q x)", "user_m__f_1"), rule("q", "(r x)", "user_m__f_2")
+ENDLESS = "(forall ((x Int)) (! (and (p (+ x 1)) (p (* 2 x))) :pattern ((p x)) :qid user_m__f_3))"
+CASES = {
+    "no fact": ([P_Q], "(p a)", 0),
+    "one fact": ([P_Q, Q_R], "(q a)", 0),
+    "two facts": ([P_Q, Q_R], "(r a)", 1),
+    "one fact used twice": ([P_Q, rule("q", "(r x)", "user_m__f_1")], "(r a)", 0),
+    "two facts, or another alone": ([P_Q, Q_R, rule("p", "(r x)", "user_m__f_4")], "(r a)", 0),
+    "a fact and the encoding": ([P_Q, rule("q", "(r x)", "internal_box")], "(r a)", 0),
+    "a fact and notation": ([P_Q, rule("q", "(r x)", "user_vstd__seq__axiom_seq_ext_equal_1")], "(r a)", 0),
+    "a quantified goal from one fact": ([Q_R], rule("q", "(or (s x) (r x))", "user_m__f_5"), 0),
+    "a witness is a use of the goal": (
+        [P_Q],
+        "(exists ((x Int)) (! (q x) :pattern ((q x)) :qid user_m__f_6))",
+        1,
+    ),
+    "one fact beside one that never stops": ([ENDLESS, P_Q], "(q a)", 0),
+}
+
+
+@pytest.mark.parametrize(("facts", "goal", "count"), CASES.values(), ids=CASES)
+def test_a_leap_needs_two_facts_at_once(facts, goal, count):
+    assert len(leaps(facts, goal)) == count
+
+
+def test_a_leap_has_its_place():
+    found = leaps([P_Q, Q_R], "(q a)", "(r a)")
+    assert found == [Leap("root", 0, "%%location_label%%1", "m::f", "assertion failed", "m.rs:3:1")]
+
+
+def test_known_counts_of_verus_bench(verus_bench_runs):
+    names = ("cal_div", "len_intersect", "deduplicate")
+    assert [len(find_leaps(load_run(verus_bench_runs / name))) for name in names] == [0, 4, 14]

@@ -1,0 +1,73 @@
+"""`vcot grade` and the Inspect task, from a dataset on disk to the tables."""
+
+import json
+
+import polars as pl
+import pytest
+from exams import EASY, STEPS, TEXT
+
+
+@pytest.fixture
+def dataset(tmp_path):
+    files = {
+        "org/exam.rs": TEXT,
+        f"{STEPS.task_id}.rs": STEPS.source,
+        "type/lemma/exam_lemma.rs": EASY.source,
+    }
+    for name, text in files.items():
+        (tmp_path / "dataset" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "dataset" / name).write_text(text)
+    return tmp_path / "dataset"
+
+
+def test_without_verus_there_is_one_message(vcot, no_verus, dataset, tmp_path):
+    done = vcot("grade", dataset, tmp_path / "answers.jsonl", "--out", tmp_path / "out")
+    assert (done.status, done.stderr.count("error: Verus was not found")) == (2, 1)
+
+
+@pytest.mark.verus
+def test_unknown_repeated_and_missing_ids_are_reported(vcot, dataset, tmp_path):
+    answers = [
+        {"task_id": STEPS.task_id, "answer": TEXT, "model": "[b]m"},
+        {"task_id": STEPS.task_id, "answer": "again", "model": "[b]m"},
+        {"task_id": STEPS.task_id, "answer": STEPS.source, "model": "[b]m", "sample": 1},
+        {"task_id": STEPS.task_id, "answer": None, "model": "[b]m", "sample": 2},
+        {"task_id": "nowhere", "answer": "", "model": "[b]m"},
+    ]
+    path = tmp_path / "answers.jsonl"
+    path.write_text("\n".join(map(json.dumps, answers)))
+    done = vcot("grade", dataset, path, "--out", tmp_path / "out", "--jobs", 0)
+    assert done.status == 1
+    assert f"{path}:2: repeats the answer" in done.stderr
+    assert f"{path}:5: the dataset has no task 'nowhere'" in done.stderr
+    assert "[b]m has no answer to 1 of the tasks (type/lemma/exam_lemma)" in done.stdout
+    assert "62.5%" in done.stdout
+    grades = pl.read_parquet(tmp_path / "out" / "grades.parquet")
+    assert grades.select("sample", "level").rows() == [(0, 3), (1, 1), (2, None)]
+
+
+@pytest.mark.verus
+def test_an_inspect_evaluation_and_its_log_agree(vcot, dataset, tmp_path):
+    inspect_ai = pytest.importorskip("inspect_ai", reason="needs the `inspect` extra")
+    from inspect_ai.model import ModelOutput, ModelUsage, get_model
+
+    from lift.grading.inspect_task import vcot as task
+
+    def model(*replies):
+        outputs = [ModelOutput.from_content("mockllm/model", reply) for reply in replies]
+        for output in outputs:
+            output.usage = ModelUsage()
+        return get_model("mockllm/model", custom_outputs=outputs)
+
+    (log,) = inspect_ai.eval(
+        task(str(dataset), judge=model("Sound.\nVERDICT: RIGHT")),
+        model=model(f"```rust\n{TEXT}```", "verus! { ("),
+        max_samples=1,
+        log_dir=str(tmp_path / "logs"),
+        display="none",
+    )
+    assert log.results.scores[0].metrics["mean"].value == 0.75
+    done = vcot("grade", dataset, tmp_path / "logs", "--out", tmp_path / "out", "--jobs", 0)
+    assert (done.status, "75.0%" in done.stdout, "model judge" in done.stdout) == (0, True, True)
+    grades = pl.read_parquet(tmp_path / "out" / "grades.parquet")
+    assert grades.select("level", "judge").rows() == [(3, None), (2, "mockllm/model")]

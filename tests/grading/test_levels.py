@@ -1,0 +1,109 @@
+"""The levels, by the real Verus."""
+
+from dataclasses import replace
+
+import pytest
+from exams import BLOCKS, EASY, INVARIANT, STEPS, TEXT, answer, lemma, task_of, with_proof
+
+from lift.checking.assess import empty_fills, needs_answer, telling_gaps
+from lift.errors import LimitError
+from lift.grading.grade import grade
+
+pytestmark = pytest.mark.verus
+
+GOAL = "assert(forall|k: int| 0 <= k < i ==> out[k] <= cap);"
+OTHER_ROUTE = """
+assert(out@.len() == i);
+assert forall|j: int| 0 <= j < i - 1 implies out[j] <= cap by { assert(before[j] == out[j]); }
+assert(out[i - 1] == x);
+"""
+RENAMED = "assert forall|j: int| 0 <= j < 2 implies #[trigger] s[j] <= cap by { assert(cap >= s[2]); }"
+NO_INNER_STEP = "assert forall|k: int| 0 <= k < 2 implies #[trigger] s[k] < cap + 1 by { assert(true); }"
+
+
+def test_the_reference_has_every_step():
+    found = grade(STEPS, f"Here you are.\n```rust\n{TEXT}```\nCheck it with:\n```\nverus exam.rs\n```")
+    assert (found.level, found.leaps, found.reference_leaps, found.step_recall) == (3, 0, 0, 1)
+    assert found.needs_answer
+
+
+def test_another_route_is_as_good():
+    assert grade(STEPS, answer(STEPS, OTHER_ROUTE)).level == 3
+
+
+@pytest.mark.parametrize("fill", ["", GOAL])
+def test_an_answer_that_verifies_with_a_leap_is_level_1(fill):
+    found = grade(STEPS, answer(STEPS, fill))
+    assert (found.level, found.verifies, found.leaps) == (1, True, 1)
+    assert found.reason.startswith("it has 1 leap, the reference 0; see `exam::clamp`; it lacks the step")
+    assert "out[k] == before[k]" in found.missing_steps
+
+
+def test_where_the_empty_answer_passes_every_step_is_needed():
+    assert grade(EASY, answer(EASY, with_proof(EASY, RENAMED))).level == 3
+    found = grade(EASY, answer(EASY, with_proof(EASY, NO_INNER_STEP)))
+    assert (found.level, found.leaps, found.step_recall, found.missing_steps) == (1, 0, 0.5, ("s[2] <= cap",))
+
+
+@pytest.mark.parametrize("fill", ["assert(false);", "assert(s.len() == 0);"])
+def test_no_step_follows_from_a_contradiction(fill):
+    found = grade(EASY, answer(EASY, with_proof(EASY, fill)))
+    assert (found.level, found.verifies, found.step_recall) == (1, False, 0)
+
+
+def test_invariants_are_steps():
+    found = grade(INVARIANT, answer(INVARIANT, "invariant i == out.len(), i <= xs.len(),"))
+    assert (found.level, found.missing_steps) == (1, ("forall|k: int| 0 <= k < i ==> out[k] <= cap",))
+    assert found.reason.startswith("it does not verify: assertion failed at exam.rs:")
+
+
+def test_an_answer_that_does_not_compile_is_level_0():
+    found = grade(STEPS, answer(STEPS, "assert(unknown > 0);"))
+    assert (found.level, found.syntax, found.rejected) == (0, False, False)
+    assert "cannot find value `unknown`" in found.reason
+
+
+def test_a_task_that_the_empty_answer_solves_is_flagged():
+    idle = lemma("idle")
+    found = grade(idle, idle.source)
+    assert (found.level, found.needs_answer) == (3, False)
+    assert [needs_answer(t.holed, t.solved, t.holes) for t in (idle, EASY, STEPS)] == [False, True, True]
+    assert telling_gaps(STEPS.solved, [each.body for each in BLOCKS.lemmas]) == [True, True, False]
+
+
+def test_a_fault_is_not_a_wrong_answer(monkeypatch):
+    def too_slow(*_):
+        raise LimitError("Verus took more than 300 s", "exam.rs")
+
+    broken = replace(STEPS, reference=TEXT.replace("x + 1 > x,", "x > x,"))
+    assert grade(broken, TEXT).level is None
+    monkeypatch.setattr("lift.grading.grade.assess", too_slow)
+    found = grade(STEPS, TEXT)
+    assert (found.level, found.reason) == (None, "not graded: exam.rs: Verus took more than 300 s")
+
+
+WHOLE = task_of([*BLOCKS.bodies, *(each.body for each in BLOCKS.lemmas)], "whole/codeproof/exam_codeproof")
+REFUTATIONS = """
+proof fn unsatisfiable_stuck(n: u8) requires n > 9, n < 5 ensures false { }
+proof fn unsatisfiable_clamp(xs: &Vec<u32>, cap: u32) requires cap < 0 ensures false { }
+proof fn unsatisfiable_idle(x: int) ensures false { }
+proof fn wishful() ensures false { }
+"""
+
+
+def test_a_whole_task_is_scored_by_function_and_may_refute_a_specification():
+    fills = dict(
+        zip((hole.function for hole in WHOLE.holes), (h.reference for h in WHOLE.holes), strict=True)
+    )
+    fills["clamp"] = ""
+    fills["lemma_prefix_grows"] = empty_fills(WHOLE.holes)[0]
+    fills["idle"] = fills["idle"].replace("assert(x + 1 > x);", "wishful();")
+    found = grade(WHOLE, answer(WHOLE, *fills.values(), helpers=REFUTATIONS))
+    levels = {each.function: each.level for each in found.functions}
+    assert levels == {"lemma_prefix_grows": 1, "clamp": 1, "first_is_small": 3, "idle": 1, "stuck": 3}
+    assert found.level == 1
+    assert [(r.function, r.message) for r in found.refutations] == [
+        ("stuck", "no arguments meet its preconditions")
+    ]
+    assert {each.level for each in grade(WHOLE, TEXT).functions} == {3}
+    assert {each.level for each in grade(WHOLE, "no").functions} == {0}

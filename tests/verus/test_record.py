@@ -1,0 +1,105 @@
+"""Running Verus: flags, messages, limits and faults. Stand-ins serve only to crash or to hang."""
+
+import os
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from lift.errors import LimitError, VcotError
+from lift.verus.process import Budget, run_limited
+from lift.verus.programs import Program, single_file
+from lift.verus.record import LIBRARY, NO_DECREASES, OLD_MUT_REFS, narrowed, record, run_verus
+from lift.verus.toolchain import ToolchainError, find_toolchain, has_verus
+
+VERSION = """case "$1" in --version) echo '{"verus": {"version": "0"}}'; exit;; esac"""
+
+
+def program(body, name="p"):
+    return single_file(name, f"use vstd::prelude::*;\nverus! {{\n{body}\n}}\n")
+
+
+def script(path, text):
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return str(path)
+
+
+def test_a_missing_or_wrong_verus_has_a_remedy(no_verus, monkeypatch, tmp_path):
+    assert not has_verus()
+    with pytest.raises(ToolchainError, match=r"Verus was not found\. Install it"):
+        find_toolchain()
+    monkeypatch.setenv("VERUS", str(tmp_path / "gone"))
+    with pytest.raises(ToolchainError, match="is not an executable file"):
+        find_toolchain()
+    monkeypatch.setenv("VERUS", script(tmp_path / "verus", "echo 'no toolchain' >&2; exit 1"))
+    with pytest.raises(ToolchainError, match=r"not a working Verus \(no toolchain\)"):
+        find_toolchain()
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "error", "message"),
+    [
+        ("kill -SEGV $$", ToolchainError, "stopped with status -11"),
+        ("sleep 600", LimitError, "more than 0.3 s"),
+    ],
+)
+def test_a_crash_or_a_hang_is_no_verdict(behaviour, error, message, monkeypatch, tmp_path):
+    monkeypatch.setenv("VERUS", script(tmp_path / "verus", f"{VERSION}\n{behaviour}"))
+    with pytest.raises(error, match=message):
+        run_verus(program(""), budget=Budget(seconds=0.3 if error is LimitError else 60))
+
+
+def test_a_flag_that_would_empty_a_folder_is_refused(monkeypatch, tmp_path):
+    monkeypatch.setenv("VERUS", script(tmp_path / "verus", VERSION))
+    with pytest.raises(VcotError, match="--log-dir=mine cannot be passed on"):
+        run_verus(single_file("p", "", ("--log-dir=mine",)))
+
+
+def test_memory_is_limited(tmp_path):
+    finished = run_limited([sys.executable, "-c", "bytearray(2**30)"], tmp_path, Budget(megabytes=256))
+    assert "MemoryError" in finished.stderr
+
+
+def test_no_process_outlives_us_even_if_we_are_killed(tmp_path):
+    os.mkfifo(tmp_path / "pid")
+    command = "['sh', '-c', 'sleep 600 & echo $! > pid; wait']"
+    code = f"from lift.verus.process import *; run_limited({command}, Path({str(tmp_path)!r}), Budget())"
+    with subprocess.Popen([sys.executable, "-c", code]) as parent:
+        grandchild = psutil.Process(int((tmp_path / "pid").read_text()))
+        parent.kill()
+    _, alive = psutil.wait_procs([grandchild], timeout=10)
+    assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+
+
+def test_narrowing():
+    assert narrowed((), ["crate", "crate::a::b"]) == ("--verify-root", "--verify-module", "a::b")
+    assert narrowed(("-x",), ["a"], "f") == ("-x", "--verify-only-module", "a", "--verify-function", "f")
+
+
+@pytest.mark.verus
+def test_flags_are_added_only_when_verus_asks():
+    assert record(program("fn main() { assert(1 < 2); }", "my proof")).program.flags == ()
+    old = "fn f(x: &mut u8) ensures *x == 0 { while *x > 0 { *x = *x - 1; } }"
+    assert set(record(program(old)).program.flags) == {LIBRARY, NO_DECREASES, OLD_MUT_REFS}
+
+
+@pytest.mark.verus
+def test_a_program_that_does_not_verify_is_refused_at_its_place():
+    files = {
+        "src/main.rs": "mod a;\nfn main() {}",
+        "src/a.rs": "\ufeff" + program("proof fn f() { assert(false); }").files["p.rs"],
+    }
+    with pytest.raises(VcotError, match=r"src/a\.rs:3:23: Verus rejects the program: assertion failed"):
+        record(Program("p", files, "src/main.rs"))
+
+
+@pytest.mark.verus
+def test_the_wrong_z3_is_named(monkeypatch, tmp_path):
+    relabel = f'"{find_toolchain().z3}" "$@" | sed -u "s/{find_toolchain().z3_version}/4.0.0/"'
+    monkeypatch.setenv("VERUS_Z3_PATH", script(tmp_path / "z3", relabel))
+    with pytest.raises(
+        ToolchainError, match=r"z3: Verus needs Z3 .*, but this is 4\.0\.0\. Set \$VERUS_Z3_PATH"
+    ):
+        record(program("fn main() { assert(1 < 2); }"))
