@@ -165,15 +165,17 @@ class Proof:
 
     def _term(self, node: Sexpr) -> Term:
         """The term of an expression, once the names that it uses are defined."""
-        needed: dict[str, Sexpr] = {}
-        todo = [node]
+        opened: dict[str, Sexpr] = {}
+        todo = _outer_names(node)
         while todo:
-            for name in _outer_names(todo.pop()):
-                if name not in self._terms and name not in needed and name in self._definitions:
-                    needed[name] = self._expression(self._definitions[name])[0]
-                    todo.append(needed[name])
-        for name in sorted(needed, key=self._definitions.__getitem__):
-            self._terms[name] = to_term(needed[name], self.place, self._terms)
+            name = todo[-1]
+            if name in self._terms or name not in self._definitions:
+                todo.pop()
+            elif name in opened:
+                self._terms[todo.pop()] = to_term(opened[name], self.place, self._terms)
+            else:
+                opened[name] = self._expression(self._definitions[name])[0]
+                todo += [inner for inner in _outer_names(opened[name]) if inner not in opened]
         return to_term(node, self.place, self._terms)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from enum import Enum
 
+from lift.smt.script import Command
 from lift.smt.terms import (
     TRUE,
     Binder,
@@ -15,6 +16,7 @@ from lift.smt.terms import (
     outside_binders,
     rebuild,
     subterms,
+    value_of,
 )
 from lift.verus.types import UNKNOWN, Type, integer_type, rust_path, smt_type
 
@@ -30,7 +32,10 @@ CLIPS = ("nClip", "uClip", "iClip", "charClip")
 RANGES = ("uInv", "iInv", "charInv")
 LIBRARIES = ("vstd", "core", "alloc", "std", "verus_builtin")
 
-_ARITHMETIC = {"Add": "+", "Sub": "-", "Mul": "*", "EucDiv": "div", "EucMod": "mod"}
+OPERATORS = {"Add": "+", "Sub": "-", "Mul": "*", "EucDiv": "div", "EucMod": "mod"}
+_CLOSURE_AXIOM = re.compile(r":pattern\s+\(\((?:%%apply%%\d+\s+\(?)?(%%(?:lambda|choose|array)%%\d+)")
+# A field is read through a function that only wraps the datatype's own selector.
+_FIELD = re.compile(r"((?!proj%)[^/<]+\./[^/]+/)([^/?]+)")
 _NOTATION = re.compile(
     r"user_vstd__(\w*(ext_equal|axiom_spec_len|axiom_spec_slice_index)|std_specs__(range|iter)__)"
 )
@@ -71,26 +76,41 @@ def defined_by(quantifier: Binder) -> Term | None:
     return body.args[0] if body.op == "=" and body.args[0] in triggers else None
 
 
+def closure_defined(command: Command) -> str | None:
+    """The `%%lambda%%N`, `%%choose%%N` or `%%array%%N` that a command is the axiom of."""
+    match = _CLOSURE_AXIOM.search(command.text) if "%%" in command.text else None
+    is_axiom = match and isinstance(command.term, Binder) and not command.term.qid
+    return _CLOSURE_AXIOM.findall(command.text)[-1] if is_axiom else None
+
+
 def is_library(symbol: str) -> bool:
     return symbol.partition("!")[0] in LIBRARIES
 
 
 def normalize(term: Term, memo: dict[Term, Term]) -> Term:
-    """A term without what only steers the solver: fuel, renamed arithmetic, labels inside contracts."""
+    """A term without what only steers the solver: fuel, wrappers, labels inside contracts."""
     return fold(term, _normal, memo)
 
 
 def _normal(term: Term, args: list[Term]) -> Term:
     op = term.op
-    if op in _ARITHMETIC:
-        return app(_ARITHMETIC[op], *args)
+    if op in OPERATORS and _is_linear(op, args):
+        return app(OPERATORS[op], *args)
     if op.startswith(GLOBAL_LABEL):
         return TRUE
     if op == "=>" and len(args) == 2:
         return implies(*args)
     if "rec%" in op and op.endswith(".?"):
         return app(op.replace("rec%", "", 1), *args[:-1])
+    if args and (field := _FIELD.fullmatch(op)):
+        return app(f"{field[1]}?{field[2]}", args[-1])
     return rebuild(term, args)
+
+
+def _is_linear(op: str, args: list[Term]) -> bool:
+    """Verus hides a product of two unknowns behind `Mul`, where the solver sees only equal arguments."""
+    factors = args if op == "Mul" else args[1:]
+    return op in ("Add", "Sub") or any(value_of(factor) for factor in factors)
 
 
 def is_box(term: Term) -> bool:

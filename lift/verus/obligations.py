@@ -4,16 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
 
 from lift.errors import ParseError
-from lift.smt.script import Command, Query, commands, queries
+from lift.smt.script import Query, commands, queries
 from lift.smt.sexpr import Sexpr
 from lift.smt.terms import Term, conjoin, implies
 from lift.verus.air import Event, Timeline, timeline
 from lift.verus.align import Alignment, Misaligned, Origin, align, kind_of
-from lift.verus.encoding import LABEL, normalize, source_name, version_symbol
-from lift.verus.paths import Paths, paths
+from lift.verus.encoding import LABEL, closure_defined, normalize, source_name, version_symbol
+from lift.verus.paths import Assumption, Paths, paths
 from lift.verus.runs import RECORD_AGAIN, Log
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.sst import Sst, fields
@@ -94,11 +94,6 @@ class Unit:
     locals: Mapping[str, Local] = field(default_factory=dict)
     #: Why the obligations have no spans, if they have none.
     unmapped: str = ""
-
-    @cached_property
-    def context(self) -> tuple[Command, ...]:
-        """The commands that the query shares with the rest of its module."""
-        return self.query.commands[: self.query.scope or 0]
 
     def alone(self, obligation: Obligation) -> str:
         """The commands that leave one obligation to prove."""
@@ -199,7 +194,7 @@ def _locals(air: list[Sexpr], check: dict[str, Sexpr], line: Timeline) -> dict[s
 def _obligations(query: Query, mapping: _Mapping) -> tuple[tuple[Obligation, ...], _Mapping]:
     own = query.commands[query.scope or 0 :]
     messages = {c.subject: c.comments[0] if c.comments else "" for c in own if c.subject.startswith(LABEL)}
-    *axioms, main = [command.term for command in own if command.head == "assert"] or [conjoin([])]
+    *axioms, main = [command.term for command in own if command.head == "assert" and not closure_defined(command)] or [conjoin([])]
     found = paths(main.args[0]) if main.op == "not" else Paths()
     if sorted(goal.label for goal in found.goals) != sorted(messages):
         raise ParseError("the query is not in the form that Verus writes", own[-1].place, RECORD_AGAIN)
@@ -213,20 +208,30 @@ def _obligations(query: Query, mapping: _Mapping) -> tuple[tuple[Obligation, ...
         Hypothesis(normalize(axiom, memo), (), origin if line else None, None)
         for axiom, origin in zip(axioms, origins, strict=False)
     )
-    hypotheses = {}
+    # `assert(e)` is `tmp = e; assert tmp; assume tmp`. Read `e` for `tmp`, and drop the assignment.
+    asserted = {
+        term.args[0]: term.args[1]
+        for term in found.assumed
+        if term.op == "=" and (local := mapping.locals.get(term.args[0].op)) and local.kind == "Assert"
+    }
+
+    def meaning(term: Term) -> Term:
+        return normalize(asserted.get(term, term), memo)
+
+    @cache
+    def hypothesis(assumption: Assumption) -> Hypothesis:
+        event = line.assumed[assumption.index] if line and assumption.index >= 0 else None
+        conditions = tuple(map(meaning, assumption.conditions))
+        return Hypothesis(meaning(assumption.term), conditions, event.origin if event else None, event)
+
     obligations = {}
     for number, goal in enumerate(found.goals):
-        for assumption in goal.path:
-            if assumption not in hypotheses:
-                event = line.assumed[assumption.index] if line and assumption.index >= 0 else None
-                conditions = tuple(normalize(condition, memo) for condition in assumption.conditions)
-                origin = event.origin if event else None
-                hypotheses[assumption] = Hypothesis(
-                    normalize(assumption.term, memo), conditions, origin, event
-                )
-        path = start + tuple(hypotheses[assumption] for assumption in goal.path)
-        event = line.asserted[number] if line else None
+        path = (a for a in goal.path if not (a.term.op == "=" and a.term.args[0] in asserted))
         obligations[goal.label] = Obligation(
-            goal.label, messages[goal.label], normalize(goal.term, memo), path, event
+            goal.label,
+            messages[goal.label],
+            meaning(goal.term),
+            start + tuple(map(hypothesis, path)),
+            line.asserted[number] if line else None,
         )
     return tuple(obligations[label] for label in messages), mapping

@@ -1,0 +1,120 @@
+"""Choose the condition of a case split, when no step can be made without one."""
+
+from collections.abc import Iterator, Sequence
+
+from lift.chain.instances import atoms, side_conditions, written_values
+from lift.chain.scope import Scope
+from lift.chain.uses import Use
+from lift.smt.terms import Term, conjoin, conjuncts, negate, subterms
+from lift.verus.encoding import skolem_origin
+from lift.verus.obligations import Hypothesis
+
+_MAX_CANDIDATES = 40
+
+
+def split_condition(scope: Scope, uses: Sequence[Use], goal: Term) -> Term | None:
+    """A condition, in the program's names, under which or whose negation some use can go ahead.
+
+    The program's own branches come first, so that the chain has the shape of the code.
+    """
+    current = [use for use in uses if _skolems_named(scope, use)]
+    for search in (_program_branches, _missing_guards, _other_conditions):
+        for candidate in search(scope, current, uses, goal):
+            condition = scope.say(candidate) or scope.say(candidate, hopeful=True)
+            if condition is not None and not condition.quantified and scope.decide(condition) is None:
+                return condition
+    return None
+
+
+def _skolems_named(scope: Scope, use: Use) -> bool:
+    mentioned = (use.quantifier,) if use.is_witness else (use.quantifier, *use.values)
+    parts = subterms(*mentioned, children=lambda term: () if term in scope.bound else term.args)
+    return all(term in scope.bound or not skolem_origin(term.op) for term in parts)
+
+
+def _program_branches(scope: Scope, current: Sequence[Use], _: Sequence[Use], goal: Term) -> Iterator[Term]:
+    """The open branches that hold a use's quantifier, or define a term that it cannot name."""
+    unnamed = {
+        term
+        for use in current
+        for term in subterms(use.quantifier, *(() if use.is_witness else use.values))
+        if not term.args and not term.free and not use.is_axiom or term in _leaves(use)
+        if scope.namer.name(term) is None
+    }
+    holders = {_root(use) for use in current}
+    for hypothesis in scope.setting.hypotheses:
+        if hypothesis.conditions and (hypothesis in holders or unnamed.intersection(subterms(hypothesis.term))):
+            yield from _open_condition(scope, hypothesis)
+
+
+def _leaves(use: Use) -> set[Term]:
+    return set() if use.is_witness else {term for term in subterms(*use.values) if not term.args}
+
+
+def _open_condition(scope: Scope, hypothesis: Hypothesis) -> Iterator[Term]:
+    for condition in hypothesis.conditions:
+        if not scope.branches.get(condition):
+            if scope.branches.get(condition) is None:
+                yield condition.args[0] if _is_else(scope, condition) else condition
+            return
+
+
+def _is_else(scope: Scope, condition: Term) -> bool:
+    order = list(scope.branches)
+    return condition.op == "not" and order.index(condition) > order.index(condition.args[0])
+
+
+def _root(use: Use) -> Hypothesis | None:
+    while isinstance(use.source, Use):
+        use = use.source
+    return use.source
+
+
+def _missing_guards(scope: Scope, current: Sequence[Use], uses: Sequence[Use], goal: Term) -> Iterator[Term]:
+    """The side conditions that stop an instance. One equation makes the clearest split."""
+    options = []
+    for use in current:
+        if use.is_witness or written_values(scope, use) is None:
+            continue
+        needed = side_conditions(scope, use)
+        if not scope.holds(use.statement):
+            if _root(use) is not None or use.is_axiom:
+                continue
+            needed += conjuncts(negate(use.conclusion))
+        missing = [guard for guard in needed if not scope.holds(guard)]
+        if missing and not any(guard.quantified for guard in missing):
+            others = [*scope.known, *(other.formula for other in uses if other is not use)]
+            follows = scope.setting.ground.entails(others, conjoin(missing))
+            options.append(((follows, len(missing), missing[0].op != "="), missing))
+    for _, missing in sorted(options, key=lambda option: option[0]):
+        yield conjoin(missing)
+
+
+def _other_conditions(scope: Scope, current: Sequence[Use], uses: Sequence[Use], goal: Term) -> Iterator[Term]:
+    """Any condition in the proof that settles one of the quantifiers, and then any open branch."""
+    ground, formulas = scope.setting.ground, [use.formula for use in uses]
+    core = ground.core([*scope.known, *scope.later, *formulas], goal) or []
+    candidates = [a for formula in (goal, *scope.later, *core[::-1]) for a in atoms(formula, scope)]
+    candidates += [part for formula in scope.later if formula in core for part in conjuncts(formula)]
+    stuck = [use for use in current if not use.is_axiom and scope.decide(use.statement) is None]
+    tried = 0
+    for candidate in dict.fromkeys(candidates):
+        condition = scope.say(candidate) or scope.say(candidate, hopeful=True)
+        if condition is None or condition.quantified or scope.decide(condition) is not None:
+            continue
+        for side in (condition, negate(condition)):
+            if any(_settles(scope, side, use, uses) for use in stuck):
+                yield side
+        if (tried := tried + 1) > _MAX_CANDIDATES:
+            break
+    for formula in core:
+        if isinstance(source := scope.facts.get(formula), Hypothesis):
+            yield from _open_condition(scope, source)
+
+
+def _settles(scope: Scope, assumption: Term, use: Use, uses: Sequence[Use]) -> bool:
+    ground, known = scope.setting.ground, [*scope.known, assumption]
+    if not use.is_witness:
+        return ground.entails(known, use.statement)
+    others = [other.formula for other in uses if other is not use]
+    return ground.entails(known, negate(use.statement)) or ground.entails([*known, *others], use.clause)

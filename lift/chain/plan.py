@@ -1,0 +1,161 @@
+"""Order the uses that a goal needs into steps, each of which takes one fact at most."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from lift.chain.cases import split_condition
+from lift.chain.instances import apply_fact, conclude, give_witness, unfold
+from lift.chain.quantifiers import choose, open_forall
+from lift.chain.scope import Scope
+from lift.chain.steps import Kind, Step
+from lift.chain.uses import Use
+from lift.smt.terms import Term, conjoin, conjuncts, implies, negate
+from lift.verus.encoding import Role, is_fact
+
+_MAX_DEPTH = 8
+_MAX_STEPS = 300
+
+
+@dataclass
+class Planner:
+    """Plans one obligation."""
+
+    #: Why some uses got no step.
+    gaps: list[str] = field(default_factory=list)
+    _made: int = 0
+
+    def prove(self, scope: Scope, goal: Term, uses: Sequence[Use]) -> list[Step]:
+        """Steps after which the goal follows in the scope, which they are added to."""
+        steps: list[Step] = []
+        settled: list[Use] = []
+        pending = self._needed(scope, uses, goal)
+        while pending:
+            self._made += 1
+            if self._made > _MAX_STEPS:
+                self._give_up(scope, pending, f"the chain is longer than {_MAX_STEPS} steps")
+                break
+            found = self._next(scope, goal, pending)
+            if found is None:
+                steps += self._split(scope, goal, pending)
+                break
+            use, made = found
+            steps += made
+            pending = [other for other in pending if other is not use]
+            if made and made[-1].kind in (Kind.FORALL, Kind.WITNESS):
+                settled.append(use)
+                pending = self._needed(scope, pending, goal)
+            steps += self._conclusions(scope, goal, settled, last=not pending)
+        return steps + self._conclusions(scope, goal, settled, last=True)
+
+    def _needed(self, scope: Scope, uses: Sequence[Use], goal: Term) -> list[Use]:
+        needed = scope.needed(uses, goal)
+        if needed is None:
+            self.gaps.append("the proof's instances do not give the goal")
+        return needed or []
+
+    def _next(self, scope: Scope, goal: Term, pending: list[Use]) -> tuple[Use, list[Step]] | None:
+        """The first use that can go ahead without a case split. Plain instances come before quantifiers."""
+        for patient in (True, False):
+            for use in pending:
+                others = [other for other in pending if other is not use]
+                made = None
+                if use.is_witness:
+                    continue
+                if use.role is not Role.FACT:
+                    made = unfold(scope, use, others, goal, patient=patient)
+                elif patient:
+                    made = apply_fact(scope, use, others, goal)
+                    if made is None and (step := give_witness(scope, use)):
+                        made = [step]
+                if made is not None:
+                    return use, made
+        for use in pending:
+            if use.is_witness and (step := choose(scope, use)):
+                return use, [step]
+        if scope.depth < _MAX_DEPTH and (found := self._forall(scope, pending)):
+            return found
+        # A definition that cannot be written is no leap, and may be all that holds the others up.
+        for use in pending:
+            if not use.is_witness and use.role is not Role.FACT and scope.say(use.clause) is None:
+                if use.role is Role.CONTRACT or not _waits_for_a_name(scope, use, pending):
+                    scope.facts.setdefault(use.formula, use)
+                    return use, []
+        return None
+
+    def _forall(self, scope: Scope, pending: list[Use]) -> tuple[Use, list[Step]] | None:
+        options = []
+        for use in pending:
+            if use.is_witness and (opened := open_forall(scope, use)):
+                needed = opened[0].needed([other for other in pending if other is not use], use.conclusion)
+                if needed is not None:
+                    options.append((needed, use, *opened))
+        if not options:
+            return None
+        needed, use, inner, step = min(options, key=lambda option: len(option[0]))
+        if not needed:  # it holds by arithmetic and the steps so far, as when its range is empty
+            scope.facts.setdefault(use.formula, use)
+            return use, []
+        step.children = self.prove(inner, use.conclusion, needed)
+        premises = inner.support(step.claim)
+        if premises is None:
+            return None
+        step.premises = premises
+        scope.facts.setdefault(use.statement, step)
+        return use, [step]
+
+    def _conclusions(self, scope: Scope, goal: Term, settled: list[Use], *, last: bool) -> list[Step]:
+        """To use a quantifier that a step proved takes a fact. Spend it at once, unless it is the only one."""
+        steps = []
+        for use in list(settled):
+            literal = use.statement if use.is_witness else negate(use.statement)
+            alone = last and len(settled) == 1 and not scope.in_case
+            if not alone and (step := conclude(scope, use)):
+                settled.remove(use)
+                scope.facts.pop(literal, None)
+                scope.add(step)
+                steps.append(step)
+        return steps
+
+    def _split(self, scope: Scope, goal: Term, pending: list[Use]) -> list[Step]:
+        if len(groups := _independent(scope, goal, pending)) > 1:
+            return [step for group in groups for step in self.prove(scope, group, pending)]
+        condition = split_condition(scope, pending, goal) if scope.depth < _MAX_DEPTH else None
+        if condition is None:
+            self._give_up(scope, pending, "no case split lets the remaining instances be written")
+            return []
+        sides: list[Step] = []
+        learnt = {}
+        for assumption in (condition, negate(condition)):
+            inner = scope.inside([assumption], in_case=True)
+            side = Step(Kind.CASE, assumption, guards=(assumption,), first_side=sides[0] if sides else None)
+            side.children = self.prove(inner, goal, pending)
+            sides.append(side)
+            new = (fact for fact in inner.facts if fact not in scope.facts and fact is not assumption)
+            learnt |= {implies(assumption, fact): inner.facts[fact] for fact in new}
+        scope.facts |= learnt
+        return sides
+
+    def _give_up(self, scope: Scope, pending: Sequence[Use], reason: str) -> None:
+        """Leave the uses to the solver."""
+        if any(is_fact(use.quantifier.qid) and not use.is_witness for use in pending):
+            self.gaps.append(reason)
+        for use in pending:
+            scope.facts.setdefault(use.formula, use)
+
+
+def _independent(scope: Scope, goal: Term, uses: Sequence[Use]) -> list[Term]:
+    """A conjunction in groups that share no use, so that each can have case splits of its own."""
+    groups: list[tuple[list[Term], set[Use]]] = []
+    for part in conjuncts(goal) if goal.op == "and" else ():
+        if needed := set(scope.needed(uses, part) or ()):
+            joined = [group for group in groups if group[1] & needed]
+            groups = [group for group in groups if not group[1] & needed]
+            groups.append(([*(p for group in joined for p in group[0]), part], needed.union(*(g[1] for g in joined))))
+    return [conjoin(parts) for parts, _ in groups]
+
+
+def _waits_for_a_name(scope: Scope, use: Use, pending: Sequence[Use]) -> bool:
+    """Whether a later case or quantifier may still give the use's terms a name."""
+    return any(other.is_witness or other.role is Role.FACT for other in pending) and not all(
+        scope.namer.name(value) for value in use.values
+    )

@@ -1,0 +1,63 @@
+"""Lift one run: from its logs to a checked program and its rows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from lift.pipeline.lift_tables import Row, obligation_rows, step_rows
+from lift.pipeline.withdrawal import check_lifting, leaping, unused
+from lift.render.notes import Note, walk
+from lift.render.program import Lifting, lift_queries
+from lift.verus.programs import Program
+from lift.verus.runs import Run
+
+Detail = Literal["complete", "outline"]
+
+_UNSETTLED = ("timeout", "crash")
+
+
+@dataclass(frozen=True)
+class Lifted:
+    program: Program
+    #: None if Verus did not check it.
+    verified: bool | None
+    steps: list[Row]
+    obligations: list[Row]
+    certificates: dict[str, str]
+    #: False if a clock or a crash shaped the result, so that another try may give another.
+    settled: bool
+    warnings: tuple[str, ...]
+
+
+def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificates: bool = False) -> Lifted:
+    lifting = lift_queries(run, certificates=certificates)
+    omitted = _beyond_outline(lifting) if detail == "outline" else set()
+    checked = check_lifting(lifting, omitted) if verify else None
+    withdrawn = checked.withdrawn if checked else {}
+    files, where = lifting.write({*omitted, *withdrawn})
+    leaps = leaping(lifting, checked.verdict.run, where) if checked else None
+    warnings = [
+        f"withdrew `{note.text}`, which is a bug in vcot. Verus said: {error}"
+        for note, error in withdrawn.items()
+        if note.certificate is not None
+    ]
+    return Lifted(
+        checked.verdict.run.program if checked else run.program.with_files(files),
+        True if checked else None,
+        list(step_rows(lifting, where, withdrawn, omitted)),
+        list(obligation_rows(lifting, {*omitted, *withdrawn}, leaps)),
+        lifting.certificates,
+        not any(outcome.replay in _UNSETTLED for outcome in lifting.outcomes),
+        (*lifting.warnings, *warnings),
+    )
+
+
+def _beyond_outline(lifting: Lifting) -> set[Note]:
+    """An outline keeps the claims that stand by themselves, and leaves their proofs to the solver."""
+    notes = [(note, parent) for passage in lifting.passages for note, parent in walk(passage.notes)]
+    omitted: set[Note] = set()
+    for note, parent in notes:
+        stands = note.kind in ("forall", "lemma", "call", "conclusion", "snapshot", "name", "lemma definition")
+        alone = note.kind in ("fact", "definition") and not any(premise.step for premise in note.premises)
+        if parent or not (stands or alone) or any(need in omitted for need in note.needs):
+            omitted.add(note)
+    return omitted | set(unused((note for note, _ in notes), omitted))

@@ -1,0 +1,123 @@
+"""Have Verus check a lifted program, and take back any step that it rejects."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from lift.checking.leaps import find_leaps
+from lift.checking.verify import Verdict, verify
+from lift.errors import LimitError, VcotError
+from lift.render.notes import Note, walk
+from lift.render.program import Lifting
+from lift.verus.diagnostics import Diagnostic
+from lift.verus.obligations import read_units
+from lift.verus.runs import Run
+from lift.verus.source import parse
+from lift.verus.sst import Sst
+
+Where = Mapping[Note, tuple[str, int, int]]
+
+#: Rounds in which single steps are withdrawn, before whole functions are.
+_FINE_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class Checked:
+    verdict: Verdict
+    #: Each with the error that it caused, or that a step which it names did.
+    withdrawn: dict[Note, str]
+
+
+def check_lifting(lifting: Lifting, omitted: Collection[Note]) -> Checked:
+    withdrawn: dict[Note, str] = {}
+    program = lifting.run.program
+    for round_ in range(2 * _FINE_ROUNDS + 2):
+        files, where = lifting.write({*omitted, *withdrawn})
+        try:
+            verdict = verify(program.with_files(files))
+        except LimitError as error:
+            if not where:
+                raise
+            withdrawn |= dict.fromkeys(where, error.problem)
+            continue
+        if verdict.ok:
+            return Checked(verdict, withdrawn)
+        if not where:
+            break
+        blamed = {
+            note: error.message
+            for error in verdict.errors
+            for note in _blame(error, files, where, fine=round_ < _FINE_ROUNDS)
+        }
+        if not blamed or round_ == 2 * _FINE_ROUNDS:
+            blamed = dict.fromkeys(where, verdict.errors[0].message if verdict.errors else "Verus failed")
+        withdrawn |= with_dependents(blamed, where)
+        withdrawn |= {note: "the steps that named it were withdrawn" for note in unused(where, withdrawn)}
+    first = verdict.errors[0] if verdict.errors else None
+    problem = f"Verus rejects the program even without our steps{f': {first.message}' if first else ''}"
+    remedy = "Record it again with this Verus, or lift it with --no-verify"
+    raise VcotError(problem, first.place if first and first.place else program.root, remedy)
+
+
+def _blame(error: Diagnostic, files: Mapping[str, str], where: Where, *, fine: bool) -> list[Note]:
+    """The innermost step at an error's place. If there is none, all the steps of that function."""
+    for span in error.spans:
+        hit = [n for n, (file, first, last) in where.items() if file == span.file and first <= span.line <= last]
+        if hit and fine:
+            return [min(hit[::-1], key=lambda note: where[note][2] - where[note][1])]
+    for span in error.spans[::-1] if "postcondition" in error.message else error.spans:
+        if span.file in files and span.file is not None:
+            source = parse(files[span.file], span.file)
+            if function := source.function_at(source.offset(span.line, span.column)):
+                first, last = source.position(function.start)[0], source.position(function.end)[0]
+                if found := [n for n, (file, line, _) in where.items() if file == span.file and first <= line <= last]:
+                    return found
+    return []
+
+
+def with_dependents(blamed: Mapping[Note, str], notes: Iterable[Note]) -> dict[Note, str]:
+    """Add the notes that stand inside a withdrawn one or name it, and the cases that are left empty."""
+    found, notes = dict(blamed), list(notes)
+    size = -1
+    while size != len(found):
+        size = len(found)
+        for note in notes:
+            inside = note.children if note.kind == "case" else []
+            causes = [*note.needs, *(inside if all(child in found for child in inside) else ())]
+            if cause := next((other for other in (note, *causes) if other in found), None):
+                found |= {inner: found.get(inner, found[cause]) for inner, _ in walk([note])}
+    return found
+
+
+def unused(notes: Iterable[Note], gone: Collection[Note]) -> list[Note]:
+    """The snapshots, names and lemmas that no remaining step refers to."""
+    left = [note for note in notes if note not in gone]
+    needed = [need for note in left if note.kind not in _DECLARATIONS for need in note.needs]
+    for note in needed:
+        needed += [need for need in note.needs if need not in needed]
+    return [inner for note in left if note.kind in _DECLARATIONS and note not in needed for inner, _ in walk([note])]
+
+
+_DECLARATIONS = ("snapshot", "name", "lemma definition")
+
+
+def leaping(lifting: Lifting, run: Run, where: Where) -> set[str]:
+    """The obligations that still hide a leap in the lifted run: in themselves, or in one of their steps."""
+    leaps = {(leap.log, leap.query, leap.label) for leap in find_leaps(run)}
+    owners = {note: outcome.id for outcome in lifting.outcomes for note, _ in walk(outcome.notes)}
+    originals: dict[tuple[str, str], list[str]] = {}
+    for outcome in lifting.outcomes:
+        originals.setdefault((outcome.unit.function, outcome.obligation.message), []).append(outcome.id)
+    functions = {leap.function for leap in find_leaps(run)}
+    found = set()
+    for log in run.logs if leaps else ():
+        for unit in read_units(log, Sst(log.sst) if log.sst else None):
+            for obligation in unit.obligations if unit.function in functions else ():
+                span = obligation.origin.span if obligation.origin else None
+                file, line = (run.file_of(span.path), span.line) if span else (None, 0)
+                ours = next((n for n, (f, first, last) in where.items() if f == file and first <= line <= last), None)
+                # The author's obligations keep their order, with ours in between.
+                queue = originals.get((unit.function, obligation.message), [])
+                owner = owners[ours] if ours else queue.pop(0) if queue else None
+                if owner and (log.name, unit.index, obligation.label) in leaps:
+                    found.add(owner)
+    return found

@@ -1,0 +1,88 @@
+"""Names for the long terms that a chain repeats."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from lift.chain.steps import Kind, Step, walk
+from lift.render.expressions import Printer
+from lift.render.syntax import Expr, Unsayable, atom
+from lift.smt.terms import Term, subterms
+from lift.verus.encoding import VIEW, function_path, skolem_origin, unwrapped
+
+# Reading an element or a length is short to say and reads best in place.
+_PLAIN = ("index", "len", "spec_vec_len", "spec_slice_len", "to_iset", "dom")
+_PARTICIPLES = {
+    "push": "pushed",
+    "update": "updated",
+    "filter": "filtered",
+    "add": "joined",
+    "insert": "extended",
+    "remove": "reduced",
+    "map": "mapped",
+    "new": "built",
+    "drop_last": "shortened",
+}
+_MIN_LENGTH = 20
+#: The characters that a name must save to be worth its line.
+_MIN_SAVING = 50
+
+
+def abbreviate(steps: Sequence[Step], printer: Printer) -> list[tuple[str, str]]:
+    """Add names to the printer, and return each with its value, in the order in which to declare them."""
+    shown = [term for step in walk(steps) if step.kind is not Kind.CALL for term in (step.claim, *step.guards)]
+    shown = [term for term in shown if term.args]
+    chosen: dict[Term, Expr] = {}
+    while True:
+        counts = Counter(part for root in (*shown, *(a for t in chosen for a in t.args)) for part in _parts(root, chosen))
+        options = [(term, n, expr) for term, n in counts.items() if n > 1 and (expr := _candidate(term, printer))]
+        savings = [((n - 1) * len(expr.text), term, expr) for term, n, expr in options]
+        saving, term, expr = max(savings, key=lambda option: option[0], default=(0, None, None))
+        if term is None or expr is None or saving < _MIN_SAVING:
+            break
+        chosen[term] = expr
+    declared = []
+    for term in (part for part in subterms(*chosen) if part in chosen):
+        text = printer.expr(term).text
+        printer.names[term] = atom(_name(term, text, printer), chosen[term].type)
+        declared.append((printer.names[term].text, text))
+    return declared
+
+
+def _parts(root: Term, named: dict[Term, Expr]) -> Iterator[Term]:
+    todo = [root]
+    while todo:
+        if (term := todo.pop()) not in named:
+            yield term
+            todo += term.args
+
+
+def _function(term: Term) -> str:
+    return function_path(term.op).rpartition("::")[2]
+
+
+def _candidate(term: Term, printer: Printer) -> Expr | None:
+    if not term.op.endswith(".?") or term.op == VIEW or term.free or _function(term) in _PLAIN:
+        return None
+    if printer.sorts.of(term) == "Bool" or any(skolem_origin(part.op) for part in subterms(term)):
+        return None
+    try:
+        expr = printer.expr(term)
+    except Unsayable:
+        return None
+    return expr if len(expr.text) >= _MIN_LENGTH and expr.type.name not in ("?", "bool") else None
+
+
+def _name(term: Term, text: str, printer: Printer) -> str:
+    function = _function(term)
+    if function == "subrange":
+        function = "prefix" if unwrapped(term.args[-2]).op == "0" else "part"
+    word = _PARTICIPLES.get(function, function)
+    subject = re.match(r"[a-z_]\w*(?=[@.\[])", text)
+    options = [word] if word != function or word in ("prefix", "part") else []
+    options += [f"{subject[0]}_{word}" if subject else f"{word}_value"]
+    if word in ("prefix", "part", "filtered") and re.search(r"- 1\)", text):
+        options.insert(0, f"previous_{word}")
+    options += [f"{options[0]}{n}" for n in range(2, 100)]
+    used = {expr.text for expr in printer.names.values()}
+    return next(name for name in options if name not in used and not printer.variables.is_written(name))

@@ -1,0 +1,233 @@
+"""Insert notes into a source file. Every byte of the original stays, in order."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lift.render.notes import Note
+from lift.render.places import Style
+from lift.verus.source import Block, Source, Statement
+
+_WIDTH = 100
+_BLOCK_LIKE = ("while", "for", "loop", "if", "match", "block", "proof", "assert", "item", "macro")
+_NEEDS_PROOF_BLOCK = ("case", "choose", "call", "lemma")
+
+
+@dataclass
+class Passage:
+    """Notes that go to one place."""
+
+    file: str
+    style: Style
+    block: Block
+    statement: Statement | None
+    notes: list[Note]
+    result_name: str = ""
+
+
+class Line(NamedTuple):
+    depth: int
+    text: str
+    notes: tuple[Note, ...] = ()
+
+
+@dataclass
+class Insertion:
+    offset: int
+    #: Orders insertions at one offset.
+    rank: int
+    #: Text, in pieces that each know the notes that they belong to.
+    pieces: list[tuple[str, tuple[Note, ...]]] = field(default_factory=list)
+
+
+def lines_of(notes: Sequence[Note], *, ghost: bool, room: int, omit: Collection[Note] = ()) -> list[Line]:
+    """Lay notes out. Outside ghost code, what is not an assertion goes into a `proof` block."""
+    kept = [note for note in notes if note not in omit and (note.kind != "case" or _has_lines(note, omit))]
+    lines: list[Line] = []
+    wrapped = chose = False
+    for index, note in enumerate(kept):
+        chose |= note.kind == "choose"
+        needs_block = not ghost and (chose or (note.kind in _NEEDS_PROOF_BLOCK and not _inline(kept, index, omit)))
+        if needs_block != wrapped:
+            lines.append(Line(0, "proof {" if needs_block else "}"))
+            wrapped = needs_block
+        own = _statement(kept, index, ghost or wrapped, room - 4 * wrapped, omit)
+        if own[0].text.startswith("} else"):
+            lines.pop()
+        lines += [line._replace(depth=line.depth + wrapped) for line in own]
+    return [*lines, Line(0, "}")] if wrapped else lines
+
+
+def _has_lines(note: Note, omit: Collection[Note]) -> bool:
+    return any(child not in omit and (child.kind != "case" or _has_lines(child, omit)) for child in note.children)
+
+
+def _inline(notes: Sequence[Note], index: int, omit: Collection[Note]) -> Note | None:
+    """The one assertion of a case that has no other side, which reads better as `condition ==> claim`."""
+    note = notes[index]
+    paired = note.first_side in notes or any(other.first_side is note for other in notes)
+    children = [child for child in note.children if child not in omit]
+    single = note.kind == "case" and not paired and len(children) == 1 and children[0].code[0].startswith("assert(")
+    return children[0] if single else None
+
+
+def _statement(notes: Sequence[Note], index: int, ghost: bool, room: int, omit: Collection[Note]) -> list[Line]:
+    note = notes[index]
+    if only := _inline(notes, index, omit):
+        return _commented(f"assert({note.operand} ==> {only.operand});", only.reason, room, (note, only))
+    if note.kind not in ("case", "forall"):
+        code = [re.sub(r"^let (?=\S)", "let " if ghost else "let ghost ", line) for line in note.code]
+        silent = note.kind in ("snapshot", "name", "lemma")
+        last = [Line(0, code[-1], (note,))] if silent else _commented(code[-1], note.reason, room, (note,))
+        return [*(Line(0, text, (note,)) for text in code[:-1]), *last]
+    head = [Line(0, " ".join(note.code) + " {", (note,))]
+    if len(head[0].text) > room and len(note.code) > 1:
+        head = [Line(0, note.code[0], (note,)), Line(1, note.code[1] + " {", (note,))]
+    body = lines_of(note.children, ghost=True, room=room - 4, omit=omit)
+    if note.first_side in notes:
+        children = [child for child in note.children if child not in omit]
+        if all(child.kind == "case" for child in children) and body[0].text.startswith("if "):
+            if sum(line.depth == 0 and line.text == "}" for line in body) == 1:
+                return [Line(0, f"}} else {body[0].text}", (note, *body[0].notes)), *body[1:]]
+        head = [Line(0, "} else {", (note,))]
+    if not body:
+        return [*head[:-1], head[-1]._replace(text=head[-1].text + "}")]
+    return [*head, *(line._replace(depth=line.depth + 1) for line in body), Line(0, "}", (note,))]
+
+
+def _commented(code: str, reason: str, room: int, notes: tuple[Note, ...]) -> list[Line]:
+    if len(code) + len(reason) + 4 <= room + 10:
+        return [Line(0, f"{code} // {reason}", notes)]
+    return [Line(0, f"// {reason}"), Line(0, code, notes)]
+
+
+class Editor:
+    """Turns passages into insertions that match the file's indentation and line ends."""
+
+    def __init__(self, source: Source) -> None:
+        self.text = source.text
+        self.newline = "\r\n" if "\r\n" in self.text else "\n"
+        indents = re.findall(r"\{[ \t]*\r?\n([ \t]+)\S", self.text)
+        self.unit = "\t" if indents and "\t" in indents[0] else "  " if "  " in indents else "    "
+        self.insertions: list[Insertion] = []
+        self._comments = {comment.end: comment.start for comment in source.comments}
+        self._once: set[tuple[str, int]] = set()
+
+    def indent_at(self, offset: int) -> str:
+        start = self.text.rfind("\n", 0, offset) + 1
+        return re.match(r"[ \t]*", self.text[start:offset])[0]  # type: ignore[index]
+
+    def _starts_line(self, offset: int) -> bool:
+        return not self.text[self.text.rfind("\n", 0, offset) + 1 : offset].strip()
+
+    def insert(self, offset: int, rank: int, *parts: str | Iterable[Line], indent: str = "") -> None:
+        """Lines are written each after a line break."""
+        insertion = Insertion(offset, rank)
+        for part in parts:
+            if isinstance(part, str):
+                insertion.pieces.append((part, ()))
+                continue
+            for line in part:
+                insertion.pieces.append((self.newline + (indent + self.unit * line.depth) * bool(line.text), ()))
+                insertion.pieces.append((line.text, line.notes))
+        self.insertions.append(insertion)
+
+    def _first_time(self, what: str, offset: int) -> bool:
+        new = (what, offset) not in self._once
+        self._once.add((what, offset))
+        return new
+
+    def add(self, passage: Passage, omit: Collection[Note]) -> None:
+        block, statement = passage.block, passage.statement
+        anchor = statement or (block.statements[-1] if block.statements else None)
+        own_line = anchor is not None and block.braced and self._starts_line(anchor.start)
+        indent = self.indent_at(anchor.start) if anchor and own_line else self.indent_at(block.start) + self.unit
+        is_return = statement is not None and statement.kind == "return" and passage.style == "result"
+        indent += self.unit * (passage.style == "condition" or is_return)
+        lines = lines_of(passage.notes, ghost=block.ghost, room=_WIDTH - len(indent.expandtabs(4)), omit=omit)
+        if not lines:
+            return
+        if not block.braced and self._first_time("braces", block.start):
+            self.insert(block.start, 0, "{")
+            self.insert(block.start, 2, self.newline + self.indent_at(block.start) + self.unit)
+            self.insert(block.end, -1, self.newline + self.indent_at(block.start) + "}")
+        if statement is None:
+            self._at_end(block, lines, indent)
+        elif passage.style == "before":
+            self._before(block, statement, lines, indent)
+        elif passage.style == "condition" and statement.condition:
+            start, end = statement.condition
+            self._wrap(start, end, "", lines, "", indent)
+        else:
+            self._after_result(statement, passage.result_name, lines, indent, is_return=is_return)
+
+    def _before(self, block: Block, statement: Statement, lines: list[Line], indent: str) -> None:
+        if not block.braced:
+            self.insert(statement.start, 1, lines, indent=indent)
+            return
+        offset = len(self.text[: statement.start].rstrip())
+        if self._starts_line(statement.start):
+            # Go above the comments that belong to the statement, and below any blank line.
+            offset = statement.start
+            while True:
+                end = len(self.text[:offset].rstrip())
+                start = next((self._comments[e] for e in (end, end + 1) if e in self._comments), None)
+                if start is None or not self._starts_line(start) or self.text.count("\n", end, offset) > 1:
+                    break
+                offset = start
+            self.insert(self._line_end_before(offset), 1, lines, indent=indent)
+            return
+        self.insert(offset, 1, lines, indent=indent)
+        if self._first_time("break", offset):
+            self.insert(offset, 2, self.newline + indent[statement.start - offset :])
+
+    def _line_end_before(self, offset: int) -> int:
+        end = self.text.rfind("\n", 0, offset)
+        return end - (self.text[end - 1] == "\r")
+
+    def _at_end(self, block: Block, lines: list[Line], indent: str) -> None:
+        last, brace = block.statements[-1] if block.statements else None, block.end - 1
+        ends_itself = last and last.kind in _BLOCK_LIKE and self.text[last.end - 1] == "}"
+        if last and last.tail and not ends_itself and self._first_time("semicolon", last.end):
+            self.insert(last.end, 0, ";")
+        if self._starts_line(brace):
+            self.insert(self._line_end_before(brace), 1, lines, indent=indent)
+            return
+        offset = len(self.text[:brace].rstrip())
+        self.insert(offset, 1, lines, indent=indent)
+        if self._first_time("break", offset):
+            self.insert(offset, 2, self.newline + self.indent_at(block.start)[brace - offset :])
+
+    def _after_result(self, statement: Statement, name: str, lines: list[Line], indent: str, *, is_return: bool) -> None:
+        if is_return:
+            value = [node for node in statement.nodes[1:] if node.text != ";"]
+            self._wrap(value[0].start, value[-1].end, f"let {name} = ", lines, name, indent)
+            return
+        if self._first_time("result", statement.start):
+            self.insert(statement.start, 3, f"let {name} = ")
+            self.insert(statement.end, -4, ";")
+            self.insert(statement.end, -2, [Line(0, name)], indent=indent)
+        self.insert(statement.end, -3, lines, indent=indent)
+
+    def _wrap(self, start: int, end: int, binding: str, lines: list[Line], result: str, indent: str) -> None:
+        """Put braces around an expression: with the lines ahead of it, or after it once it has a name."""
+        if self._first_time("wrap", start):
+            self.insert(start, 3, "{")
+            self.insert(start, 5, self.newline + indent + binding)
+            self.insert(end, -4, ";" * bool(result))
+            self.insert(end, -2, [Line(0, result)] * bool(result), self.newline + indent.removesuffix(self.unit) + "}", indent=indent)
+        self.insert(end if result else start, -3 if result else 4, lines, indent=indent)
+
+    def apply(self) -> tuple[str, dict[Note, tuple[int, int]]]:
+        """The new text, and the first and last line of each note in it."""
+        out: list[str] = []
+        where: dict[Note, tuple[int, int]] = {}
+        done, line = 0, 1
+        for insertion in sorted(self.insertions, key=lambda item: (item.offset, item.rank)):
+            for text, notes in ((self.text[done : insertion.offset], ()), *insertion.pieces):
+                out.append(text)
+                line += text.count("\n")
+                where |= {note: (where.get(note, (line,))[0], line) for note in notes}
+            done = insertion.offset
+        return "".join(out) + self.text[done:], where

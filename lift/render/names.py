@@ -1,0 +1,206 @@
+"""The variables that a place can name: as they are, as `old(x)`, or through a ghost snapshot."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from lift.chain.instances import SAY
+from lift.render import numbers
+from lift.render.expressions import Printer
+from lift.render.places import Layout, Place
+from lift.render.scopes import declaration, is_parameter
+from lift.render.syntax import Expr, Unsayable, atom, dereferenced, receiver
+from lift.smt.sorts import COMPARISONS, CONNECTIVES
+from lift.smt.terms import Binder, Term, Variable
+from lift.verus.air import Event
+from lift.verus.encoding import CURRENT, FUTURE, VIEW, is_generated, is_typing, source_name, unwrapped
+from lift.verus.obligations import Local
+from lift.verus.source import Block, Statement
+from lift.verus.types import SEQ, UNKNOWN, VEC, Type
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """`let ghost name = value;` ahead of a statement."""
+
+    symbol: str
+    value: str
+    block: Block
+    statement: Statement
+
+
+@dataclass
+class Declarations:
+    """Where each variable of a query is declared, and the names given to its snapshots."""
+
+    layout: Layout
+    snapshots: dict[Snapshot, str] = field(default_factory=dict)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\w+", self.layout.source[self.layout.function]))
+
+    @cached_property
+    def _first_mentions(self) -> Mapping[str, tuple[int, bool]]:
+        """For each variable, an offset where it is initialised, or failing that mentioned."""
+        found: dict[str, tuple[int, bool]] = {}
+        for event, offset in self.layout.positions.items():
+            origin = event.origin
+            formula = event.node[-1] if event.node[0] != "assign" else event.node
+            declared = None
+            if origin and event.node[0] == "assume" and origin.kind in ("assignment", "call", "assume"):
+                declared = {"assignment": 1, "call": -1, "assume": 1}[origin.kind]
+                declared = formula[declared] if isinstance(formula, list) and len(formula) > 1 else None
+            clause = self.layout.offset(origin.span) if origin and origin.kind == "invariant" else offset
+            todo = [formula]
+            while todo:
+                if isinstance(item := todo.pop(), list):
+                    todo += item
+                elif item not in found and clause is not None:
+                    found[item] = (clause, item == declared and formula[0] != "has_resolved")
+        return found
+
+    def position(self, local: Local) -> int | None:
+        if local.kind == "Param":
+            return declaration(self.layout.source, local.name, self.layout.function.params.start)
+        offset, declaring = self._first_mentions.get(local.variable, (None, False))
+        if offset is None:
+            return None
+        declaring = declaring or local.kind == "AssertByVar"
+        return declaration(self.layout.source, local.name, offset, declaring=declaring)
+
+    def is_current(self, local: Local, offset: int, event: Event) -> bool:
+        """Whether the variable's own name means this version of it, at an offset just before an event."""
+        if local.version is not None and event.versions.get(local.variable) != local.version:
+            return False
+        position = self.position(local)
+        return position is not None and position == declaration(self.layout.source, local.name, offset)
+
+
+class Names:
+    """The vocabulary of a place. Without one, every variable is written as its name and version."""
+
+    def __init__(self, declarations: Declarations | None, place: Place | None, locals_: Mapping[str, Local]) -> None:
+        self.declarations = declarations
+        self.place = place
+        self.locals = locals_
+        self.printer: Printer
+        #: The snapshots that have been written since this was last cleared.
+        self.used: dict[Snapshot, None] = {}
+        self._ways: dict[str, tuple[str, tuple[Block, Statement] | None]] = {}
+
+    @cached_property
+    def result_name(self) -> str:
+        assert self.declarations is not None and self.place is not None
+        wanted = self.declarations.layout.function.return_name or "result"
+        return next(name for name in (wanted, f"{wanted}_value", f"{wanted}_returned") if not self._is_visible(name))
+
+    def _is_visible(self, name: str) -> bool:
+        if self.declarations is None or self.place is None:
+            return any(local.name == name for local in self.locals.values())
+        return declaration(self.declarations.layout.source, name, self.place.offset) is not None
+
+    def is_taken(self, name: str) -> bool:
+        is_result = self.place is not None and self.place.style == "result" and name == self.result_name
+        return is_result or self._is_visible(name)
+
+    def is_written(self, name: str) -> bool:
+        return self.is_taken(name) or (self.declarations is not None and name in self.declarations.words)
+
+    def _way(self, symbol: str) -> tuple[str, tuple[Block, Statement] | None]:
+        """How a constant is written: "name", "result", "old", "snapshot" and where to take it, or ""."""
+        if symbol not in self._ways:
+            self._ways[symbol] = self._find_way(symbol)
+        return self._ways[symbol]
+
+    def _find_way(self, symbol: str) -> tuple[str, tuple[Block, Statement] | None]:
+        local, place, declarations = self.locals.get(symbol), self.place, self.declarations
+        if place is None or declarations is None:
+            return ("" if "!skolem" in symbol else "raw"), None
+        if local and local.kind == "Return" and place.style == "result":
+            return "result", None
+        if local is None or is_generated(symbol) or local.kind == "Return":
+            return "", None
+        if declarations.is_current(local, place.offset, place.event):
+            return "name", None
+        if local.type.name == "&mut" and local.kind == "Param" and local.version == 0:
+            if is_parameter(declaration(declarations.layout.source, local.name, place.offset)):
+                return "old", None
+        for block, statement, event in declarations.layout.boundaries(place):
+            if declarations.is_current(local, statement.start, event):
+                return "snapshot", (block, statement)
+        return "", None
+
+    def variable(self, symbol: str, form: str) -> Expr | None:
+        way, where = self._way(symbol)
+        local = self.locals.get(symbol)
+        type_ = local.type if local else UNKNOWN
+        if way == "raw":
+            name = _raw_name(symbol)
+            raw = {"value": name, "current": f"*{name}", "final": f"*final({name})"}.get(form)
+            inner = type_.args[0] if type_.name == "&mut" and form != "value" else type_
+            return Expr(raw, atom("").level, inner, raw.lstrip("*")) if raw else None
+        if not way or local is None or (type_.name == "&mut") == (form == "value"):
+            return None if form != "view" or way != "snapshot" or local is None else self._snapshot(local, symbol, where, form)
+        if way == "snapshot":
+            return None if form == "final" else self._snapshot(local, symbol, where, form)
+        if form == "view" or (form == "final" and local.kind != "Param"):
+            return None
+        name = self.result_name if way == "result" else local.name
+        written = atom(f"final({name})" if form == "final" else f"old({name})" if way == "old" else name, type_)
+        return written if form == "value" else dereferenced(written)
+
+    def _snapshot(self, local: Local, symbol: str, where: tuple[Block, Statement] | None, form: str) -> Expr | None:
+        assert self.declarations is not None and where is not None
+        live = atom(local.name, local.type)
+        live = dereferenced(live) if local.type.name == "&mut" else live
+        if form == "view":
+            if live.type.bare.name not in (VEC, "slice", "array"):
+                return None
+            live = atom(f"{receiver(live)}@", Type(SEQ, live.type.bare.args[:1]))
+        snapshot = Snapshot(symbol, live.text, *where)
+        self.used[snapshot] = None
+        return atom(self.declarations.snapshots.get(snapshot, f"{local.name}_before"), live.type)
+
+    def cost(self, term: Term) -> float | None:
+        op = term.op
+        if term is not unwrapped(term) or op == CURRENT:
+            return 1 / 64  # invisible, but equal terms should be spelled alike
+        if op in (VIEW, FUTURE):
+            return 0.5 if op == VIEW else 12.0
+        known = op in numbers.OPERATORS or op in CONNECTIVES or op in COMPARISONS or is_typing(term)
+        if known or op.isdecimal() or op in ("true", "false", "ext_eq", "const_int", "check_decrease_height"):
+            return 1.0
+        if op == "ite":
+            return 4.0
+        if op.endswith(".?") or op.startswith(("%%lambda", "%%apply", "%%choose", "is-")) or "./" in op:
+            return 1.0 if len(term.args) > 2 or "/?" in op else 1.75
+        way = "" if term.args else self._way(op)[0]
+        if way == "snapshot":  # `i - 1` reads better than a snapshot of `i`
+            return 3.5 if self.locals[op].type.is_integer else 2.0
+        if way == "raw":
+            return 50.0 if is_generated(op) else 1.0
+        return {"name": 1.0, "result": 1.0, "old": 2.0}.get(way)
+
+    def can_say(self, term: Term, bound: Mapping[Term, tuple[Binder, Variable]]) -> bool:
+        printer = self.printer.with_names({})
+        try:
+            for skolem, (quantifier, variable) in bound.items():
+                printer.names[skolem] = atom("k", printer.type_of(quantifier, variable))
+            if term.op.startswith(SAY):
+                printer.lemma_call(term.op.removeprefix(SAY), term.args)
+            else:
+                printer.expr(term)
+        except Unsayable:
+            return False
+        return True
+
+
+def _raw_name(symbol: str) -> str:
+    """`v` for a first version and `v_2` for a later one."""
+    version = re.search(r"@(\d+)$", symbol)
+    name = source_name(symbol).replace("%", "_")
+    return f"{name}_{version[1]}" if version and version[1] != "0" else name
+
+

@@ -1,0 +1,141 @@
+"""Lift all the queries of a run, and write the result."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from lift.chain.axioms import Axioms
+from lift.render.edits import Editor, Passage
+from lift.render.notes import Note
+from lift.render.paths import Paths
+from lift.render.places import Layout
+from lift.render.query import Context, Outcome, QueryLifter
+from lift.smt.replay import Replay, replay
+from lift.smt.solver import Solver, SolverFailure
+from lift.verus.obligations import Unit, read_units
+from lift.verus.runs import Run
+from lift.verus.source import Source, parse
+from lift.verus.spans import LogSpan
+from lift.verus.sst import Signature, Sst
+
+#: Gives the proofs of a query's obligations, in their order.
+Prover = Callable[[Unit], Iterable[Replay]]
+
+
+def prove(unit: Unit) -> Iterable[Replay]:
+    return replay(unit.query.text, [unit.alone(obligation) for obligation in unit.obligations])
+
+
+@dataclass
+class Lifting:
+    run: Run
+    outcomes: list[Outcome] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
+    certificates: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    sources: dict[str, Source] = field(default_factory=dict)
+
+    def source(self, file: str) -> Source:
+        if file not in self.sources:
+            self.sources[file] = parse(self.run.program.files[file], file)
+        return self.sources[file]
+
+    def quote(self, span: LogSpan | None) -> tuple[str, int, str] | None:
+        file = self.run.file_of(span.path) if span else None
+        if span is None or file is None:
+            return None
+        source = self.source(file)
+        text = source.text[source.offset(span.line, span.column) : source.offset(span.end_line, span.end_column)]
+        return file, span.line, " ".join(text.split())[:_QUOTED]
+
+    def layout(self, unit: Unit) -> Layout | str:
+        file = self.run.file_of(unit.span.path) if unit.span else None
+        if unit.unmapped or unit.span is None or file is None:
+            return unit.unmapped or "it comes from a macro"
+        source = self.source(file)
+        function = source.function_at(source.offset(unit.span.line, unit.span.column))
+        if function is None or function.body is None:
+            return "it is not in the body of a function"
+        return Layout(self.run, unit, file, source, function)
+
+    def owner_of(self, signature: Signature) -> str | None:
+        file = self.run.file_of(signature.span.path) if signature.span else None
+        if signature.span is None or file is None:
+            return None
+        source = self.source(file)
+        function = source.function_at(source.offset(signature.span.line, signature.span.column))
+        return function.owner.self_type.partition("<")[0] if function and function.owner else None
+
+    def write(self, omit: Collection[Note] = ()) -> tuple[dict[str, str], dict[Note, tuple[str, int, int]]]:
+        """The changed files, and the file and lines of each note in them."""
+        editors: dict[str, Editor] = {}
+        for passage in self.passages:
+            if passage.file not in editors:
+                editors[passage.file] = Editor(self.source(passage.file))
+            editors[passage.file].add(passage, omit)
+        files, where = {}, {}
+        for file, editor in editors.items():
+            files[file], lines = editor.apply()
+            where |= {note: (file, *span) for note, span in lines.items()}
+        return files, where
+
+
+_QUOTED = 200
+
+
+def lift_queries(
+    run: Run, *, prover: Prover = prove, certificates: bool = False, wanted: Callable[[Unit], bool] = lambda _: True
+) -> Lifting:
+    lifting = Lifting(run)
+    read_sst = cache(Sst)
+    with Solver() as checker:
+        for log in run.logs:
+            sst = read_sst(log.sst, f"{log.name}-sst.vir") if log.sst is not None else None
+            texts = lifting.certificates if certificates else None
+            context = Context(sst, Axioms(), lifting.quote, checker, texts)
+            for unit in read_units(log, sst):
+                context.axioms.extend(unit.query)
+                first = len(lifting.outcomes) + 1
+                outcomes = [Outcome(f"o{n}", unit, o, "skipped") for n, o in enumerate(unit.obligations, first)]
+                lifting.outcomes += outcomes
+                if outcomes and wanted(unit):
+                    _lift_query(lifting, context, outcomes, list(prover(unit)))
+    return lifting
+
+
+def _lift_query(lifting: Lifting, context: Context, outcomes: Sequence[Outcome], replays: Sequence[Replay]) -> None:
+    unit = outcomes[0].unit
+    for outcome, result in zip(outcomes, replays, strict=True):
+        outcome.replay, outcome.proof_size = result.outcome, result.proof.size if result.proof else None
+    if unit.prover:
+        for outcome in outcomes:
+            _delegate(outcome, context)
+        return
+    layout = lifting.layout(unit)
+    text = layout.source.text if isinstance(layout, Layout) else ""
+    paths = Paths(unit.path if text else "", text, lifting.owner_of)
+    order = sorted(zip(outcomes, replays, strict=True), key=lambda pair: _number(pair[0]))
+    with Solver() as solver:
+        lifter = QueryLifter(unit, context, layout, paths, solver)
+        for outcome, result in order:
+            try:
+                lifter.plan(outcome, result)
+            except SolverFailure as failure:
+                outcome.remark = f"Z3 failed while the steps were ordered: {failure.problem}"
+        lifting.passages += lifter.write()
+
+
+def _number(outcome: Outcome) -> int:
+    return outcome.obligation.event.number if outcome.obligation.event else 0
+
+
+def _delegate(outcome: Outcome, context: Context) -> None:
+    """The program already says all that there is to say: which prover it is left to."""
+    unit, origin = outcome.unit, outcome.obligation.origin
+    quoted = context.quote(origin.span if origin else None)
+    claim = quoted[2] if quoted and quoted[2] != "assert" else "..."
+    reason = f"left to the {unit.prover} prover"
+    outcome.notes = [Note(f"{outcome.id}.1", "prover", (f"assert({claim}) by ({unit.prover});",), reason)]
+    outcome.remark = f"it is {reason}"
+
+

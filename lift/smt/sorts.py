@@ -1,0 +1,95 @@
+"""The sorts of a script's symbols and terms."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from lift.smt.script import Command
+from lift.smt.sexpr import Sexpr, write
+from lift.smt.terms import Binder, Term, Variable
+
+CONNECTIVES = frozenset(["and", "or", "not", "=>", "xor"])
+COMPARISONS = frozenset(["=", "distinct", "<", "<=", ">", ">="])
+ARITHMETIC = frozenset(["+", "-", "*", "div", "mod"])
+
+
+@dataclass(frozen=True)
+class Rank:
+    arguments: tuple[str, ...]
+    result: str
+
+
+@dataclass(frozen=True)
+class Constructor:
+    name: str
+    sort: str
+    selectors: tuple[str, ...]
+
+
+class Sorts:
+    def __init__(self, commands: Iterable[Command]) -> None:
+        self.declarations = [c for c in commands if c.head.startswith(("declare-", "define-"))]
+        self._declared = {c.subject: c for c in self.declarations}
+        self._ranks: dict[str, Rank | None] = {}
+
+    def add(self, symbol: str, rank: Rank) -> None:
+        self._ranks[symbol] = rank
+
+    def rank(self, symbol: str) -> Rank | None:
+        if symbol not in self._ranks:
+            command = self._declared.get(symbol)
+            self._ranks[symbol] = rank_of(command.node) if command else self._datatypes[1].get(symbol)
+        return self._ranks[symbol]
+
+    @property
+    def constructors(self) -> dict[str, Constructor]:
+        return self._datatypes[0]
+
+    def variants(self, sort: str) -> list[Constructor]:
+        return self._variants.get(sort, [])
+
+    @cached_property
+    def _variants(self) -> dict[str, list[Constructor]]:
+        found: dict[str, list[Constructor]] = {}
+        for constructor in self.constructors.values():
+            found.setdefault(constructor.sort, []).append(constructor)
+        return found
+
+    def of(self, term: Term) -> str:
+        while term.op == "ite" or (term.op in ARITHMETIC and term.args):
+            term = term.args[-1]
+        if isinstance(term, Variable):
+            return term.sort
+        if term.op.isdecimal():
+            return "Int"
+        rank = None if isinstance(term, Binder) else self.rank(term.op)
+        return rank.result if rank else "Real" if term.op[0].isdecimal() else "Bool"
+
+    @cached_property
+    def _datatypes(self) -> tuple[dict[str, Constructor], dict[str, Rank]]:
+        constructors, ranks = {}, {}
+        for command in self.declarations:
+            if command.head == "declare-datatypes":
+                for (sort, _), variants in zip(command.node[1], command.node[2], strict=True):  # type: ignore[misc]
+                    for name, *parts in variants:
+                        fields = {str(part[0]): write(part[1]) for part in parts}
+                        constructors[str(name)] = Constructor(str(name), str(sort), tuple(fields))
+                        ranks[str(name)] = Rank(tuple(fields.values()), str(sort))
+                        ranks[f"is-{name}"] = Rank((str(sort),), "Bool")
+                        ranks |= {field: Rank((str(sort),), result) for field, result in fields.items()}
+        return constructors, ranks
+
+
+def rank_of(declaration: Sexpr) -> Rank | None:
+    match declaration:
+        case ["declare-const", _, result]:
+            return Rank((), write(result))
+        case ["declare-fun", _, list(arguments), result]:
+            return Rank(tuple(map(write, arguments)), write(result))
+        case ["define-fun", _, list(parameters), result, _]:
+            return Rank(tuple(write(parameter[1]) for parameter in parameters), write(result))
+    return None
+
+
+def declaration(symbol: str, rank: Rank) -> str:
+    return f"(declare-fun {symbol} ({' '.join(rank.arguments)}) {rank.result})"
