@@ -5,7 +5,8 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from lift.verus.programs import Program
+from lift.verus.cargo import manifest
+from lift.verus.programs import MANIFEST, Program
 from lift.verus.source import Function, Source
 
 
@@ -19,9 +20,11 @@ def checked_functions(program: Program, sources: Mapping[str, Source]) -> set[Fu
     alone = modules("--verify-only-module") + [()] * ("--verify-root" in words)
     functions = set()
     for file, source in sources.items():
+        own, crate = _module_of(program, file), _crate_of(program, file)
         for function in source.functions:
-            module = _module_of(program, file) + function.module
-            if not (trees or alone) or module in alone or any(module[: len(tree)] == tree for tree in trees):
+            paths = (own + function.module, crate + own + function.module)
+            is_named = any(path in alone or any(path[: len(t)] == t for t in trees) for path in paths)
+            if is_named or not (trees or alone):
                 functions.add(function)
     for key, pattern in pairwise(words):
         if key == "--verify-function":
@@ -36,6 +39,16 @@ def _name(function: Function) -> str:
         return function.name
     owner = function.owner.trait if function.owner.kind == "trait" else function.owner.self_type
     return f"{str(owner).partition('<')[0]}::{function.name}"
+
+
+def _crate_of(program: Program, file: str) -> tuple[str, ...]:
+    """In a Cargo workspace, a module's path may start with the name of its crate."""
+    for key in (str(folder / MANIFEST) for folder in PurePosixPath(file).parents):
+        if key in program.files:
+            match manifest(program.files[key], key):
+                case {"lib": {"name": str(name)}} | {"package": {"name": str(name)}}:
+                    return (name.replace("-", "_"),)
+    return ()
 
 
 def _module_of(program: Program, file: str) -> tuple[str, ...]:

@@ -128,6 +128,16 @@ def test_narrowing(tmp_path: Path, modules: list[str], function: str, expected: 
     } == expected
 
 
+@pytest.mark.parametrize(("module", "expected"), [("b_c", {"b"}), ("a::m", {"a"}), ("m", {"a", "b"})])
+def test_narrowing_a_workspace(tmp_path: Path, module: str, expected: set[str]) -> None:
+    files = {"Cargo.toml": '[workspace]\nmembers = ["a", "b"]'}
+    for folder, name in (("a", "a"), ("b", "b-c")):
+        files |= {f"{folder}/Cargo.toml": f'[package]\nname = "{name}"', f"{folder}/src/lib.rs": "mod m;"}
+        files[f"{folder}/src/m.rs"] = FILL.replace("fn fill", f"fn fill_{folder}")
+    masked(tmp_path, files, modules=[module])
+    assert {hole.file[0] for task in read_tasks(tmp_path / "out") for hole in task.holes} == expected
+
+
 @pytest.mark.usefixtures("no_verus")
 def test_the_commands(tmp_path: Path, vcot: Callable[..., Any]) -> None:
     done = vcot("mask", Path(__file__).parent / "fill.rs", "--out", tmp_path / "set", "--jobs", 0)
