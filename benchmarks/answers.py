@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from lift.checking.assess import empty_fills
 from lift.checking.fragments import Fragment, assertion, fragment
+from lift.checking.goals import restated_goal
 from lift.tasks.model import Hole, Task, splice
 from lift.tasks.steps import parsed
 from lift.verus.source import Block, Clause, Node, Source, Span, Statement, tokenize, walk
@@ -129,43 +130,27 @@ def rewritten(task: Task, rewrite: Callable[[Fragment], Edits]) -> list[str] | N
     return fills if fills != [hole.reference for hole in task.holes] else None
 
 
-def saying(task: Task, say: Callable[[Task, Hole], list[str]]) -> list[str]:
-    """Fill each hole with the given claims and nothing else. A lemma gets the reference's contract."""
+def saying(task: Task, say: Callable[[Task, Hole], str]) -> list[str]:
+    """Fill each hole with the given assertions and nothing else. A lemma gets the reference's contract."""
     fills = []
     for hole, empty in zip(task.holes, empty_fills(task.holes), strict=True):
         said = say(task, hole)
-        asserted = " ".join(
-            said_one if said_one.startswith("let") else f"assert({said_one});" for said_one in said
-        )
         lemma = fragment("lemma", hole.reference) if hole.kind == "lemma" else None
         if hole.kind == "invariant":
-            fills.append(f"invariant {', '.join(said)},\n")
+            code = fragment("assertion", said)
+            fills.append(f"invariant {', '.join(code.source[span] for span in claims(code)) or 'true'},\n")
         elif lemma and lemma.function and lemma.function.body and not lemma.function.return_type:
-            fills.append(f"{hole.reference[: lemma.function.body.start - lemma.shift]}{{ {asserted} }}")
+            fills.append(f"{hole.reference[: lemma.function.body.start - lemma.shift]}{{ {said} }}")
         else:
-            fills.append(f"{asserted}\n" if hole.kind == "assertion" else empty)
+            fills.append(said if hole.kind == "assertion" else empty)
     return fills
 
 
-def only_true(task: Task, hole: Hole) -> list[str]:
-    return ["true"]
+def only_true(task: Task, hole: Hole) -> str:
+    return "assert(true);\n"
 
 
-def only_the_goal(task: Task, hole: Hole) -> list[str]:
-    """The invariants of the next loop, or else of the loop around, or else the postconditions."""
+def only_the_goal(task: Task, hole: Hole) -> str:
+    """For a loop's hole, the goal is the function's."""
     source = parsed(task.solved.files[hole.file], hole.file)
-    function, trail = source.function_at(hole.reference_end - 1), source.trail(hole.reference_start)
-    if function is None:
-        return ["true"]
-    after = [s for s in trail[-1][0].statements if s.start >= hole.reference_end][:1] if trail else []
-    if hole.kind == "assertion":
-        for loop in [*after, *(block for block, _ in reversed(trail))]:
-            if spans := invariants(loop.clauses):
-                return [source[span] for span in spans]
-    ensured = [
-        span for clause in function.clauses if clause.keyword == "ensures" for span in clause.expressions
-    ]
-    name = function.return_name
-    if hole.kind == "assertion" and name and after and after[0].tail and len(after[0].nodes) == 1:
-        return [f"let ghost {name} = {source[after[0]]};", *(source[span] for span in ensured)]
-    return [source[span] for span in ensured if name not in variables(source, span)] or ["true"]
+    return restated_goal(source, Span(hole.reference_start, hole.reference_end), hole.kind != "assertion")

@@ -6,12 +6,13 @@ Masking and grading both use this, so that a task is kept by the very rule that 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import count
-from typing import Protocol
+from typing import Literal, Protocol
 
 from lift.checking.entailment import entailed, without_probes
-from lift.checking.fragments import fragment
+from lift.checking.fragments import Fragment, fragment
+from lift.checking.goals import restated_goal
 from lift.checking.leaps import Leap, located, query_leaps
 from lift.checking.probes import Probe, Step, write_probe
 from lift.checking.verify import Verdict, verify
@@ -20,7 +21,10 @@ from lift.smt.script import Query, queries
 from lift.verus.process import Budget
 from lift.verus.programs import Program
 from lift.verus.runs import Log
-from lift.verus.source import Source, parse
+from lift.verus.source import Source, Span, parse
+
+#: What a probe takes as given: the statements of the fill, the goal restated, or neither.
+_Given = Literal["fill", "goal", "nothing"]
 
 
 class Gap(Protocol):
@@ -104,12 +108,13 @@ class Assessment:
 
 @dataclass(frozen=True)
 class _Site:
-    """Where a probe goes in a file that is already filled."""
+    """Where a probe goes in a file that is already filled. `plain` stands in if Verus cannot translate it."""
 
     file: str
     offset: int
     probe: Probe
     in_exec: bool
+    plain: Probe | None = None
 
 
 def assess(
@@ -120,6 +125,12 @@ def assess(
     budget: Budget | None = None,
 ) -> Assessment:
     """Fill the holes and check the result. Only `holed`'s own flags are used: none is added for an answer."""
+    return _probed(*_filled(holed, solved, holes, fills, "fill"), budget)
+
+
+def _filled(
+    holed: Program, solved: Program, holes: Sequence[PlacedGap], fills: Sequence[str], given: _Given
+) -> tuple[Program, list[_Site]]:
     files, sites = dict(holed.files), []
     shifts = dict.fromkeys(files, 0)
     numbers = count()  # Helpers take no number, so that a step is the same for every answer.
@@ -130,8 +141,8 @@ def assess(
         span = (hole.reference_start, hole.reference_start + len(hole.reference))
         others = [other.reference_start for other in holes if other.file == hole.file]
         if hole.kind != "helper":
-            sites += _site(next(numbers), hole, solved, span, fill, start, others, repeat=True)
-    return _probed(replace(holed, files=files), sites, budget)
+            sites += _site(next(numbers), hole, solved, span, fill, start, others, given)
+    return replace(holed, files=files), sites
 
 
 def empty_fills(holes: Sequence[PlacedGap]) -> list[str]:
@@ -144,9 +155,7 @@ def _empty_fill(hole: PlacedGap) -> str:
         return " vstd::pervasive::unreached() "
     if hole.kind != "lemma":
         return hole.placeholder
-    text = (
-        hole.placeholder if hole.placeholder.endswith("}") else hole.placeholder + "{}"
-    )  # VCoT-Bench's have none.
+    text = hole.placeholder + "{}" * (not hole.placeholder.endswith("}"))  # VCoT-Bench's have no body.
     lemma = fragment("lemma", text).function
     return text[:-1] + "vstd::pervasive::proof_from_false() }" if lemma and lemma.return_type else text
 
@@ -161,15 +170,23 @@ def ground_truth(solved: Program, budget: Budget | None = None) -> Assessment:
     return _ground_truth(solved.name, tuple(solved.files.items()), solved.root, solved.flags, budget)
 
 
-def needs_answer(holed: Program, solved: Program, holes: Sequence[PlacedGap]) -> bool:
-    """Whether the empty answer falls short: it fails, opens a leap, or leaves a step that does not follow."""
+def needs_answer(
+    holed: Program, solved: Program, holes: Sequence[PlacedGap], beyond_goal: bool = True
+) -> bool:
+    """Whether the empty answer falls short: it fails, opens a leap, or leaves a step that does not follow.
+
+    With `beyond_goal`, a step that follows from restating the goal does not count: that takes no thought.
+    """
     reference = ground_truth(solved)
-    empty = assess(replace(holed, flags=reference.verdict.flags), solved, holes, empty_fills(holes))
+    holed = replace(holed, flags=reference.verdict.flags)
+    empty = _probed(
+        *_filled(holed, solved, holes, empty_fills(holes), "goal" if beyond_goal else "nothing"), None
+    )
     return not empty.verifies or bool(empty.missing) or not passes(empty, reference)
 
 
 def telling_gaps(solved: Program, gaps: Sequence[Gap]) -> list[bool]:
-    """For each gap, whether it has a step that does not follow even from all that precedes it.
+    """For each gap, whether it has a step that follows neither from all before it nor from the goal.
 
     Any task that removes such a gap needs an answer, so one run settles most tasks of a program.
     `solved` must have its final flags. The gaps may overlap.
@@ -177,7 +194,7 @@ def telling_gaps(solved: Program, gaps: Sequence[Gap]) -> list[bool]:
     sites = []
     for index, gap in enumerate(gaps):
         text = solved.files[gap.file][gap.start : gap.end]
-        sites += _site(index, gap, solved, (gap.start, gap.end), text, gap.start, (), repeat=False)
+        sites += _site(index, gap, solved, (gap.start, gap.end), text, gap.start, (), "goal")
     telling = {step.hole for step in _probed(solved, sites, None).missing}
     return [index in telling for index in range(len(gaps))]
 
@@ -203,31 +220,41 @@ def _site(
     fill: str,
     start: int,
     other_gaps: Sequence[int],
-    repeat: bool,
+    given: _Given,
 ) -> list[_Site]:
     """The probe of a gap, if it has steps. It is `span` in `solved`, and `fill` stands for it at `start`."""
     with suppress(ParseError):  # Some published holes cut through a statement.
         truth = _parsed(solved.files[gap.file])
         reference, answer = fragment(gap.kind, truth.text[slice(*span)]), fragment(gap.kind, fill)
-        contract = gap.kind == "lemma" and not gap.keeps_contract
-        probe = write_probe(index, gap.kind, reference, answer if repeat else None, contract)
-        trail = truth.trail(span[0])
-        if not probe.steps or gap.kind == "body":
-            return []
-        if gap.kind == "assertion" and trail and trail[-1][0].braced:
-            hides = [s.end - answer.shift for s in answer.statements if s.nodes[0].text == "hide"]
-            return [_Site(gap.file, start + max(hides, default=0), probe, not trail[-1][0].ghost)]
-        if gap.kind == "lemma" and answer.function and (body := answer.function.body):
-            after = max([body.start + 1, *(s.end for s in body.statements if s.nodes[0].text == "hide")])
-            return [_Site(gap.file, start + after - answer.shift, probe, False)]
-        if gap.kind == "invariant" and trail and trail[-1][1] and (body := trail[-1][1].body):
-            between = any(span[1] <= other < body.start for other in other_gaps)
-            return (
-                []
-                if between
-                else [_Site(gap.file, start + len(fill) + body.start + 1 - span[1], probe, True)]
+        place = _place(gap, truth, span, answer, len(fill), other_gaps)
+        ask = partial(
+            write_probe, index, gap.kind, reference, contract=gap.kind == "lemma" and not gap.keeps_contract
+        )
+        probe, plain = ask(answer if given == "fill" else None), None
+        if given == "goal" and gap.kind != "invariant":
+            probe, plain = (
+                ask(fragment("assertion", restated_goal(truth, Span(*span), gap.kind == "lemma"))),
+                probe,
             )
+        if place and probe.steps:
+            return [_Site(gap.file, start + place[0], probe, place[1], plain)]
     return []
+
+
+def _place(
+    gap: Gap, truth: Source, span: tuple[int, int], fill: Fragment, length: int, other_gaps: Sequence[int]
+) -> tuple[int, bool] | None:
+    """How far from the start of a fill its probe goes, and whether that is in executable code."""
+    trail = truth.trail(span[0])
+    body = fill.function.body if fill.function else None
+    if body and (gap.kind == "lemma" or (gap.kind == "assertion" and trail and trail[-1][0].braced)):
+        first = body.start + 1 if gap.kind == "lemma" else fill.shift
+        after = max([first, *(s.end for s in body.statements if s.nodes[0].text == "hide")])  # `hide` leads.
+        return after - fill.shift, gap.kind == "assertion" and not trail[-1][0].ghost
+    loop = trail[-1][1].body if gap.kind == "invariant" and trail and trail[-1][1] else None
+    if loop and not any(span[1] <= other < loop.start for other in other_gaps):
+        return length + loop.start + 1 - span[1], True
+    return None
 
 
 def _probed(program: Program, sites: list[_Site], budget: Budget | None) -> Assessment:
@@ -242,11 +269,17 @@ def _probed(program: Program, sites: list[_Site], budget: Budget | None) -> Asse
             return Assessment(False, syntax)
         if not sites:
             return Assessment(True, verdict, unasked=wanted > 0)
-        blamed = {(span.file, span.line) for error in verdict.errors for span in error.spans}
-        sound = [
-            s for s in sites if (s.file, program.files[s.file].count("\n", 0, s.offset) + 1) not in blamed
-        ]
-        sites, checked = sound if len(sound) < len(sites) else [], True
+        sites, checked = _retreat(sites, verdict, program), True
+
+
+def _retreat(sites: Sequence[_Site], verdict: Verdict, program: Program) -> list[_Site]:
+    """Simplify or drop the probes on the lines of Verus's errors, or all of them if it names none."""
+    lines = {(span.file, span.line) for error in verdict.errors for span in error.spans}
+    blamed = [
+        s for s in sites if (s.file, program.files[s.file].count("\n", 0, s.offset) + 1) in lines
+    ] or sites
+    simpler = [replace(site, probe=site.plain, plain=None) for site in blamed if site.plain]
+    return [site for site in sites if site not in blamed] + simpler
 
 
 def _with_probes(files: Mapping[str, str], sites: Sequence[_Site]) -> dict[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from lift.verus.source import Block, Function, Node, Source, Span, Statement, parse, tokenize
+from lift.verus.source import Block, Clause, Function, Node, Source, Span, Statement, parse, tokenize
 from lift.verus.source.tokens import at, find, skip_attributes, skip_type
 
 _FRAMES = {
@@ -42,6 +42,11 @@ def fragment(kind: str, text: str) -> Fragment:
         letters[comment.start : comment.end] = " " * len(comment.text)
     before, after = _FRAMES[kind]
     return Fragment(parse(before + re.sub("[\r\n\ufeff]", " ", "".join(letters)) + after), len(before))
+
+
+def clause_spans(clauses: Sequence[Clause], prefix: str) -> list[Span]:
+    """The expressions of the clauses whose keyword starts so."""
+    return [span for clause in clauses if clause.keyword.startswith(prefix) for span in clause.expressions]
 
 
 @dataclass(frozen=True)

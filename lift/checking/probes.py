@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, permutations
 
-from lift.checking.fragments import Assertion, Fragment, assertion
-from lift.verus.source import Block, Clause, Source, Span, Statement, walk
+from lift.checking.fragments import Assertion, Fragment, assertion, clause_spans
+from lift.verus.source import Block, Source, Span, Statement, walk
 
 #: Marks are numerals of this many digits that start so. A site's is a multiple of `SITE`.
 MARK_PREFIX, MARK_DIGITS, SITE = "7310598", 16, 10_000
@@ -56,11 +56,11 @@ def write_probe(hole: int, kind: str, reference: Fragment, answer: Fragment | No
         asked = writer.ask(reference.statements, ())
     if contract and (lemma := reference.function):
         if lemma.return_name is None:
-            asked += "".join(writer.step(span) for span in _clauses(lemma.clauses, "ensures"))
+            asked += "".join(writer.step(span) for span in clause_spans(lemma.clauses, "ensures"))
         if answer and answer.function and answer.function.return_name is None:
-            ensured = _clauses(answer.function.clauses, "ensures")
+            ensured = clause_spans(answer.function.clauses, "ensures")
             given += "".join(f"assert({answer.source[span]}); " for span in ensured)
-        for span in _clauses(lemma.clauses, "requires"):
+        for span in clause_spans(lemma.clauses, "requires"):
             asked = f"if ({reference.source[span]}) {{ {asked}}} "
     code = _never(writer.site, f"{{ {given}}} {_never(writer.site + 1, 'assert(false); ')}{asked}")
     return Probe(writer.site, code, tuple(writer.steps))
@@ -70,12 +70,8 @@ def _never(mark: int, code: str) -> str:
     return f"assert(true) by {{ if 0int == {mark}int {{ {code}}} }}; "
 
 
-def _clauses(clauses: Iterable[Clause], prefix: str) -> list[Span]:
-    return [span for clause in clauses if clause.keyword.startswith(prefix) for span in clause.expressions]
-
-
 def _invariants(loop: Fragment) -> list[Span]:
-    return _clauses(loop.statements[0].clauses if loop.statements else (), "invariant")
+    return clause_spans(loop.statements[0].clauses if loop.statements else (), "invariant")
 
 
 @dataclass

@@ -8,6 +8,8 @@ from exams import BLOCKS, EASY, INVARIANT, STEPS, TEXT, answer, lemma, task_of, 
 from lift.checking.assess import empty_fills, needs_answer, telling_gaps
 from lift.errors import LimitError
 from lift.grading.grade import grade
+from lift.tasks.blocks import find_blocks
+from lift.verus.source import parse
 
 pytestmark = pytest.mark.verus
 
@@ -69,6 +71,15 @@ def test_a_task_that_the_empty_answer_solves_is_flagged():
     assert (found.level, found.needs_answer) == (3, False)
     assert [needs_answer(t.holed, t.solved, t.holes) for t in (idle, EASY, STEPS)] == [False, True, True]
     assert telling_gaps(STEPS.solved, [each.body for each in BLOCKS.lemmas]) == [True, True, False]
+
+
+def test_a_task_whose_steps_only_restate_the_goal_is_not_worth_keeping():
+    text = TEXT.replace("    while i <", "    assert(out.len() == 0);\n    while i <")
+    task = task_of(find_blocks(parse(text), "exam.rs").inline[:1], text=text)
+    assert [needs_answer(task.holed, task.solved, task.holes, beyond) for beyond in (False, True)] == [
+        True,
+        False,
+    ]
 
 
 def test_a_fault_is_not_a_wrong_answer(monkeypatch):
