@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from lift.errors import VcotError as VcotError
+    from lift.pipeline.auditing import audit_inputs as audit_inputs
+    from lift.pipeline.batch import lift_programs as lift_programs
     from lift.pipeline.doctor import diagnose as diagnose
     from lift.pipeline.exporting import export_dataset as export_dataset
     from lift.pipeline.grading import grade_answers as grade_answers
@@ -22,9 +24,11 @@ _HOMES = {
     "Runner": "lift.pipeline.runner",
     "Summary": "lift.pipeline.summary",
     "VcotError": "lift.errors",
+    "audit_inputs": "lift.pipeline.auditing",
     "diagnose": "lift.pipeline.doctor",
     "export_dataset": "lift.pipeline.exporting",
     "grade_answers": "lift.pipeline.grading",
+    "lift_programs": "lift.pipeline.batch",
     "mask_programs": "lift.pipeline.masking",
     "record_programs": "lift.pipeline.recording",
     "run_recipe": "lift.pipeline.running",

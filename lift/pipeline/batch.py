@@ -7,14 +7,13 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Literal
 
 from lift.errors import VcotError
 from lift.files import Output, output
 from lift.pipeline import manifest
 from lift.pipeline.gathering import gather
 from lift.pipeline.lift_tables import OBLIGATIONS, STEPS
-from lift.pipeline.lifting import Lifted, lift_run
+from lift.pipeline.lifting import Detail, Lifted, lift_run
 from lift.pipeline.manifest import LiftedProgram
 from lift.pipeline.patch import patch
 from lift.pipeline.recording import VerusOptions, runs_of, verus_versions
@@ -23,8 +22,6 @@ from lift.pipeline.summary import Summary
 from lift.tables import table_writer
 from lift.verus.inputs import Input
 from lift.verus.runs import Run
-
-Detail = Literal["complete", "outline"]
 
 _DONE = "programs lifted"
 
@@ -97,9 +94,6 @@ def lift_inputs(
             obligations.extend(done.obligations)
             counts.update(manifest.figures(done))
             notes += (f"{item.name}: {warning}" for warning in lifted.warnings)
-            if lifted.verified is False:
-                remedy = "Check that the original verifies with this Verus; if so, this is a bug in vcot"
-                failures.append(VcotError("Verus rejects the lifted program", str(item.path), remedy))
         if not counts[_DONE]:
             out.abandon()
             return Summary("lift", 0, failures=tuple(failures))

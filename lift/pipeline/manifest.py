@@ -1,5 +1,6 @@
 """`programs.parquet`, and with it everything that `vcot lift` wrote, read back program by program."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib import metadata
@@ -10,6 +11,7 @@ import pyarrow as pa
 
 from lift.errors import ParseError, VcotError
 from lift.files import read_text
+from lift.pipeline.lift_tables import OBLIGATIONS, STEPS
 from lift.tables import Row, read_rows, schema
 from lift.verus.programs import Program, checked_key
 
@@ -89,17 +91,21 @@ def program_row(done: LiftedProgram) -> Row:
 def figures(done: LiftedProgram) -> dict[str, int]:
     """What a summary adds up. A count of faults is left out when it is zero."""
     obligations = done.obligations
+    certificates = Counter(row["certificate"] for row in (*done.steps, *obligations))
     faults = {
         "obligations without a proof from Z3": sum(row["outcome"] != "proved" for row in obligations),
-        "steps withdrawn, as Verus rejects them": sum(row["status"] == "withdrawn" for row in done.steps),
+        "steps withdrawn": sum(row["status"] == "withdrawn" for row in done.steps),
+        "steps with no place in the source": sum(row["status"] == "unplaced" for row in done.steps),
+        "certificates failed": certificates["failed"],
     }
     counts = {
         "programs lifted": 1,
         "obligations": len(obligations),
-        "steps": sum(row["status"] != "withdrawn" for row in done.steps),
+        "steps": sum(row["status"] == "inserted" for row in done.steps),
+        "certificates passed": certificates["passed"],
     }
     if done.verified is not None:
-        counts["programs verified by Verus"] = int(done.verified)
+        counts["verified by Verus"] = int(done.verified)
         counts["leaps left"] = sum(bool(row["leap"]) for row in obligations)
     return counts | {name: count for name, count in faults.items() if count}
 
@@ -124,8 +130,6 @@ def read_lifted(folder: Path, failures: list[VcotError] | None = None) -> Iterat
     One whose files were edited no longer fits its steps. It goes to `failures`, if given, and the rest
     still follow.
     """
-    from lift.pipeline.lift_tables import OBLIGATIONS, STEPS
-
     steps = read_rows(folder / STEPS_FILE, STEPS)
     obligations = read_rows(folder / OBLIGATIONS_FILE, OBLIGATIONS)
     for row in read_rows(folder / PROGRAMS_FILE, PROGRAMS):

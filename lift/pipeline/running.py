@@ -7,6 +7,7 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from lift.errors import VcotError
+from lift.pipeline.batch import lift_inputs
 from lift.pipeline.exporting import export_dataset
 from lift.pipeline.gathering import gather, named_again
 from lift.pipeline.masking import mask_programs
@@ -101,8 +102,6 @@ def _stages(recipe: Recipe, source: _Source, out: Path, seed: int, runner: Runne
                 failures, verus = [], VerusOptions()
                 yield summary
             case "lift":
-                from lift.pipeline.batch import lift_inputs
-
                 yield lift_inputs(items, failures, out, verus, runner, **options)
             case "mask":
                 flags = () if has_output else verus.all_flags

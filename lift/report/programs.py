@@ -18,7 +18,7 @@ COLUMNS = (
     Column("Lines added", "number"),
     Column("Leaps", "number"),
 )
-_VERDICTS = {True: "verified", False: "rejected", None: "not verified"}
+_VERDICTS = {True: "verified", None: "not verified"}
 
 
 def write_program(

@@ -10,6 +10,16 @@ function shape(name, attributes) {
   return element;
 }
 
+/** The nodes without each edge that a longer path implies. */
+function reduced(nodes) {
+  const behind = [];
+  return nodes.map((node) => {
+    const far = new Set(node.from.flatMap((source) => [...behind[source]]));
+    behind.push(new Set([...far, ...node.from]));
+    return { ...node, from: node.from.filter((source) => !far.has(source)) };
+  });
+}
+
 /** Give each node a column that stays free from its row to that of the last node that it supports. */
 function lanesOf(nodes) {
   const lastUse = nodes.map((_, row) => row);
@@ -27,7 +37,8 @@ function lanesOf(nodes) {
  * A chain, drawn like a history of commits: a row for each node, so that formulas keep the full width,
  * and a line from each node to those that it supports. A node is { kind, element, from: earlier rows }.
  */
-function chainGraph(nodes) {
+function chainGraph(given) {
+  const nodes = reduced(given);
   const lanes = lanesOf(nodes);
   const count = lanes.reduce((a, b) => Math.max(a, b), 0) + 1;
   const gap = Math.min(LANE, WIDEST / count);

@@ -1,5 +1,9 @@
 "use strict";
 
+const CLAUSES = new Set(["requires", "invariant", "assertion", "assume", "definition"]);
+const NAMINGS = new Set(["name", "snapshot"]);
+const MOMENTS = { "before loop": "on entry", "end of loop": "after a pass" };
+
 const data = JSON.parse(document.getElementById("data").textContent);
 const steps = new Map(data.steps.map((step) => [String(step.step), step]));
 const obligations = new Map(data.obligations.map((goal) => [String(goal.obligation), goal]));
@@ -17,6 +21,7 @@ const sourceLines = ({ file, line, end_line }) => linesAt(file, movedLine(file, 
 const exitLines = (goal) => sourceLines({ file: goal.file, line: goal.exit_line });
 const stepOf = (id) => (id == null ? undefined : steps.get(String(id)));
 const chainOf = (goal) => (goal.steps ?? []).map(stepOf).filter(Boolean);
+const premisesOf = (goal) => [goal, ...chainOf(goal)].flatMap((each) => each.premises ?? []);
 const stepLink = (step, goal) => address({ step: step.step, ...(goal && { obligation: goal.obligation }) });
 const goalLink = (goal) => address({ obligation: goal.obligation });
 const at = (lines) => (lines.length ? ` · line ${lines[0].dataset.number}` : "");
@@ -33,8 +38,15 @@ function clauseOf(goal) {
   return texts.map((text) => text.join("").trim()).join(" ");
 }
 
+/** Verus checks an invariant twice, and only its message tells the two apart. */
+function kindOf(goal) {
+  const moment = Object.keys(MOMENTS).find((phrase) => goal.kind === "invariant" && goal.message?.includes(phrase));
+  return moment ? `invariant, ${MOMENTS[moment]}` : words(goal.kind);
+}
+
+/** A line has one role, and so one colour: the last that it is given. */
 function mark(lines, name) {
-  for (const line of lines) line.classList.add(name);
+  for (const line of lines) line.dataset.role = name;
 }
 
 /** An entry of the right pane, which outlines its source lines while the pointer is on it. */
@@ -56,10 +68,24 @@ const aboutGoal = (goal) => ({
   href: goalLink(goal),
   lines: sourceLines(goal),
   text: clauseOf(goal),
-  caption: words(goal.kind),
+  caption: kindOf(goal),
 });
 
-/** Each step comes after its premises and after the steps inside it; the obligation comes last. */
+/** Premises that come from the source, one for each line, in the order of the file. */
+function fromSource(premises) {
+  const byLine = new Map();
+  for (const premise of premises.filter((each) => !stepOf(each.step))) {
+    const [line] = sourceLines(premise);
+    const other = byLine.get(line);
+    if (line && (!other || other.text.length < premise.text.length)) byLine.set(line, premise);
+  }
+  return [...byLine.values()].sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
+}
+
+/**
+ * Each step comes after its premises and after the steps inside it, and the obligation last. To stay
+ * small, the graph of a chain leaves out names for terms, and premises that are lines of code.
+ */
 function graphOf(goal, selected) {
   const nodes = [];
   const rows = new Map();
@@ -67,68 +93,78 @@ function graphOf(goal, selected) {
     const element = entry(isSelected ? "node.selected" : "node", about);
     return nodes.push({ kind, element, from: [...new Set(from.filter((row) => row != null))] }) - 1;
   };
-  const premiseRow = (premise) => {
-    if (stepOf(premise.step)) return stepRow(stepOf(premise.step));
-    const key = JSON.stringify([premise.text, premise.file, premise.line]);
-    if (!rows.has(key)) rows.set(key, add("given", aboutPremise(premise), []));
-    return rows.get(key);
+  const givenRow = (premise) => {
+    const [line] = sourceLines(premise);
+    if (!rows.has(line)) rows.set(line, add("given", aboutPremise(premise), []));
+    return rows.get(line);
   };
+  const premiseRows = ({ premises = [] }) => [
+    ...premises.map((premise) => stepOf(premise.step)).filter(Boolean).map(stepRow),
+    ...fromSource(premises.filter((each) => CLAUSES.has(each.kind) || !chainOf(goal).length)).map(givenRow),
+  ];
   const stepRow = (step) => {
     if (!rows.has(step)) {
       rows.set(step, null);
-      const from = [...parts.get(step).map(stepRow), ...(step.premises ?? []).map(premiseRow)];
-      rows.set(step, add("step", aboutStep(step, goal), from, step === selected));
+      const from = [...parts.get(step).map(stepRow), ...premiseRows(step)];
+      if (!NAMINGS.has(step.kind)) rows.set(step, add("step", aboutStep(step, goal), from, step === selected));
     }
     return rows.get(step);
   };
   const chain = chainOf(goal).map(stepRow);
-  const given = (goal.uses ?? []).map(premiseRow);
+  const cited = premiseRows(goal);
   const used = new Set(nodes.flatMap((node) => node.from));
-  add("goal", aboutGoal(goal), [...chain, ...given].filter((row) => !used.has(row)), !selected);
+  add("goal", aboutGoal(goal), [...chain.filter((row) => !used.has(row)), ...cited], !selected);
   return chainGraph(nodes);
 }
 
 function markChain(goal) {
-  for (const step of chainOf(goal)) mark(stepLines(step), "in-chain");
-  mark([...sourceLines(goal), ...exitLines(goal)], "is-goal");
+  for (const step of chainOf(goal)) mark(stepLines(step), "chain");
+  mark([...sourceLines(goal), ...exitLines(goal)], "goal");
 }
 
 function showObligation(goal) {
   const chain = chainOf(goal);
-  const premises = [...(goal.uses ?? []), ...chain.flatMap((step) => step.premises ?? [])];
+  const given = fromSource(premisesOf(goal));
+  const code = chain.length ? given.filter((premise) => !CLAUSES.has(premise.kind)) : [];
+  mark(given.flatMap(sourceLines), "premise");
   markChain(goal);
-  for (const premise of premises) if (!stepOf(premise.step)) mark(sourceLines(premise), "is-premise");
   fill(
     detail,
-    h("h2", null, words(goal.kind), " ", goal.leap && badge("failed", "leap")),
+    h("h2", null, kindOf(goal), " ", goal.leap && badge("failed", "leap")),
     h("pre.claim", null, clauseOf(goal)),
     facts({
       function: goal.function,
       "checked at": exitLines(goal).map((line) => `line ${line.dataset.number}`),
       "Z3's proof": goal.proof_size ? plural(goal.proof_size, "node") : words(goal.outcome),
       certificate: goal.certificate,
-      "no steps, as": words(goal.why_none),
+      "no steps": goal.why_none,
+      gap: goal.gap,
     }),
     h("h3", null, "Why it holds"),
     graphOf(goal),
+    code.length > 0 && h("h3", null, "Code that it rests on"),
+    code.map((premise) => entry("premise", aboutPremise(premise))),
   );
   reveal(chain.flatMap(stepLines)[0] ?? sourceLines(goal)[0]);
 }
 
 function showStep(step, goal) {
-  const premises = (step.premises ?? []).map((premise) =>
-    stepOf(premise.step) ? aboutStep(stepOf(premise.step), goal) : aboutPremise(premise),
-  );
+  const all = step.premises ?? [];
+  const placeless = all.filter((premise) => !stepOf(premise.step) && !sourceLines(premise).length);
+  const premises = [
+    ...all.filter((premise) => stepOf(premise.step)).map((premise) => aboutStep(stepOf(premise.step), goal)),
+    ...[...fromSource(all), ...placeless.filter((premise) => premise.text !== step.reason)].map(aboutPremise),
+  ];
   const nodes = step.proof_nodes ?? [];
   const others = data.obligations.filter((other) => other !== goal && chainOf(other).includes(step));
   if (goal) markChain(goal);
-  for (const premise of premises) mark(premise.lines, "is-premise");
+  for (const premise of premises) mark(premise.href ? premise.lines.slice(0, 1) : premise.lines, "premise");
   mark(stepLines(step), "selected");
   fill(
     detail,
     h("h2", null, step.reason ?? words(step.kind)),
     h("pre.claim", null, step.text),
-    facts({ kind: words(step.kind), fact: step.fact, certificate: step.certificate, status: words(step.status) }),
+    facts({ kind: words(step.kind), fact: step.fact, certificate: step.certificate, status: step.line ? null : step.status }),
     premises.length > 0 && h("h3", null, "Premises"),
     premises.map((about) => entry(about.href ? "premise.step" : "premise", about)),
     nodes.length > 0 && [
@@ -164,8 +200,8 @@ function showLine(line) {
 }
 
 function show(parameters) {
-  const marks = ["in-chain", "is-goal", "is-premise", "selected", "pointed"];
-  for (const line of document.querySelectorAll(".line")) line.classList.remove(...marks);
+  for (const line of document.querySelectorAll(".line[data-role]")) delete line.dataset.role;
+  for (const line of document.querySelectorAll(".pointed")) line.classList.remove("pointed");
   const step = steps.get(parameters.get("step"));
   const file = linesOf.has(parameters.get("file")) ? parameters.get("file") : linesOf.keys().next().value;
   const [line] = linesAt(file, Number(parameters.get("line")));
@@ -181,27 +217,40 @@ function show(parameters) {
   else fill(detail, h("p", null, "This program has nothing to prove."));
 }
 
+function legend() {
+  const meanings = { ours: "written by vcot", chain: "in this chain", premise: "a premise", goal: "selected" };
+  const keys = Object.entries(meanings).map(([role, text]) => h("li", { "data-role": role }, text));
+  return h("ul.legend", null, keys, h("li", null, "Select any blue line number; j and k move."));
+}
+
 function listObligations() {
-  const isNotable = (goal) => chainOf(goal).length > 0 || goal.leap || !goal.proof_size;
+  const isNotable = (goal) => chainOf(goal).length > 0 || goal.leap || goal.outcome !== "proved" || goal.certificate === "failed";
+  const isEntry = (goal) => kindOf(goal).endsWith("entry");
+  const byPlace = (a, b) =>
+    (a.file ?? "").localeCompare(b.file ?? "") ||
+    (a.exit_line ?? a.line) - (b.exit_line ?? b.line) ||
+    isEntry(b) - isEntry(a) ||
+    a.line - b.line;
   const all = h("input", { type: "checkbox", change: () => draw() });
   const groups = h("div");
   const link = (goal) =>
     h(
       "a",
       { href: goalLink(goal), title: clauseOf(goal) },
-      h("span", null, words(goal.kind), h("small", null, clauseOf(goal))),
+      h("span", null, kindOf(goal), h("small", null, clauseOf(goal))),
       goal.leap && badge("failed", "leap"),
+      goal.outcome !== "proved" && badge("warning", goal.outcome),
       chainOf(goal).length > 0 && badge("good", chainOf(goal).length),
     );
   function draw() {
-    const shown = data.obligations.filter((goal) => all.checked || isNotable(goal));
+    const shown = data.obligations.filter((goal) => all.checked || isNotable(goal)).sort(byPlace);
     const names = [...new Set(shown.map((goal) => goal.function))];
-    fill(groups, names.map((name) => [h("h2", null, name), shown.filter((goal) => goal.function === name).map(link)]));
+    fill(groups, names.map((name) => [h("h2", { title: name }, name.replace(/^\w+::/, "")), shown.filter((goal) => goal.function === name).map(link)]));
     markCurrent(current && goalLink(current));
   }
   all.checked = !data.obligations.some(isNotable);
   const label = h("label", null, all, ` Show all ${plural(data.obligations.length, "obligation")}`);
-  fill(document.getElementById("list"), label, groups);
+  fill(document.getElementById("list"), label, groups, legend());
   draw();
 }
 
@@ -214,10 +263,8 @@ function findRoles() {
     for (const line of stepLines(step)) of(line).step = step;
   }
   for (const goal of data.obligations) {
-    const premises = [...(goal.uses ?? []), ...chainOf(goal).flatMap((step) => step.premises ?? [])];
-    const given = premises.filter((premise) => !stepOf(premise.step));
     for (const line of sourceLines(goal)) of(line).proved.push(goal);
-    for (const line of new Set(given.flatMap(sourceLines))) of(line).supports.push(goal);
+    for (const line of fromSource(premisesOf(goal)).flatMap(sourceLines)) of(line).supports.push(goal);
   }
   return found;
 }
