@@ -1,11 +1,12 @@
 """The functions that Verus checks under a program's flags. A hole anywhere else would test nothing."""
 
+import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from lift.verus.cargo import manifest
 from lift.verus.programs import MANIFEST, Program
 from lift.verus.source import Function, Source
 
@@ -44,8 +45,8 @@ def _name(function: Function) -> str:
 def _crate_of(program: Program, file: str) -> tuple[str, ...]:
     """In a Cargo workspace, a module's path may start with the name of its crate."""
     for key in (str(folder / MANIFEST) for folder in PurePosixPath(file).parents):
-        if key in program.files:
-            match manifest(program.files[key], key):
+        with suppress(tomllib.TOMLDecodeError):  # Cargo reports that.
+            match tomllib.loads(program.files.get(key, "").removeprefix("\ufeff")):
                 case {"lib": {"name": str(name)}} | {"package": {"name": str(name)}}:
                     return (name.replace("-", "_"),)
     return ()
