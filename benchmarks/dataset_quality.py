@@ -43,7 +43,11 @@ def figures(dataset: Path, published: Path | None, empty: int) -> dict[str, obje
     if empty:
         # Masking settles most tasks by a shortcut. This puts the empty answer itself to Verus.
         sample = random.Random(0).sample(tasks, min(empty, len(tasks)))
-        easy = [task.task_id for task in sample if not needs_answer(task.holed, task.solved, task.holes)]
+        easy = [
+            task.task_id
+            for task in sample
+            if not needs_answer(task.holed, task.solved, task.holes, beyond_goal=False)
+        ]
         found[f"may be left empty, of {len(sample)} sampled"] = f"{len(easy)} {easy}"
     return found
 
