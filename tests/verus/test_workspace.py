@@ -1,0 +1,104 @@
+"""A workspace of two crates through every command.
+
+`ledger-run.tar.xz` holds the folder that `vcot record tests/verus/ledger` writes.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import tarfile
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from lift.checking.leaps import find_leaps
+from lift.grading.grade import screened
+from lift.tasks.dataset import read_tasks
+from lift.verus.cargo import load_crate
+from lift.verus.record import narrowed, record, run_verus
+from lift.verus.runs import load_run
+
+LEDGER = Path(__file__).parent / "ledger"
+needs_cargo = pytest.mark.skipif(
+    not (shutil.which("cargo") and os.environ.get("CARGO_TARGET_DIR")),
+    reason="needs cargo, and $CARGO_TARGET_DIR to keep vstd in: building it takes minutes",
+)
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("recorded")
+    with tarfile.open(LEDGER.with_name("ledger-run.tar.xz")) as tar:
+        tar.extractall(folder, filter="data")
+    return folder / "ledger"
+
+
+def reply(program):
+    return "\n".join(
+        f"{path}\n```rust\n{text}```" for path, text in program.files.items() if path.endswith(".rs")
+    )
+
+
+def test_the_recorded_run_is_of_this_workspace_and_only_of_it(recorded):
+    run = load_run(recorded)
+    assert run.program == load_crate(LEDGER)
+    assert [log.name for log in run.logs] == ["shop/delivery", "stock/measure", "stock/shelf"]
+    assert {leap.function for leap in find_leaps(run)} >= {"shop::delivery::capped"}
+
+
+def test_the_recorded_run_is_lifted_masked_and_audited_without_verus(vcot, no_verus, recorded, tmp_path):
+    out = tmp_path / "out"
+    assert vcot("lift", recorded, "--out", out, "--jobs", 0).status == 0
+    obligations = pl.read_parquet(out / "obligations.parquet")
+    assert set(obligations["outcome"]) == {"proved"}
+    assert obligations["file"].n_unique() == 3
+    copy = shutil.copytree(LEDGER, tmp_path / "copy")
+    subprocess.run(["git", "apply", out / "lifted" / "ledger.patch"], cwd=copy, check=True)
+    assert load_crate(copy).files == load_crate(out / "lifted" / "ledger").files != load_crate(LEDGER).files
+
+    assert vcot("mask", out, "--out", out, "--jobs", 0).status == 0
+    tasks = list(read_tasks(out))
+    assert {task.bucket for task in tasks if task.dimension == "whole"} == {"proof", "codeproof"}
+    for task in tasks:
+        assert [fill.hole for fill in screened(task, reply(task.solved))] == list(task.holes)
+
+    assert vcot("audit", recorded, out, "--out", out, "--jobs", 0).status == 0
+    assert "error" not in set(pl.read_parquet(out / "findings.parquet")["severity"])
+
+
+@pytest.mark.verus
+@needs_cargo
+def test_cargo_gives_the_recorded_run_and_is_not_fooled_by_its_cache(recorded):
+    program = load_crate(LEDGER)
+    assert [log.name for log in record(program).logs] == [log.name for log in load_run(recorded).logs]
+    file = "stock/src/shelf.rs"
+    broken = program.with_files({file: program.files[file].replace("len() + 1", "len() + 2")})
+    verdict = run_verus(replace(broken, flags=narrowed((), ["stock::shelf"])))
+    assert [(error.message, error.place) for error in verdict.errors] == [
+        ("postcondition not satisfied", f"{file}:23:13")
+    ]
+    assert [log.name for log in verdict.run.logs] == ["stock/shelf"]
+
+
+@pytest.mark.verus
+@needs_cargo
+def test_a_whole_crate_is_graded_by_function(vcot, recorded, tmp_path):
+    assert vcot("lift", recorded, "--out", tmp_path, "--jobs", 0).status == 0
+    assert vcot("mask", tmp_path, "--out", tmp_path, "--jobs", 0, "--no-verify").status == 0
+    task = next(task for task in read_tasks(tmp_path) if task.bucket == "codeproof")
+    partial = task.filled(
+        [hole.placeholder if hole.function == "deliver" else hole.reference for hole in task.holes]
+    )
+    answers = [
+        {"task_id": task.task_id, "answer": reply(p), "sample": n}
+        for n, p in enumerate([task.solved, partial])
+    ]
+    (tmp_path / "answers.jsonl").write_text("\n".join(map(json.dumps, answers)))
+    assert vcot("grade", tmp_path, tmp_path / "answers.jsonl", "--out", tmp_path, "--jobs", 0).status == 0
+    whole, part = pl.read_parquet(tmp_path / "grades.parquet").to_dicts()
+    assert (whole["level"], part["level"]) == (3, 1)
+    assert {each["function"] for each in part["functions"] if each["level"] < 3} == {"deliver"}
+    assert "Shelf::add" in {each["function"] for each in part["functions"]}
