@@ -5,12 +5,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
 import toy_stages
+from demo_data import contents
 from waiting import eventually
 
+from lift import lift_programs
 from lift.pipeline import cluster
 from lift.pipeline.runner import Runner
 
@@ -32,7 +33,7 @@ def dask(tmp_path_factory):
 
         def start(*arguments):
             home = tmp_path_factory.mktemp("machine")
-            own = {"VCOT_CACHE": str(home), "PYTHONPATH": str(Path(toy_stages.__file__).parent)}
+            own = {"VCOT_CACHE": str(home), "PYTHONPATH": os.pathsep.join(sys.path)}
             command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]
             process = subprocess.Popen(command, cwd=home, env=os.environ | own, stderr=subprocess.DEVNULL)
             stack.enter_context(process)
@@ -49,12 +50,20 @@ def dask(tmp_path_factory):
         yield Cluster(address, {worker.pid: worker for worker in workers})
 
 
+def test_a_cluster_writes_the_same_bytes_as_this_machine(dask, demo_runs, tmp_path):
+    inputs = [demo_runs / name for name in ("running_max", "seating", "triangle")]
+    remote = Runner(scheduler=dask.address, cache=False)
+    assert lift_programs(inputs, tmp_path / "remote", verify=False, runner=remote).status == 0
+    lift_programs(inputs, tmp_path / "local", verify=False, runner=Runner(0))
+    assert contents(tmp_path / "remote") == contents(tmp_path / "local")
+
+
 def test_the_job_of_a_killed_worker_is_done_by_the_other(dask, tmp_path):
     items = [(number, (number, str(tmp_path))) for number in range(8)]
     results = Runner(scheduler=dask.address, cache=False).map(toy_stages.announce_once, items, label="test")
     with ThreadPoolExecutor() as threads:
         done = threads.submit(list, results)
-        eventually((tmp_path / "claimed").exists)
+        eventually(lambda: (tmp_path / "claimed").exists() or done.done())
         dask.workers[int((tmp_path / "claimed").read_text())].kill()
         assert done.result() == [(number, number * number) for number in range(8)]
 
