@@ -1,6 +1,6 @@
 """How the grader treats right and wrong answers on a seeded sample of a dataset, and what it costs.
 
-Usage: python benchmarks/grading_quality.py DATASET [--sample 200] [--seed 0] [--details FILE]
+Usage: python benchmarks/grading_quality.py DATASET [--sample 200] [--seed 0] [--routes] [--details FILE]
 
 It needs Verus. Costs are CPU seconds, children included; give it an empty $VCOT_CACHE to measure them.
 """
@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import random
+import re
 import statistics
 import tomllib
 from collections import Counter, defaultdict
@@ -47,23 +48,26 @@ def answers(task: Task, used: Counter[str]) -> Iterator[tuple[str, list[str]]]:
     yield "only the goal", saying(task, only_the_goal)
 
 
-def other_routes(tasks: list[Task]) -> Iterator[tuple[Task, str, list[str]]]:
+def other_routes(tasks: list[Task]) -> Iterator[tuple[Task, str, list[str], str]]:
     """Our own proof for one hole, and nothing in it, with the references in a task's other holes."""
-    for route in tomllib.loads(OTHER_ROUTES.read_text(encoding="utf-8"))["route"]:
-        for task in tasks:
-            if (task.program, task.dimension, task.bucket) == (route["program"], "type", "assertion"):
-                own = [hole for hole in task.holes if hole.function == route["function"]]
-                for hole in own[route["hole"] :][:1]:
-                    for kind, text in (("another route", route["proof"]), ("its hole left empty", "")):
-                        yield task, kind, [text + "\n" if h is hole else h.reference for h in task.holes]
+    written = tomllib.loads(OTHER_ROUTES.read_text(encoding="utf-8"))
+    by_program = {task.program: task for task in tasks if task.bucket == "assertion"}
+    for route in written["route"]:
+        task = by_program[route["program"]]
+        own = [h for h in task.holes if h.function == route["function"] and "assert forall" in h.reference]
+        lemmas = "\n".join(text for name, text in written["lemmas"].items() if name in route["proof"])
+        for kind, text in (("another route", route["proof"]), ("its hole left empty", "")):
+            fills = [f"{text}\n" if hole is own[0] else hole.reference for hole in task.holes]
+            yield task, kind, fills, lemmas if text else ""
 
 
-def measure(task: Task, kind: str, fills: list[str], timed: bool) -> dict[str, object]:
-    answer = task.filled(fills).files
+def measure(task: Task, kind: str, fills: list[str], lemmas: str = "", *, timed: bool) -> dict[str, object]:
+    answer = dict(task.filled(fills).files)
+    answer[task.file] = re.sub(r"verus!\s*\{", lambda start: start[0] + lemmas, answer[task.file], count=1)
     start = cpu()
     found = grade(task, {file: answer[file] for file in {hole.file for hole in task.holes}})
     row = {"task_id": task.task_id, "kind": kind, "seconds": cpu() - start, **asdict(found)}
-    if timed and found.level is not None and not found.rejected and found.verifies is not None:
+    if timed and not lemmas and found.level is not None and not found.rejected and found.verifies is not None:
         texts = [fill.text for fill in screened(task, {task.file: answer[task.file]})]
         start = cpu()
         bare = run_verus(replace(task.filled(texts), flags=ground_truth(task.solved).verdict.flags))

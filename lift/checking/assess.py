@@ -83,14 +83,13 @@ class Assessment:
     def follows(self) -> dict[Step, bool]:
         """Whether each step that could be put to the solver follows. Nothing follows from a contradiction."""
         calls = {step.mark for probe in self.probes for step in probe.steps if step.is_call}
-        found: dict[int, bool] = {}
+        found: dict[int, list[bool]] = {}
         for log, _, query in self._queries:
-            # Code after a loop that is not isolated, for one, can stand in two queries.
-            for mark, holds in entailed(query, calls, log.name).items():
-                found[mark] = holds and found.get(mark, True)
+            for mark, holds in entailed(query, calls, log.name):
+                found.setdefault(mark, []).append(holds)
         # Verus drops what comes after `assert(false)`, and a call that ensures nothing is no step.
         return {
-            step: found.get(step.mark, False) and not found.get(probe.mark + 1)
+            step: all(found.get(step.mark, [False])) and not any(found.get(probe.mark + 1, ()))
             for probe in self.probes
             for step in probe.steps
             if step.mark in found or (probe.mark in found and not step.is_call)

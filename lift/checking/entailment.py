@@ -22,31 +22,33 @@ def without_probes(query: Query) -> str | None:
     return write(goal) if goal else None
 
 
-def entailed(query: Query, calls: Collection[int], place: str = "") -> dict[int, bool]:
-    """For the mark of each step in the query, whether it follows; and True for that of each probe.
+def entailed(query: Query, calls: Collection[int], place: str = "") -> list[tuple[int, bool]]:
+    """The mark of each step in the query, with whether it follows; and that of each probe, with True.
 
-    A call's claim is what it ensures.
+    A call's claim is what it ensures. An answer can write marks of its own, so one may come twice.
     """
     if (goal := _probed_goal(query)) is None:
-        return {}
+        return []
     branches = list(_branches(goal))
-    own = {mark: _own_facts(branch, query) for mark, branch in branches if mark % SITE == 0}
-    labels = {mark: _claim(branch, mark in calls) for mark, branch in branches if mark % SITE}
+    own = {mark: _own_facts(branch, query) for mark, branch in reversed(branches) if mark % SITE == 0}
+    labels = [(mark, _claim(branch, mark in calls)) for mark, branch in branches if mark % SITE]
     for node in lists(goal):
         node[:] = ["true" if _mark(item) else item for item in node]
     problem, qids = switched(query, write(goal))
     checks = [
-        (mark, label, [number for number, qid in enumerate(qids) if qid in own[mark - mark % SITE]])
-        for mark, label in labels.items()
+        (mark, label, [number for number, qid in enumerate(qids) if qid in own.get(mark - mark % SITE, ())])
+        for mark, label in labels
         if label is not None
     ]
-    key = ("entailed", code_of("checking/switches.py"), z3_version(), problem, checks)
-    return dict.fromkeys(own, True) | remembered(key, lambda: _solve(problem, checks, place))
+    key = ("entailments", code_of("checking/switches.py"), z3_version(), problem, checks)
+    return [(mark, True) for mark in own] + remembered(key, lambda: _solve(problem, checks, place))
 
 
-def _solve(problem: Switched, checks: Sequence[tuple[int, str, list[int]]], place: str) -> dict[int, bool]:
+def _solve(
+    problem: Switched, checks: Sequence[tuple[int, str, list[int]]], place: str
+) -> list[tuple[int, bool]]:
     with board(problem, place) as z3:
-        return {mark: z3.attempt([label], facts).proved for mark, label, facts in checks}
+        return [(mark, z3.attempt([label], facts).proved) for mark, label, facts in checks]
 
 
 def _probed_goal(query: Query) -> Sexpr | None:

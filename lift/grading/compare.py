@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from lift.checking.trust import Logged, own_functions, trusted_in
 from lift.grading.rejection import Rejection
@@ -15,27 +16,32 @@ _EXEC_CALL = re.compile(
 )
 
 
-def compare(
-    answer: Run, reference: Run, free_contracts: Collection[str], free_bodies: Collection[str]
-) -> None:
-    """The functions named in the last two have a contract, or executable code, that the answer writes."""
+@dataclass(frozen=True)
+class Written:
+    """The names of the functions whose contract, and whose executable code, the answer writes."""
+
+    contracts: Collection[str]
+    bodies: Collection[str]
+
+
+def compare(answer: Run, reference: Run, written: Written) -> None:
     ours, theirs = own_functions(answer), own_functions(reference)
     for path, function in theirs.items():
         if path not in ours and _is_checked(function, reference):
             raise Rejection(f"it hides `{path}` from Verus")
     for path, function in ours.items():
         name, before = path.rpartition("::")[2], theirs.get(path)
-        if before is None and _is_in(function, reference) and not _is_checked(function, answer):
+        if before is None and name not in written.contracts and not _is_checked(function, answer):
             continue  # One of the task's own, which only the answer calls: Verus logs a stub when it is used.
         _compare_trust(function, answer, before, reference)
         if _may_not_end(function) and not (before and _may_not_end(before)):
             raise Rejection(f"`{path}` calls itself with no `decreases`")
-        if before is None or _contract(function) != _contract(before):
-            if before and (name not in free_contracts or function.has("is_external_body")):
+        if before is None or not _means_the_same(function, before):
+            if before and (name not in written.contracts or function.has("is_external_body")):
                 raise Rejection(f"it changes the meaning of the specification of `{path}`")
             if function.has("has_ensures") and not _is_checked(function, answer):
                 raise Rejection(f"Verus does not check `{path}` under the task's flags")
-        if before and name not in free_bodies and _exec_calls(function) != _exec_calls(before):
+        if before and name not in written.bodies and _exec_calls(function) != _exec_calls(before):
             raise Rejection(f"it changes what `{path}` calls")
 
 
@@ -48,11 +54,6 @@ def _compare_trust(function: Logged, answer: Run, before: Logged | None, referen
         raise Rejection(f"`{function.path}` rests on a new `{kind}`")
 
 
-def _is_in(function: Logged, reference: Run) -> bool:
-    name = function.path.rpartition("::")[2]
-    return re.search(rf"\bfn\s+(r#)?{re.escape(name)}\b", reference.program.files[function.file]) is not None
-
-
 def _is_checked(function: Logged, run: Run) -> bool:
     return any(f"\n;; {function.span}\n" in log.smt for log in run.logs)
 
@@ -61,10 +62,13 @@ def _may_not_end(function: Logged) -> bool:
     return function.has("is_recursive") and not function.has("has_decrease")
 
 
-def _contract(function: Logged) -> str:
-    """Parameters, `requires` and `ensures`, and the body of a spec function."""
-    text = function.between("decl", "inv_masks") + function.between("body_exp", "proof_exec_axioms")
-    return _INCIDENTAL.sub("", text)
+def _means_the_same(ours: Logged, theirs: Logged) -> bool:
+    """Compare contracts, and the bodies of spec functions. A log leaves out a body that nothing reveals."""
+    contracts, bodies = (
+        {_INCIDENTAL.sub("", function.between(*part)) for function in (ours, theirs)}
+        for part in (("decl", "inv_masks"), ("body_exp", "proof_exec_axioms"))
+    )
+    return len(contracts) == 1 and len(bodies - {""}) <= 1
 
 
 def _exec_calls(function: Logged) -> list[str]:

@@ -77,7 +77,7 @@ def _file_fills(file: str, holed: str, solved: str, holes: Sequence[Hole], text:
         raise VcotError(f"the task is broken outside its holes: {error.problem}", file) from None
     try:
         answer = parse(text)
-    except VcotError as error:
+    except ParseError as error:
         raise Rejection(f"{error.problem} ({error.place or file})", is_syntax=True) from None
     helpers = list(_new_items(answer, parsed(solved, file)))
     matcher = _Matcher(answer, helpers)

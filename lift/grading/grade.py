@@ -1,12 +1,14 @@
 """Grade one answer to one task."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from lift.checking.assess import Assessment, assess, empty_fills, ground_truth, passes
+from lift.checking.fragments import fragment
 from lift.checking.probes import Step
 from lift.errors import VcotError
-from lift.grading.compare import compare
+from lift.grading.compare import Written, compare
 from lift.grading.fills import Fill, find_fills
 from lift.grading.functions import FunctionGrade, failed_functions, grade_functions
 from lift.grading.refutations import Refutation, refutations
@@ -46,18 +48,21 @@ def grade(task: Task, answer: str | Mapping[str, str]) -> Grade:
     """Only a missing Verus raises. Any other fault of the task, the machine or ours gives level None."""
     find_toolchain()
     try:
-        try:
-            result = _grade(task, answer)
-        except Rejection as rejection:
-            kind = "syntax error" if rejection.is_syntax else "rejected"
-            syntax = False if rejection.is_syntax else None
-            result = Grade(0, f"{kind}: {rejection.reason}", not rejection.is_syntax, syntax)
-            result = replace(result, needs_answer=task.needs_answer)
+        result = _grade_or_reject(task, answer)
         if task.dimension == "whole" and not result.functions:
             result = replace(result, functions=failed_functions(task, result.level or 0, result.reason))
     except VcotError as error:
         return Grade(None, f"not graded: {error}", needs_answer=task.needs_answer)
     return result
+
+
+def _grade_or_reject(task: Task, answer: str | Mapping[str, str]) -> Grade:
+    try:
+        return _grade(task, answer)
+    except Rejection as rejection:
+        if rejection.is_syntax:
+            return Grade(0, f"syntax error: {rejection.reason}", syntax=False, needs_answer=task.needs_answer)
+        return Grade(0, f"rejected: {rejection.reason}", rejected=True, needs_answer=task.needs_answer)
 
 
 def screened(task: Task, answer: str | Mapping[str, str]) -> list[Fill]:
@@ -85,20 +90,22 @@ def _grade(task: Task, answer: str | Mapping[str, str]) -> Grade:
         raise VcotError(f"this Verus rejects the task's own reference ({said.place}: {said.message})")
     task = replace(task, flags=reference.verdict.flags)
     fills = screened(task, answer)
-    found = _assess(task, fills)
+    found = assess(task.holed, task.solved, [f.hole for f in fills], [f.text for f in fills], BUDGET)
     if not found.compiles:
         return Grade(0, _first_error(found), syntax=False, verifies=False, needs_answer=task.needs_answer)
     if found.verdict.solved:
-        contracts = {hole.function for hole in task.holes if hole.kind == "lemma" and not hole.keeps_contract}
-        bodies = {hole.function for hole in task.holes if hole.kind == "body"}
-        compare(found.verdict.run, reference.verdict.run, contracts, bodies)
+        compare(found.verdict.run, reference.verdict.run, _written(fills))
     return _judge(task, fills, found, reference)
 
 
-def _assess(task: Task, fills: Sequence[Fill]) -> Assessment:
-    return assess(
-        task.holed, task.solved, [fill.hole for fill in fills], [fill.text for fill in fills], BUDGET
-    )
+def _written(fills: Sequence[Fill]) -> Written:
+    contracts = set()
+    for fill in fills:
+        is_free = fill.hole.kind in ("lemma", "helper") and not fill.hole.keeps_contract
+        # The first function of any other fill is the task's own, or the frame that it is parsed in.
+        functions = fragment(fill.hole.kind, fill.text).source.functions[0 if is_free else 1 :]
+        contracts |= {function.name for function in functions}
+    return Written(contracts, {fill.hole.function for fill in fills if fill.hole.kind == "body"})
 
 
 def _judge(task: Task, fills: Sequence[Fill], found: Assessment, reference: Assessment) -> Grade:
@@ -153,12 +160,8 @@ def _first_error(found: Assessment) -> str:
 
 
 def _leap_reason(found: Assessment, reference: Assessment) -> str:
-    def excess(function: str) -> int:
-        return sum(x.function == function for x in found.leaps) - sum(
-            x.function == function for x in reference.leaps
-        )
-
-    worst = max((leap.function for leap in found.leaps), key=excess)
+    excess = Counter(leap.function for leap in found.leaps) - Counter(x.function for x in reference.leaps)
+    worst = excess.most_common(1)[0][0]
     count = len(found.leaps)
     return f"it has {count} leap{'s' * (count != 1)}, the reference {len(reference.leaps)}; see `{worst}`"
 

@@ -15,7 +15,7 @@ from inspect_ai.util import concurrency
 from lift.errors import VcotError
 from lift.grading.accuracy import WEIGHTS
 from lift.grading.answers import JUDGE_KEY
-from lift.grading.grade import grade
+from lift.grading.grade import Grade, grade
 from lift.tasks.dataset import read_tasks
 from lift.tasks.model import Task
 from lift.tasks.prompts import prompt_of
@@ -70,7 +70,7 @@ def level(dataset: str, judge: str | Model | None = None) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         task, reply = _tasks(dataset)[str(state.sample_id)], state.output.completion
         async with concurrency("verus", 1):  # The parser and the table of terms serve one thread at a time.
-            found = await anyio.to_thread.run_sync(grade, task, reply)
+            found = await anyio.to_thread.run_sync(_grade, task, reply)
         details = asdict(found)
         if judge and found.syntax is False and await _is_right(judge, task, reply):
             details |= {"level": 2, JUDGE_KEY: str(judge)}
@@ -79,6 +79,13 @@ def level(dataset: str, judge: str | Model | None = None) -> Scorer:
         return Score(value=WEIGHTS[details["level"]], explanation=found.reason, metadata=details)
 
     return score
+
+
+def _grade(task: Task, reply: str) -> Grade:
+    try:
+        return grade(task, reply)
+    except Exception as error:  # A fault of ours must not end an evaluation that has been paid for.
+        return Grade(None, f"not graded: {type(error).__name__}: {error}")
 
 
 async def _is_right(judge: str | Model, task: Task, reply: str) -> bool:

@@ -53,6 +53,11 @@ def test_no_step_follows_from_a_contradiction(fill):
     assert (found.level, found.verifies, found.step_recall) == (1, False, 0)
 
 
+def test_an_answer_cannot_pose_as_a_probe():
+    forged = "".join(f"if 0int == {hex(7310598 * 10**9 + n)}int {{ assert(true); }}" for n in range(4))
+    assert grade(EASY, answer(EASY, with_proof(EASY, forged))).level == 1
+
+
 def test_invariants_are_steps():
     found = grade(INVARIANT, answer(INVARIANT, "invariant i == out.len(), i <= xs.len(),"))
     assert (found.level, found.missing_steps) == (1, ("forall|k: int| 0 <= k < i ==> out[k] <= cap",))
