@@ -12,10 +12,11 @@ from lift.files import output
 from lift.pipeline.gathering import gather
 from lift.pipeline.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.summary import Summary
+from lift.verus.fit import check_fit
 from lift.verus.inputs import Input, read_program
 from lift.verus.programs import Program
 from lift.verus.record import accepted, narrowed, place_on_disk
-from lift.verus.runs import Run, load_run, run_files
+from lift.verus.runs import RUN_FILE, Run, load_run, run_files
 from lift.verus.toolchain import ToolchainError, find_toolchain, has_verus
 
 
@@ -124,6 +125,8 @@ def _read(item: Input, flags: tuple[str, ...]) -> Program | VcotError:
 def _load(item: Input, flags: tuple[str, ...]) -> Run | VcotError:
     try:
         run = load_run(item.path, item.name)
+        if not (item.path / RUN_FILE).is_file():
+            check_fit(run, item.path)
     except VcotError as error:
         return error
     more = () if set(flags) <= set(run.program.flags) else flags

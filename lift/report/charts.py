@@ -49,6 +49,7 @@ def lines(
         traces.append(
             {
                 "type": "scatter",
+                "connectgaps": True,
                 "mode": "lines+markers",
                 "name": _text(name),
                 "x": _texts(labels),
