@@ -19,7 +19,7 @@ STAGE_OPTIONS: Mapping[str, Mapping[str, object]] = {
     "mask": {"seed": int, "verify": bool, "whole": bool, "test_share": float},
     "regenerate": {"fixed": bool, "seed": int, "test_share": float},
     "export": {},
-    "audit": {},
+    "audit": {"verify": bool},
     "report": {},
 }
 """The stages in the order in which they run, each with the type or the choices of each of its options."""

@@ -81,7 +81,7 @@ def verus_versions() -> tuple[str, str] | None:
 def runs_of(
     items: Sequence[Input], verus: VerusOptions, runner: Runner
 ) -> Iterator[tuple[Input, Run | VcotError]]:
-    """Load the inputs that are runs and record the others, in order. To narrow a run is to record it again."""
+    """Load the inputs that are runs and record the others, in order. Narrowing records a run again."""
 
     def is_ready(item: Input) -> bool:
         return item.kind == "run" and not (verus.modules or verus.function)

@@ -42,7 +42,7 @@ def write_report(folder: str | PathLike[str]) -> Summary:
             tasks = write_tasks(site, read_tasks(top, failures))
             counts["tasks"] = len(tasks)
         if "findings" in sections:
-            findings = list(read_rows(top / FINDINGS_FILE, FINDINGS))
+            findings = [row for path in _findings(top) for row in read_rows(path, FINDINGS)]
             write_findings(site, findings, programs, tasks)
             counts["findings"] = len(findings)
         if "grades" in sections:
@@ -56,6 +56,11 @@ def write_report(folder: str | PathLike[str]) -> Summary:
     return Summary("report", len(sections), {}, tuple(failures), (top / "report/index.html",))
 
 
+def _findings(top: Path) -> list[Path]:
+    """The audit's, and the specifications that graded answers proved unsatisfiable."""
+    return [top / name for name in (FINDINGS_FILE, "refutations.parquet") if (top / name).is_file()]
+
+
 def _sections(top: Path) -> list[str]:
     remedy = "Give the --out folder of `vcot lift`, `mask`, `audit`, `grade` or `run`"
     if not top.is_dir():
@@ -63,7 +68,7 @@ def _sections(top: Path) -> list[str]:
     held = {
         "programs": manifest.is_lift_output(top),
         "tasks": is_dataset(top),
-        "findings": (top / FINDINGS_FILE).is_file(),
+        "findings": bool(_findings(top)),
         "grades": (top / "grades.parquet").is_file(),
     }
     if not any(held.values()):

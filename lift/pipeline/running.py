@@ -2,11 +2,13 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from os import PathLike, fspath
 from pathlib import Path
+from typing import Any
 
 from lift.errors import VcotError
+from lift.pipeline.auditing import audit_inputs
 from lift.pipeline.batch import lift_inputs
 from lift.pipeline.exporting import export_dataset
 from lift.pipeline.gathering import gather, named_again
@@ -91,11 +93,13 @@ def _stages(recipe: Recipe, source: _Source, out: Path, seed: int, runner: Runne
         yield Summary(recipe.stages[0], 0, failures=tuple(failures))
         return
     verus = VerusOptions(recipe.flags, recipe.modules, recipe.function)
-    credit = {"origin": source.origin, "licence": recipe.licence}
+    credit: dict[str, Any] = {"origin": source.origin, "licence": recipe.licence}
     has_output = False
     for stage in recipe.stages:
         options = recipe.options.get(stage, {})
         subjects = [out] if has_output else [item.path for item in items]
+        # What an earlier stage wrote has its flags inside.
+        asked = {} if has_output else asdict(verus)
         match stage:
             case "record":
                 summary, items = record_inputs(items, failures, out / "runs", verus, runner)
@@ -104,14 +108,15 @@ def _stages(recipe: Recipe, source: _Source, out: Path, seed: int, runner: Runne
             case "lift":
                 yield lift_inputs(items, failures, out, verus, runner, **options)
             case "mask":
-                flags = () if has_output else verus.all_flags
-                yield mask_programs(subjects, out, flags=flags, runner=runner, **credit, **options)
+                yield mask_programs(subjects, out, runner=runner, **asked, **credit, **options)
             case "regenerate":
                 yield regenerate_published(
                     _paths(recipe, source.folder)[0], out, runner=runner, **credit, **options
                 )
             case "export":
                 yield export_dataset(out, out / "export")
+            case "audit":
+                yield audit_inputs(subjects, out, runner=runner, **asked, **options)
             case "report":
                 yield write_report(out)
         has_output = has_output or stage != "record"
