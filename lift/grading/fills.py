@@ -7,12 +7,12 @@ none can close a bracket that it did not open.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from lift.checking.spelling import significant, spelling
 from lift.errors import ParseError, VcotError
 from lift.grading.rejection import Rejection
 from lift.tasks.model import Hole, Task, splice
 from lift.tasks.steps import parsed
 from lift.verus.source import Function, Item, Node, Source, parse, tokenize, walk
-from lift.verus.source.statements import CLAUSE_KEYWORDS
 
 
 @dataclass(frozen=True)
@@ -44,30 +44,6 @@ def find_fills(task: Task, answered: Mapping[str, str]) -> list[Fill]:
         elif answered[file].removeprefix("\ufeff").split() != holed[file].removeprefix("\ufeff").split():
             raise Rejection(f"it changes {file}, which has no hole")
     return fills
-
-
-def significant(nodes: Sequence[Node]) -> list[Node]:
-    """Leave out the commas and semicolons that a formatter may add or drop."""
-    kept = []
-    for index, node in enumerate(nodes):
-        before = nodes[index - 1].text if index else ";"
-        after = nodes[index + 1].text if index + 1 < len(nodes) else "{"
-        spare_comma = node.text == "," and (after in ("{", ",") or after in CLAUSE_KEYWORDS or before == "{")
-        if not (spare_comma or (node.text == ";" and before in (";", "{"))):
-            kept.append(node)
-    return kept
-
-
-def spelling(nodes: Sequence[Node]) -> list[str]:
-    """The tokens of a piece of code, equal for pieces that differ only in layout."""
-    words: list[str] = []
-    stack: list[Node | None] = list(reversed(significant(nodes)))
-    while stack:
-        node = stack.pop()
-        words.append(node.text if node else ")")
-        if node and node.kind == "group":
-            stack += [None, *reversed(significant(node.children))]
-    return words
 
 
 def _file_fills(file: str, holed: str, solved: str, holes: Sequence[Hole], text: str) -> list[Fill]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lift.checking.assess import Assessment
+from lift.checking.spelling import qualified
 from lift.grading.fills import Fill
 from lift.tasks.model import Hole, Task
 from lift.tasks.steps import parsed
@@ -21,13 +22,6 @@ class FunctionGrade:
     function: str
     level: int
     reason: str
-
-
-def qualified(function: Function) -> str:
-    owner = function.owner
-    type_ = "".join(owner.self_type.split()) if owner else ""
-    around = [f"<{type_} as {owner.trait}>" if owner.trait else type_] if owner else []
-    return "::".join([*function.module, *around, function.name])
 
 
 class Standing:

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lift.checking.assess import Assessment
-from lift.grading.fills import Fill, spelling
-from lift.grading.functions import Standing, qualified
+from lift.checking.spelling import qualified, spelling
+from lift.grading.fills import Fill
+from lift.grading.functions import Standing
 from lift.tasks.model import Task
 from lift.tasks.steps import parsed
 from lift.verus.source import Function, Source, Span, parse, tokenize

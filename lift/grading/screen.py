@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from lift.checking.fragments import fragment
-from lift.grading.fills import Fill, spelling
+from lift.checking.spelling import spelling
+from lift.grading.fills import Fill
 from lift.grading.rejection import Rejection
 from lift.tasks.steps import parsed
 from lift.verus.programs import Program

@@ -2,7 +2,8 @@
 
 from lift.checking.assess import empty_fills
 from lift.checking.fragments import Fragment, fragment
-from lift.grading.fills import Fill, spelling
+from lift.checking.spelling import spelling
+from lift.grading.fills import Fill
 from lift.grading.rejection import Rejection
 from lift.tasks.model import Hole
 from lift.verus.source import Clause, Function, Span, Statement, tokenize, walk

@@ -52,7 +52,7 @@ def run_limited(
             stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
-            start_new_session=True,
+            process_group=0,
         ) as process:
             try:
                 stdout, stderr = process.communicate(timeout=budget.seconds)

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lift.checking.assess import empty_fills
+from lift.checking.spelling import spelling
 from lift.errors import VcotError
 from lift.grading.accuracy import accuracy_table
 from lift.grading.answers import Answer, read_answers
-from lift.grading.fills import spelling
 from lift.grading.grade import Grade, screened
 from lift.grading.rejection import Rejection
 from lift.grading.replies import answered_files

@@ -1,0 +1,37 @@
+"""Spell code and name functions so that two versions of a program can be compared."""
+
+from collections.abc import Sequence
+
+from lift.verus.source import Function, Node
+from lift.verus.source.statements import CLAUSE_KEYWORDS
+
+
+def significant(nodes: Sequence[Node]) -> list[Node]:
+    """Leave out the commas and semicolons that a formatter may add or drop."""
+    kept = []
+    for index, node in enumerate(nodes):
+        before = nodes[index - 1].text if index else ";"
+        after = nodes[index + 1].text if index + 1 < len(nodes) else "{"
+        spare_comma = node.text == "," and (after in ("{", ",") or after in CLAUSE_KEYWORDS or before == "{")
+        if not (spare_comma or (node.text == ";" and before in (";", "{"))):
+            kept.append(node)
+    return kept
+
+
+def spelling(nodes: Sequence[Node]) -> list[str]:
+    """The tokens of a piece of code, equal for pieces that differ only in layout."""
+    words: list[str] = []
+    stack: list[Node | None] = list(reversed(significant(nodes)))
+    while stack:
+        node = stack.pop()
+        words.append(node.text if node else ")")
+        if node and node.kind == "group":
+            stack += [None, *reversed(significant(node.children))]
+    return words
+
+
+def qualified(function: Function) -> str:
+    owner = function.owner
+    type_ = "".join(owner.self_type.split()) if owner else ""
+    around = [f"<{type_} as {owner.trait}>" if owner.trait else type_] if owner else []
+    return "::".join([*function.module, *around, function.name])
