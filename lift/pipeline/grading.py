@@ -88,7 +88,7 @@ def _finding(task: Task, refuted: Refutation) -> Row:
         "task_id": task.task_id,
         "function": refuted.function,
         "line": refuted.line,
-        "check": "refuted-by-answer",
+        "check": "unsatisfiable",
         "severity": "error",
         "message": refuted.message,
         "evidence": "an answer proves it, and Verus accepts the proof",
