@@ -2,7 +2,8 @@
 
 import pyarrow as pa
 
-from lift.tables import schema
+from lift.audit.findings import Finding
+from lift.tables import Row, schema
 
 FINDINGS_FILE = "findings.parquet"
 FINDINGS = schema(
@@ -23,3 +24,23 @@ FINDINGS = schema(
         ("remedy", pa.string()),
     ],
 )
+
+
+def finding_row(program: str, subject: str, finding: Finding) -> Row:
+    """`subject` is the file as the user knows it. A finding about a task has the task's id instead."""
+    place, proof = finding.place, finding.proof
+    return {
+        "subject": place.task_id or subject,
+        "program": program,
+        "file": place.file,
+        "task_id": place.task_id,
+        "function": place.function,
+        "line": place.line,
+        "check": finding.check,
+        "severity": finding.severity,
+        "message": finding.message,
+        "evidence": finding.evidence,
+        "proof": proof.text if proof else None,
+        "proof_checked": proof.checked if proof else None,
+        "remedy": finding.remedy,
+    }

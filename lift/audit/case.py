@@ -1,0 +1,193 @@
+"""One program under audit, and what several checks want to know of it, worked out when first asked."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+
+from lift.audit.findings import Place
+from lift.audit.prover import Prover, Setting, setting_of
+from lift.checking.spelling import qualified
+from lift.checking.switches import goal_index
+from lift.checking.trust import Logged, Trust, own_functions, trusted
+from lift.checking.verify import Verdict, verify
+from lift.errors import ParseError
+from lift.limits import SOLVER_RLIMIT
+from lift.smt.script import Command
+from lift.smt.terms import Term
+from lift.tables import Row
+from lift.tasks.blocks import find_blocks
+from lift.tasks.model import Cut, Hole, Task
+from lift.tasks.published import published_cuts
+from lift.tasks.steps import Step, parsed, steps_between
+from lift.verus.diagnostics import Diagnostic
+from lift.verus.encoding import closure_defined
+from lift.verus.obligations import Unit, read_units
+from lift.verus.paths import Goal, paths
+from lift.verus.programs import Program
+from lift.verus.runs import Run
+from lift.verus.source import Function, Source, tokenize, walk
+from lift.verus.spans import LogSpan, log_span
+from lift.verus.sst import Sst
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A program, with whatever else its input says of it."""
+
+    program: Program
+    #: Logs that came with it. They serve when Verus does not.
+    run: Run | None = None
+    #: The program that it should only add proof to.
+    original: Program | None = None
+    #: If we lifted it: its rows, and the certificates that were written out.
+    steps: tuple[Row, ...] = ()
+    obligations: tuple[Row, ...] = ()
+    certificates: Mapping[str, str] = field(default_factory=dict)
+    #: The tasks whose ground truth it is.
+    tasks: tuple[Task, ...] = ()
+    #: For each of them that repeats another, the id of the first.
+    repeats: Mapping[str, str] = field(default_factory=dict)
+
+
+class Case:
+    def __init__(self, subject: Subject, with_verus: bool) -> None:
+        self.subject = subject
+        self.program = subject.program
+        self.prover = Prover()
+        self.verdict: Verdict | None = verify(subject.program) if with_verus else None
+        self.run = self.verdict.run if self.verdict and self.verdict.solved else subject.run
+        self.unparsed: dict[str, ParseError] = {}
+        self.sources = read_sources(subject.program, self.unparsed)
+        self._proved: dict[Unit, bool] = {}
+        self._settings: dict[Unit, Setting] = {}
+
+    def functions(self) -> Iterator[tuple[Source, Function]]:
+        return ((source, function) for source in self.sources.values() for function in source.functions)
+
+    @cached_property
+    def logged(self) -> dict[str, Logged]:
+        return own_functions(self.run) if self.run else {}
+
+    @cached_property
+    def trust(self) -> list[Trust]:
+        return trusted(self.run) if self.run else []
+
+    @cached_property
+    def lifted_lines(self) -> set[tuple[str, int]]:
+        """The lines that lifting added."""
+        placed = (row for row in self.subject.steps if row["line"] is not None)
+        return {(row["file"], line) for row in placed for line in range(row["line"], row["end_line"] + 1)}
+
+    @cached_property
+    def blocks(self) -> list[Cut]:
+        """All that a task may remove, by VCoT-Bench's rules or by ours."""
+        found = ((*published_cuts(s, file), *find_blocks(s, file).all()) for file, s in self.sources.items())
+        return [cut for cuts in found for cut in cuts]
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        logs = self.run.logs if self.run else ()
+        ssts = {log.sst: Sst(log.sst, log.name) for log in logs if log.sst}
+        return [unit for log in logs for unit in read_units(log, ssts.get(log.sst or ""))]
+
+    def setting(self, unit: Unit) -> Setting:
+        if unit not in self._settings:
+            self._settings[unit] = setting_of(unit.query)
+        return self._settings[unit]
+
+    def typed_setting(self, unit: Unit) -> Setting:
+        """A query's setting without the function's preconditions."""
+        return setting_of(unit.query, self.requires(unit))
+
+    def requires(self, unit: Unit) -> list[Command]:
+        """The preconditions in the query of a function's body: its last assertions before the goal."""
+        logged = self.logged.get(unit.path)
+        if logged is None or unit.span != log_span(logged.span):
+            return []
+        count = len(logged.sst.check(unit.path, "exec_proof_check").get("reqs", []))
+        commands = unit.query.commands[: goal_index(unit.query)]
+        asserted = (c for c in reversed(commands) if c.head == "assert" and not closure_defined(c))
+        return list(islice(asserted, count))[::-1]
+
+    def is_proved(self, unit: Unit) -> bool:
+        """Whether a query holds: Verus says so, or Z3 proves it again from the log."""
+        if not unit.obligations or (self.verdict and self.verdict.ok):
+            return True
+        if unit not in self._proved:
+            self._proved[unit] = self.prover.refutes(self.setting(unit), [denial(unit)], rlimit_of(unit))
+        return self._proved[unit]
+
+    def locate(self, span: LogSpan | None) -> tuple[Source, int] | None:
+        """Where a span of the logs starts, if that is in the program's own text."""
+        file = self.run.file_of(span.path) if self.run and span else None
+        source = self.sources.get(file or "")
+        return (source, source.offset(span.line, span.column)) if source and span else None
+
+    def place(self, *spans: LogSpan | None) -> Place:
+        """The place of the first span that is the program's own."""
+        found = next(filter(None, map(self.locate, spans)), None)
+        return place_at(*found) if found else Place(self.program.root)
+
+    def place_of(self, diagnostic: Diagnostic) -> Place:
+        span = diagnostic.span
+        if span is None or span.file is None:
+            return Place(self.program.root)
+        source = self.sources.get(span.file)
+        return (
+            place_at(source, source.offset(span.line, span.column))
+            if source
+            else Place(span.file, None, span.line)
+        )
+
+    def step_at(self, span: LogSpan | None) -> tuple[Source, Step] | None:
+        """The assertion, invariant or lemma call that a span starts in."""
+        source, offset = self.locate(span) or (None, 0)
+        function = source.function_at(offset) if source else None
+        if source is None or function is None:
+            return None
+        steps = steps_between(source, function.start, function.end)
+        return next(((source, s) for s in reversed(steps) if s.span.start <= offset < s.span.end), None)
+
+
+def read_sources(program: Program, unparsed: dict[str, ParseError]) -> dict[str, Source]:
+    sources = {}
+    for file, text in program.files.items():
+        try:
+            if file.endswith(".rs"):
+                sources[file] = parsed(text, file)
+        except ParseError as error:
+            unparsed[file] = error
+    return sources
+
+
+def declared_trust(source: Source, function: Function) -> list[str]:
+    """The attributes by which a function has Verus check less of it."""
+    words = {node.text for span in function.attributes for node in walk(tokenize(source[span])[0])}
+    words |= {"external_body"} if "axiom" in function.modifiers else set()
+    return [kind for kind in ("external_body", "external", "assume_termination") if kind in words]
+
+
+def place_at(source: Source, offset: int) -> Place:
+    function = source.function_at(offset)
+    return Place(source.path, qualified(function) if function else None, source.position(offset)[0])
+
+
+def place_in(task: Task, hole: Hole | None = None) -> Place:
+    if hole is None:
+        return Place(task.file, task_id=task.task_id)
+    return Place(hole.file, hole.function or None, hole.line, task.task_id)
+
+
+def denial(unit: Unit) -> Term:
+    """The assertion that Z3 must refute for a query to hold."""
+    return unit.query.commands[goal_index(unit.query)].term
+
+
+def goals(unit: Unit) -> dict[str, Goal]:
+    """Each obligation by its label, in the very terms that Verus wrote, so that triggers still match."""
+    return {goal.label: goal for goal in paths(denial(unit).args[0]).goals} if unit.obligations else {}
+
+
+def rlimit_of(unit: Unit) -> int:
+    return unit.query.rlimit or SOLVER_RLIMIT

@@ -1,0 +1,96 @@
+"""The checks, a module each, by what they need. A check has its function's name, with hyphens."""
+
+from collections.abc import Callable, Iterator
+
+from lift.audit.case import Case
+from lift.audit.checks.broken_specification import broken_specification
+from lift.audit.checks.broken_task import broken_task
+from lift.audit.checks.changed_code import changed_code
+from lift.audit.checks.changed_specification import changed_specification
+from lift.audit.checks.contradictory_axioms import contradictory_axioms
+from lift.audit.checks.contradictory_invariants import contradictory_invariants
+from lift.audit.checks.contradictory_precondition import contradictory_precondition
+from lift.audit.checks.dead_guard import dead_guard
+from lift.audit.checks.does_not_compile import does_not_compile
+from lift.audit.checks.does_not_verify import does_not_verify
+from lift.audit.checks.duplicate_task import duplicate_task
+from lift.audit.checks.empty_lemma import empty_lemma
+from lift.audit.checks.failed_certificate import failed_certificate
+from lift.audit.checks.leaked_answer import leaked_answer
+from lift.audit.checks.leap import leap
+from lift.audit.checks.needless_hole import needless_hole
+from lift.audit.checks.no_hole import no_hole
+from lift.audit.checks.stray_hole import stray_hole
+from lift.audit.checks.surviving_block import surviving_block
+from lift.audit.checks.trivial_postcondition import trivial_postcondition
+from lift.audit.checks.uncalled_lemma import uncalled_lemma
+from lift.audit.checks.unproved_assumption import unproved_assumption
+from lift.audit.checks.unproved_termination import unproved_termination
+from lift.audit.checks.unsatisfiable import unsatisfiable
+from lift.audit.checks.unstable_proof import unstable_proof
+from lift.audit.checks.unused_step import unused_step
+from lift.audit.checks.vacuous_lemma import vacuous_lemma
+from lift.audit.checks.verifies_empty import verifies_empty
+from lift.audit.checks.weak_specification import weak_specification
+from lift.audit.contracts import Contract
+from lift.audit.findings import Finding
+
+Check = Callable[[Case], Iterator[Finding]]
+ContractCheck = Callable[[Contract], Iterator[Finding]]
+
+OF_SOURCE: tuple[Check, ...] = (
+    does_not_compile,
+    unproved_assumption,
+    unproved_termination,
+    empty_lemma,
+    uncalled_lemma,
+    changed_code,
+    changed_specification,
+    failed_certificate,
+)
+"""These need nothing but the input, and see more with Verus or logs."""
+
+OF_CONTRACT: tuple[ContractCheck, ...] = (
+    contradictory_precondition,
+    unsatisfiable,
+    trivial_postcondition,
+    dead_guard,
+    weak_specification,
+    broken_specification,
+    vacuous_lemma,
+)
+"""These are asked of each function, and need logs: those of a run, or Verus to write them."""
+
+OF_LOGS: tuple[Check, ...] = (
+    does_not_verify,
+    contradictory_axioms,
+    contradictory_invariants,
+    leap,
+    unused_step,
+    unstable_proof,
+)
+"""These need logs too."""
+
+OF_TASKS: tuple[Check, ...] = (
+    no_hole,
+    duplicate_task,
+    stray_hole,
+    surviving_block,
+    leaked_answer,
+    broken_task,
+)
+"""These read a dataset's tasks."""
+
+OF_EMPTY_ANSWERS: tuple[Check, ...] = (needless_hole, verifies_empty)
+"""These need Verus."""
+
+
+def name_of(check: Check | ContractCheck) -> str:
+    return check.__name__.replace("_", "-")
+
+
+NAMES = tuple(
+    name_of(check)
+    for group in (OF_SOURCE, OF_CONTRACT, OF_LOGS, OF_TASKS, OF_EMPTY_ANSWERS)
+    for check in group
+)

@@ -1,0 +1,138 @@
+"""Trusted lemmas from which `false` follows, alone or together."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+
+from lift.audit.case import Case
+from lift.audit.checks.unsatisfiable import cannot_be_met
+from lift.audit.contracts import Contract, contracts_of, whole_log
+from lift.audit.findings import Finding, listed
+from lift.audit.prover import Setting
+from lift.audit.values import Value
+from lift.checking.trust import Logged
+from lift.smt.script import Command
+from lift.smt.terms import (
+    FALSE,
+    TRUE,
+    Binder,
+    Term,
+    app,
+    conjoin,
+    implies,
+    number,
+    substitute,
+    subterms,
+    value_of,
+)
+
+_INSTANCES = 32
+"""Of one axiom."""
+
+
+def contradictory_axioms(case: Case) -> Iterator[Finding]:
+    """Nothing calls the axioms here, so we do: on the numbers that they mention, and on shared unknowns."""
+    consistent = []
+    for contract in contracts_of(case):
+        if contract.is_lemma and contract.is_trusted:
+            alone = list(cannot_be_met(contract))
+            consistent += [] if alone else [contract]
+            yield from alone
+    trusted = {trust.function for trust in case.trust if trust.kind != "assume_termination"}
+    reported = set()
+    for log in case.run.logs if case.run and trusted else ():
+        commands = whole_log(log)
+        broadcast = {path: command for command in commands if (path := _broadcast_of(command)) in trusted}
+        declared = {command.subject for command in commands if command.head == "declare-fun"}
+        called = [c for c in consistent if _symbols(c) <= declared and c.logged.path not in broadcast]
+        if not broadcast and len(called) < 2:
+            continue
+        unknowns = _Unknowns(
+            [*(c.term for c in broadcast.values()), *(conjoin([*c.pre, c.post]) for c in called)]
+        )
+        axioms = {path: unknowns.of_quantifier(command.term) for path, command in broadcast.items()}
+        axioms |= {contract.logged.path: unknowns.of_contract(contract) for contract in called}
+        rest = tuple(command for command in commands if command not in broadcast.values())
+        setting = Setting(rest, f"(assert fuel_defaults){''.join(unknowns.declarations.values())}")
+        if (conflict := case.prover.conflict(setting, [], axioms)) and conflict not in reported:
+            reported.add(conflict)
+            yield _finding(case, [case.logged[path] for path in conflict])
+
+
+def _finding(case: Case, axioms: Sequence[Logged]) -> Finding:
+    signature = axioms[0].sst.signature(axioms[0].path)
+    return Finding(
+        "error",
+        case.place(signature.span if signature else None),
+        "these trusted lemmas give `false`, so any proof that uses them is worthless",
+        listed("The smallest set that conflicts:", (f"{a.file}:{a.line}: {a.path}" for a in axioms)),
+        "Correct one of them, or prove it instead of trusting it.",
+    )
+
+
+def _broadcast_of(command: Command) -> str:
+    headings = [text for text in command.comments if text.startswith("Broadcast ")]
+    return headings[-1].removeprefix("Broadcast ") if headings and command.head == "assert" else ""
+
+
+def _symbols(contract: Contract) -> set[str]:
+    """The functions that a contract mentions. Each module's log declares only those that it needs."""
+    terms = subterms(*contract.pre, contract.post)
+    return {
+        term.op for term in terms if term.op.endswith(".?") or term.op.startswith(("%%", "Poly%", "%Poly%"))
+    }
+
+
+class _Unknowns:
+    """The terms at which axioms are tried. Arguments of one type share two unknowns."""
+
+    def __init__(self, axioms: Sequence[Term]) -> None:
+        numerals = (value for term in subterms(*axioms) if (value := value_of(term)) is not None)
+        near = (value + step for value in dict.fromkeys([0, *numerals]) for step in (0, 1, -1))
+        self.numerals = [number(value) for value in dict.fromkeys(near)]
+        self.declarations: dict[object, str] = {}
+        self._names: dict[object, Term] = {}
+
+    def unknown(self, sort: str, *key: object) -> Term:
+        if (sort, key) not in self._names:
+            name = self._names[sort, key] = app(f"unknown%{len(self._names)}")
+            self.declarations[name] = f"(declare-const {name.op} {sort})"
+        return self._names[sort, key]
+
+    def of_contract(self, contract: Contract) -> Term:
+        """A generic axiom may have bounds that no type shares with another's, so it keeps its own types."""
+        is_generic = bool(contract.signature.type_parameters)
+        types = {
+            app(f"{name}&{end}"): self.unknown(sort, contract.logged.path, name)
+            for name in contract.signature.type_parameters
+            for end, sort in (("", "Type"), (".", "Dcr"))
+        }
+        owner = contract.logged.path if is_generic else ""
+        options = [self._options(argument, owner) for argument in contract.arguments]
+        statement = implies(conjoin(contract.pre), contract.post)
+        names = [argument.term for argument in contract.arguments]
+        return conjoin(
+            substitute(statement, types | dict(zip(names, values, strict=True)))
+            for values in _tuples(options)
+        )
+
+    def _options(self, value: Value, owner: str) -> list[Term]:
+        unknowns = [self.unknown(value.sort, owner, value.kind, index) for index in range(2)]
+        constants = filter(value.is_in_range, [*self.numerals, FALSE, TRUE])
+        return [*unknowns, *(c for c in constants if value.sort != "Poly")]
+
+    def of_quantifier(self, axiom: Term) -> Term:
+        """A broadcast lemma is `fuel ==> forall ...`, and its guards see to the types."""
+        statement = axiom.args[1] if axiom.op == "=>" else axiom
+        if not isinstance(statement, Binder):
+            return statement
+        numerals = {"Poly": [app("I", numeral) for numeral in self.numerals], "Int": self.numerals}
+        options = [[*numerals.get(v.sort, ()), self.unknown(v.sort)] for v in statement.variables]
+        return conjoin([statement, *(statement.at(values)[0] for values in _tuples(options))])
+
+
+def _tuples(options: Sequence[Sequence[Term]]) -> Iterator[tuple[Term, ...]]:
+    """The first choices for all arguments come before a late choice for any."""
+    seen: dict[tuple[Term, ...], None] = {}
+    for width in range(1, max(map(len, options), default=1) + 1):
+        seen |= dict.fromkeys(islice(product(*(own[:width] for own in options)), 2 * _INSTANCES))
+    return islice(seen, _INSTANCES)

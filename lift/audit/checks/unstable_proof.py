@@ -1,0 +1,28 @@
+"""Proofs that hang on Z3's random seed."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from lift.audit.case import Case, denial, rlimit_of
+from lift.audit.findings import Finding
+from lift.audit.prover import Prover
+
+SEEDS = (1, 2)
+
+
+def unstable_proof(case: Case) -> Iterator[Finding]:
+    """Bit-vector and nonlinear queries are left out: in a session Z3 solves them another way."""
+    units = [unit for unit in case.units if unit.obligations and not unit.prover and case.is_proved(unit)]
+    for seed in SEEDS:
+        with closing(Prover(seed)) as prover:
+            failed = [u for u in units if not prover.refutes(case.setting(u), [denial(u)], rlimit_of(u))]
+        for unit in failed:
+            units.remove(unit)
+            yield Finding(
+                "warning",
+                case.place(unit.span),
+                "this proof fails under another random seed, so an unrelated edit may break it",
+                f"With smt.random_seed and sat.random_seed at {seed}, Z3 leaves query {unit.index + 1} "
+                f"of the log {unit.log} open within Verus's limit of {rlimit_of(unit):,} resource units.",
+                "Add the steps that Z3 has to search for, or split the function.",
+            )

@@ -1,0 +1,50 @@
+"""Specifications that a function meets by returning a constant or an argument, and changing nothing."""
+
+from collections.abc import Iterator
+from itertools import islice, product
+
+from lift.audit.contracts import Contract
+from lift.audit.examples import inputs
+from lift.audit.findings import Finding, listed
+from lift.audit.lemmas import lemma
+from lift.audit.values import Condition, Value, plain_values, same, together
+from lift.smt.terms import subterms, value_of
+
+_CANDIDATES = 48
+
+
+def weak_specification(contract: Contract) -> Iterator[Finding]:
+    """A getter or a constructor is no fault: its specification allows that one result and no other."""
+    is_exec = contract.signature.mode == "exec"
+    outputs = [*(contract.result.parts if contract.result else ()), *contract.changed]
+    if not is_exec or not outputs or not contract.ensures or contract.is_vacuous:
+        return
+    prover, setting, pre, post = contract.prover, contract.setting, contract.pre, contract.post
+    if prover.proves(setting, pre, post):
+        return  # Every clause is reported as trivial.
+    options = [list(_idle(contract, output)) for output in outputs]
+    for idle in map(together, islice(product(*options), _CANDIDATES)):
+        if prover.proves(setting, [*pre, idle.term], post) and not prover.refutes(setting, [*pre, idle.term]):
+            if not prover.proves(setting, [*pre, post], idle.term):
+                promises = [clause.text for clause in contract.ensures]
+                yield Finding(
+                    "warning",
+                    contract.ensures[0].place,
+                    f"a body that does no work meets the specification: it holds whenever {idle.text}",
+                    listed("The postconditions:", contract.ensures),
+                    "Add a postcondition that ties the result to the arguments.",
+                    lemma(
+                        contract, "no_work_meets", [c.text for c in contract.requires], [idle.text], promises
+                    ),
+                )
+            return
+
+
+def _idle(contract: Contract, output: Value) -> Iterator[Condition]:
+    """The things that an output can be without any computing."""
+    if output in contract.changed:
+        options = [same(output.after, output.before)]
+    else:
+        numerals = [value for term in subterms(contract.post) if (value := value_of(term)) is not None]
+        options = [*plain_values(output, numerals[:4]), *(same(output, given) for given in inputs(contract))]
+    return (option for option in options if option and contract.can_state(option.term))

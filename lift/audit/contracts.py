@@ -1,0 +1,259 @@
+"""Each function's contract, clause by clause, with its arguments and its result left free."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from lift.audit.case import Case
+from lift.audit.findings import Place, one_line
+from lift.audit.prover import Prover, Setting, setting_of
+from lift.audit.values import Value, typed
+from lift.checking.trust import Logged
+from lift.smt.script import Command, queries
+from lift.smt.sexpr import Sexpr
+from lift.smt.sorts import Sorts
+from lift.smt.terms import FALSE, TRUE, Binder, Term, Variable, app, conjoin, smtlib, subterms
+from lift.verus.encoding import GLOBAL_LABEL, function_path, is_typing, source_name, typing
+from lift.verus.obligations import Unit
+from lift.verus.runs import Log
+from lift.verus.source import Function, Source
+from lift.verus.spans import LogSpan, log_span
+from lift.verus.sst import Signature, fields, span_of
+
+_RESULT = "result%"
+# How the names of arguments and type parameters end. A function with no argument is given one.
+_PARAMETERS = ("!", "!@0", "&", "&.", "no%param")
+
+
+@dataclass(frozen=True, eq=False)
+class Clause:
+    term: Term
+    place: Place
+    #: As the source has it; empty for one that a trait or a macro supplies.
+    text: str
+
+    def __str__(self) -> str:
+        return f"line {self.place.line}: {one_line(self.text) or '(from a trait or a macro)'}"
+
+
+@dataclass(frozen=True, eq=False)
+class Contract:
+    case: Case
+    logged: Logged
+    signature: Signature
+    #: The query of its body, if Verus checks one.
+    unit: Unit | None
+    #: It declares the arguments and the result, and says that they have their types.
+    setting: Setting
+    sorts: Sorts
+    arguments: tuple[Value, ...]
+    result: Value | None
+    requires: tuple[Clause, ...]
+    ensures: tuple[Clause, ...]
+
+    @property
+    def prover(self) -> Prover:
+        return self.case.prover
+
+    @property
+    def place(self) -> Place:
+        return self.case.place(self.signature.span)
+
+    @property
+    def written(self) -> tuple[Source, Function] | None:
+        return _written(self.case, self.signature)
+
+    @property
+    def pre(self) -> list[Term]:
+        return [clause.term for clause in self.requires]
+
+    @property
+    def post(self) -> Term:
+        return conjoin(clause.term for clause in self.ensures)
+
+    @property
+    def is_lemma(self) -> bool:
+        """Whether it is a `proof fn` that only states something: it makes and changes nothing."""
+        return self.signature.mode == "proof" and not self.result and not self.changed
+
+    @property
+    def is_trusted(self) -> bool:
+        return any(t.function == self.logged.path and t.kind != "assume_termination" for t in self.case.trust)
+
+    @property
+    def changed(self) -> list[Value]:
+        return [argument for argument in self.arguments if argument.type.name == "&mut"]
+
+    @cached_property
+    def is_vacuous(self) -> bool:
+        """Whether no call is possible, so that anything at all could be said of it."""
+        return self.prover.refutes(self.setting, self.pre)
+
+    @cached_property
+    def is_proved(self) -> bool:
+        units = [unit for unit in self.case.units if unit.path == self.logged.path]
+        return bool(units) and all(map(self.case.is_proved, units))
+
+    def can_state(self, term: Term) -> bool:
+        """Verus declares only what a module uses, so it may not know `Seq::len`, say."""
+        symbols = (part.op for part in subterms(term) if part.op.endswith((".", ".?")) or "./" in part.op)
+        return all(self.sorts.rank(symbol) for symbol in symbols)
+
+
+@lru_cache(maxsize=1)
+def contracts_of(case: Case) -> tuple[Contract, ...]:
+    """Those of the executable and proof functions, in the order of the logs."""
+    return tuple(_contracts(case))
+
+
+def _contracts(case: Case) -> Iterator[Contract]:
+    bodies = {
+        unit.path: unit
+        for unit in case.units
+        if unit.path in case.logged and unit.span == log_span(case.logged[unit.path].span)
+        if unit.prover != "bit_vector"
+    }
+    seen = set()
+    for log in case.run.logs if case.run else ():
+        everything = whole_log(log)
+        sorts, definitions = Sorts(everything), _definitions(everything)
+        own = [path for path, unit in bodies.items() if unit.log == log.name]
+        for path in [*own, *(path for _, path in definitions if path in case.logged and path not in bodies)]:
+            logged = case.logged[path]
+            signature = logged.sst.signature(path)
+            if signature and signature.mode != "spec" and path not in seen:
+                seen.add(path)
+                reader = _Reader(case, logged, signature, bodies.get(path), sorts)
+                yield reader.contract(
+                    everything, definitions.get(("req", path)), definitions.get(("ens", path))
+                )
+
+
+def whole_log(log: Log) -> tuple[Command, ...]:
+    """All that a log declares and assumes outside its queries."""
+    found = queries(f"{log.smt}\n(push)(check-sat)(pop)", log.name)
+    first = found[0]
+    return found[-1].commands if first.scope is not None else setting_of(first).shared
+
+
+def _definitions(commands: Sequence[Command]) -> dict[tuple[str, str], Command]:
+    """The axiom of each `req%f` and `ens%f`: the first assertion with its qid after its declaration."""
+    found, waiting = {}, ""
+    for command in commands:
+        if command.head == "declare-fun" and command.subject.startswith(("req%", "ens%")):
+            waiting = command.subject
+        elif waiting and command.head == "assert" and f":qid internal_{waiting[:3]}__" in command.text:
+            found[waiting[:3], function_path(waiting)], waiting = command, ""
+    return found
+
+
+def _written(case: Case, signature: Signature) -> tuple[Source, Function] | None:
+    source, offset = case.locate(signature.span) or (None, 0)
+    function = source.function_at(offset) if source else None
+    is_it = function and function.name.removeprefix("r#") == signature.path.rpartition("::")[2]
+    return (source, function) if source and function and is_it else None
+
+
+class _Reader:
+    def __init__(self, case: Case, logged: Logged, signature: Signature, unit: Unit | None, sorts: Sorts):
+        self.case, self.logged, self.signature, self.unit, self.sorts = case, logged, signature, unit, sorts
+        self.types = dict(signature.parameters)
+        self.declared: dict[str, str] = {}
+        self.fresh: list[str] = []
+        for command in unit.query.commands if unit else ():
+            if command.head == "declare-const" and command.subject.endswith(_PARAMETERS):
+                self.declared[command.subject] = str(command.node[2])
+
+    def contract(self, everything: tuple[Command, ...], req: Command | None, ens: Command | None) -> Contract:
+        function = self.logged.sst.function(self.logged.path)
+        decl = fields(function["decl"])
+        result = self._result(ens) if function["ens_has_return"] == "true" else None
+        if self.unit:
+            spans = [
+                span_of(node)
+                for node in self.logged.sst.check(self.logged.path, "exec_proof_check").get("reqs", [])
+            ]
+            stated = self.case.requires(self.unit)
+            setting, pre = setting_of(self.unit.query, stated), [command.term for command in stated]
+        else:
+            spans = [span_of(node) for node in decl["reqs"]]
+            setting, body = Setting(everything, "(assert fuel_defaults)"), self._body(req, None)
+            pre = [_unlabelled(part) for part in (body.args if len(spans) > 1 else [body])][: len(spans)]
+        ensures, given = self._ensures(self._body(ens, result), decl["enss"][1], len(decl["enss"][2]))
+        arguments = tuple(filter(None, map(self._argument, self.types)))
+        given += [typed(argument) for argument in arguments if not self.unit]
+        setting = setting.declaring("".join([*self.fresh, *(f"(assert {smtlib(term)})" for term in given)]))
+        requires = tuple(self._clauses("requires", pre, spans))
+        parts = (setting, self.sorts, arguments, result, requires, ensures)
+        return Contract(self.case, self.logged, self.signature, self.unit, *parts)
+
+    def _result(self, ens: Command | None) -> Value | None:
+        if ens is None or not isinstance(ens.term, Binder):
+            return None
+        last = ens.term.variables[-1]
+        self.fresh.append(f"(declare-const {_RESULT} {last.sort})")
+        return Value(source_name(last.op).strip("%"), self.signature.result, app(_RESULT), last.sort)
+
+    def _argument(self, name: str) -> Value | None:
+        symbol = next((s for s in (f"{name}!", f"{name}!@0") if s in self.declared), None)
+        return Value(name, self.types[name], app(symbol), self.declared[symbol]) if symbol else None
+
+    def _body(self, axiom: Command | None, result: Value | None) -> Term:
+        """The right side of `forall args. f(args) = body`, at the function's own constants."""
+        if axiom is None or not isinstance(axiom.term, Binder):
+            return axiom.term.args[1] if axiom else TRUE
+        variables = axiom.term.variables[: -1 if result else None]
+        values = [*map(self._constant, variables), *([result.term] if result else [])]
+        return axiom.term.at(values)[0].args[1]
+
+    def _constant(self, variable: Variable) -> Term:
+        """A method of a trait's implementation has boxed arguments in its contract, and not in its body."""
+        name = source_name(variable.op)
+        if name in self.types and (argument := self._argument(name)):
+            return argument.term if argument.sort == variable.sort else argument.boxed
+        if variable.op not in self.declared:
+            self.declared[variable.op] = variable.sort
+            self.fresh.append(f"(declare-const {variable.op} {variable.sort})")
+        return app(variable.op)
+
+    def _ensures(
+        self, body: Term, nodes: Sequence[Sexpr], defaults: int
+    ) -> tuple[tuple[Clause, ...], list[Term]]:
+        """Verus joins a trait's contract, the result's type and the clauses, and folds literals away."""
+        literals = [_literal(node) for node in nodes]
+        count = literals.count(None) + defaults
+        is_joined = body.op == "and" and (count != 1 or self._is_preamble(body.args[0]))
+        parts = list(body.args) if is_joined else [] if body in (TRUE, FALSE) else [body]
+        preamble, rest = parts[: max(len(parts) - count, 0)], iter(parts[max(len(parts) - count, 0) :])
+        terms = [literal or next(rest, None) for literal in literals]
+        clauses = self._clauses("ensures", terms, [span_of(node) for node in nodes])
+        place = self.case.place(self.signature.span)
+        inherited = [Clause(term, place, "") for term in preamble if term.op.startswith("ens%")]
+        return (*inherited, *clauses), [term for term in preamble if not term.op.startswith("ens%")]
+
+    def _is_preamble(self, term: Term) -> bool:
+        is_typed = is_typing(term) or typing(term) is not None or self.signature.result.bare.name == "nat"
+        return is_typed or term.op.startswith("ens%")
+
+    def _clauses(
+        self, keyword: str, terms: Sequence[Term | None], spans: Sequence[LogSpan | None]
+    ) -> Iterator[Clause]:
+        texts = [""] * len(spans)
+        if written := _written(self.case, self.signature):
+            source, function = written
+            own = [source[e] for c in function.clauses if c.keyword == keyword for e in c.expressions]
+            texts = (own + texts)[: len(spans)]
+        for term, span, text in zip(terms, spans, texts, strict=False):
+            if term is not None:
+                yield Clause(term, self.case.place(span, self.signature.span), text)
+
+
+def _unlabelled(clause: Term) -> Term:
+    return clause.args[1] if clause.op == "=>" and clause.args[0].op.startswith(GLOBAL_LABEL) else clause
+
+
+def _literal(node: Sexpr) -> Term | None:
+    match node[2]:
+        case ["Exp", "Const", ["Constant", "Bool", str(truth)]]:
+            return app(truth)
+    return None

@@ -1,0 +1,91 @@
+"""Run the checks on one program, and account for those that could not run."""
+
+from collections.abc import Callable, Collection, Iterable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+
+from lift.audit import checks
+from lift.audit.case import Case, Subject
+from lift.audit.contracts import contracts_of
+from lift.audit.findings import Finding, Place
+from lift.audit.lemmas import confirmed
+from lift.errors import VcotError
+
+NOT_CHECKED = "not-checked"
+UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True)
+class Examined:
+    findings: tuple[Finding, ...]
+    #: False if a clock or a crash stopped a check, so that another try may find more.
+    settled: bool
+
+
+def examine(subject: Subject, *, with_verus: bool, only: Collection[str] = checks.NAMES) -> Examined:
+    case = Case(subject, with_verus)
+    session = _Session(case, only)
+    with closing(case.prover):
+        session.run_all()
+    findings = confirmed(case, list(dict.fromkeys(session.findings)))
+    order = sorted(findings, key=lambda f: (f.place.task_id or "", f.place.file, f.place.line or 0))
+    return Examined(tuple(order), session.settled)
+
+
+class _Session:
+    def __init__(self, case: Case, only: Collection[str]) -> None:
+        self.case, self.only = case, only
+        self.findings: list[Finding] = []
+        self.settled = True
+
+    def run_all(self) -> None:
+        case, whole = self.case, Place(self.case.program.root)
+        needs_logs = [*checks.OF_CONTRACT, *checks.OF_LOGS]
+        needs_verus = checks.OF_EMPTY_ANSWERS if case.subject.tasks else ()
+        skipped = [*(() if case.run else needs_logs), *needs_verus]
+        if case.verdict is None:
+            self.skip(skipped, "Verus is missing or switched off", "Set $VERUS, or audit a recorded run.")
+        elif not case.verdict.ok:
+            self.skip(skipped, "Verus rejects the program", "Repair the program, and audit it again.")
+        for check in (*checks.OF_SOURCE, *checks.OF_TASKS, *(needs_verus if case.verdict else ())):
+            self.run(checks.name_of(check), whole, partial(check, case))
+        if case.run is None:
+            return
+        # All checks of one function come together, so that Z3 reads each log once.
+        for contract in (
+            contracts_of(case) if any(checks.name_of(c) in self.only for c in checks.OF_CONTRACT) else ()
+        ):
+            for each in checks.OF_CONTRACT:
+                self.run(checks.name_of(each), contract.place, partial(each, contract))
+        for check in checks.OF_LOGS:
+            self.run(checks.name_of(check), whole, partial(check, case))
+
+    def run(self, name: str, place: Place, check: Callable[[], Iterable[Finding]]) -> None:
+        if name not in self.only:
+            return
+        self.case.prover.exhausted = 0
+        try:
+            for finding in check():
+                self.findings.append(replace(finding, check=name))
+        except VcotError as error:
+            self.settled = False
+            message = f"`{name}` stopped: {error.problem}"
+            remedy = error.remedy or "Audit it again, or narrow the work with --module."
+            self.findings.append(Finding("warning", place, message, str(error), remedy, check=NOT_CHECKED))
+        if count := self.case.prover.exhausted:
+            self.findings.append(
+                Finding(
+                    "note",
+                    place,
+                    f"`{name}` is undecided here, which is neither a fault nor a pass",
+                    f"Z3 reached its resource limit on {count} of the check's questions.",
+                    "Read this part yourself.",
+                    check=UNDECIDED,
+                )
+            )
+
+    def skip(self, skipped: Iterable[checks.Check | checks.ContractCheck], why: str, remedy: str) -> None:
+        if names := [name for name in map(checks.name_of, skipped) if name in self.only]:
+            place, message = Place(self.case.program.root), f"some checks did not run: {why}"
+            self.findings.append(Finding("note", place, message, ", ".join(names), remedy, check=NOT_CHECKED))

@@ -1,0 +1,112 @@
+"""Evidence that a user can check: a small `proof fn` about a contract, in the source's own words."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from lift.audit.case import Case
+from lift.audit.contracts import Contract
+from lift.audit.findings import Finding, Lemma
+from lift.checking.verify import verify
+from lift.tasks.model import splice
+from lift.verus.source import Function, Source, tokenize, walk
+from lift.verus.source.tokens import at, skip_attributes, skip_type
+
+_MUTABLE = re.compile(r"&\s*('\w+\s+)?mut\s+")
+
+
+def lemma(
+    contract: Contract, prefix: str, before: Iterable[str], after: Iterable[str], ensures: Iterable[str]
+) -> Lemma | None:
+    """A lemma over the function's arguments and result. It requires `before` and `after`.
+
+    The first are read as preconditions, and the rest as postconditions. A `&mut` argument `v` becomes two,
+    `old_v` and `new_v`. There is no lemma for a trait's method, since none can stand beside it.
+    """
+    before, after, ensures = list(before), list(after), list(ensures)
+    source, function = contract.written or (None, None)
+    if not source or not function or not all([*before, *after, *ensures]):
+        return None
+    if function.owner and (function.owner.kind == "trait" or function.owner.trait):
+        return None
+    changed = {argument.text for argument in contract.changed}
+    requires = [_unmutated(text, changed, "old_") for text in before]
+    requires += [_unmutated(text, changed, "new_") for text in after]
+    parameters = _parameters(source, function, changed)
+    if contract.result and function.return_name and function.return_type:
+        parameters.append(f"{function.return_name}: {source[function.return_type]}")
+    name = f"{prefix}_{function.name.removeprefix('r#')}"
+    generics = source[function.generics] if function.generics else ""
+    lines = [f"proof fn {name}{generics}({', '.join(parameters)})"]
+    lines += [f"    {source[function.where]}"] if function.where else []
+    for keyword, clauses in (
+        ("requires", requires),
+        ("ensures", [_unmutated(t, changed, "new_") for t in ensures]),
+    ):
+        lines += [f"    {keyword}", *(f"        {clause}," for clause in clauses)] if clauses else []
+    return Lemma(name, "\n".join([*lines, "{", "}"]).replace("\r\n", "\n"), function.end)
+
+
+def _parameters(source: Source, function: Function, changed: set[str]) -> list[str]:
+    text = source[function.params]
+    nodes, index, found = tokenize(text)[0][0].children, 0, []
+    while index < len(nodes):
+        end = skip_type(nodes, index, [","])
+        first = skip_attributes(nodes, index)
+        first += nodes[first].text in ("mut", "tracked")
+        written = text[nodes[first].start : nodes[end - 1].end]
+        if nodes[first].text in ("Tracked", "Ghost") and at(nodes, first + 1).children:
+            name = nodes[first + 1].children[-1].text
+            written = f"{name}: {written.partition('<')[2].removesuffix('>')}"
+        name, _, type_ = _MUTABLE.sub("&", written).partition(":")
+        name, type_ = name.strip("& "), type_.strip() or "&Self"
+        found += [f"{age}_{name}: {type_}" for age in ("old", "new")] if name in changed else [written]
+        index = end + 1
+    return found
+
+
+def _unmutated(clause: str, changed: set[str], age: str) -> str:
+    """Write `old(v)` as `old_v`, `final(v)` as `new_v`, and a bare `v` by its `age`."""
+    edits: list[tuple[int, int, str]] = []
+    nodes = list(walk(tokenize(clause)[0]))
+    for index, node in enumerate(nodes):
+        previous = [earlier.text for earlier in nodes[max(index - 2, 0) : index]]
+        if node.text in changed and previous in (["old", "("], ["final", "("]):
+            prefix = "old_" if previous[0] == "old" else "new_"
+            edits.append((nodes[index - 2].start, nodes[index - 1].end, prefix + node.text))
+        elif node.text in changed and previous[-1:] != ["."]:
+            edits.append((node.start, node.end, age + node.text))
+    return splice(clause, edits)
+
+
+def confirmed(case: Case, findings: Sequence[Finding]) -> list[Finding]:
+    """Have Verus check all the lemmas in one run. One that it rejects goes, and its finding stays."""
+    lemmas = [(finding.place.file, finding.proof) for finding in findings if finding.proof]
+    if not lemmas or not case.verdict or not case.verdict.solved:
+        return list(findings)
+    accepted = _accepted(case, lemmas, tries=2)
+    return [
+        replace(f, proof=replace(f.proof, checked=True) if f.proof in accepted else None) if f.proof else f
+        for f in findings
+    ]
+
+
+def _accepted(case: Case, lemmas: Sequence[tuple[str, Lemma]], tries: int) -> set[Lemma]:
+    assert case.verdict is not None
+    program = case.verdict.run.program
+    files, lines = dict(program.files), {}
+    shifts = dict.fromkeys(files, 0)
+    for number, (file, found) in enumerate(sorted(lemmas, key=lambda pair: pair[1].offset)):
+        # A function may have two findings of one kind.
+        added = "\n" + found.text.replace(found.name, f"{found.name}_{number}", 1) + "\n"
+        offset = found.offset + shifts[file]
+        first = files[file].count("\n", 0, offset) + 2
+        lines[file, found] = (range(first, first + found.text.count("\n") + 1), f"{found.name}_{number}\n")
+        files[file] = files[file][:offset] + added + files[file][offset:]
+        shifts[file] += len(added)
+    verdict = verify(program.with_files(files), adapt=False)
+    blamed = {(span.file, span.line) for error in verdict.errors for span in error.spans}
+    clean = [key for key, (own, _) in lines.items() if not any((key[0], line) in blamed for line in own)]
+    if verdict.solved:
+        return {key[1] for key in clean if any(lines[key][1] in log.smt for log in verdict.run.logs)}
+    return _accepted(case, clean, tries - 1) if tries > 1 and 0 < len(clean) < len(lemmas) else set()

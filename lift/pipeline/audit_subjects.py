@@ -1,0 +1,162 @@
+"""Turns the inputs of `vcot audit` into programs, each with its tasks, its lifted steps and its original."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from lift.audit.case import Subject
+from lift.errors import VcotError
+from lift.files import read_text
+from lift.pipeline.gathering import gather
+from lift.pipeline.manifest import count_lifted, is_lift_output, is_tree, lifted_files, read_lifted
+from lift.pipeline.sources import open_source
+from lift.tasks.dataset import is_dataset, read_tasks
+from lift.tasks.layout import layout_root
+from lift.tasks.masking import fingerprint
+from lift.tasks.model import Task
+from lift.verus.inputs import Input, read_program
+from lift.verus.programs import Program
+from lift.verus.record import place_on_disk
+from lift.verus.runs import load_run
+
+_ARCHIVES = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
+
+
+@dataclass(frozen=True)
+class Named:
+    """A program's name, and each of its files as the user knows it."""
+
+    program: str
+    files: Mapping[str, str] = field(default_factory=dict)
+
+
+Found = tuple[Named, Subject | VcotError]
+
+
+def unpacked(path: Path) -> Path:
+    return open_source(str(path), None).folder if path.name.endswith(_ARCHIVES) and path.is_file() else path
+
+
+def find_subjects(
+    paths: Sequence[Path], flags: tuple[str, ...], failures: list[VcotError]
+) -> tuple[Iterator[Found], int]:
+    """The programs at `paths`, and about how many there are."""
+    tops = dict.fromkeys(map(_top, map(unpacked, paths)))
+    folders = [top for top in tops if is_lift_output(top) or is_dataset(top)]
+    items, missing = gather([top for top in tops if top not in folders])
+    failures += missing
+    total, streams = len(items), [_of_inputs(items)]
+    for folder in folders:
+        try:
+            truths = _ground_truths(folder, failures) if is_dataset(folder) else {}
+            total += max(len(truths), count_lifted(folder) if is_lift_output(folder) else 0)
+            streams.append(_of_folder(folder, truths, failures))
+        except VcotError as error:
+            failures.append(error)
+    return ((named, _flagged(subject, flags)) for stream in streams for named, subject in stream), total
+
+
+def _top(path: Path) -> Path:
+    """`out/lifted` stands for `out`, and an unpacked archive for the dataset that is all it holds."""
+    if path.name == "lifted" and is_lift_output(path.parent):
+        return path.parent
+    inside = [child for child in path.iterdir() if not child.name.startswith(".")] if path.is_dir() else []
+    return inside[0] if len(inside) == 1 and is_dataset(inside[0]) and not is_dataset(path) else path
+
+
+def _flagged(subject: Subject | VcotError, flags: tuple[str, ...]) -> Subject | VcotError:
+    if isinstance(subject, VcotError) or not flags:
+        return subject
+    program = replace(subject.program, flags=subject.program.flags + flags)
+    return replace(
+        subject, program=program, tasks=tuple(replace(t, flags=program.flags) for t in subject.tasks)
+    )
+
+
+def _of_inputs(items: Sequence[Input]) -> Iterator[Found]:
+    for item in items:
+        try:
+            run = load_run(item.path, item.name) if item.kind == "run" else None
+            program = run.program if run else read_program(item)
+        except VcotError as error:
+            yield Named(item.name), error
+            continue
+        paths = {
+            key: str(item.path / key) if run else place_on_disk(key, item, program) for key in program.files
+        }
+        yield Named(item.name, paths), Subject(program, run)
+
+
+def _ground_truths(folder: Path, failures: list[VcotError]) -> dict[tuple[str, str], Subject]:
+    """The tasks of a dataset by their ground truth, whose text they share."""
+    groups: dict[tuple[str, str], list[Task]] = {}
+    firsts: dict[str, str] = {}
+    repeats: dict[str, str] = {}
+    for task in read_tasks(folder, failures):
+        if (first := firsts.setdefault(fingerprint(task), task.task_id)) != task.task_id:
+            repeats[task.task_id] = first
+        group = groups.setdefault(_key(task.solved), [])
+        files = (group[0] if group else task).solved.files
+        group.append(replace(task, reference=files[task.file], files=files if task.files else {}, details={}))
+    return {
+        key: Subject(
+            tasks[0].solved,
+            tasks=tuple(tasks),
+            repeats={task.task_id: repeats[task.task_id] for task in tasks if task.task_id in repeats},
+        )
+        for key, tasks in sorted(groups.items())
+    }
+
+
+def _key(program: Program) -> tuple[str, str]:
+    return program.name, replace(program, flags=()).digest()
+
+
+def _of_folder(
+    folder: Path, truths: dict[tuple[str, str], Subject], failures: list[VcotError]
+) -> Iterator[Found]:
+    names = {name for name, _ in truths}
+    try:
+        for done in read_lifted(folder, failures) if is_lift_output(folder) else ():
+            paths = dict(zip(done.lifted.files, lifted_files(done.lifted), strict=True))
+            written = sorted((folder / "certificates" / done.name).glob("*.smt2"))
+            yield (
+                Named(done.name, paths),
+                replace(
+                    truths.pop(_key(done.lifted), Subject(done.lifted)),
+                    original=done.original,
+                    steps=tuple(done.steps),
+                    obligations=tuple(done.obligations),
+                    certificates={path.stem: read_text(path) for path in written},
+                ),
+            )
+    except VcotError as error:
+        failures.append(error)
+    layout = layout_root(folder)
+    for subject in truths.values():
+        program, top = subject.program, "org/" if layout else ""
+        paths = {
+            key: top + (f"{program.name}/{key}" if is_tree(program) else f"{program.name}.rs")
+            for key in program.files
+        }
+        yield Named(program.name, paths), subject
+    if layout:  # A ground truth may have no task.
+        files = sorted((layout / "org").glob("*.rs"))
+        yield from _of_inputs([Input(path.stem, path, "file") for path in files if path.stem not in names])
+
+
+class Originals:
+    """The programs of `--against`, found by name."""
+
+    def __init__(self, path: Path) -> None:
+        self._items, failures = gather([unpacked(path)])
+        if not self._items:
+            raise failures[0]
+
+    def of(self, program: str, is_only: bool) -> Program | None:
+        """One program is compared with one original whatever they are called."""
+        stem = program.rpartition("/")[2]
+        exact = [item for item in self._items if item.name == program]
+        alike = [item for item in self._items if item.name.rpartition("/")[2] == stem]
+        found = exact or alike or (self._items if is_only else [])
+        return read_program(found[0]) if len(found) == 1 else None

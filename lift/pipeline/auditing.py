@@ -1,0 +1,134 @@
+"""`vcot audit`: programs, runs and datasets in, findings out."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+from lift.audit.checks import NAMES
+from lift.audit.examine import NOT_CHECKED, examine
+from lift.audit.table import FINDINGS, FINDINGS_FILE, finding_row
+from lift.errors import VcotError
+from lift.files import output
+from lift.pipeline.audit_subjects import Found, Originals, find_subjects
+from lift.pipeline.recording import verus_versions
+from lift.pipeline.runner import DEFAULT_RUNNER, Runner
+from lift.pipeline.summary import Summary
+from lift.tables import Row, table_writer
+from lift.verus.record import narrowed
+
+_SEVERITIES = ("error", "warning", "note")
+_NO_CLEAN_BILL = (
+    "A finding is proved, but Z3 cannot prove the absence of one: no finding is not a clean bill."
+)
+
+
+def audit_inputs(
+    inputs: Sequence[str | PathLike[str]],
+    out: str | PathLike[str],
+    *,
+    against: str | PathLike[str] | None = None,
+    verify: bool = True,
+    checks: Sequence[str] = (),
+    flags: Sequence[str] = (),
+    modules: Sequence[str] = (),
+    function: str | None = None,
+    runner: Runner = DEFAULT_RUNNER,
+    on_finding: Callable[[Row], None] | None = None,
+) -> Summary:
+    """Look for defects in programs, runs, lifted programs and datasets, and write `out/findings.parquet`.
+
+    `against` holds the originals, to which the programs should add only proof. Without `verify`, Verus is
+    not used. `checks` names the only checks to run. `on_finding` is given each row as it is written.
+    """
+    if unknown := [name for name in checks if name not in NAMES]:
+        raise VcotError("there is no such check", unknown[0], f"Choose from {', '.join(sorted(NAMES))}")
+    failures: list[VcotError] = []
+    originals = Originals(Path(against)) if against is not None else None
+    subjects, total = find_subjects(
+        [Path(path) for path in inputs], narrowed(flags, modules, function), failures
+    )
+    if not total:
+        return Summary("audit", 0, failures=tuple(failures) or (VcotError("there is nothing to audit"),))
+    tools = verus_versions() if verify else None
+    stage = partial(examine, with_verus=tools is not None, only=tuple(checks) or NAMES)
+    tally = _Tally()
+    items = tally.counted(_with_originals(subjects, originals, total == 1, tally))
+    with output(Path(out), "audit") as files, table_writer(files.path(FINDINGS_FILE), FINDINGS) as table:
+        for named, result in runner.map(
+            stage, items, label="audit", total=total, tools=tools, keep=lambda r: r.settled
+        ):
+            if isinstance(result, VcotError):
+                result.place = named.files.get(result.place, result.place or named.program)
+                failures.append(result)
+                continue
+            tally.programs += 1
+            for finding in result.findings:
+                row = finding_row(named.program, named.files.get(finding.place.file, named.program), finding)
+                table.append(row)
+                tally.findings[finding.severity, finding.check] += 1
+                if on_finding:
+                    on_finding(row)
+    notes = tally.notes(has_verus=tools is not None, wanted_verus=verify)
+    has_errors = any(severity == "error" for severity, _ in tally.findings)
+    return Summary(
+        "audit",
+        tally.programs,
+        tally.counts(),
+        tuple(failures),
+        (Path(out) / FINDINGS_FILE,),
+        notes,
+        has_errors,
+    )
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.programs = self.tasks = 0
+        self.findings: Counter[tuple[str, str]] = Counter()
+        self.without_original: list[str] = []
+
+    def counted(self, subjects: Iterator[Found]) -> Iterator[Found]:
+        for named, subject in subjects:
+            self.tasks += 0 if isinstance(subject, VcotError) else len(subject.tasks)
+            yield named, subject
+
+    def counts(self) -> dict[str, int]:
+        counts = {"programs audited": self.programs} | ({"tasks audited": self.tasks} if self.tasks else {})
+        for severity in _SEVERITIES:
+            own = {
+                f"  {severity}: {check}": n
+                for (s, check), n in sorted(self.findings.items())
+                if s == severity
+            }
+            counts |= {f"{severity}s": sum(own.values()), **own}
+        return counts
+
+    def notes(self, has_verus: bool, wanted_verus: bool) -> tuple[str, ...]:
+        notes = []
+        if not has_verus:
+            why = "Verus is missing" if wanted_verus else "Verus is switched off"
+            notes.append(
+                f"{why}, so nothing was compiled or verified. `{NOT_CHECKED}` findings name what else."
+            )
+        if names := self.without_original:
+            some = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
+            notes.append(f"--against has no one original of the same name for {len(names)} programs: {some}")
+        return (*notes, _NO_CLEAN_BILL)
+
+
+def _with_originals(
+    subjects: Iterator[Found], originals: Originals | None, is_only: bool, tally: _Tally
+) -> Iterator[Found]:
+    for named, subject in subjects:
+        if originals and not isinstance(subject, VcotError):
+            try:
+                original = originals.of(named.program, is_only)
+            except VcotError as error:
+                yield named, error
+                continue
+            tally.without_original += [] if original else [named.program]
+            subject = replace(subject, original=original or subject.original)
+        yield named, subject

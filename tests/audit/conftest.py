@@ -1,0 +1,36 @@
+import tarfile
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from lift.audit.case import Subject
+from lift.audit.examine import examine
+from lift.verus.runs import load_run
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(scope="session")
+def programs():
+    return HERE / "programs"
+
+
+@pytest.fixture(scope="session")
+def audit_runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("audit-runs")
+    with tarfile.open(HERE / "runs.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def findings_of(audit_runs):
+    """The audit of one of `programs/`, from its recorded run and without Verus."""
+
+    @cache
+    def audit(name):
+        run = load_run(audit_runs / name)
+        return examine(Subject(run.program, run), with_verus=False).findings
+
+    return audit
