@@ -28,7 +28,8 @@ from lift.verus.record import run_verus
 
 OTHER_ROUTES = Path(__file__).with_name("other_routes.toml")
 #: Every so many answers are also given to a bare Verus, for the ratio of costs.
-TIMED_EVERY = 7
+TIMED_EVERY = 13
+LATER = ("empty", "only the goal", "assert(true)")
 
 
 def cpu() -> float:
@@ -117,7 +118,9 @@ def main() -> None:
     parser.add_argument("--sample", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--routes", action="store_true", help="also grade the proofs in other_routes.toml")
-    parser.add_argument("--details", type=Path, default=Path(os.devnull), help="write each grade here")
+    parser.add_argument(
+        "--details", type=Path, default=Path(os.devnull), help="keep each grade here, and resume"
+    )
     options = parser.parse_args()
     failures: list[VcotError] = []
     tasks = sorted(read_tasks(options.dataset, failures), key=lambda task: task.task_id)
@@ -126,11 +129,16 @@ def main() -> None:
     jobs = list(other_routes(tasks)) if options.routes else []
     for task in sorted(sample, key=lambda task: task.program):
         jobs += [(task, *answer) for answer in answers(task, used)]
-    rows = []
-    with options.details.open("w", encoding="utf-8", buffering=1) as details:
-        for index, job in enumerate(jobs):
-            rows.append(measure(*job, timed=index % TIMED_EVERY == 0))
-            print(json.dumps(rows[-1]), file=details)
+    kept = options.details.read_text(encoding="utf-8").splitlines() if options.details.is_file() else []
+    rows = [json.loads(line) for line in kept]
+    done = {(row["task_id"], row["kind"]) for row in rows}
+    # One kind after another, so that a run that is cut short has whole lines of the table.
+    waiting = sorted(enumerate(jobs), key=lambda job: LATER.index(job[1][1]) if job[1][1] in LATER else -1)
+    with options.details.open("a", encoding="utf-8", buffering=1) as details:
+        for index, job in waiting:
+            if (job[0].task_id, job[1]) not in done:
+                rows.append(measure(*job, timed=index % TIMED_EVERY == 0))
+                print(json.dumps(rows[-1]), file=details)
     summarise(rows)
 
 
