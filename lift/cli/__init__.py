@@ -17,6 +17,7 @@ COMMANDS = [
     "mask",
     "export",
     "grade",
+    "audit",
     "report",
     "doctor",
 ]
