@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lift.pipeline.lift_tables import Row, obligation_rows, step_rows
+from lift.pipeline.proofs import UNSETTLED, cached_proofs
 from lift.pipeline.withdrawal import check_lifting, leaping, unused
 from lift.render.notes import Note, walk
 from lift.render.program import Lifting, lift_queries
@@ -11,8 +12,6 @@ from lift.verus.programs import Program
 from lift.verus.runs import Run
 
 Detail = Literal["complete", "outline"]
-
-_UNSETTLED = ("timeout", "crash")
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Lifted:
 
 
 def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificates: bool = False) -> Lifted:
-    lifting = lift_queries(run, certificates=certificates)
+    lifting = lift_queries(run, prover=cached_proofs, certificates=certificates)
     omitted = _beyond_outline(lifting) if detail == "outline" else set()
     checked = check_lifting(lifting, omitted) if verify else None
     withdrawn = checked.withdrawn if checked else {}
@@ -46,7 +45,7 @@ def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificate
         list(step_rows(lifting, where, withdrawn, omitted)),
         list(obligation_rows(lifting, {*omitted, *withdrawn}, leaps)),
         lifting.certificates,
-        not any(outcome.replay in _UNSETTLED for outcome in lifting.outcomes),
+        not any(outcome.replay in UNSETTLED for outcome in lifting.outcomes),
         (*lifting.warnings, *warnings),
     )
 
@@ -56,7 +55,15 @@ def _beyond_outline(lifting: Lifting) -> set[Note]:
     notes = [(note, parent) for passage in lifting.passages for note, parent in walk(passage.notes)]
     omitted: set[Note] = set()
     for note, parent in notes:
-        stands = note.kind in ("forall", "lemma", "call", "conclusion", "snapshot", "name", "lemma definition")
+        stands = note.kind in (
+            "forall",
+            "lemma",
+            "call",
+            "conclusion",
+            "snapshot",
+            "name",
+            "lemma definition",
+        )
         alone = note.kind in ("fact", "definition") and not any(premise.step for premise in note.premises)
         if parent or not (stands or alone) or any(need in omitted for need in note.needs):
             omitted.add(note)

@@ -5,7 +5,7 @@ import pytest
 from demo_data import PROGRAMS, contents
 
 from lift import Runner, VcotError, lift_programs
-from lift.pipeline import batch
+from lift.pipeline import batch, proofs
 from lift.pipeline.manifest import read_lifted
 
 HERE = Runner(0)
@@ -110,3 +110,15 @@ def test_a_windows_file_lifts_like_a_clean_one(tmp_path):
     assert (tmp_path / "out/lifted/from windows.rs").read_bytes().decode() == "\ufeff" + clean.replace(
         "\n", "\r\n"
     )
+
+
+@pytest.mark.verus
+def test_an_edit_replays_only_the_queries_that_it_changes(tmp_path, empty_cache, monkeypatch):
+    source, replayed, prove = tmp_path / "triangle.rs", [], proofs.prove
+    monkeypatch.setattr(proofs, "prove", lambda unit: replayed.append(unit.function) or prove(unit))
+    text = (PROGRAMS / "triangle.rs").read_text()
+    for version in (text, "// Moves every line.\n" + text.replace("pins += row", "pins = row + pins")):
+        replayed.clear()
+        source.write_text(version)
+        assert lift_programs([source], tmp_path / "out", verify=False, runner=HERE).status == 0
+    assert replayed == ["triangle::count_pins"]
