@@ -1,8 +1,8 @@
 """Shows how `vcot lift --no-verify` grows at ten times the programs, and ten times one function's length.
 
-python benchmarks/scaling.py [--loops 3] [--jobs 2]
+python benchmarks/scaling.py [--length 5]
 
-The programs are copies of the demo's runs, lifted without the cache. The long functions need Verus.
+One worker lifts, without the cache. The programs are copies of the demo's runs. Needs Verus.
 """
 
 import argparse
@@ -14,8 +14,6 @@ from pathlib import Path
 
 import polars as pl
 from measuring import Cost, vcot
-
-from lift.verus.toolchain import has_verus
 
 _HEAD = """use vstd::prelude::*;
 verus! {
@@ -39,54 +37,53 @@ _STRAIGHT = """    let mut out{n}: Vec<u32> = Vec::new();
     out{n}.push({divisor});
     assert(out{n}[0] < out{n}[1]);
 """
+_TRIVIAL = "    assert(xs.len() >= 0);\n"
 _TAIL = "}\n} // verus!\nfn main() {}\n"
 
 
-def lift(label: str, runs: Path, scratch: Path, jobs: int) -> Cost:
+def lift(label: str, runs: Path, scratch: Path) -> Cost:
     out = scratch / "out"
-    cost = vcot("lift", runs, "--no-verify", "--no-cache", "--jobs", jobs, "--out", out, cache=scratch)
+    cost = vcot("lift", runs, "--no-verify", "--no-cache", "--jobs", 1, "--out", out, cache=scratch)
     obligations, steps = pl.read_parquet(out / "programs.parquet").select("obligations", "steps").sum().row(0)
     print(f"{label:<28}{cost}  {obligations:5,} obligations {steps:5,} steps", flush=True)
     return cost
 
 
-def compare(small: Cost, large: Cost) -> None:
-    ratios = (large.cpu / small.cpu, large.driver_mb / small.driver_mb, large.worker_mb / small.worker_mb)
-    print("  at ten times: CPU x{:.1f}, the driver's memory x{:.2f}, a worker's x{:.2f}\n".format(*ratios))
+def compare(small: Cost, large: Cost, empty: Cost) -> None:
+    """The cost of starting would hide growth that is worse than linear, so it is taken off."""
+    cpu = (large.cpu - empty.cpu) / (small.cpu - empty.cpu)
+    driver, worker = large.driver_mb / small.driver_mb, large.worker_mb / small.worker_mb
+    print(f"  at ten times: CPU x{cpu:.1f}, the driver's memory x{driver:.2f}, a worker's x{worker:.2f}\n")
 
 
-def more_programs(scratch: Path, jobs: int) -> None:
+def more_programs(scratch: Path, empty: Cost) -> None:
     with tarfile.open(str(resources.files("lift.data") / "demo/runs.tar.xz")) as tar:
         tar.extractall(scratch / "few", filter="data")
     for copy in range(10):
         shutil.copytree(scratch / "few", scratch / f"many/{copy}")
     count = len(list((scratch / "few").iterdir()))
-    few = lift(f"{count} programs", scratch / "few", scratch, jobs)
-    compare(few, lift(f"{10 * count} programs", scratch / "many", scratch, jobs))
+    few = lift(f"{count} programs", scratch / "few", scratch)
+    compare(few, lift(f"{10 * count} programs", scratch / "many", scratch), empty)
 
 
-def longer_function(what: str, piece: str, count: int, scratch: Path) -> None:
-    costs = []
-    for size in (count, 10 * count):
-        source, runs = scratch / "long.rs", scratch / f"{what} {size}"
-        source.write_text(_HEAD + "".join(piece.format(n=n, divisor=n + 2) for n in range(size)) + _TAIL)
-        vcot("record", source, "--out", runs, cache=scratch)
-        costs.append(lift(f"{size} {what}", runs, scratch, 1))
-    compare(*costs)
+def function_of(what: str, piece: str, size: int, scratch: Path) -> Cost:
+    source, runs = scratch / "long.rs", scratch / f"{what} {size}"
+    source.write_text(_HEAD + "".join(piece.format(n=n, divisor=n + 2) for n in range(size)) + _TAIL)
+    vcot("record", source, "--out", runs, cache=scratch)
+    return lift(f"{size} {what}", runs, scratch)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--loops", type=int, default=3, help="the length of the shorter functions")
-    parser.add_argument("--jobs", type=int, default=2)
-    given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        more_programs(Path(scratch), given.jobs)
-        if not has_verus():
-            print("The long functions are not measured: they need Verus.")
-            return
-        longer_function("loops", _LOOP, given.loops, Path(scratch))
-        longer_function("straight-line blocks", _STRAIGHT, given.loops, Path(scratch))
+    parser.add_argument("--length", type=int, default=5, help="the pieces in each of the shorter functions")
+    length = parser.parse_args().length
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        empty = function_of("trivial assertion", _TRIVIAL, 1, scratch)
+        more_programs(scratch, empty)
+        for what, piece in (("loops", _LOOP), ("straight-line blocks", _STRAIGHT)):
+            short, long = (function_of(what, piece, size, scratch) for size in (length, 10 * length))
+            compare(short, long, empty)
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ def bare_z3(scripts: list[Path], jobs: int) -> tuple[Cost, int]:
     """One process a query, `jobs` at a time. Also counts the proofs, to show that Z3 did the work."""
 
     def prove(script: Path) -> int:
-        return subprocess.run([z3_path(), script], stdout=subprocess.PIPE).stdout.count(b"(proof")
+        return subprocess.run([z3_path(), script], stdout=subprocess.PIPE).stdout.count(b"unsat\n")
 
     with timed() as cost, ThreadPoolExecutor(jobs) as threads:
         proofs = sum(threads.map(prove, scripts))
