@@ -29,14 +29,16 @@ def printable(text: object) -> str:
 def running(jobs: int | None, scheduler: str | None = None, cache: bool = True) -> Iterator[Runner]:
     """A runner that shows its progress: bars on a terminal, and a line for each tenth in a log."""
     columns = (TextColumn("{task.description:<8}", markup=False), BarColumn(), MofNCompleteColumn())
-    bars = Progress(*columns, TimeElapsedColumn(), console=stderr, disable=not stderr.is_terminal)
+    # What a command prints meanwhile goes above the bars only if it goes through their console.
+    console = stdout if stdout.is_terminal else stderr
+    bars = Progress(*columns, TimeElapsedColumn(), console=console, disable=not console.is_terminal)
     tasks: dict[str, TaskID] = {}
     logged: dict[str, int] = {}
 
     def show(label: str, finished: int, total: int | None) -> None:
         if label not in tasks:
             tasks[label] = bars.add_task(label)
-        bars.update(tasks[label], completed=finished, total=total)
+        bars.update(tasks[label], completed=finished, total=total, visible=finished != total)
         stride = max(10, total // 10) if total else 100
         due = finished == total or finished // stride > logged.get(label, 0) // stride
         if bars.disable and due and finished != logged.get(label):
@@ -59,9 +61,9 @@ def print_summary(summary: Summary) -> None:
         for name, value in summary.counts.items()
     }
     stdout.print(summary.command, style="bold")
-    width = max(map(len, figures.values()), default=0)
+    width = max((len(name) + len(figure) for name, figure in figures.items()), default=0)
     for name, figure in figures.items():
-        stdout.print(Text.assemble((f"  {figure:>{width}}", "cyan"), " ", printable(name)))
+        stdout.print(Text.assemble(f"  {printable(name)}  ", (figure.rjust(width - len(name)), "cyan")))
     for note in summary.notes:
         stdout.print(Text.assemble(("  note: ", "yellow"), printable(note)))
     for path in summary.outputs:

@@ -74,7 +74,7 @@ def _git(scratch: Path, url: str, *arguments: str) -> str:
     except FileNotFoundError:
         raise VcotError("git is not installed", url, "Install it, or give a folder with --source") from None
     except subprocess.CalledProcessError as error:
-        said = error.stderr.strip().partition("\n")[0].removeprefix("fatal: ")
+        said = error.stderr.strip().partition("\n")[0].removeprefix("fatal: ").strip()
         remedy = "Check the address and the commit, or give a local copy with --source"
         raise VcotError(f"cannot be cloned ({said})", url, remedy) from None
 
