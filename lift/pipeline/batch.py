@@ -100,7 +100,11 @@ def lift_inputs(
     if tools is None:
         why = "Verus was not asked" if not verify else "Verus was not found (see `vcot doctor`)"
         notes.append(f"The output is not yet verified: {why}.")
-    outputs = (folder / "lifted", folder / manifest.STEPS_FILE, folder / manifest.OBLIGATIONS_FILE)
+    outputs: tuple[Path, ...] = (
+        folder / "lifted",
+        folder / manifest.STEPS_FILE,
+        folder / manifest.OBLIGATIONS_FILE,
+    )
     outputs += (folder / "certificates",) if certificates else ()
     return Summary("lift", counts[_DONE], dict(counts), tuple(failures), outputs, tuple(notes))
 

@@ -8,7 +8,7 @@ from lift.verus.programs import Program
 
 def patch(before: Program, after: Program) -> str:
     """Without `diff --git` headers, git takes the paths from the current folder: the crate's own."""
-    lines = []
+    lines: list[str] = []
     for key, text in after.files.items():
         end = "\t" if " " in key else ""
         lines += difflib.unified_diff(

@@ -26,8 +26,8 @@ _CLASSES = (
 )
 
 
-class _VerusLexer(RustLexer):
-    tokens: ClassVar = {  # type: ignore[misc]
+class _VerusLexer(RustLexer):  # type: ignore[misc]  # Pygments has no types.
+    tokens: ClassVar = {
         "base": [
             (words(_VERUS_WORDS.split(), suffix=r"\b"), Keyword.Verus),
             (words(("int", "nat", "Seq", "Set", "Map", "Multiset", "Vec"), suffix=r"\b"), Keyword.Type),
