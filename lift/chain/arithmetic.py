@@ -1,7 +1,7 @@
 """The bound behind an index, overflow, division or termination check, when it takes several premises."""
 
 from lift.chain.scope import Scope
-from lift.chain.steps import Kind, Step
+from lift.chain.steps import Kind, Premise, Step
 from lift.smt.terms import Term, app, conjoin, conjuncts, number
 from lift.verus.encoding import LIBRARIES, is_typing, typing
 from lift.verus.obligations import Hypothesis, Obligation
@@ -33,9 +33,8 @@ def arithmetic_step(scope: Scope, obligation: Obligation) -> Step | None:
     others = {formula: scope.facts.pop(formula) for formula in stated if formula not in reasons}
     premises = scope.support(claim)
     scope.facts |= others
-    because = tuple(said for formula in dict.fromkeys(reasons) if (said := scope.say(formula)))
-    complete = len(because) == len(set(reasons)) and not any(term.quantified for term in because)
-    return None if premises is None else Step(Kind.ARITHMETIC, claim, premises, because=because if complete else ())
+    because = tuple(Premise(scope.say(formula) or formula, scope.facts[formula]) for formula in reasons)
+    return None if premises is None else Step(Kind.ARITHMETIC, claim, premises, because=because)
 
 
 def _is_stated(formula: Term, source: object) -> bool:
@@ -58,6 +57,10 @@ def _bounds(scope: Scope, obligation: Obligation) -> list[Term]:
         return []
     if goal.op in ("uInv", "iInv"):
         bits, subject = goal.args
-        low, high = (number(0), app("uHi", bits)) if goal.op == "uInv" else (app("iLo", bits), app("iHi", bits))
+        low, high = (
+            (number(0), app("uHi", bits)) if goal.op == "uInv" else (app("iLo", bits), app("iHi", bits))
+        )
         return [app("<=", low, subject), app("<=", subject, app("-", high, number(1)))]
-    return [part for part in conjuncts(goal) if part.op in _ORDERS and not part.quantified and not typing(part)]
+    return [
+        part for part in conjuncts(goal) if part.op in _ORDERS and not part.quantified and not typing(part)
+    ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from lift.chain.instances import atoms, side_conditions, written_values
+from lift.chain.instances import atoms, branch_of, side_conditions, written_values
 from lift.chain.scope import Scope
 from lift.chain.uses import Use
 from lift.smt.terms import Term, conjoin, conjuncts, negate, subterms
@@ -20,8 +20,7 @@ def split_condition(scope: Scope, uses: Sequence[Use], goal: Term) -> Term | Non
     current = [use for use in uses if _skolems_named(scope, use)]
     for search in (_program_branches, _missing_guards, _other_conditions):
         for candidate in search(scope, current, uses, goal):
-            condition = scope.say(candidate) or scope.say(candidate, hopeful=True)
-            if condition is not None and not condition.quantified and scope.decide(condition) is None:
+            if (condition := scope.say_condition(candidate)) is not None:
                 return condition
     return None
 
@@ -41,9 +40,14 @@ def _program_branches(scope: Scope, current: Sequence[Use], _: Sequence[Use], go
         if not term.args and not term.free and not use.is_axiom or term in _leaves(use)
         if scope.namer.name(term) is None
     }
-    holders = {_root(use) for use in current}
+    holders = {use.holder for use in current}
     for hypothesis in scope.setting.hypotheses:
-        if hypothesis.conditions and (hypothesis in holders or unnamed.intersection(subterms(hypothesis.term))):
+        if hypothesis.conditions and not all(map(scope.branches.get, hypothesis.conditions)):
+            held = hypothesis in holders or hypothesis.term in holders
+            if held or unnamed.intersection(subterms(hypothesis.term)):
+                yield from _open_condition(scope, hypothesis)
+    for use in current:
+        if hypothesis := branch_of(scope, use):
             yield from _open_condition(scope, hypothesis)
 
 
@@ -64,21 +68,15 @@ def _is_else(scope: Scope, condition: Term) -> bool:
     return condition.op == "not" and order.index(condition) > order.index(condition.args[0])
 
 
-def _root(use: Use) -> Hypothesis | None:
-    while isinstance(use.source, Use):
-        use = use.source
-    return use.source
-
-
 def _missing_guards(scope: Scope, current: Sequence[Use], uses: Sequence[Use], goal: Term) -> Iterator[Term]:
     """The side conditions that stop an instance. One equation makes the clearest split."""
     options = []
     for use in current:
-        if use.is_witness or written_values(scope, use) is None:
+        if use.is_witness or (written_values(scope, use) is None and scope.say(use.conclusion) is None):
             continue
         needed = side_conditions(scope, use)
         if not scope.holds(use.statement):
-            if _root(use) is not None or use.is_axiom:
+            if use.holder is not None or use.is_axiom:
                 continue
             needed += conjuncts(negate(use.conclusion))
         missing = [guard for guard in needed if not scope.holds(guard)]
@@ -90,26 +88,30 @@ def _missing_guards(scope: Scope, current: Sequence[Use], uses: Sequence[Use], g
         yield conjoin(missing)
 
 
-def _other_conditions(scope: Scope, current: Sequence[Use], uses: Sequence[Use], goal: Term) -> Iterator[Term]:
+def _other_conditions(
+    scope: Scope, current: Sequence[Use], uses: Sequence[Use], goal: Term
+) -> Iterator[Term]:
     """Any condition in the proof that settles one of the quantifiers, and then any open branch."""
     ground, formulas = scope.setting.ground, [use.formula for use in uses]
     core = ground.core([*scope.known, *scope.later, *formulas], goal) or []
-    candidates = [a for formula in (goal, *scope.later, *core[::-1]) for a in atoms(formula, scope)]
+    held = (source for formula in core if isinstance(source := scope.facts.get(formula), Hypothesis))
+    branches = [condition for hypothesis in held for condition in _open_condition(scope, hypothesis)]
+    candidates = branches + [
+        a for formula in (goal, *scope.later, *core[::-1]) for a in atoms(formula, scope)
+    ]
     candidates += [part for formula in scope.later if formula in core for part in conjuncts(formula)]
     stuck = [use for use in current if not use.is_axiom and scope.decide(use.statement) is None]
     tried = 0
     for candidate in dict.fromkeys(candidates):
-        condition = scope.say(candidate) or scope.say(candidate, hopeful=True)
-        if condition is None or condition.quantified or scope.decide(condition) is not None:
+        condition = candidate if candidate in branches else scope.say_condition(candidate)
+        if condition is None:
             continue
         for side in (condition, negate(condition)):
             if any(_settles(scope, side, use, uses) for use in stuck):
-                yield side
+                yield condition if candidate in branches else side
         if (tried := tried + 1) > _MAX_CANDIDATES:
             break
-    for formula in core:
-        if isinstance(source := scope.facts.get(formula), Hypothesis):
-            yield from _open_condition(scope, source)
+    yield from branches
 
 
 def _settles(scope: Scope, assumption: Term, use: Use, uses: Sequence[Use]) -> bool:

@@ -14,7 +14,7 @@ from pysmt.typing import BOOL, INT
 from pysmt.utils import quote
 
 from lift.chain.ground import Abstraction
-from lift.smt.solver import Solver, SolverFailure
+from lift.smt.solver import Solver, SolverFailure, limited
 from lift.smt.sorts import Rank, Sorts, declaration
 from lift.smt.terms import Term, app, conjoin, disjoin, fold, implies, negate, number, subterms, value_of
 
@@ -54,22 +54,40 @@ class Certifier:
             ">=": make.GE,
             "+": make.Plus,
             "*": make.Times,
-            "-": lambda first, *rest: make.Minus(first, make.Plus(rest)) if rest else make.Minus(make.Int(0), first),
+            "-": lambda first, *rest: (
+                make.Minus(first, make.Plus(rest)) if rest else make.Minus(make.Int(0), first)
+            ),
         }
 
-    def certificate(self, premises: Sequence[tuple[str, Term]], claim: Term) -> str:
-        """The script, less its `set-logic`, for premises that each come with a word on their origin."""
-        lines = [(note, self._abstract(formula)) for note, formula in (*premises, ("the claim, negated", negate(claim)))]
-        terms = dict.fromkeys(term for _, formula in lines for term in self._write(formula)[1])
-        lines += [("theory", law) for law in dict.fromkeys(law for term in terms for law in self._laws(term))]
-        symbols = {t.op: self._symbols[t.op][1] for _, f in lines for t in self._write(f)[1] if t.op in self._symbols}
+    def certificate(self, premises: Sequence[tuple[str, Term]], claim: Term, depth: int = 1) -> str:
+        """The script, less its `set-logic` and `check-sat`. Each premise comes with a word on its origin.
+
+        `depth` is how far into nested datatypes the equations go.
+        """
+        lines = [
+            (note, self._abstract(formula))
+            for note, formula in (*premises, ("the claim, negated", negate(claim)))
+        ]
+        laws: dict[Term, None] = {}
+        for _ in range(depth):
+            terms = dict.fromkeys(
+                t for f in (*(formula for _, formula in lines), *laws) for t in self._write(f)[1]
+            )
+            laws = dict.fromkeys(law for term in terms for law in self._laws(term))
+        lines += [("theory", law) for law in laws]
+        symbols = {
+            t.op: self._symbols[t.op][1] for _, f in lines for t in self._write(f)[1] if t.op in self._symbols
+        }
         sorts = dict.fromkeys(sort for rank in symbols.values() for sort in (*rank.arguments, rank.result))
         return "\n".join(
             [
                 *(f"(declare-sort {_name(sort)} 0)" for sort in sorts if sort not in ("Int", "Bool")),
                 *(declaration(_name(symbol), _quoted(rank)) for symbol, rank in symbols.items()),
-                *(f"(assert {self._write(formula)[0]}) ; {' '.join(note.split())}" for note, formula in lines),
-                "(check-sat)\n",
+                *(
+                    f"(assert {self._write(formula)[0]}) ; {' '.join(note.split())}"
+                    for note, formula in lines
+                ),
+                "",
             ]
         )
 
@@ -78,7 +96,7 @@ class Certifier:
             with self._environment:
                 built = fold(formula, self._build, self._formulas)
                 small = fold(formula, lambda _, sizes: 1 + sum(sizes), self._sizes) < _TREE_SIZE
-                (self._printer if small else SmtDagPrinter(self._stream)).printer(built)
+                (self._printer if small else SmtDagPrinter(self._stream, "shared_%d")).printer(built)
             self._written[formula] = (self._stream.getvalue(), list(subterms(formula)))
             self._stream.seek(0)
             self._stream.truncate()
@@ -93,8 +111,12 @@ class Certifier:
         if term.op not in self._symbols:
             rank = Rank(tuple(map(self._sorts.of, term.args)), self._sorts.of(term))
             types = self._environment.type_manager
-            *given, result = ({"Int": INT, "Bool": BOOL}.get(s) or types.Type(s) for s in (*rank.arguments, rank.result))
-            symbol = make.Symbol(_OWN_NAMES.get(term.op, term.op), types.FunctionType(result, given) if given else result)
+            *given, result = (
+                {"Int": INT, "Bool": BOOL}.get(s) or types.Type(s) for s in (*rank.arguments, rank.result)
+            )
+            symbol = make.Symbol(
+                _OWN_NAMES.get(term.op, term.op), types.FunctionType(result, given) if given else result
+            )
             self._symbols[term.op] = (symbol, rank)
         symbol = self._symbols[term.op][0]
         return make.Function(symbol, args) if args else symbol
@@ -105,13 +127,19 @@ class Certifier:
             dividend, divisor = term.args
             quotient, rest = app("div", *term.args), app("mod", *term.args)
             below = disjoin([app("<", rest, divisor), app("<", rest, app("-", divisor))])
-            law = [app("=", dividend, app("+", app("*", divisor, quotient), rest)), app("<=", number(0), rest), below]
+            law = [
+                app("=", dividend, app("+", app("*", divisor, quotient), rest)),
+                app("<=", number(0), rest),
+                below,
+            ]
             yield implies(negate(app("=", divisor, number(0))), conjoin(law))
         variants = self._sorts.variants(self._sorts.of(term))
         if term.op in self._sorts.constructors:
             yield app(f"is-{term.op}", term)
             selectors = self._sorts.constructors[term.op].selectors
-            yield from (app("=", app(selector, term), arg) for selector, arg in zip(selectors, term.args, strict=True))
+            yield from (
+                app("=", app(selector, term), arg) for selector, arg in zip(selectors, term.args, strict=True)
+            )
         tests = [app(f"is-{variant.name}", term) for variant in variants]
         if variants:
             yield disjoin(tests)
@@ -134,13 +162,13 @@ def _quoted(rank: Rank) -> Rank:
 
 def standalone(certificate: str, title: str) -> str:
     """A certificate as a file of its own."""
-    return f"; {' '.join(title.split())}\n(set-logic QF_UFNIA)\n(set-info :status unsat)\n{certificate}"
+    return f"; {' '.join(title.split())}\n(set-logic QF_UFNIA)\n(set-info :status unsat)\n{certificate}(check-sat)\n"
 
 
 def check(solver: Solver, certificate: str) -> str:
     """ "passed", "failed" if the solver finds a counterexample, or "unknown"."""
     try:
-        answer = solver.ask(f"(set-option :rlimit {_RLIMIT})(push)\n{certificate}(pop)").strip()
+        answer = solver.ask(f"(push)\n{certificate}{limited('(check-sat)', _RLIMIT)}(pop)").strip()
     except SolverFailure:
         return "unknown"
     return {"unsat": "passed", "sat": "failed"}.get(answer, "unknown")

@@ -32,6 +32,8 @@ class Equations:
                 stated += conjuncts(contract.conclusion.args[1])
             defining = hypothesis.kind in _DEFINING
             found = [e for part in stated if defining and not part.quantified for e in _defined(part)]
+            # After `s =~= s.drop_last().push(s.last())` the right side is only a long way to say `s`.
+            found += [(a, b) for a, b in self.stated(hypothesis) if a in subterms(b) or b in subterms(a)]
             for identity in self.identities([*stated, *hypothesis.conditions]):
                 lemmas[identity] = "identity"
                 found += _sides(identity, stated)
@@ -65,7 +67,9 @@ class Equations:
             yield from _sides(identity, [])
         for term in subterms(*terms, children=outside_binders):
             if constructor := self.sorts.constructors.get(term.op):
-                yield from ((app(s, term), arg) for s, arg in zip(constructor.selectors, term.args, strict=True))
+                yield from (
+                    (app(s, term), arg) for s, arg in zip(constructor.selectors, term.args, strict=True)
+                )
 
 
 def merged(hypotheses: Iterable[Hypothesis]) -> Iterator[Equation]:
@@ -113,5 +117,9 @@ def _defined(formula: Term) -> Iterator[Equation]:
     sum_ = right.args[-1] if right.op in CLIPS else right
     if not left.args and sum_.op in ("+", "-") and len(sum_.args) == 2:
         earlier, step = sum_.args[0], value_of(unwrapped(sum_.args[1]))
-        if step is not None and not earlier.args and earlier.op.rstrip("0123456789") == left.op.rstrip("0123456789"):
+        if (
+            step is not None
+            and not earlier.args
+            and earlier.op.rstrip("0123456789") == left.op.rstrip("0123456789")
+        ):
             yield earlier, app("-" if sum_.op == "+" else "+", left, number(step))

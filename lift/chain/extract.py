@@ -110,7 +110,9 @@ class _Extraction:
     ) -> None:
         if all(bound.op in found.bindings for bound in quantifier.variables):
             values = tuple(self.normal(found.bindings[bound.op]) for bound in quantifier.variables)
-            self.add(Use(quantifier, values, source, is_axiom, nodes=(f"{found.node} quant-inst {found.qid}",)))
+            self.add(
+                Use(quantifier, values, source, is_axiom, nodes=(f"{found.node} quant-inst {found.qid}",))
+            )
 
     def add(self, use: Use) -> None:
         key = (use.quantifier, use.values, use.is_witness)
@@ -148,7 +150,9 @@ class _Extraction:
         offers = []
         for node in self.proof.skolemizations():
             constants = {t: skolem_origin(t.op) for t in subterms(node.body) if t.op in self.symbols}
-            terms = {o[0]: t for t, o in constants.items() if o and o[1] == node.quantifier.qid and not t.args}
+            terms = {
+                o[0]: t for t, o in constants.items() if o and o[1] == node.quantifier.qid and not t.args
+            }
             for index, occurrence in enumerate(occurrences):
                 if terms and occurrence.quantifier.qid == node.quantifier.qid:
                     distance = len(_constants(node.quantifier) ^ _constants(occurrence.quantifier))

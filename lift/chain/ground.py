@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from lift.errors import VcotError
 from lift.smt.script import Query
-from lift.smt.solver import Solver
+from lift.smt.solver import Solver, limited
 from lift.smt.sorts import Rank, Sorts, declaration
 from lift.smt.terms import Binder, Term, app, fold, negate, outside_binders, rebuild, spell, variable
 
@@ -73,7 +73,7 @@ class Ground:
             "(set-option :produce-unsat-cores true)",
             *(c.text for c in query.commands if c.head == "set-option" and "case_split" not in c.subject),
             *(c.text for c in sorts.declarations),
-            f"(set-option :rlimit {_RLIMIT})(push)",
+            "(push)",
         ]
         self._texts: dict[Term, str] = {}
         self._switches: dict[Term, str] = {}
@@ -113,7 +113,7 @@ class Ground:
         return kept
 
     def _check(self, switches: list[str]) -> bool:
-        self._pending.append(f"(check-sat-assuming ({' '.join(switches)}))")
+        self._pending.append(limited(f"(check-sat-assuming ({' '.join(switches)}))", _RLIMIT))
         script, self._pending = "\n".join(self._pending), []
         answer = self._solver.ask(script).strip()
         if answer not in ("sat", "unsat", "unknown") and "canceled" not in answer:

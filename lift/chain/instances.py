@@ -8,23 +8,25 @@ from lift.chain.triggers import missing_triggers
 from lift.chain.uses import Use
 from lift.smt.sorts import ARITHMETIC
 from lift.smt.terms import TRUE, Term, app, conjoin, conjuncts, negate, outside_binders, subterms
-from lift.verus.encoding import Role, is_typing, typing, unwrapped
+from lift.verus.encoding import SEQ_INDEX, VIEW, Role, is_typing, typing, unwrapped
+from lift.verus.obligations import Hypothesis
 
 SAY = "say%"
 
 
+def is_taken_on_trust(guard: Term) -> bool:
+    """That a written term has its type, unless that means that a sum or a variable is within a range."""
+    typed = typing(guard)
+    if typed and typed[1].is_integer and typed[1].name != "int":
+        subject = unwrapped(typed[0])
+        return is_typing(guard) and bool(subject.args) and subject.op not in ARITHMETIC
+    return is_typing(guard)
+
+
 def side_conditions(scope: Scope, use: Use) -> list[Term]:
-    """The guards that a reader must check. That a written term has its type is taken on trust."""
-    found = []
-    for guard in use.guards:
-        typed = typing(guard)
-        ranged = typed and typed[1].is_integer and typed[1].name != "int"
-        subject = unwrapped(typed[0]) if typed else TRUE
-        if not is_typing(guard) or (ranged and (subject.op in ARITHMETIC or not subject.args)):
-            found.append(guard)
-        else:
-            scope.setting.trust({guard: "typing"})
-    return found
+    """The guards that a reader must check."""
+    scope.setting.trust({guard: "typing" for guard in use.guards if is_taken_on_trust(guard)})
+    return [guard for guard in use.guards if not is_taken_on_trust(guard)]
 
 
 def written_values(scope: Scope, use: Use) -> tuple[Term, ...] | None:
@@ -36,6 +38,31 @@ def written_values(scope: Scope, use: Use) -> tuple[Term, ...] | None:
             return None
         values.append(named)
     return tuple(values)
+
+
+def branch_of(scope: Scope, use: Use) -> Hypothesis | None:
+    """The assignment or call, in a branch that is still open, whose result a vstd fact is about.
+
+    Under that branch's condition the step can say `v.len()` rather than `v_before.push(x).len()`.
+    """
+    if not use.is_axiom or scope.setting.ignore_branches:
+        return None
+    subjects = {
+        t.op: t for terms in use.triggers for term in terms for t in map(unwrapped, term.args) if t.args
+    }
+    for hypothesis in scope.setting.hypotheses:
+        states = [scope.branches.get(condition) for condition in hypothesis.conditions]
+        if None in states and False not in states:
+            for side in (unwrapped(right) for _, right in scope.setting.equations.of(hypothesis)[0]):
+                subject = (
+                    subjects.get(side.op)
+                    if side.op.endswith(".?") and side.op not in (VIEW, SEQ_INDEX)
+                    else None
+                )
+                named = subject and scope.namer.name(subject)
+                if named and unwrapped(named).op == side.op and scope.hopeful_namer.equal(subject, side):
+                    return hypothesis
+    return None
 
 
 def used_parts(scope: Scope, parts: Sequence[Term], others: Sequence[Use], goal: Term) -> list[Term]:
@@ -50,30 +77,34 @@ def used_parts(scope: Scope, parts: Sequence[Term], others: Sequence[Use], goal:
 def apply_fact(scope: Scope, use: Use, others: Sequence[Use], goal: Term) -> list[Step] | None:
     """Assert what a quantifier that holds says at the use's values. None if that cannot be done yet."""
     values = written_values(scope, use)
-    if values is None or not scope.holds(conjoin([use.statement, *side_conditions(scope, use)])):
+    # A vstd fact can be about a closure that has no name, as long as what it says can be written.
+    if (values is None and not (use.is_axiom and scope.say(use.conclusion))) or branch_of(scope, use):
+        return None
+    if not scope.holds(conjoin([use.statement, *side_conditions(scope, use)])):
         return None
     parts = used_parts(scope, conjuncts(use.conclusion), others, goal)
-    if any(part.quantified for part in parts) and use.is_axiom and not use.chosen:
+    if any(part.quantified for part in parts) and use.is_axiom and values and not use.chosen:
         call = app(SAY + use.quantifier.qid, *values)
         if scope.setting.vocabulary.can_say(call, scope.bound):
             return _supported(scope, Step(Kind.CALL, use.conclusion, use=use, values=values))
-    shown = [_shown(scope, part) for part in parts if not is_typing(part)]
+    shown = [_shown(scope, use, part) for part in parts if not is_typing(part)]
     if not shown or None in shown or any(part.quantified for part in parts):
         # Nothing can be written that would take fewer than two facts, so the next step makes the leap.
         scope.facts.setdefault(conjoin(parts), use)
         return []
     claims = [claim for claim in shown if claim]
-    step = Step(Kind.FACT, conjoin(claims), use=use, values=values)
-    step.needs = _trigger_steps(scope, use, claims)
+    step = Step(Kind.FACT, conjoin(claims), use=use, values=values or ())
+    ahead = _trigger_steps(scope, use, claims)
+    step.needs = list(ahead)
     for part in filter(is_typing, parts):
         scope.setting.trust({part: "typing"})
     made = _supported(scope, step)
-    return None if made is None else [*step.needs, *made]
+    return None if made is None else [*ahead, *made]
 
 
-def _shown(scope: Scope, formula: Term) -> Term | None:
-    """A formula in short names, unless those would make it say `x == x`."""
-    short = scope.say(formula)
+def _shown(scope: Scope, use: Use, formula: Term) -> Term | None:
+    """A part of a use in short names, unless those would hide its triggers or make it say `x == x`."""
+    short = scope.say(formula, keep=[term for terms in use.triggers for term in terms])
     if short is not None and short.op == "=" and unwrapped(short.args[0]) is unwrapped(short.args[1]):
         return scope.say(formula, shorten=False)
     return short or scope.say(formula, shorten=False)
@@ -84,9 +115,15 @@ def _trigger_steps(scope: Scope, use: Use, claims: Sequence[Term]) -> list[Step]
     for term in () if use.chosen else missing_triggers(scope, use, claims):
         if term in scope.mentioned:
             continue
-        holders = (_shown(scope, part) for part in (*use.guards, *conjuncts(use.conclusion)) if not part.quantified)
+        holders = (
+            _shown(scope, use, part)
+            for part in (*use.guards, *conjuncts(use.conclusion))
+            if not part.quantified
+        )
         holder = next((part for part in holders if part and term in set(subterms(part))), None)
-        step = Step(Kind.TRIGGER, holder or app("=", term, term), use=use, values=written_values(scope, use) or ())
+        step = Step(
+            Kind.TRIGGER, holder or app("=", term, term), use=use, values=written_values(scope, use) or ()
+        )
         steps += _supported(scope, step) or []
     return steps
 
@@ -109,7 +146,7 @@ def give_witness(scope: Scope, use: Use) -> Step | None:
     if values is None:
         return None
     conditions = [*side_conditions(scope, use), *conjuncts(negate(use.conclusion))]
-    shown = [_shown(scope, part) for part in conditions if not typing(part) and not part.quantified]
+    shown = [_shown(scope, use, part) for part in conditions if not typing(part) and not part.quantified]
     if None in shown or not scope.holds(conjoin(conditions)):
         return None
     step = Step(Kind.WITNESS, conjoin(part for part in shown if part), use=use, values=values)
@@ -123,13 +160,12 @@ def give_witness(scope: Scope, use: Use) -> Step | None:
 
 def unfold(scope: Scope, use: Use, others: Sequence[Use], goal: Term, *, patient: bool) -> list[Step] | None:
     """Assert what a definition or a contract says. With `patient`, wait while one of its `if`s is open."""
-    head, values = use.head, written_values(scope, use)
-    is_contract = use.role is Role.CONTRACT
-    if head is None or (values is None and not is_contract):
+    values, is_contract = written_values(scope, use), use.role is Role.CONTRACT
+    if use.unfolding is None or (values is None and not is_contract):
         return None
+    head, body = use.unfolding
     if not scope.holds(conjoin(side_conditions(scope, use))):
         return None
-    body = use.conclusion.args[1]
     while (inner := unwrapped(body)).op == "ite" and (taken := scope.decide(inner.args[0])) is not None:
         body = _rewrapped(body, inner, inner.args[1 if taken else 2])
     verdict = scope.decide(head) if scope.setting.ground.sorts.of(head) == "Bool" else None
@@ -152,7 +188,9 @@ def unfold(scope: Scope, use: Use, others: Sequence[Use], goal: Term, *, patient
         return []
     if not claims or None in shown:
         return None
-    step = Step(Kind.CONTRACT if is_contract else Kind.DEFINITION, conjoin(claims), use=use, values=values or ())
+    step = Step(
+        Kind.CONTRACT if is_contract else Kind.DEFINITION, conjoin(claims), use=use, values=values or ()
+    )
     if len(claims) < len(shown):
         scope.facts.setdefault(use.formula, use)
     return _supported(scope, step)
@@ -160,12 +198,8 @@ def unfold(scope: Scope, use: Use, others: Sequence[Use], goal: Term, *, patient
 
 def _equation(scope: Scope, head: Term, body: Term) -> Term | None:
     """`f(x) == body`, with the call kept on the left even if a variable holds its value."""
-    args = [scope.namer.name(arg) for arg in head.args]
-    right = scope.say(body)
-    if right is None or None in args:
-        return None
-    claim = app("=", app(head.op, *(arg for arg in args if arg)), right)
-    return scope.say(claim, shorten=False)
+    left, right = scope.say(head, keep=[unwrapped(head)]), scope.say(body)
+    return app("=", left, right) if left and right else None
 
 
 def _rewrapped(outer: Term, inner: Term, replacement: Term) -> Term:
@@ -177,7 +211,7 @@ def _rewrapped(outer: Term, inner: Term, replacement: Term) -> Term:
 def conclude(scope: Scope, use: Use) -> Step | None:
     """Assert the predicate around a quantifier just settled, so that nothing else has to open it again."""
     source = use.source
-    head = source.head if isinstance(source, Use) else None
+    head = source.unfolding[0] if isinstance(source, Use) and source.unfolding else None
     if head is None or head.op.startswith(("req%", "ens%")):
         return None
     verdict = scope.decide(head) if scope.setting.ground.sorts.of(head) == "Bool" else None

@@ -3,7 +3,7 @@
 The equations go into a congruence closure, and each class takes its cheapest member that can be written.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Protocol
 
 from lift.chain.equations import Equation
@@ -19,6 +19,9 @@ class Vocabulary(Protocol):
 
     def cost(self, term: Term) -> float | None:
         """The price of a term's own constant or operator; None if it cannot be written."""
+
+    def offer_flag(self, condition: Term) -> bool:
+        """Make a branch's condition writable by recording it in a ghost variable, if that can be done."""
 
     def can_say(self, term: Term, bound: Mapping[Term, tuple[Binder, Variable]]) -> bool:
         """Whether a whole term can be written, given the Skolem terms that have a name."""
@@ -44,19 +47,28 @@ class Namer:
         self._best = self._cheapest()
         self._names: dict[bool, dict[Term, Named | None]] = {True: {}, False: {}}
 
-    def name(self, term: Term, *, shorten: bool = True) -> Term | None:
-        """An equal term that can be written. Without `shorten`, parts that already can are left alone."""
+    def name(self, term: Term, *, shorten: bool = True, keep: Collection[Term] = ()) -> Term | None:
+        """An equal term that can be written. Without `shorten`, parts that already can are left alone.
+
+        The applications in `keep` stay applications of their function.
+        """
 
         def combine(part: Term, below: list[Named | None]) -> Named | None:
             own = self._assemble(part, below)
-            if part.free or (own and not (shorten and self._may_shorten(part))):
+            if part.free or (
+                own and not (shorten and self._may_shorten(part) and unwrapped(part) not in keep)
+            ):
                 return own
             roots = (self._graph.class_of(twin) for twin in (part, *self._wider.twins(part)))
             options = (own, *(self._best.get(root) for root in roots if root))
             return min(filter(None, options), key=lambda named: named[0], default=None)
 
-        found = fold(term, combine, self._names[shorten], self._inside)
+        found = fold(term, combine, {} if keep else self._names[shorten], self._inside)
         return found[1] if found else None
+
+    def equal(self, left: Term, right: Term) -> bool:
+        root = self._wider.class_of(left)
+        return root is not None and root is self._wider.class_of(right)
 
     def occurs(self, term: Term) -> bool:
         """Whether the equations mention a term, or an equal one."""
@@ -118,7 +130,12 @@ class _Closure:
             for term in applications:
                 self._applications.setdefault((term.op, tuple(map(self.find, term.args))), []).append(term)
             groups = self._applications.values()
-            pending = [(term, first) for first, *rest in groups for term in rest if self.find(term) is not self.find(first)]
+            pending = [
+                (term, first)
+                for first, *rest in groups
+                for term in rest
+                if self.find(term) is not self.find(first)
+            ]
             if not pending:
                 break
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from lift.chain.cases import split_condition
 from lift.chain.instances import apply_fact, conclude, give_witness, unfold
-from lift.chain.quantifiers import choose, open_forall
+from lift.chain.merging import shared_steps
+from lift.chain.quantifiers import choose, open_forall, twin_instances
 from lift.chain.scope import Scope
 from lift.chain.steps import Kind, Step
 from lift.chain.uses import Use
@@ -35,8 +36,17 @@ class Planner:
                 self._give_up(scope, pending, f"the chain is longer than {_MAX_STEPS} steps")
                 break
             found = self._next(scope, goal, pending)
-            if found is None:
-                steps += self._split(scope, goal, pending)
+            if found is None and (sides := self._split(scope, goal, pending)) is not None:
+                steps += sides
+                break
+            # To settle the quantifier of a hypothesis, rather than use it, is roundabout and comes last.
+            refuted = (
+                (use, [step]) for use in pending if not use.is_witness and (step := give_witness(scope, use))
+            )
+            if (
+                found := found or next(refuted, None) or self._forall(scope, pending, roundabout=True)
+            ) is None:
+                self._give_up(scope, pending, "no case split lets the remaining instances be written")
                 break
             use, made = found
             steps += made
@@ -65,14 +75,14 @@ class Planner:
                     made = unfold(scope, use, others, goal, patient=patient)
                 elif patient:
                     made = apply_fact(scope, use, others, goal)
-                    if made is None and (step := give_witness(scope, use)):
+                    if made is None and use.holder is None and (step := give_witness(scope, use)):
                         made = [step]
                 if made is not None:
                     return use, made
         for use in pending:
             if use.is_witness and (step := choose(scope, use)):
                 return use, [step]
-        if scope.depth < _MAX_DEPTH and (found := self._forall(scope, pending)):
+        if scope.depth < _MAX_DEPTH and (found := self._forall(scope, pending, roundabout=False)):
             return found
         # A definition that cannot be written is no leap, and may be all that holds the others up.
         for use in pending:
@@ -82,11 +92,18 @@ class Planner:
                     return use, []
         return None
 
-    def _forall(self, scope: Scope, pending: list[Use]) -> tuple[Use, list[Step]] | None:
+    def _forall(self, scope: Scope, pending: list[Use], *, roundabout: bool) -> tuple[Use, list[Step]] | None:
         options = []
         for use in pending:
-            if use.is_witness and (opened := open_forall(scope, use)):
-                needed = opened[0].needed([other for other in pending if other is not use], use.conclusion)
+            if (
+                use.is_witness
+                and isinstance(use.holder, Term) == roundabout
+                and (opened := open_forall(scope, use))
+            ):
+                others = [other for other in pending if other is not use]
+                needed = opened[0].needed(others, use.conclusion)
+                if needed is None and (twins := twin_instances(scope, use)):
+                    needed = opened[0].needed([*others, *twins], use.conclusion)
                 if needed is not None:
                     options.append((needed, use, *opened))
         if not options:
@@ -116,13 +133,12 @@ class Planner:
                 steps.append(step)
         return steps
 
-    def _split(self, scope: Scope, goal: Term, pending: list[Use]) -> list[Step]:
+    def _split(self, scope: Scope, goal: Term, pending: list[Use]) -> list[Step] | None:
         if len(groups := _independent(scope, goal, pending)) > 1:
             return [step for group in groups for step in self.prove(scope, group, pending)]
         condition = split_condition(scope, pending, goal) if scope.depth < _MAX_DEPTH else None
         if condition is None:
-            self._give_up(scope, pending, "no case split lets the remaining instances be written")
-            return []
+            return None
         sides: list[Step] = []
         learnt = {}
         for assumption in (condition, negate(condition)):
@@ -132,8 +148,12 @@ class Planner:
             sides.append(side)
             new = (fact for fact in inner.facts if fact not in scope.facts and fact is not assumption)
             learnt |= {implies(assumption, fact): inner.facts[fact] for fact in new}
-        scope.facts |= learnt
-        return sides
+        before, after, twins = shared_steps(sides[0], sides[1])
+        scope.facts |= {fact: twins.get(s, s) if isinstance(s, Step) else s for fact, s in learnt.items()}
+        for step in (*before, *after):
+            if step.kind is not Kind.CASE:
+                scope.add(step)
+        return [*before, *sides, *after]
 
     def _give_up(self, scope: Scope, pending: Sequence[Use], reason: str) -> None:
         """Leave the uses to the solver."""
@@ -150,7 +170,9 @@ def _independent(scope: Scope, goal: Term, uses: Sequence[Use]) -> list[Term]:
         if needed := set(scope.needed(uses, part) or ()):
             joined = [group for group in groups if group[1] & needed]
             groups = [group for group in groups if not group[1] & needed]
-            groups.append(([*(p for group in joined for p in group[0]), part], needed.union(*(g[1] for g in joined))))
+            groups.append(
+                ([*(p for group in joined for p in group[0]), part], needed.union(*(g[1] for g in joined)))
+            )
     return [conjoin(parts) for parts, _ in groups]
 
 

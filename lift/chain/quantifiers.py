@@ -6,7 +6,7 @@ from lift.chain.scope import Scope
 from lift.chain.steps import Kind, Step
 from lift.chain.triggers import Trigger, covering
 from lift.chain.uses import Use
-from lift.smt.terms import Term, conjoin, conjuncts, negate, subterms
+from lift.smt.terms import Binder, Term, conjoin, conjuncts, negate, subterms
 from lift.verus.encoding import is_typing, typing
 
 
@@ -24,6 +24,22 @@ def open_forall(scope: Scope, use: Use) -> tuple[Scope, Step] | None:
     step = Step(Kind.FORALL, claim, use=use, values=use.values, guards=written, triggers=tuple(triggers))
     step.needs = [scope.choices[term] for term in subterms(claim, *written) if term in scope.choices]
     return (inner, step) if triggers else None
+
+
+def twin_instances(scope: Scope, use: Use) -> list[Use]:
+    """The hypotheses that are the quantifier to prove, at its witness.
+
+    If one holds in some branch, Z3 never instantiates it. One `assert forall` for all branches has to.
+    """
+    abstract = scope.setting.ground.abstract
+    return [
+        Use(part, use.values, hypothesis, nodes=use.nodes)
+        for hypothesis in scope.setting.hypotheses
+        for part in conjuncts(hypothesis.term)
+        if isinstance(part, Binder)
+        and part.op == "forall"
+        and abstract(part).op == abstract(use.quantifier).op
+    ]
 
 
 def choose(scope: Scope, use: Use) -> Step | None:

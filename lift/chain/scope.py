@@ -1,6 +1,6 @@
 """What is known, and what can be written, at one point of a chain."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from lift.chain.ground import Ground
 from lift.chain.naming import Namer, Vocabulary
 from lift.chain.steps import Premise, Step
 from lift.chain.uses import Use
-from lift.smt.terms import Binder, Term, Variable, negate, subterms
+from lift.smt.terms import Binder, Term, Variable, app, negate, subterms
 from lift.verus.obligations import Hypothesis
 
 Source = Hypothesis | Step | Use | str
@@ -29,9 +29,13 @@ class Setting:
     background: dict[Term, Source]
     #: The terms of the proof that steps will have to name.
     wanted: Sequence[Term] = ()
+    #: vstd's shorthands, such as `s.last()`, each with what it stands for.
+    shorthands: Sequence[Equation] = ()
+    #: Whether to state what holds in a branch without splitting on it.
+    ignore_branches: bool = False
 
     def namer(self, hypotheses: Iterable[Hypothesis], bound: Iterable[Term], *extra: Equation) -> Namer:
-        found, stated = list(extra), []
+        found, stated = [*extra, *self.shorthands], []
         for hypothesis in hypotheses:
             stated += self.equations.stated(hypothesis)
             equations, lemmas = self.equations.of(hypothesis)
@@ -77,7 +81,9 @@ class Scope:
         return inner
 
     def bind(self, use: Use) -> None:
-        self.bound |= {t: (use.quantifier, v) for t, v in zip(use.values, use.quantifier.variables, strict=True)}
+        self.bound |= {
+            t: (use.quantifier, v) for t, v in zip(use.values, use.quantifier.variables, strict=True)
+        }
         for stale in ("namer", "hopeful_namer"):
             self.__dict__.pop(stale, None)
 
@@ -137,13 +143,24 @@ class Scope:
         versions_agree = (h for h in everything if not h.conditions or _is_private(h, choices))
         return self.setting.namer([*self.active, *versions_agree], self.bound, *choices.items())
 
-    def say(self, term: Term, *, shorten: bool = True, hopeful: bool = False) -> Term | None:
+    def say(
+        self, term: Term, *, shorten: bool = True, hopeful: bool = False, keep: Collection[Term] = ()
+    ) -> Term | None:
         """An equal term that can be written here."""
-        named = (self.hopeful_namer if hopeful else self.namer).name(term, shorten=shorten)
+        named = (self.hopeful_namer if hopeful else self.namer).name(term, shorten=shorten, keep=keep)
         if named is None or not self.setting.vocabulary.can_say(named, self.bound):
             return None
         self.setting.trust(dict.fromkeys(self.setting.equations.identities([term, named]), "identity"))
         return named
+
+    def say_condition(self, condition: Term) -> Term | None:
+        """A condition to split on that can be written here, is still open, and has no quantifier."""
+        is_branch = condition in self.branches
+        for said in (self.say(condition), self.say(condition, hopeful=True)):
+            faithful = said is not None and (not is_branch or self.holds(app("=", said, condition)))
+            if said is not None and faithful and not said.quantified:
+                return said if self.decide(said) is None else None
+        return condition if is_branch and self.setting.vocabulary.offer_flag(condition) else None
 
 
 def _is_private(hypothesis: Hypothesis, shared: Mapping[Term, Term]) -> bool:

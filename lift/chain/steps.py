@@ -21,7 +21,7 @@ class Kind(StrEnum):
     CONCLUSION = "conclusion"  # a predicate or `=~=`, once the quantifier inside it is settled
     ARITHMETIC = "arithmetic"  # a bound that takes several premises
     TRIGGER = "trigger"  # a side condition, stated so that the next step's quantifier fires
-    LEMMA = "lemma"  # a call to a new lemma, whose proof is the children
+    LEMMA = "lemma"  # a call to a new lemma, which holds the steps
     PROVER = "prover"  # an obligation left to the nonlinear or the bit-vector prover
 
 
@@ -50,13 +50,23 @@ class Step:
     #: Steps that must stay if this one does, though its certificate does not cite them.
     needs: list["Step"] = field(default_factory=list)
     #: The premises that the comment of an arithmetic step lists.
-    because: tuple[Term, ...] = ()
+    because: tuple[Premise, ...] = ()
     #: For the second side of a case split, the first.
     first_side: "Step | None" = None
+    lemma: "Lemma | None" = None
 
     @property
     def cited(self) -> list["Step"]:
         return [premise.source for premise in self.premises if isinstance(premise.source, Step)]
+
+
+@dataclass(frozen=True)
+class Lemma:
+    """What it ensures is the claim of the step that calls it."""
+
+    requires: tuple[Term, ...]
+    steps: list[Step]
+    closing: list[Premise]
 
 
 @dataclass(frozen=True)

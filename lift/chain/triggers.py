@@ -23,6 +23,7 @@ def missing_triggers(scope: Scope, use: Use, shown: Sequence[Term], assumed: Seq
         missing = []
         for term in trigger:
             names = [name for shorten in (True, False) if (name := scope.say(term, shorten=shorten))]
+            names[:0] = filter(None, [scope.say(term, keep=[term])])
             present = any(name in common or name in scope.mentioned for name in names)
             if names and not present and not _in_code(scope, term):
                 missing.append(names[0])
@@ -58,7 +59,9 @@ def candidates(formula: Term, bound: Sequence[Term]) -> list[Term]:
     return found
 
 
-def covering(own: Sequence[Trigger], guards: Sequence[Term], claim: Term, bound: Sequence[Term]) -> list[Trigger]:
+def covering(
+    own: Sequence[Trigger], guards: Sequence[Term], claim: Term, bound: Sequence[Term]
+) -> list[Trigger]:
     """Triggers under which a quantifier of this shape proves its twin. `own` are the twin's."""
     assumed = set(subterms(*guards))
     chosen: list[Trigger] = []

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from lift.smt.terms import TRUE, Binder, Term, conjoin, conjuncts, implies, negate
-from lift.verus.encoding import Role, role
+from lift.smt.terms import TRUE, Binder, Term, app, conjoin, conjuncts, implies, negate
+from lift.verus.encoding import Role, hides_products, normalize, role
 from lift.verus.obligations import Hypothesis
 
 
@@ -37,7 +37,11 @@ class Use:
 
     @cached_property
     def _at_values(self) -> tuple[Term, tuple[tuple[Term, ...], ...]]:
-        return self.quantifier.at(self.values)
+        body, triggers = self.quantifier.at(self.values)
+        if not hides_products(self.quantifier):
+            return body, triggers
+        memo: dict[Term, Term] = {}  # a factor may have become a numeral
+        return normalize(body, memo), tuple(tuple(normalize(t, memo) for t in terms) for terms in triggers)
 
     @property
     def triggers(self) -> tuple[tuple[Term, ...], ...]:
@@ -81,6 +85,22 @@ class Use:
         if self.is_witness:
             return implies(negate(self.statement), negate(self.clause))
         return implies(self.statement, self.clause)
+
+    @property
+    def holder(self) -> "Hypothesis | Term | None":
+        """The hypothesis or the contract that the quantifier is a part of, if it is in one."""
+        if isinstance(self.source, Use):
+            return self.source.holder
+        is_contract = self.head is not None and self.head.op.startswith("ens%")
+        return self.head if is_contract else self.source
+
+    @property
+    def unfolding(self) -> tuple[Term, Term] | None:
+        """`f(x)` and its body. A trait's predicate returns its truth value in a box, which is taken off."""
+        if self.head is None:
+            return None
+        body = self.conclusion.args[1]
+        return (app("%B", self.head), body.args[0]) if body.op == "B" else (self.head, body)
 
     @property
     def head(self) -> Term | None:

@@ -76,11 +76,16 @@ _AUTHORS = ("requires", "invariant", "assertion", "assume", "call")
 
 
 def step_rows(
-    lifting: Lifting, where: Mapping[Note, tuple[str, int, int]], withdrawn: Collection[Note], omitted: Collection[Note]
+    lifting: Lifting,
+    where: Mapping[Note, tuple[str, int, int]],
+    withdrawn: Collection[Note],
+    omitted: Collection[Note],
 ) -> Iterator[Row]:
     """`omitted` notes, which an outline leaves out, get no row."""
     anchors = {
-        note: lifting.source(p.file).position(p.statement.start if p.statement else p.block.end - 1)[0]
+        note: lifting.source(p.file).position(
+            p.item or (p.statement.start if p.statement else p.block.end - 1)
+        )[0]
         for p in lifting.passages
         for note, _ in walk(p.notes)
     }
@@ -124,7 +129,9 @@ def _innermost_first(notes: list[Note]) -> Iterator[Note]:
         yield note
 
 
-def obligation_rows(lifting: Lifting, left_out: Collection[Note], leaps: Collection[str] | None) -> Iterator[Row]:
+def obligation_rows(
+    lifting: Lifting, left_out: Collection[Note], leaps: Collection[str] | None
+) -> Iterator[Row]:
     notes = {note.id: note for outcome in lifting.outcomes for note, _ in walk(outcome.notes)}
     for outcome in lifting.outcomes:
         origin = outcome.obligation.origin
@@ -151,7 +158,11 @@ def obligation_rows(lifting: Lifting, left_out: Collection[Note], leaps: Collect
             "outcome": outcome.replay,
             "proof_size": outcome.proof_size,
             "steps": steps,
-            "why_none": None if steps else outcome.remark if not own else "its steps were withdrawn or left out",
+            "why_none": None
+            if steps
+            else outcome.remark
+            if not own
+            else "its steps were withdrawn or left out",
             "gap": outcome.remark if has_own and outcome.remark and not outcome.unit.prover else None,
             "premises": [asdict(premise) for premise in outcome.closing],
             "uses": [asdict(use) for use in uses],
@@ -160,7 +171,9 @@ def obligation_rows(lifting: Lifting, left_out: Collection[Note], leaps: Collect
         }
 
 
-def _behind(outcome: Outcome, own: list[Note], notes: Mapping[str, Note]) -> tuple[list[Note], list[Citation]]:
+def _behind(
+    outcome: Outcome, own: list[Note], notes: Mapping[str, Note]
+) -> tuple[list[Note], list[Citation]]:
     """The steps of earlier obligations that an obligation rests on, and the author's clauses that it does."""
     seen = dict.fromkeys(own)
     citations = [*outcome.closing, *(premise for note in own for premise in note.premises)]

@@ -61,7 +61,9 @@ def check_lifting(lifting: Lifting, omitted: Collection[Note]) -> Checked:
 def _blame(error: Diagnostic, files: Mapping[str, str], where: Where, *, fine: bool) -> list[Note]:
     """The innermost step at an error's place. If there is none, all the steps of that function."""
     for span in error.spans:
-        hit = [n for n, (file, first, last) in where.items() if file == span.file and first <= span.line <= last]
+        hit = [
+            n for n, (file, first, last) in where.items() if file == span.file and first <= span.line <= last
+        ]
         if hit and fine:
             return [min(hit[::-1], key=lambda note: where[note][2] - where[note][1])]
     for span in error.spans[::-1] if "postcondition" in error.message else error.spans:
@@ -69,7 +71,9 @@ def _blame(error: Diagnostic, files: Mapping[str, str], where: Where, *, fine: b
             source = parse(files[span.file], span.file)
             if function := source.function_at(source.offset(span.line, span.column)):
                 first, last = source.position(function.start)[0], source.position(function.end)[0]
-                if found := [n for n, (file, line, _) in where.items() if file == span.file and first <= line <= last]:
+                if found := [
+                    n for n, (file, line, _) in where.items() if file == span.file and first <= line <= last
+                ]:
                     return found
     return []
 
@@ -93,8 +97,13 @@ def unused(notes: Iterable[Note], gone: Collection[Note]) -> list[Note]:
     left = [note for note in notes if note not in gone]
     needed = [need for note in left if note.kind not in _DECLARATIONS for need in note.needs]
     for note in needed:
-        needed += [need for need in note.needs if need not in needed]
-    return [inner for note in left if note.kind in _DECLARATIONS and note not in needed for inner, _ in walk([note])]
+        needed += [need for need in (*note.needs, *note.companions) if need not in needed]
+    return [
+        inner
+        for note in left
+        if note.kind in _DECLARATIONS and note not in needed
+        for inner, _ in walk([note])
+    ]
 
 
 _DECLARATIONS = ("snapshot", "name", "lemma definition")
@@ -114,7 +123,9 @@ def leaping(lifting: Lifting, run: Run, where: Where) -> set[str]:
             for obligation in unit.obligations if unit.function in functions else ():
                 span = obligation.origin.span if obligation.origin else None
                 file, line = (run.file_of(span.path), span.line) if span else (None, 0)
-                ours = next((n for n, (f, first, last) in where.items() if f == file and first <= line <= last), None)
+                ours = next(
+                    (n for n, (f, first, last) in where.items() if f == file and first <= line <= last), None
+                )
                 # The author's obligations keep their order, with ours in between.
                 queue = originals.get((unit.function, obligation.message), [])
                 owner = owners[ours] if ours else queue.pop(0) if queue else None

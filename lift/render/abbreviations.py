@@ -23,19 +23,28 @@ _PARTICIPLES = {
     "new": "built",
     "drop_last": "shortened",
 }
-_MIN_LENGTH = 20
+_MIN_LENGTH = 26
 #: The characters that a name must save to be worth its line.
-_MIN_SAVING = 50
+_MIN_SAVING = 75
 
 
 def abbreviate(steps: Sequence[Step], printer: Printer) -> list[tuple[str, str]]:
     """Add names to the printer, and return each with its value, in the order in which to declare them."""
-    shown = [term for step in walk(steps) if step.kind is not Kind.CALL for term in (step.claim, *step.guards)]
+    shown = [
+        term
+        for step in walk(steps)
+        if step.kind not in (Kind.CALL, Kind.LEMMA)
+        for term in (step.claim, *step.guards)
+    ]
     shown = [term for term in shown if term.args]
     chosen: dict[Term, Expr] = {}
     while True:
-        counts = Counter(part for root in (*shown, *(a for t in chosen for a in t.args)) for part in _parts(root, chosen))
-        options = [(term, n, expr) for term, n in counts.items() if n > 1 and (expr := _candidate(term, printer))]
+        counts = Counter(
+            part for root in (*shown, *(a for t in chosen for a in t.args)) for part in _parts(root, chosen)
+        )
+        options = [
+            (term, n, expr) for term, n in counts.items() if n > 1 and (expr := _candidate(term, printer))
+        ]
         savings = [((n - 1) * len(expr.text), term, expr) for term, n, expr in options]
         saving, term, expr = max(savings, key=lambda option: option[0], default=(0, None, None))
         if term is None or expr is None or saving < _MIN_SAVING:
@@ -81,8 +90,8 @@ def _name(term: Term, text: str, printer: Printer) -> str:
     subject = re.match(r"[a-z_]\w*(?=[@.\[])", text)
     options = [word] if word != function or word in ("prefix", "part") else []
     options += [f"{subject[0]}_{word}" if subject else f"{word}_value"]
-    if word in ("prefix", "part", "filtered") and re.search(r"- 1\)", text):
-        options.insert(0, f"previous_{word}")
+    if word in ("prefix", "part", "filtered") and (shift := re.search(r"([+-]) 1\)", text)):
+        options.insert(0, f"{'next' if shift[1] == '+' else 'previous'}_{word}")
     options += [f"{options[0]}{n}" for n in range(2, 100)]
     used = {expr.text for expr in printer.names.values()}
     return next(name for name in options if name not in used and not printer.variables.is_written(name))

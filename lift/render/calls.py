@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from lift.render.syntax import Expr, Level, Unsayable, atom, coerced, infix, receiver, value
-from lift.smt.terms import Binder, Term, substitute
+from lift.smt.terms import Binder, Term, substitute, subterms
 from lift.verus.encoding import (
     SEQ_INDEX,
     SEQ_LEN,
@@ -22,9 +22,10 @@ if TYPE_CHECKING:
     from lift.render.expressions import Printer
 
 # Spec functions that stand for a method of the same meaning.
-_METHODS = {
+METHODS = {
     "vstd::std_specs::vec::spec_vec_len": "len",
     "vstd::slice::spec_slice_len": "len",
+    "vstd::slice::len%returns_clause_autospec": "len",
     "vstd::std_specs::option::is_some": "is_some",
     "vstd::std_specs::option::is_none": "is_none",
     "vstd::std_specs::option::spec_unwrap": "unwrap",
@@ -66,11 +67,19 @@ def _collection(printer: "Printer", term: Term) -> Expr | None:
         if subject is not None:
             return subject
         result = Type("projection", smt_types(args[:2]), "vstd::view::View::V")
-        return atom(f"{receiver(printer.expr(args[-1]))}@", printer.sst.resolve(result) if printer.sst else result)
+        return atom(
+            f"{receiver(printer.expr(args[-1]))}@", printer.sst.resolve(result) if printer.sst else result
+        )
     if op in (VEC_LEN, SLICE_LEN) and (snapshot := printer.place(args[-1], view=True)):
         return atom(f"{snapshot.text}.len()", NAT)
     if op == SEQ_INDEX:
-        return atom(f"{_container(printer, args[2])[0]}[{printer.argument(args[3], INT).text}]", smt_types(args[:2])[0])
+        return atom(
+            f"{_container(printer, args[2])[0]}[{printer.argument(args[3], INT).text}]",
+            smt_types(args[:2])[0],
+        )
+    if op == "vstd!slice.spec_slice_index.?":
+        subject = printer.place(args[2], view=True) or printer.expr(args[2])
+        return atom(f"{receiver(subject)}[{printer.argument(args[3], INT).text}]", smt_types(args[:2])[0])
     if op == SEQ_LEN:
         container, kind = _container(printer, args[2])
         # `v.len()` is another function than `v@.len()`, so it would not match under a quantifier.
@@ -116,11 +125,15 @@ def call(printer: "Printer", path: str, args: tuple[Term, ...]) -> Expr:
     def concrete(type_: Type) -> Type:
         return printer.sst.resolve(type_.with_parameters(types)) if printer.sst else type_
 
-    given = [(arg, concrete(t)) for arg, (n, t) in zip(args[count:], signature.parameters, strict=True) if n != "no%param"]
-    result, name = concrete(signature.result), _METHODS.get(path) or path.rpartition("::")[2]
+    given = [
+        (arg, concrete(t))
+        for arg, (n, t) in zip(args[count:], signature.parameters, strict=True)
+        if n != "no%param"
+    ]
+    result, name = concrete(signature.result), METHODS.get(path) or path.rpartition("::")[2]
     if "%" in name:
         raise Unsayable(path)
-    if given and (signature.is_method or path in _METHODS):
+    if given and (signature.is_method or path in METHODS):
         subject = printer.expr(*given[0])
         subject = coerced(subject, given[0][1].bare) if given[0][1].bare.is_integer else subject
         callee, given = f"{receiver(subject)}.{name}", given[1:]
@@ -135,7 +148,17 @@ def _guess(path: str, generics: int, arity: int) -> Signature:
     owner = path.split("::")[-2] if "::" in path else ""
     is_method = (owner.startswith("impl&%") or owner[:1].isupper()) and not path.endswith("::new")
     parameters = (("", UNKNOWN),) * arity
-    return Signature(path if is_method or "%" not in path else path.rpartition("::")[2], None, "spec", (), parameters, UNKNOWN, is_method, False, "Static")
+    return Signature(
+        path if is_method or "%" not in path else path.rpartition("::")[2],
+        None,
+        "spec",
+        (),
+        parameters,
+        UNKNOWN,
+        is_method,
+        False,
+        "Static",
+    )
 
 
 def _variant(printer: "Printer", constructor: str, type_: Type) -> tuple[Variant | None, bool, Type]:
@@ -189,6 +212,14 @@ def _definition(printer: "Printer", closure: Term, application: Term) -> Term:
         raise Unsayable(closure.op)
     given = closure.args if application is closure else (*closure.args, *application.args[1:])
     return substitute(axiom.body, dict(zip(axiom.variables, given, strict=False)))
+
+
+def is_writable_closure(printer: "Printer", symbol: str) -> bool:
+    """No closure that one can write is the same term as one that generic code builds around another."""
+    axiom = printer.axioms.closure(symbol)
+    return isinstance(axiom, Binder) and not any(
+        t.op.startswith("%%apply%%") for t in subterms(axiom.body.args[1])
+    )
 
 
 def _closure(printer: "Printer", term: Term, wanted: Type) -> Expr:

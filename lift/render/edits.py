@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lift.render.notes import Note
 from lift.render.places import Style
-from lift.verus.source import Block, Source, Statement
+from lift.verus.source import Block, Source, Span, Statement
 
 _WIDTH = 100
 _BLOCK_LIKE = ("while", "for", "loop", "if", "match", "block", "proof", "assert", "item", "macro")
@@ -24,6 +24,10 @@ class Passage:
     statement: Statement | None
     notes: list[Note]
     result_name: str = ""
+    #: The right side of `&&` or `||`, if the notes go just ahead of that.
+    operand: Span | None = None
+    #: For a lemma, where the item starts that it goes ahead of.
+    item: int = 0
 
 
 class Line(NamedTuple):
@@ -48,7 +52,9 @@ def lines_of(notes: Sequence[Note], *, ghost: bool, room: int, omit: Collection[
     wrapped = chose = False
     for index, note in enumerate(kept):
         chose |= note.kind == "choose"
-        needs_block = not ghost and (chose or (note.kind in _NEEDS_PROOF_BLOCK and not _inline(kept, index, omit)))
+        needs_block = not ghost and (
+            chose or (note.kind in _NEEDS_PROOF_BLOCK and not _inline(kept, index, omit))
+        )
         if needs_block != wrapped:
             lines.append(Line(0, "proof {" if needs_block else "}"))
             wrapped = needs_block
@@ -60,7 +66,9 @@ def lines_of(notes: Sequence[Note], *, ghost: bool, room: int, omit: Collection[
 
 
 def _has_lines(note: Note, omit: Collection[Note]) -> bool:
-    return any(child not in omit and (child.kind != "case" or _has_lines(child, omit)) for child in note.children)
+    return any(
+        child not in omit and (child.kind != "case" or _has_lines(child, omit)) for child in note.children
+    )
 
 
 def _inline(notes: Sequence[Note], index: int, omit: Collection[Note]) -> Note | None:
@@ -68,11 +76,18 @@ def _inline(notes: Sequence[Note], index: int, omit: Collection[Note]) -> Note |
     note = notes[index]
     paired = note.first_side in notes or any(other.first_side is note for other in notes)
     children = [child for child in note.children if child not in omit]
-    single = note.kind == "case" and not paired and len(children) == 1 and children[0].code[0].startswith("assert(")
+    single = (
+        note.kind == "case"
+        and not paired
+        and len(children) == 1
+        and children[0].code[0].startswith("assert(")
+    )
     return children[0] if single else None
 
 
-def _statement(notes: Sequence[Note], index: int, ghost: bool, room: int, omit: Collection[Note]) -> list[Line]:
+def _statement(
+    notes: Sequence[Note], index: int, ghost: bool, room: int, omit: Collection[Note]
+) -> list[Line]:
     note = notes[index]
     if only := _inline(notes, index, omit):
         return _commented(f"assert({note.operand} ==> {only.operand});", only.reason, room, (note, only))
@@ -84,6 +99,10 @@ def _statement(notes: Sequence[Note], index: int, ghost: bool, room: int, omit: 
     head = [Line(0, " ".join(note.code) + " {", (note,))]
     if len(head[0].text) > room and len(note.code) > 1:
         head = [Line(0, note.code[0], (note,)), Line(1, note.code[1] + " {", (note,))]
+    only = note.children[0] if len(note.children) == 1 and note.kind == "forall" else None
+    if only and only.kind == "fact" and only.operand == note.operand and only not in omit:
+        closed = [*head[:-1], Line(head[-1].depth, head[-1].text + "}", (note, only))]
+        return [Line(0, f"// {only.reason}"), *closed]
     body = lines_of(note.children, ghost=True, room=room - 4, omit=omit)
     if note.first_side in notes:
         children = [child for child in note.children if child not in omit]
@@ -129,7 +148,9 @@ class Editor:
                 insertion.pieces.append((part, ()))
                 continue
             for line in part:
-                insertion.pieces.append((self.newline + (indent + self.unit * line.depth) * bool(line.text), ()))
+                insertion.pieces.append(
+                    (self.newline + (indent + self.unit * line.depth) * bool(line.text), ())
+                )
                 insertion.pieces.append((line.text, line.notes))
         self.insertions.append(insertion)
 
@@ -139,14 +160,24 @@ class Editor:
         return new
 
     def add(self, passage: Passage, omit: Collection[Note]) -> None:
+        if passage.style == "item":
+            self._add_lemma(passage.notes[0], passage.item, omit)
+            return
         block, statement = passage.block, passage.statement
         anchor = statement or (block.statements[-1] if block.statements else None)
         own_line = anchor is not None and block.braced and self._starts_line(anchor.start)
-        indent = self.indent_at(anchor.start) if anchor and own_line else self.indent_at(block.start) + self.unit
+        indent = (
+            self.indent_at(anchor.start) if anchor and own_line else self.indent_at(block.start) + self.unit
+        )
         is_return = statement is not None and statement.kind == "return" and passage.style == "result"
         indent += self.unit * (passage.style == "condition" or is_return)
         lines = lines_of(passage.notes, ghost=block.ghost, room=_WIDTH - len(indent.expandtabs(4)), omit=omit)
         if not lines:
+            return
+        if passage.operand:
+            pieces = [("{ ", ()), (lines[0].text, lines[0].notes), (" ", ())]
+            self.insertions.append(Insertion(passage.operand.start, 6, pieces))
+            self.insert(passage.operand.end, -5, " }")
             return
         if not block.braced and self._first_time("braces", block.start):
             self.insert(block.start, 0, "{")
@@ -162,21 +193,39 @@ class Editor:
         else:
             self._after_result(statement, passage.result_name, lines, indent, is_return=is_return)
 
+    def _add_lemma(self, lemma: Note, offset: int, omit: Collection[Note]) -> None:
+        if lemma in omit:
+            return
+        indent = self.indent_at(offset)
+        body = lines_of(lemma.children, ghost=True, room=_WIDTH - len(indent.expandtabs(4)) - 4, omit=omit)
+        head = [Line(text.count("\t"), text.strip(), (lemma,)) for text in (*lemma.code, "{")]
+        lines = [
+            Line(0, f"/// {lemma.reason}", (lemma,)),
+            *head,
+            *(line._replace(depth=line.depth + 1) for line in body),
+        ]
+        lines += [Line(0, "}", (lemma,)), Line(0, "")]
+        if self._starts_line(offset):
+            self.insert(self._line_end_before(self._with_comments(offset)), 1, lines, indent=indent)
+        else:
+            self.insert(offset, 1, lines, self.newline + indent, indent=indent)
+
+    def _with_comments(self, offset: int) -> int:
+        """Where the comments start that stand directly above an offset."""
+        while True:
+            end = len(self.text[:offset].rstrip())
+            start = next((self._comments[e] for e in (end, end + 1) if e in self._comments), None)
+            if start is None or not self._starts_line(start) or self.text.count("\n", end, offset) > 1:
+                return offset
+            offset = start
+
     def _before(self, block: Block, statement: Statement, lines: list[Line], indent: str) -> None:
         if not block.braced:
             self.insert(statement.start, 1, lines, indent=indent)
             return
         offset = len(self.text[: statement.start].rstrip())
         if self._starts_line(statement.start):
-            # Go above the comments that belong to the statement, and below any blank line.
-            offset = statement.start
-            while True:
-                end = len(self.text[:offset].rstrip())
-                start = next((self._comments[e] for e in (end, end + 1) if e in self._comments), None)
-                if start is None or not self._starts_line(start) or self.text.count("\n", end, offset) > 1:
-                    break
-                offset = start
-            self.insert(self._line_end_before(offset), 1, lines, indent=indent)
+            self.insert(self._line_end_before(self._with_comments(statement.start)), 1, lines, indent=indent)
             return
         self.insert(offset, 1, lines, indent=indent)
         if self._first_time("break", offset):
@@ -199,7 +248,9 @@ class Editor:
         if self._first_time("break", offset):
             self.insert(offset, 2, self.newline + self.indent_at(block.start)[brace - offset :])
 
-    def _after_result(self, statement: Statement, name: str, lines: list[Line], indent: str, *, is_return: bool) -> None:
+    def _after_result(
+        self, statement: Statement, name: str, lines: list[Line], indent: str, *, is_return: bool
+    ) -> None:
         if is_return:
             value = [node for node in statement.nodes[1:] if node.text != ";"]
             self._wrap(value[0].start, value[-1].end, f"let {name} = ", lines, name, indent)
@@ -216,7 +267,13 @@ class Editor:
             self.insert(start, 3, "{")
             self.insert(start, 5, self.newline + indent + binding)
             self.insert(end, -4, ";" * bool(result))
-            self.insert(end, -2, [Line(0, result)] * bool(result), self.newline + indent.removesuffix(self.unit) + "}", indent=indent)
+            self.insert(
+                end,
+                -2,
+                [Line(0, result)] * bool(result),
+                self.newline + indent.removesuffix(self.unit) + "}",
+                indent=indent,
+            )
         self.insert(end if result else start, -3 if result else 4, lines, indent=indent)
 
     def apply(self) -> tuple[str, dict[Note, tuple[int, int]]]:

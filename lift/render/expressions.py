@@ -35,6 +35,9 @@ class Variables(Protocol):
     def variable(self, symbol: str, form: str) -> Expr | None:
         """`form` is "value", "current" or "final" (behind `&mut`), or "view" for a snapshot of the view."""
 
+    def flag(self, condition: Term) -> Expr | None:
+        """The ghost variable that stands for a branch's condition, if one does."""
+
     def is_taken(self, name: str) -> bool:
         """Whether a variable of this name is in scope."""
 
@@ -68,6 +71,8 @@ class Printer:
             term = term.args[0]
         if term in self.names:
             return self.names[term]
+        if flag := self.variables.flag(term):
+            return flag
         if term in self.marks:
             self.marks.remove(term)
             inner = self.expr(term, wanted)
@@ -102,7 +107,11 @@ class Printer:
         if op == "=>":
             premise = [part for part in conjuncts(args[0]) if not _is_given(part)]
             conclusion = value(self.expr(args[1]))
-            return infix(self.conjunction(premise), "==>", conclusion, Level.IMPLIES, BOOL) if premise else conclusion
+            return (
+                infix(self.conjunction(premise), "==>", conclusion, Level.IMPLIES, BOOL)
+                if premise
+                else conclusion
+            )
         if op == "not":
             return self._negation(args[0])
         if op == "=" or op == "xor":
@@ -124,7 +133,11 @@ class Printer:
     def _equality(self, left: Term, operator: str, right: Term) -> Expr:
         first = self.expr(left)
         second = self.expr(right, first.type.bare)
-        if operator == "==" and BOOL in (first.type, second.type) and min(first.level, second.level) <= Level.COMPARE:
+        if (
+            operator == "=="
+            and BOOL in (first.type, second.type)
+            and min(first.level, second.level) <= Level.COMPARE
+        ):
             return infix(value(first), "<==>", value(second), Level.IFF, BOOL)
         return comparison(first, operator, second)
 
@@ -159,15 +172,21 @@ class Printer:
         for term, name, type_ in zip(terms, names, types, strict=True):
             used = {expr.text for other, expr in self.names.items() if other is not term}
             options = (name, *_SPARE_NAMES, *(f"{name}{n}" for n in range(2, 100)))
-            free = next(o for o in options if o not in used and o.isidentifier() and not self.variables.is_taken(o))
+            free = next(
+                o for o in options if o not in used and o.isidentifier() and not self.variables.is_taken(o)
+            )
             self.names[term] = atom(free, type_)
-            declared.append(free if type_ is UNKNOWN and self.sst is None else f"{free}: {self.paths.type(type_)}")
+            declared.append(
+                free if type_ is UNKNOWN and self.sst is None else f"{free}: {self.paths.type(type_)}"
+            )
         return ", ".join(declared)
 
     def bind_like(self, quantifier: Binder, terms: Sequence[Term]) -> str:
         """Bind terms as the variables of a quantifier."""
         types = [self.type_of(quantifier, bound) for bound in quantifier.variables]
-        names = ["k" if quantifier.qid.startswith("user_vstd") else source_name(v.op) for v in quantifier.variables]
+        names = [
+            "k" if quantifier.qid.startswith("user_vstd") else source_name(v.op) for v in quantifier.variables
+        ]
         return self.bind(terms, names, types)
 
     def type_of(self, quantifier: Binder, bound: Variable) -> Type:
@@ -197,7 +216,9 @@ class Printer:
         if len(triggers) == 1 and set(triggers[0]) <= set(subterms(*body)):
             self.marks |= set(triggers[0])
             return ""
-        return "".join(f"#![trigger {', '.join(self.expr(term).text for term in terms)}] " for terms in triggers)
+        return "".join(
+            f"#![trigger {', '.join(self.expr(term).text for term in terms)}] " for terms in triggers
+        )
 
     def with_names(self, names: Mapping[Term, Expr]) -> "Printer":
         return Printer(self.variables, self.paths, self.sorts, self.axioms, self.sst, {**self.names, **names})
@@ -209,5 +230,3 @@ def _is_given(formula: Term) -> bool:
     if typed and typed[1].is_integer and typed[1] != INT:
         return bool(unwrapped(typed[0]).free) and not unwrapped(typed[0]).args
     return is_typing(formula)
-
-

@@ -2,22 +2,32 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from lift.chain.instances import SAY
 from lift.render import numbers
+from lift.render.calls import METHODS, is_writable_closure
 from lift.render.expressions import Printer
 from lift.render.places import Layout, Place
-from lift.render.scopes import declaration, is_parameter
-from lift.render.syntax import Expr, Unsayable, atom, dereferenced, receiver
+from lift.render.scopes import declaration, is_parameter, may_be_uninferred
+from lift.render.syntax import Expr, Level, Unsayable, atom, dereferenced, receiver
 from lift.smt.sorts import COMPARISONS, CONNECTIVES
-from lift.smt.terms import Binder, Term, Variable
+from lift.smt.terms import Binder, Term, Variable, negate
 from lift.verus.air import Event
-from lift.verus.encoding import CURRENT, FUTURE, VIEW, is_generated, is_typing, source_name, unwrapped
+from lift.verus.encoding import (
+    CURRENT,
+    FUTURE,
+    VIEW,
+    function_path,
+    is_generated,
+    is_typing,
+    source_name,
+    unwrapped,
+)
 from lift.verus.obligations import Local
-from lift.verus.source import Block, Statement
-from lift.verus.types import SEQ, UNKNOWN, VEC, Type
+from lift.verus.source import Block, Span, Statement
+from lift.verus.types import BOOL, SEQ, UNKNOWN, VEC, Type
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,8 @@ class Snapshot:
     value: str
     block: Block
     statement: Statement
+    #: For a flag, the branch or the operand that sets it.
+    branch: Block | Span | None = None
 
 
 @dataclass
@@ -48,7 +60,7 @@ class Declarations:
         for event, offset in self.layout.positions.items():
             origin = event.origin
             formula = event.node[-1] if event.node[0] != "assign" else event.node
-            declared = None
+            declared = event.node[1] if event.node[0] == "assign" else None
             if origin and event.node[0] == "assume" and origin.kind in ("assignment", "call", "assume"):
                 declared = {"assignment": 1, "call": -1, "assume": 1}[origin.kind]
                 declared = formula[declared] if isinstance(formula, list) and len(formula) > 1 else None
@@ -81,20 +93,25 @@ class Declarations:
 class Names:
     """The vocabulary of a place. Without one, every variable is written as its name and version."""
 
-    def __init__(self, declarations: Declarations | None, place: Place | None, locals_: Mapping[str, Local]) -> None:
+    def __init__(
+        self, declarations: Declarations | None, place: Place | None, locals_: Mapping[str, Local]
+    ) -> None:
         self.declarations = declarations
         self.place = place
         self.locals = locals_
         self.printer: Printer
         #: The snapshots that have been written since this was last cleared.
         self.used: dict[Snapshot, None] = {}
+        self._flags: dict[Term, tuple[str, Snapshot]] = {}
         self._ways: dict[str, tuple[str, tuple[Block, Statement] | None]] = {}
 
     @cached_property
     def result_name(self) -> str:
         assert self.declarations is not None and self.place is not None
         wanted = self.declarations.layout.function.return_name or "result"
-        return next(name for name in (wanted, f"{wanted}_value", f"{wanted}_returned") if not self._is_visible(name))
+        return next(
+            name for name in (wanted, f"{wanted}_value", f"{wanted}_returned") if not self._is_visible(name)
+        )
 
     def _is_visible(self, name: str) -> bool:
         if self.declarations is None or self.place is None:
@@ -140,18 +157,29 @@ class Names:
             name = _raw_name(symbol)
             raw = {"value": name, "current": f"*{name}", "final": f"*final({name})"}.get(form)
             inner = type_.args[0] if type_.name == "&mut" and form != "value" else type_
-            return Expr(raw, atom("").level, inner, raw.lstrip("*")) if raw else None
+            return Expr(raw, Level.ATOM, inner, raw.lstrip("*")) if raw else None
         if not way or local is None or (type_.name == "&mut") == (form == "value"):
-            return None if form != "view" or way != "snapshot" or local is None else self._snapshot(local, symbol, where, form)
+            return (
+                None
+                if form != "view" or way != "snapshot" or local is None
+                else self._snapshot(local, symbol, where, form)
+            )
         if way == "snapshot":
             return None if form == "final" else self._snapshot(local, symbol, where, form)
         if form == "view" or (form == "final" and local.kind != "Param"):
             return None
         name = self.result_name if way == "result" else local.name
-        written = atom(f"final({name})" if form == "final" else f"old({name})" if way == "old" else name, type_)
+        written = atom(
+            f"final({name})" if form == "final" else f"old({name})" if way == "old" else name, type_
+        )
+        if way == "name" and type_.is_integer and self.declarations and self.place:
+            source, position = self.declarations.layout.source, self.declarations.position(local) or 0
+            return replace(written, loose=may_be_uninferred(source, name, position, self.place.offset))
         return written if form == "value" else dereferenced(written)
 
-    def _snapshot(self, local: Local, symbol: str, where: tuple[Block, Statement] | None, form: str) -> Expr | None:
+    def _snapshot(
+        self, local: Local, symbol: str, where: tuple[Block, Statement] | None, form: str
+    ) -> Expr | None:
         assert self.declarations is not None and where is not None
         live = atom(local.name, local.type)
         live = dereferenced(live) if local.type.name == "&mut" else live
@@ -163,6 +191,32 @@ class Names:
         self.used[snapshot] = None
         return atom(self.declarations.snapshots.get(snapshot, f"{local.name}_before"), live.type)
 
+    def offer_flag(self, condition: Term) -> bool:
+        """Arrange for a ghost variable to record which way a branch goes, if it has a place for one."""
+        if self.declarations is None or self.place is None:
+            return False
+        layout = self.declarations.layout
+        for asked, sign in ((condition, ""), (negate(condition), "!")):
+            event = layout.unit.conditions.get(asked)
+            start = layout.offset(event.origin.span) if event and event.origin else None
+            if event is None or start is None or (found := layout.branch(event, start)) is None:
+                continue
+            then, negated = found
+            sign = "!" if bool(sign) != negated else ""
+            for block, statement, _ in layout.boundaries(self.place):
+                if statement.start <= start < statement.end <= self.place.offset:
+                    self._flags[condition] = (sign, Snapshot("", "false", block, statement, then))
+                    self._flags[negate(condition)] = ("" if sign else "!", self._flags[condition][1])
+                    return True
+        return False
+
+    def flag(self, condition: Term) -> Expr | None:
+        if condition not in self._flags or self.declarations is None:
+            return None
+        sign, snapshot = self._flags[condition]
+        self.used[snapshot] = None
+        return Expr(sign + self.declarations.snapshots.get(snapshot, "taken"), Level.PREFIX, BOOL)
+
     def cost(self, term: Term) -> float | None:
         op = term.op
         if term is not unwrapped(term) or op == CURRENT:
@@ -172,6 +226,10 @@ class Names:
         known = op in numbers.OPERATORS or op in CONNECTIVES or op in COMPARISONS or is_typing(term)
         if known or op.isdecimal() or op in ("true", "false", "ext_eq", "const_int", "check_decrease_height"):
             return 1.0
+        if op.startswith("vstd!std_specs.") and function_path(op) not in METHODS:
+            return None  # how vstd models the standard library, the iterator of a `for` loop for one
+        if op.startswith("%%lambda%%") and not is_writable_closure(self.printer, op):
+            return None
         if op == "ite":
             return 4.0
         if op.endswith(".?") or op.startswith(("%%lambda", "%%apply", "%%choose", "is-")) or "./" in op:
@@ -202,5 +260,3 @@ def _raw_name(symbol: str) -> str:
     version = re.search(r"@(\d+)$", symbol)
     name = source_name(symbol).replace("%", "_")
     return f"{name}_{version[1]}" if version and version[1] != "0" else name
-
-

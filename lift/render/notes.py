@@ -1,5 +1,6 @@
 """Steps as text: plain data, with no term or solver left in them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -35,10 +36,17 @@ class Note:
     certificate: str | None = None
     #: The snapshots, abbreviations and chosen values that its text names.
     needs: list["Note"] = field(default_factory=list)
+    #: For a flag's declaration, the statement that sets it.
+    companions: list["Note"] = field(default_factory=list)
+
+    @property
+    def declares(self) -> str:
+        """The name that a snapshot, an abbreviation or a lemma introduces."""
+        return re.split(r"\W", re.sub(r"^(let( mut)?|proof fn) ", "", self.code[0]))[0]
 
     @property
     def text(self) -> str:
-        return " ".join(self.code)
+        return " ".join(line.strip() for line in self.code)
 
 
 def walk(notes: Iterable[Note], parent: Note | None = None) -> Iterator[tuple[Note, Note | None]]:

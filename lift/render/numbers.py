@@ -75,6 +75,11 @@ def _clip(printer: "Printer", term: Term) -> Expr:
     inner = value(printer.expr(term.args[-1]))
     if inner.type is LITERAL and unwrapped(term.args[-1]).op in _BITS:
         return Expr(inner.text.replace(" ", f"{type_.name} ", 1), inner.level, type_)  # `1u64 << n`
+    remainder = unwrapped(term.args[-1])
+    if remainder.op == "mod" and 0 < (value_of(remainder.args[1]) or 0) < 128 and not printer.verbatim:
+        return inner  # it fits every integer type
+    if type_ == NAT and inner.natural and not printer.verbatim:
+        return inner
     return inner if inner.type == type_ else cast(inner, type_)
 
 

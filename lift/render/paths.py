@@ -40,7 +40,10 @@ class Paths:
             return name
         if re.search(rf"\buse\s[^;]*\b{re.escape(name)}\b(?!\s*(::|as\b))", self.text):
             return name
-        if re.search(rf"\buse\s[^;]*\b{re.escape(module.rpartition('::')[2])}::\*", self.text) and rest != name:
+        if (
+            re.search(rf"\buse\s[^;]*\b{re.escape(module.rpartition('::')[2])}::\*", self.text)
+            and rest != name
+        ):
             return name
         if crate == self.function.partition("::")[0]:
             return f"crate::{rest}"
@@ -77,14 +80,19 @@ class Paths:
         """The path of a function that is not a method, with the type arguments that cannot be inferred."""
         owner, _, name = signature.path.rpartition("::")
         mentioned = repr(signature.parameters)
-        inferred = all(f"label={parameter!r}" in mentioned for parameter in signature.type_parameters)
+        # A parameter of the form `impl Fn(int) -> A` is inferred, and so is what it mentions.
+        inferred = any("impl%" in parameter for parameter in signature.type_parameters) or all(
+            f"label={parameter!r}" in mentioned for parameter in signature.type_parameters
+        )
         given = [] if inferred else [self.type(types[p]) for p in signature.type_parameters if p != "Self%"]
         generics = f"::{_angled(given)}" if given else ""
         if "Self%" in types:
             return f"<{self.type(types['Self%'])} as {self.item(owner)}{_angled(given)}>::{name}"
         if "impl&%" in owner:
             is_library = owner.partition("::")[0] in LIBRARIES
-            self_type = self.item(result.name) if is_library and "::" in result.name else self.owner_of(signature)
+            self_type = (
+                self.item(result.name) if is_library and "::" in result.name else self.owner_of(signature)
+            )
             if self_type is None:
                 raise Unsayable(signature.path)
             return f"{self_type}{generics}::{name}"

@@ -1,5 +1,6 @@
 """Where in the source an obligation's steps can go."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,16 +9,19 @@ from typing import Literal
 from lift.verus.air import Event
 from lift.verus.obligations import Obligation, Unit
 from lift.verus.runs import Run
-from lift.verus.source import Block, Function, Source, Statement
+from lift.verus.source import Block, Function, Source, Span, Statement
 from lift.verus.spans import LogSpan
 
-Style = Literal["before", "end", "result", "condition"]
+_SHORT_CIRCUIT = re.compile(r"\s*(&&|\|\|)\s*")
+_COUNTING = re.compile(r"(\w+)\s*(?:[+-]=|=\s*\1\s*[+-])\s*\d+\s*;?")
+
+Style = Literal["before", "end", "result", "condition", "item"]
 
 
 @dataclass(frozen=True)
 class Place:
     """Steps go `before` a statement, at the `end` of a block, after the `result` that a statement gives has
-    been named, or ahead of a loop's `condition`."""
+    been named, or ahead of a loop's `condition`. A lemma is an `item` of its own."""
 
     style: Style
     block: Block
@@ -29,7 +33,9 @@ class Place:
 
     def is_visible_from(self, other: "Place") -> bool:
         """Whether what is asserted here is known at another place of the same query."""
-        inside = self.block.start <= other.offset <= self.block.end and self.event.number <= other.event.number
+        inside = (
+            self.block.start <= other.offset <= self.block.end and self.event.number <= other.event.number
+        )
         local = self.style == "condition" or (self.style == "result" and other.style != "result")
         return self.offset <= other.offset and inside and not (local and self.key != other.key)
 
@@ -79,7 +85,9 @@ class Layout:
                 (
                     event
                     for event, offset in self.positions.items()
-                    if statement.start <= offset < statement.end and event.origin and event.origin.position != "function"
+                    if statement.start <= offset < statement.end
+                    and event.origin
+                    and event.origin.position != "function"
                 ),
                 None,
             )
@@ -97,7 +105,9 @@ class Layout:
         if origin.position == "function":
             return self._at_exit(self.function.body, obligation, event)
         offset = self.positions.get(event)
-        trail = [(b, s) for b, s in self.source.trail(offset) if b.mode != "spec"] if offset is not None else []
+        trail = (
+            [(b, s) for b, s in self.source.trail(offset) if b.mode != "spec"] if offset is not None else []
+        )
         while trail and trail[-1][0].role == "else" and not trail[-1][0].braced:
             trail.pop()
         block, statement = trail[-1] if trail else (None, None)
@@ -105,7 +115,7 @@ class Layout:
             raise NoPlace("it comes from a macro")
         inner = [b for b in statement.blocks if b.role == origin.position and b.head <= offset < b.start]
         if origin.position == "loop" and statement.body:
-            return [Place("end", statement.body, None, statement.body.end - 1, event)]
+            return self._at_iteration_end(statement.body, event)
         if inner:
             return [Place("end", inner[-1], None, inner[-1].end - 1, event)]
         condition = statement.condition if statement.kind == "while" else None
@@ -118,6 +128,13 @@ class Layout:
             return [before, Place("result", block, statement, statement.start, event)]
         return [before]
 
+    def _at_iteration_end(self, body: Block, event: Event) -> list[Place]:
+        """Ahead of a closing `i += 1`, the steps can speak of `a[i]`, as the body does."""
+        end = Place("end", body, None, body.end - 1, event)
+        last = body.statements[-1] if body.statements else None
+        first = self.first_event(last) if last and _COUNTING.fullmatch(self.source[last]) else None
+        return [Place("before", body, last, last.start, first), end] if last and first else [end]
+
     def _at_exit(self, body: Block, obligation: Obligation, event: Event) -> list[Place]:
         last = body.statements[-1] if body.statements else None
         if last is None or not last.tail or self.function.return_type is None:
@@ -129,17 +146,47 @@ class Layout:
 
     @staticmethod
     def _result_event(obligation: Obligation) -> Event | None:
-        return next((h.event for h in obligation.hypotheses[::-1] if h.kind == "result" and not h.conditions), None)
+        return next(
+            (h.event for h in obligation.hypotheses[::-1] if h.kind == "result" and not h.conditions), None
+        )
 
     def _in_condition(self, block: Block, loop: Statement, event: Event) -> list[Place]:
         assert loop.condition is not None and loop.body is not None
-        inside = (e for e, offset in self.positions.items() if loop.condition.start <= offset < loop.condition.end)
+        inside = (
+            e for e, offset in self.positions.items() if loop.condition.start <= offset < loop.condition.end
+        )
         in_this_query = any(loop.body.start < offset < loop.body.end for offset in self.positions.values())
         if not in_this_query:
             raise NoPlace("the same check is lifted in the loop's own query")
         if self.source[loop.condition].startswith("let"):
             raise NoPlace("the condition of a `while let` has no place for a proof")
         return [Place("condition", block, loop, loop.condition.start, next(inside, event))]
+
+    def branch(self, event: Event, offset: int) -> tuple[Block | Span, bool] | None:
+        """What runs only if the condition that an event assumes holds or, with True, only if it fails.
+
+        That is the first block of an `if`, or the right side of `&&` or `||`.
+        """
+        span, whole = (event.origin.span, event.origin.at) if event.origin else (None, None)
+        block, statement = self.source.trail(offset)[-1]
+        if span is None or whole is None or statement is None:
+            return None
+        end, last = (self.source.offset(s.end_line, s.end_column) for s in (span, whole))
+        text = self.source.text[offset:end].strip("() ")
+        for then in statement.blocks:
+            tested = then.role == "then" and then.head <= offset < then.start
+            if tested and then.condition and self.source[then.condition].strip("() ") == text:
+                return then, False
+        operator = _SHORT_CIRCUIT.match(self.source.text, end, last)
+        if operator is None or block.ghost or whole.expanded:
+            return None
+        right = self.source.text[operator.end() : last]
+        surplus = right.count(")") - right.count("(")  # the span of `(a && b)` has its parentheses
+        return (
+            (Span(operator.end(), last - surplus), operator[1] == "||")
+            if right.endswith(")" * surplus)
+            else None
+        )
 
     def boundaries(self, place: Place) -> list[tuple[Block, Statement, Event]]:
         """The statements that run before a place, in the blocks around it, the nearest first."""

@@ -1,11 +1,13 @@
 """Lift all the queries of a run, and write the result."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
 from lift.chain.axioms import Axioms
 from lift.render.edits import Editor, Passage
+from lift.render.lemmas import Shelf
 from lift.render.notes import Note
 from lift.render.paths import Paths
 from lift.render.places import Layout
@@ -45,7 +47,9 @@ class Lifting:
         if span is None or file is None:
             return None
         source = self.source(file)
-        text = source.text[source.offset(span.line, span.column) : source.offset(span.end_line, span.end_column)]
+        text = source.text[
+            source.offset(span.line, span.column) : source.offset(span.end_line, span.end_column)
+        ]
         return file, span.line, " ".join(text.split())[:_QUOTED]
 
     def layout(self, unit: Unit) -> Layout | str:
@@ -66,6 +70,16 @@ class Lifting:
         function = source.function_at(source.offset(signature.span.line, signature.span.column))
         return function.owner.self_type.partition("<")[0] if function and function.owner else None
 
+    def forget(self, outcomes: Sequence[Outcome]) -> None:
+        """Take back what was lifted for some obligations."""
+        notes = {note for outcome in outcomes for note in outcome.notes}
+        names = {outcome.id for outcome in outcomes}
+        self.passages = [passage for passage in self.passages if passage.notes[0] not in notes]
+        for name in [name for name in self.certificates if name.partition(".")[0] in names]:
+            del self.certificates[name]
+        for outcome in outcomes:
+            outcome.notes, outcome.remark = [], ""
+
     def write(self, omit: Collection[Note] = ()) -> tuple[dict[str, str], dict[Note, tuple[str, int, int]]]:
         """The changed files, and the file and lines of each note in them."""
         editors: dict[str, Editor] = {}
@@ -84,26 +98,51 @@ _QUOTED = 200
 
 
 def lift_queries(
-    run: Run, *, prover: Prover = prove, certificates: bool = False, wanted: Callable[[Unit], bool] = lambda _: True
+    run: Run,
+    *,
+    prover: Prover = prove,
+    certificates: bool = False,
+    wanted: Callable[[Unit], bool] = lambda _: True,
 ) -> Lifting:
-    lifting = Lifting(run)
+    """Lift the run's queries, or those that are `wanted`."""
+    lifting, shelf = Lifting(run), Shelf()
     read_sst = cache(Sst)
+    again: list[tuple[Sst | None, list[Outcome], list[Replay]]] = []
     with Solver() as checker:
+
+        def context(sst: Sst | None) -> Context:
+            return Context(
+                sst, Axioms(), lifting.quote, checker, shelf, lifting.certificates if certificates else None
+            )
+
         for log in run.logs:
             sst = read_sst(log.sst, f"{log.name}-sst.vir") if log.sst is not None else None
-            texts = lifting.certificates if certificates else None
-            context = Context(sst, Axioms(), lifting.quote, checker, texts)
+            shared = context(sst)
             for unit in read_units(log, sst):
-                context.axioms.extend(unit.query)
                 first = len(lifting.outcomes) + 1
-                outcomes = [Outcome(f"o{n}", unit, o, "skipped") for n, o in enumerate(unit.obligations, first)]
+                outcomes = [
+                    Outcome(f"o{n}", unit, o, "skipped") for n, o in enumerate(unit.obligations, first)
+                ]
                 lifting.outcomes += outcomes
                 if outcomes and wanted(unit):
-                    _lift_query(lifting, context, outcomes, list(prover(unit)))
+                    seen, replays = len(shelf.seen), list(prover(unit))
+                    _lift_query(lifting, shared, outcomes, replays)
+                    if len(shelf.seen) > seen:
+                        again.append((sst, outcomes, replays))
+        # Only now is it known which short chains repeat. Their queries are lifted again, with lemmas.
+        counts = Counter(shape for shape, _ in dict.fromkeys(shelf.seen))
+        shelf.repeated = frozenset(shape for shape, times in counts.items() if times > 1)
+        if shelf.repeated:
+            lifting.forget([outcome for _, outcomes, _ in again for outcome in outcomes])
+            shelf = Shelf(shelf.repeated)
+            for sst, outcomes, replays in again:
+                _lift_query(lifting, context(sst), outcomes, replays)
     return lifting
 
 
-def _lift_query(lifting: Lifting, context: Context, outcomes: Sequence[Outcome], replays: Sequence[Replay]) -> None:
+def _lift_query(
+    lifting: Lifting, context: Context, outcomes: Sequence[Outcome], replays: Sequence[Replay]
+) -> None:
     unit = outcomes[0].unit
     for outcome, result in zip(outcomes, replays, strict=True):
         outcome.replay, outcome.proof_size = result.outcome, result.proof.size if result.proof else None
@@ -111,6 +150,7 @@ def _lift_query(lifting: Lifting, context: Context, outcomes: Sequence[Outcome],
         for outcome in outcomes:
             _delegate(outcome, context)
         return
+    context.axioms.extend(unit.query)
     layout = lifting.layout(unit)
     text = layout.source.text if isinstance(layout, Layout) else ""
     paths = Paths(unit.path if text else "", text, lifting.owner_of)
@@ -137,5 +177,3 @@ def _delegate(outcome: Outcome, context: Context) -> None:
     reason = f"left to the {unit.prover} prover"
     outcome.notes = [Note(f"{outcome.id}.1", "prover", (f"assert({claim}) by ({unit.prover});",), reason)]
     outcome.remark = f"it is {reason}"
-
-

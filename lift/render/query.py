@@ -1,21 +1,23 @@
 """Lift one query: for each obligation, find a place, plan the chain, write it and certify it."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
 
 from lift.chain.axioms import Axioms
 from lift.chain.build import Request, build_chain, established
-from lift.chain.certificates import Certifier, check, standalone
+from lift.chain.certificates import Certifier
 from lift.chain.equations import Equations
 from lift.chain.extract import extract
 from lift.chain.ground import Ground
-from lift.chain.steps import Chain, Kind, Premise, Step, walk
-from lift.render.abbreviations import abbreviate
-from lift.render.citations import Quote, cite, label
+from lift.chain.lemmas import LONG, SHORTEST, shape, size
+from lift.chain.steps import Chain, Step
+from lift.render.citations import Quote
 from lift.render.edits import Passage
 from lift.render.expressions import Printer
-from lift.render.names import Declarations, Names
+from lift.render.lemmas import Shelf, item_start, write_lemma
+from lift.render.names import Declarations, Names, Snapshot
 from lift.render.notes import Citation, Note
 from lift.render.paths import Paths
 from lift.render.places import Layout, NoPlace, Place
@@ -23,10 +25,11 @@ from lift.render.reasons import reason
 from lift.render.snapshots import name_snapshots
 from lift.render.statements import write_steps
 from lift.render.syntax import Unsayable
+from lift.render.writer import Writer, link_names
 from lift.smt.replay import Replay
 from lift.smt.solver import Solver
 from lift.smt.sorts import Sorts
-from lift.smt.terms import Term, conjoin, implies
+from lift.smt.terms import Term
 from lift.verus.obligations import Obligation, Unit
 from lift.verus.sst import Sst
 
@@ -41,8 +44,6 @@ class Outcome:
     replay: str
     proof_size: int | None = None
     notes: list[Note] = field(default_factory=list)
-    #: Whether the notes have a place in the program.
-    placed: bool = False
     #: Why it has no steps in the program, or what they leave out.
     remark: str = ""
     closing: tuple[Citation, ...] = ()
@@ -58,6 +59,7 @@ class Context:
     quote: Quote
     #: Checks certificates.
     checker: Solver
+    shelf: Shelf
     #: Takes the certificates, by the id of their step or obligation, if they are wanted.
     certificates: dict[str, str] | None = None
 
@@ -70,7 +72,9 @@ class _Planned:
 
 
 class QueryLifter:
-    def __init__(self, unit: Unit, context: Context, layout: Layout | str, paths: Paths, solver: Solver) -> None:
+    def __init__(
+        self, unit: Unit, context: Context, layout: Layout | str, paths: Paths, solver: Solver
+    ) -> None:
         """`layout` is the reason why the query has none, if it has none."""
         self.unit = unit
         self.context = context
@@ -80,9 +84,9 @@ class QueryLifter:
         self.sorts = Sorts(unit.query.commands)
         self.ground = Ground(solver, unit.query, self.sorts)
         self.equations = Equations(context.axioms, self.sorts)
-        self.certifier = Certifier(self.sorts, self.ground.abstract)
+        certifier = Certifier(self.sorts, self.ground.abstract)
+        self.writer = Writer(unit.function, certifier, context.checker, context.quote, context.certificates)
         self.planned: list[_Planned] = []
-        self.notes: dict[Step, Note] = {}
         self._names: dict[Place | None, Names] = {}
 
     def plan(self, outcome: Outcome, replay: Replay) -> None:
@@ -102,7 +106,15 @@ class QueryLifter:
         attempts = []
         for place in places:
             names = self.names(place)
-            request = Request(obligation, found, names, _known(obligation, place), self.inherited(place))
+            request = Request(
+                obligation,
+                found,
+                names,
+                _known(obligation, place),
+                self.inherited(place),
+                partial(self._wants_lemma, place=place),
+                partial(self._can_write, names=names),
+            )
             attempts.append(_Planned(outcome, build_chain(request, self.ground, self.equations), names))
             if not attempts[-1].chain.gap:
                 break
@@ -117,88 +129,109 @@ class QueryLifter:
     def inherited(self, place: Place | None) -> dict[Term, Step]:
         found: dict[Term, Step] = {}
         for earlier in self.planned if place else ():
-            if place and earlier.chain.steps and earlier.names.place and earlier.names.place.is_visible_from(place):
+            if (
+                place
+                and earlier.chain.steps
+                and earlier.names.place
+                and earlier.names.place.is_visible_from(place)
+            ):
                 found |= established(earlier.chain.steps)
         return found
 
+    def _wants_lemma(self, steps: Sequence[Step], place: Place | None) -> bool:
+        if place is None or size(steps) < SHORTEST:
+            return False
+        shelf, found = self.context.shelf, shape(steps)
+        shelf.seen.append((found, f"{self.unit.log} {self.unit.index} {place.event.number}"))
+        return size(steps) >= LONG or found in shelf.repeated
+
+    @staticmethod
+    def _can_write(call: Step, names: Names) -> bool:
+        try:
+            _rehearse([call], names)
+        except Unsayable:
+            return False
+        return True
+
     def write(self) -> Iterator[Passage]:
-        """Write and certify all that was planned. Snapshots are named first, from a trial run."""
-        snapshots: Mapping[object, Note] = {}
+        """Write and certify all that was planned. Snapshots are named first, from a rehearsal."""
+        snapshots: Mapping[Snapshot, Note] = {}
         if self.declarations:
+            wanted: dict[Snapshot, Outcome] = {}
             for planned in self.planned:
-                write_steps(planned.chain.steps, planned.names.printer.with_names({}), lambda *_: Note("", "", (), ""))
-            wanted = {s: p.outcome for p in self.planned[::-1] if p.chain.steps for s in p.names.used}
+                planned.names.used.clear()
+                _rehearse(planned.chain.steps, planned.names)
+                wanted = dict.fromkeys(planned.names.used, planned.outcome) | wanted
             passages, snapshots = name_snapshots(self.declarations, {s: o.id for s, o in wanted.items()})
+            owners = {outcome.id: outcome for outcome in wanted.values()}
             for passage in passages:
-                owner = next(wanted[s] for s, note in snapshots.items() if note is passage.notes[0])  # type: ignore[index]
-                owner.notes += passage.notes
+                owners[passage.notes[0].id.partition(".")[0]].notes += passage.notes
                 yield passage
         for planned in self.planned:
-            notes = self._write(planned, snapshots)
-            planned.outcome.notes += notes
-            if notes and (place := planned.names.place) and isinstance(self.layout, Layout):
-                planned.outcome.placed = True
-                result = planned.names.result_name if place.style == "result" else ""
-                yield Passage(self.layout.file, place.style, place.block, place.statement, notes, result)
+            yield from self._write(planned, snapshots)
 
-    def _write(self, planned: _Planned, snapshots: Mapping[object, Note]) -> list[Note]:
-        outcome, chain, names = planned.outcome, planned.chain, planned.names
+    def _write(self, planned: _Planned, snapshots: Mapping[Snapshot, Note]) -> Iterator[Passage]:
+        outcome, chain, names, writer = planned.outcome, planned.chain, planned.names, self.writer
         printer = names.printer.with_names({})
-        numbers = iter(range(1, 1_000_000))
+        ids = (f"{outcome.id}.{number}" for number in count(1))
         names.used.clear()
-        shared = [
-            Note(f"{outcome.id}.{next(numbers)}", "name", (f"let {name} = {text};",), "a name for a repeated term")
-            for name, text in (abbreviate(chain.steps, printer) if chain.steps else ())
-        ]
-        printers: dict[Step, Printer] = {}
-
-        def made(step: Step, inner: Printer) -> Note:
-            printers[step] = inner
-            self.notes[step] = Note(f"{outcome.id}.{next(numbers)}", step.kind.value, (), "")
-            return self.notes[step]
-
-        notes = shared + write_steps(chain.steps, printer, made)
-        declared = shared + list(dict.fromkeys(snapshots[snapshot] for snapshot in names.used if snapshot in snapshots))
-        for note in (*shared, *(self.notes[step] for step in printers)):
-            words = set(re.findall(r"\w+", " ".join(note.code)))
-            note.needs = [other for other in declared if other is not note and other.code[0].split()[1] in words]
-        for step in walk(chain.steps):
-            note = self.notes[step]
-            note.needs += [self.notes[other] for other in step.needs if other.kind is Kind.CHOOSE]
-            note.proof_nodes = step.use.nodes if step.use else ()
-            premises, claim = _obligation_of(step)
-            note.premises = self._cite(premises, printers[step])
-            note.certificate = self._certify(note.id, " ".join(note.code), premises, claim)
+        notes = writer.write(chain.steps, printer, ids)
+        for call in (step for step in chain.steps if step.lemma):
+            yield from self._write_lemma(call, planned, ids)
+        link_names(notes, {snapshot: snapshots[snapshot] for snapshot in names.used if snapshot in snapshots})
+        writer.justify(chain.steps)
         if chain.closing is not None:
-            outcome.closing = self._cite(chain.closing, printer)
+            outcome.closing = writer.cite(chain.closing, printer)
             title = f"the last move: {outcome.obligation.message}"
-            outcome.certificate = self._certify(outcome.id, title, chain.closing, outcome.obligation.goal)
+            outcome.certificate = writer.certify(outcome.id, title, chain.closing, outcome.obligation.goal)
         if chain.gap or not (outcome.remark or chain.steps):
             outcome.remark = chain.gap or _why_no_steps(chain, outcome, printer)
-        return notes
+        outcome.notes += notes
+        if notes and (place := names.place) and isinstance(self.layout, Layout):
+            result = names.result_name if place.style == "result" else ""
+            yield Passage(self.layout.file, place.style, place.block, place.statement, notes, result)
 
-    def _cite(self, premises: Sequence[Premise], printer: Printer) -> tuple[Citation, ...]:
-        def say(term: Term) -> str | None:
-            try:
-                return printer.text(term)
-            except Unsayable:
-                return None
+    def _write_lemma(self, call: Step, planned: _Planned, ids: Iterator[str]) -> Iterator[Passage]:
+        assert call.lemma is not None and isinstance(self.layout, Layout)
+        layout, writer, outcome = self.layout, self.writer, planned.outcome
+        purpose = (
+            f"What `{layout.function.name}` needs for {_PURPOSES.get(outcome.obligation.kind, 'a check')}."
+        )
+        fresh = Note(next(ids), "lemma definition", (), purpose)
+        lemma = write_lemma(call, planned.names, writer.lemma_writer(ids))
+        definition = self.context.shelf.definition(lemma, layout, fresh)
+        note = writer.notes[call]
+        note.code, note.reason = (f"{definition.declares}{lemma.arguments};",), f"by {definition.declares}"
+        note.needs.append(definition)
+        if definition is fresh:
+            link_names(lemma.body, {})
+            writer.justify(call.lemma.steps)
+            fresh.premises = writer.cite(call.lemma.closing, planned.names.printer)
+            fresh.certificate = writer.certify(fresh.id, fresh.code[0], call.lemma.closing, call.claim)
+            outcome.notes.append(fresh)
+            yield Passage(
+                layout.file,
+                "item",
+                layout.region,
+                None,
+                [fresh],
+                item=item_start(layout.source, layout.function),
+            )
 
-        return cite(premises, self.notes, self.context.quote, say)
 
-    def _certify(self, name: str, title: str, premises: Sequence[Premise], claim: Term) -> str:
-        script = self.certifier.certificate([(label(p, self.notes), p.formula) for p in premises], claim)
-        if self.context.certificates is not None:
-            self.context.certificates[name] = standalone(script, f"{self.unit.function}, {name}: {title}")
-        return check(self.context.checker, script)
+_PURPOSES = {"invariant": "a loop invariant", "postcondition": "a postcondition", "assertion": "an assertion"}
 
 
-def _obligation_of(step: Step) -> tuple[list[Premise], Term]:
-    """What a step's certificate shows. A case passes on what its steps give, under its condition."""
-    if step.kind is not Kind.CASE:
-        return step.premises, step.claim
-    inner = [Premise(child.claim, child) for child in step.children if child.kind not in (Kind.CASE, Kind.FORALL)]
-    return inner, implies(step.claim, conjoin(premise.formula for premise in inner))
+def _rehearse(steps: Sequence[Step], names: Names) -> None:
+    """Write steps for nothing, to learn which snapshots they use and whether they can be written."""
+
+    def write(some: Sequence[Step], printer: Printer) -> list[Note]:
+        return write_steps(some, printer.with_names({}), lambda *_: Note("", "", (), ""))
+
+    for step in steps:
+        if step.lemma:
+            write_lemma(step, names, lambda lemma, printer: write(lemma.steps, printer))
+    write([step for step in steps if not step.lemma], names.printer)
 
 
 def _why_no_steps(chain: Chain, outcome: Outcome, printer: Printer) -> str:
@@ -214,7 +247,9 @@ def _why_no_steps(chain: Chain, outcome: Outcome, printer: Printer) -> str:
 
 def _known(obligation: Obligation, place: Place | None) -> int:
     """How many of the hypotheses come before a place."""
-    later = (n for n, h in enumerate(obligation.hypotheses) if place and h.event and h.event.number >= place.event.number)
+    later = (
+        n
+        for n, h in enumerate(obligation.hypotheses)
+        if place and h.event and h.event.number >= place.event.number
+    )
     return next(later, len(obligation.hypotheses))
-
-

@@ -1,8 +1,9 @@
 """The short comment that says why a step holds."""
 
 import re
+from contextlib import suppress
 
-from lift.chain.steps import Kind, Step
+from lift.chain.steps import Kind, Premise, Step
 from lift.chain.uses import Use
 from lift.render.expressions import Printer
 from lift.render.syntax import Unsayable
@@ -49,15 +50,14 @@ _LAWS: dict[tuple[str, str], str | tuple[str, str]] = {
     ("dom", "empty"): "the empty map has no keys",
 }
 _TRANSPARENT = ("to_iset",)
-_SHORT = 70
+_SHORT = 35
 
 
 def reason(step: Step, printer: Printer) -> str:
     use = step.use
     if step.kind is Kind.ARITHMETIC:
-        listed = [printer.text(term) for term in step.because]
-        short = listed and len("".join(listed)) <= _SHORT
-        return f"from {', '.join(listed[:-1])} and {listed[-1]}" if short else "arithmetic on the facts above"
+        *first, last = dict.fromkeys(_premise(premise, printer) for premise in step.because)
+        return f"from {', '.join(first)} and {last}" if first else f"from {last}"
     if step.kind is Kind.CASE:
         return "case split"
     if use is None:
@@ -75,7 +75,19 @@ def reason(step: Step, printer: Printer) -> str:
     if use.is_axiom:
         return statement_name(use)
     at = _values(step, printer)
-    return f"{statement_name(use)} at {at}" if at and len(at) < _SHORT // 2 else statement_name(use)
+    return f"{statement_name(use)} at {at}" if at and len(at) < _SHORT else statement_name(use)
+
+
+def _premise(premise: Premise, printer: Printer) -> str:
+    """Quote a short condition. Invariants and steps are only named: a task may ask for them."""
+    source = premise.source
+    if not isinstance(source, Hypothesis):
+        return "the steps above"
+    if source.kind in ("requires", "condition"):
+        with suppress(Unsayable):
+            if len(text := printer.text(premise.formula)) <= _SHORT:
+                return text
+    return f"the {_HYPOTHESES.get(source.kind, 'code')}"
 
 
 def statement_name(use: Use) -> str:
@@ -91,7 +103,13 @@ def statement_name(use: Use) -> str:
         return _law(use) or fact_name(use)
     head = use.head.op if use.head else ""
     name = _function(head)
-    return f"postcondition of {name}" if head.startswith("ens%") else f"precondition of {name}" if head.startswith("req%") else f"definition of {name}"
+    return (
+        f"postcondition of {name}"
+        if head.startswith("ens%")
+        else f"precondition of {name}"
+        if head.startswith("req%")
+        else f"definition of {name}"
+    )
 
 
 def fact_name(use: Use) -> str:
@@ -113,6 +131,8 @@ def _subject(term: Term) -> Term:
 def _law(use: Use) -> str | None:
     for trigger in use.quantifier.patterns:
         subject = _subject(trigger[0])
+        if len(trigger) == 2 and _function(subject.op) == _function(trigger[1].op) == "subrange":
+            return "two subranges with one start agree"
         phrase = _LAWS.get((_function(trigger[0].op), _function(subject.op)))
         if isinstance(phrase, tuple):
             equated = any(guard.op == "=" and not is_typing(guard) for guard in use.guards)

@@ -41,6 +41,19 @@ def declaration(source: Source, name: str, offset: int, *, declaring: bool = Fal
     return _PARAMETER if function and re.search(rf"\b{re.escape(name)}\b", source[function.params]) else None
 
 
+def may_be_uninferred(source: Source, name: str, position: int, offset: int) -> bool:
+    """Whether `let name = 0;` may still be of no particular integer type at an offset.
+
+    Rust infers in order, so the type is known once the variable has been compared, or used as an index.
+    """
+    word = re.escape(name)
+    if not re.compile(rf"let\s+(?:mut\s+)?{word}\s*=\s*-?[\d_]+\s*;").match(source.text, max(position, 0)):
+        return False
+    operator = r"\s*(?:[<>]=?|[!=]=)\s*"
+    pinned = rf"\b(?:while|if)\s*\(?\s*(?:{word}{operator}[A-Za-z_]|[A-Za-z_][\w.()]*{operator}{word}\b)"
+    return re.compile(pinned).search(source.text, position, offset) is None
+
+
 def is_parameter(position: int | None) -> bool:
     return position == _PARAMETER
 

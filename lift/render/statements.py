@@ -8,7 +8,7 @@ from lift.render.expressions import Printer
 from lift.render.notes import Note
 from lift.render.reasons import fact_name, reason
 from lift.render.syntax import Level, value
-from lift.smt.terms import Term, conjoin, conjuncts
+from lift.smt.terms import Term, conjoin, conjuncts, subterms
 
 
 def write_steps(steps: Sequence[Step], printer: Printer, made: Callable[[Step, Printer], Note]) -> list[Note]:
@@ -20,7 +20,7 @@ def write_steps(steps: Sequence[Step], printer: Printer, made: Callable[[Step, P
         note = made(step, inner)
         note.code, note.reason = code, reason(step, inner)
         note.fact = fact_name(step.use) if step.use and step.kind is Kind.FACT else None
-        if step.kind is not Kind.CALL:
+        if step.kind not in (Kind.CALL, Kind.LEMMA):
             note.operand = value(inner.expr(step.claim)).at(Level.OR)
         if step.first_side and len(notes) and steps[len(notes) - 1] is step.first_side:
             note.first_side = notes[-1]
@@ -33,6 +33,8 @@ def _code(step: Step, printer: Printer) -> tuple[str, ...]:
     if step.kind is Kind.CASE:
         condition = printer.text(step.claim)
         return (f"if ({condition})" if "{" in condition else f"if {condition}",)
+    if step.kind is Kind.LEMMA:
+        return ()  # the call is written once the lemma has its name
     if step.kind is Kind.CALL and step.use:
         return (f"{printer.lemma_call(step.use.quantifier.qid, step.values).text};",)
     if step.kind is Kind.FORALL and step.use:
@@ -57,6 +59,19 @@ def _triggers(step: Step, printer: Printer, body: Sequence[Term]) -> str:
     """Leave the choice to Verus only if it has just one candidate, since otherwise it remarks on it."""
     found = dict.fromkeys(term for part in body for term in candidates(part, step.values))
     plain = not any(part.quantified or "%%" in repr(part) for part in body)
+    terms = [term for part in body for term in subterms(part)]
+    for term in found:
+        # Verus avoids `a[k]` beside `a[0]`, and sees no term inside a chain such as `lo <= a[k] <= hi`.
+        plain &= not any(
+            other.op == term.op and other.args[:-1] == term.args[:-1] and other is not term for other in terms
+        )
+        plain &= not any(_is_chained(other, term) for other in terms if other.op == "and")
+        plain &= not _is_chained(conjoin(step.guards), term)
     if plain and step.triggers == (tuple(found),) and len(found) == 1:
         return ""
     return printer.triggers(step.triggers, body)
+
+
+def _is_chained(conjunction: Term, term: Term) -> bool:
+    rising = [part for part in conjuncts(conjunction) if part.op in ("<", "<=")]
+    return len(rising) > 1 and any(term in subterms(part) for part in rising)

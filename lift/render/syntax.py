@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from lift.verus.types import BOOL, INT, NAT, UNKNOWN, WRAPPERS, Type
@@ -40,6 +40,10 @@ class Expr:
     type: Type
     #: For `*x`, the expression `x`, which a method call or a field can use as it is.
     receiver: str = ""
+    #: For an integer variable, that Rust may not have inferred its type yet, which arithmetic on it needs.
+    loose: bool = False
+    #: For a sum or product, that none of its operands can be negative.
+    natural: bool = False
 
     def at(self, level: int) -> str:
         return self.text if self.level >= level else f"({self.text})"
@@ -50,14 +54,20 @@ def atom(text: str, type_: Type = UNKNOWN) -> Expr:
 
 
 def dereferenced(expr: Expr) -> Expr:
-    return Expr(f"*{expr.at(Level.PREFIX)}", Level.PREFIX, expr.type.args[0], expr.receiver or expr.at(Level.ATOM))
+    return Expr(
+        f"*{expr.at(Level.PREFIX)}", Level.PREFIX, expr.type.args[0], expr.receiver or expr.at(Level.ATOM)
+    )
 
 
 def value(expr: Expr) -> Expr:
     """The value behind any references, boxes and ghost wrappers."""
     while expr.type.name in WRAPPERS:
         ghost = expr.type.name in ("Ghost", "Tracked")
-        expr = atom(f"{expr.receiver or expr.at(Level.ATOM)}@", expr.type.args[0]) if ghost else dereferenced(expr)
+        expr = (
+            atom(f"{expr.receiver or expr.at(Level.ATOM)}@", expr.type.args[0])
+            if ghost
+            else dereferenced(expr)
+        )
     return expr
 
 
@@ -80,7 +90,9 @@ def coerced(expr: Expr, wanted: Type) -> Expr:
         inner = coerced(expr, wanted.args[0])
         if wanted.name == "&":
             return Expr(f"&{inner.at(Level.PREFIX)}", Level.PREFIX, wanted)
-        return atom(f"{wanted.name}{'' if wanted.name in ('Ghost', 'Tracked') else '::new'}({inner.text})", wanted)
+        return atom(
+            f"{wanted.name}{'' if wanted.name in ('Ghost', 'Tracked') else '::new'}({inner.text})", wanted
+        )
     expr = value(expr)
     if wanted.name == "char" and expr.type is LITERAL:
         return character(int(expr.text))
@@ -121,14 +133,25 @@ def infix(left: Expr, operator: str, right: Expr, level: Level, type_: Type) -> 
 
 
 def arithmetic(left: Expr, operator: str, right: Expr) -> Expr:
+    unsigned = operator != "-" and all(is_natural(value(operand)) for operand in (left, right))
     left, right = (cast(e, INT) if e.type.name == "char" else e for e in (value(left), value(right)))
+    left = cast(left, INT) if left.loose else left
     if operator in "/%":  # both sides must have one type
         if left.type is LITERAL or (right.type not in (left.type, LITERAL)):
             left, right = coerced(left, INT), coerced(right, INT)
         signed = operator == "/" and left.type.name.startswith("i")
-        return infix(left, operator, right, Level.PRODUCT, INT if signed or left.type is LITERAL else left.type)
+        return infix(
+            left, operator, right, Level.PRODUCT, INT if signed or left.type is LITERAL else left.type
+        )
     natural = operator != "-" and {left.type, right.type} <= {NAT, LITERAL}
-    return infix(left, operator, right, Level.PRODUCT if operator == "*" else Level.SUM, NAT if natural else INT)
+    result = infix(
+        left, operator, right, Level.PRODUCT if operator == "*" else Level.SUM, NAT if natural else INT
+    )
+    return replace(result, natural=unsigned)
+
+
+def is_natural(expr: Expr) -> bool:
+    return expr.natural or expr.type in (NAT, LITERAL) or (expr.type.is_integer and expr.type.name[0] == "u")
 
 
 def comparison(left: Expr, operator: str, right: Expr) -> Expr:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lift.limits import SOLVER_RLIMIT, SOLVER_SECONDS
 from lift.smt.proof import Proof
-from lift.smt.solver import Solver, SolverFailure
+from lift.smt.solver import Solver, SolverFailure, limited
 
 _PROOF_MODE = "(set-option :produce-proofs true)\n"
 
@@ -53,7 +53,7 @@ def replay(
 
 
 def _prove(solver: Solver, goal: str, rlimit: int, seconds: float) -> Replay:
-    check = f"(push)\n{goal}\n(set-option :rlimit {rlimit})(check-sat)(set-option :rlimit 0)"
+    check = f"(push)\n{goal}\n{limited('(check-sat)', rlimit)}"
     verdict = solver.ask(check, seconds).strip()
     if verdict == "unsat":
         return Replay("proved", Proof(solver.ask("(get-proof)(pop)", seconds)))

@@ -37,6 +37,11 @@ def z3_version() -> str:
     return metadata.version("z3-solver").removesuffix(".0")
 
 
+def limited(check: str, rlimit: int) -> str:
+    """A check with a resource limit of its own. Left in force, a limit would count all later work too."""
+    return f"(set-option :rlimit {rlimit}){check}(set-option :rlimit 0)"
+
+
 class Solver:
     """A conversation in SMT-LIB with a fresh Z3. Use it in a `with` block."""
 

@@ -134,7 +134,8 @@ class _Aligner:
         self.post = fields(check["post_condition"])
         self.alignment = Alignment()
         self.loops: list[Sexpr] = []
-        self.asserted: LogSpan | None = None
+        #: Whether the last statement checked something, which the next then assumes.
+        self.checked = False
 
     def note(self, node: Sexpr, origin: Origin) -> None:
         self.alignment.origins[id(node)] = origin
@@ -150,6 +151,9 @@ class _Aligner:
 
     def statement(self, stm: Sexpr, cursor: _Cursor) -> None:
         span = span_of(stm)
+        checked = self.checked
+        if stm[2][1] != "Block":
+            self.checked = False
         match stm[2][1:]:
             case ["Block" | "OpenInvariant", _]:
                 for child in _children(stm):
@@ -159,11 +163,11 @@ class _Aligner:
             case ["Assert", _, message, _]:
                 node = cursor.take("assert")
                 spans = fields(message).get("spans")
-                self.asserted = span
+                self.checked = True
                 clause = log_span(spans[0]) if spans else span
                 self.note(node, Origin(kind_of(unquote(node[1][0]) if node[1] else ""), clause, span))
             case ["Assume", _]:
-                kind = "assertion" if span == self.asserted else "assume"
+                kind = "assertion" if checked else "assume"
                 self.note(cursor.take("assume"), Origin(kind, span, span))
             case ["Assign", *_]:
                 self.assignment(stm, cursor)
@@ -174,7 +178,7 @@ class _Aligner:
                 self.note(cursor.take("assume"), Origin("reveal", span, span))
             case ["DeadEnd", inner]:
                 self.dead_end(inner, cursor.take("deadend")[1], typed=False)
-                self.asserted = span
+                self.checked = True
             case ["ClosureInner", *_]:
                 self.dead_end(fields(stm[2])["body"], cursor.take("deadend")[1], typed=True)
             case ["Return", *_]:
@@ -192,7 +196,7 @@ class _Aligner:
             case ["Loop", *_]:
                 self.loop(stm, cursor)
             case ["AssertQuery" | "AssertBitVector", *_]:
-                self.asserted = span
+                self.checked = True
             case [kind, *_]:
                 raise Misaligned(f"the statement `{kind}` is not known")
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import Enum
+from functools import lru_cache
 
 from lift.smt.script import Command
 from lift.smt.terms import (
@@ -55,6 +56,7 @@ def is_fact(qid: str) -> bool:
     return qid.startswith("user_") and not _NOTATION.match(qid)
 
 
+@lru_cache(maxsize=4096)
 def role(quantifier: Binder) -> Role:
     if is_fact(quantifier.qid):
         return Role.FACT
@@ -96,6 +98,10 @@ def _normal(term: Term, args: list[Term]) -> Term:
     op = term.op
     if op in OPERATORS and _is_linear(op, args):
         return app(OPERATORS[op], *args)
+    if op.startswith("(_ is "):  # how Z3 prints a tester
+        return app(f"is-{op[6:-1]}", *args)
+    if op in ("div0", "mod0"):  # Z3's own names for a division whose divisor it has not looked at
+        return app(op[:-1], *args)
     if op.startswith(GLOBAL_LABEL):
         return TRUE
     if op == "=>" and len(args) == 2:
@@ -111,6 +117,11 @@ def _is_linear(op: str, args: list[Term]) -> bool:
     """Verus hides a product of two unknowns behind `Mul`, where the solver sees only equal arguments."""
     factors = args if op == "Mul" else args[1:]
     return op in ("Add", "Sub") or any(value_of(factor) for factor in factors)
+
+
+@lru_cache(maxsize=4096)
+def hides_products(term: Term) -> bool:
+    return any(part.op in OPERATORS for part in subterms(term))
 
 
 def is_box(term: Term) -> bool:

@@ -9,7 +9,7 @@ from functools import cache
 from lift.errors import ParseError
 from lift.smt.script import Query, commands, queries
 from lift.smt.sexpr import Sexpr
-from lift.smt.terms import Term, conjoin, implies
+from lift.smt.terms import Term, conjoin, implies, negate
 from lift.verus.air import Event, Timeline, timeline
 from lift.verus.align import Alignment, Misaligned, Origin, align, kind_of
 from lift.verus.encoding import LABEL, closure_defined, normalize, source_name, version_symbol
@@ -94,6 +94,8 @@ class Unit:
     locals: Mapping[str, Local] = field(default_factory=dict)
     #: Why the obligations have no spans, if they have none.
     unmapped: str = ""
+    #: The event that assumes each branch's condition. The other branch's negation is left out.
+    conditions: Mapping[Term, Event] = field(default_factory=dict)
 
     def alone(self, obligation: Obligation) -> str:
         """The commands that leave one obligation to prove."""
@@ -134,6 +136,7 @@ def read_units(log: Log, sst: Sst | None) -> Iterator[Unit]:
             events,
             mapping.locals,
             mapping.unmapped,
+            mapping.conditions,
         )
 
 
@@ -152,6 +155,7 @@ class _Mapping:
     requires: tuple[LogSpan | None, ...] = ()
     locals: Mapping[str, Local] = field(default_factory=dict)
     unmapped: str = ""
+    conditions: dict[Term, Event] = field(default_factory=dict)
 
 
 def _map(air: list[Sexpr], sst: Sst, kind: str, span: str, occurrence: int, prover: str) -> _Mapping:
@@ -194,7 +198,9 @@ def _locals(air: list[Sexpr], check: dict[str, Sexpr], line: Timeline) -> dict[s
 def _obligations(query: Query, mapping: _Mapping) -> tuple[tuple[Obligation, ...], _Mapping]:
     own = query.commands[query.scope or 0 :]
     messages = {c.subject: c.comments[0] if c.comments else "" for c in own if c.subject.startswith(LABEL)}
-    *axioms, main = [command.term for command in own if command.head == "assert" and not closure_defined(command)] or [conjoin([])]
+    *axioms, main = [
+        command.term for command in own if command.head == "assert" and not closure_defined(command)
+    ] or [conjoin([])]
     found = paths(main.args[0]) if main.op == "not" else Paths()
     if sorted(goal.label for goal in found.goals) != sorted(messages):
         raise ParseError("the query is not in the form that Verus writes", own[-1].place, RECORD_AGAIN)
@@ -224,6 +230,13 @@ def _obligations(query: Query, mapping: _Mapping) -> tuple[tuple[Obligation, ...
         conditions = tuple(map(meaning, assumption.conditions))
         return Hypothesis(meaning(assumption.term), conditions, event.origin if event else None, event)
 
+    for term, event in zip(found.assumed, line.assumed if line else (), strict=False):
+        if (
+            event.origin
+            and event.origin.kind == "condition"
+            and negate(meaning(term)) not in mapping.conditions
+        ):
+            mapping.conditions.setdefault(meaning(term), event)
     obligations = {}
     for number, goal in enumerate(found.goals):
         path = (a for a in goal.path if not (a.term.op == "=" and a.term.args[0] in asserted))
