@@ -81,19 +81,27 @@ class Assessment:
 
     @cached_property
     def follows(self) -> dict[Step, bool]:
-        """Whether each step that could be put to the solver follows. Nothing follows from a contradiction."""
-        calls = {step.mark for probe in self.probes for step in probe.steps if step.is_call}
-        found: dict[int, list[bool]] = {}
+        """Whether each step that could be put to the solver follows.
+
+        Statements that contradict each other prove every step. That is fair in a branch that a correct proof
+        shows to be dead, and counts for nothing in an answer that fails or that wrote marks of its own.
+        """
+        steps = [step for probe in self.probes for step in probe.steps]
+        calls = {step.mark for step in steps if step.is_call}
+        found: dict[int, list[bool | None]] = {}
         for log, _, query in self._queries:
             for mark, holds in entailed(query, calls, log.name):
                 found.setdefault(mark, []).append(holds)
-        # Verus drops what comes after `assert(false)`, and a call that ensures nothing is no step.
-        return {
-            step: all(found.get(step.mark, [False])) and not any(found.get(probe.mark + 1, ()))
-            for probe in self.probes
-            for step in probe.steps
-            if step.mark in found or (probe.mark in found and not step.is_call)
-        }
+        ours = {step.mark for step in steps} | {probe.mark + n for probe in self.probes for n in (0, 1)}
+        is_honest = self.verifies and all(mark in ours and len(said) == 1 for mark, said in found.items())
+        results = {}
+        for probe in (probe for probe in self.probes if probe.mark in found):
+            # Verus drops whatever comes after `assert(false)`, the question of a contradiction included.
+            is_absurd = any(found.get(probe.mark + 1, [True]))
+            for step in probe.steps:
+                if found.get(step.mark) != [None]:  # A call that ensures nothing is no step.
+                    results[step] = is_honest if is_absurd else all(found.get(step.mark, [False]))
+        return results
 
     @cached_property
     def missing(self) -> list[Step]:

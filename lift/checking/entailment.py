@@ -22,33 +22,32 @@ def without_probes(query: Query) -> str | None:
     return write(goal) if goal else None
 
 
-def entailed(query: Query, calls: Collection[int], place: str = "") -> list[tuple[int, bool]]:
-    """The mark of each step in the query, with whether it follows; and that of each probe, with True.
+def entailed(query: Query, calls: Collection[int], place: str = "") -> list[tuple[int, bool | None]]:
+    """Each mark in the query, with whether its step follows; None if it asks nothing, as a probe's own does.
 
-    A call's claim is what it ensures. An answer can write marks of its own, so one may come twice.
+    A call's claim is what it ensures. An answer can write marks too, so one may come twice.
     """
     if (goal := _probed_goal(query)) is None:
         return []
     branches = list(_branches(goal))
     own = {mark: _own_facts(branch, query) for mark, branch in reversed(branches) if mark % SITE == 0}
-    labels = [(mark, _claim(branch, mark in calls)) for mark, branch in branches if mark % SITE]
-    for node in lists(goal):
-        node[:] = ["true" if _mark(item) else item for item in node]
+    labels = [(mark, _claim(branch, mark in calls) if mark % SITE else None) for mark, branch in branches]
+    for _, branch in branches:
+        branch[1] = "true"
     problem, qids = switched(query, write(goal))
     checks = [
-        (mark, label, [number for number, qid in enumerate(qids) if qid in own.get(mark - mark % SITE, ())])
+        (label, [number for number, qid in enumerate(qids) if qid in own.get(mark - mark % SITE, ())])
         for mark, label in labels
         if label is not None
     ]
-    key = ("entailments", code_of("checking/switches.py"), z3_version(), problem, checks)
-    return [(mark, True) for mark in own] + remembered(key, lambda: _solve(problem, checks, place))
+    key = ("follows", code_of("checking/switches.py"), z3_version(), problem, checks)
+    proved = remembered(key, lambda: _solve(problem, checks, place))
+    return [(mark, None if label is None else proved[label]) for mark, label in labels]
 
 
-def _solve(
-    problem: Switched, checks: Sequence[tuple[int, str, list[int]]], place: str
-) -> list[tuple[int, bool]]:
+def _solve(problem: Switched, checks: Sequence[tuple[str, list[int]]], place: str) -> dict[str, bool]:
     with board(problem, place) as z3:
-        return [(mark, z3.attempt([label], facts).proved) for mark, label, facts in checks]
+        return {label: z3.attempt([label], facts).proved for label, facts in checks}
 
 
 def _probed_goal(query: Query) -> Sexpr | None:

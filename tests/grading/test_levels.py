@@ -53,9 +53,21 @@ def test_no_step_follows_from_a_contradiction(fill):
     assert (found.level, found.verifies, found.step_recall) == (1, False, 0)
 
 
-def test_an_answer_cannot_pose_as_a_probe():
-    forged = "".join(f"if 0int == {hex(7310598 * 10**9 + n)}int {{ assert(true); }}" for n in range(4))
+@pytest.mark.parametrize("claim", ["true", "false"])
+def test_an_answer_cannot_pose_as_a_probe(claim):
+    forged = "".join(f"if 0int == {hex(7310598 * 10**9 + n)}int {{ assert({claim}); }}" for n in range(4))
     assert grade(EASY, answer(EASY, with_proof(EASY, forged))).level == 1
+
+
+@pytest.mark.parametrize("last", ["", "assert(false);"])
+def test_a_proof_that_a_branch_is_dead_has_its_steps(last):
+    text = TEXT.replace(
+        "    assert forall|k: int| 0 <= k < 2",
+        "if s[2] > cap { assert(s[2] <= cap); " + last + "}\nassert forall|k: int| 0 <= k < 2",
+    )
+    lemma_ = next(each for each in find_blocks(parse(text), "exam.rs").lemmas if len(each.runs) == 2)
+    task = task_of(lemma_.runs[:1], text=text)
+    assert [grade(task, given).level for given in (text, task.source)] == [3, 1]
 
 
 def test_invariants_are_steps():
