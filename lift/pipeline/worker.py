@@ -24,6 +24,8 @@ class StageError(VcotError):
 
 
 def pack(result: object) -> bytes:
+    if isinstance(result, VcotError):  # Once Dask is imported, pickle would follow these into any object.
+        result.__cause__ = result.__context__ = result.__traceback__ = None
     return zlib.compress(pickle.dumps(result), 1)
 
 
