@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from lift.pipeline.auditing import audit_inputs as audit_inputs
     from lift.pipeline.batch import lift_programs as lift_programs
     from lift.pipeline.doctor import diagnose as diagnose
+    from lift.pipeline.explaining import explain_proofs as explain_proofs
     from lift.pipeline.exporting import export_dataset as export_dataset
     from lift.pipeline.grading import grade_answers as grade_answers
     from lift.pipeline.masking import mask_programs as mask_programs
@@ -26,6 +27,7 @@ _HOMES = {
     "VcotError": "lift.errors",
     "audit_inputs": "lift.pipeline.auditing",
     "diagnose": "lift.pipeline.doctor",
+    "explain_proofs": "lift.pipeline.explaining",
     "export_dataset": "lift.pipeline.exporting",
     "grade_answers": "lift.pipeline.grading",
     "lift_programs": "lift.pipeline.batch",

@@ -33,8 +33,14 @@ def arithmetic_step(scope: Scope, obligation: Obligation) -> Step | None:
     others = {formula: scope.facts.pop(formula) for formula in stated if formula not in reasons}
     premises = scope.support(claim)
     scope.facts |= others
-    because = tuple(Premise(scope.say(formula) or formula, scope.facts[formula]) for formula in reasons)
+    because = tuple(Premise(_quotable(scope, formula), scope.facts[formula]) for formula in reasons)
     return None if premises is None else Step(Kind.ARITHMETIC, claim, premises, because=because)
+
+
+def _quotable(scope: Scope, formula: Term) -> Term:
+    """A negated temporary stands for a whole `a || b`, and its name would say only a part of that."""
+    is_temporary = formula.op == "not" and not formula.args[0].args
+    return formula if is_temporary else scope.say(formula) or formula
 
 
 def _is_stated(formula: Term, source: object) -> bool:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from lift.chain.instances import atoms, branch_of, side_conditions, written_values
+from lift.chain.instances import atoms, branch_of, open_case, side_conditions, written_values
 from lift.chain.scope import Scope
 from lift.chain.uses import Use
 from lift.smt.terms import Term, conjoin, conjuncts, negate, subterms
-from lift.verus.encoding import skolem_origin
+from lift.verus.encoding import Role, skolem_origin
 from lift.verus.obligations import Hypothesis
 
 _MAX_CANDIDATES = 40
@@ -86,6 +86,7 @@ def _missing_guards(scope: Scope, current: Sequence[Use], uses: Sequence[Use], g
             options.append(((follows, len(missing), missing[0].op != "="), missing))
     for _, missing in sorted(options, key=lambda option: option[0]):
         yield conjoin(missing)
+    yield from filter(None, (open_case(scope, use) for use in current if use.role is Role.DEFINITION))
 
 
 def _other_conditions(

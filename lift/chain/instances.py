@@ -7,11 +7,13 @@ from lift.chain.steps import Kind, Premise, Step
 from lift.chain.triggers import missing_triggers
 from lift.chain.uses import Use
 from lift.smt.sorts import ARITHMETIC
-from lift.smt.terms import TRUE, Term, app, conjoin, conjuncts, negate, outside_binders, subterms
+from lift.smt.terms import TRUE, Term, app, conjoin, conjuncts, negate, outside_binders, subterms, value_of
 from lift.verus.encoding import SEQ_INDEX, VIEW, Role, is_typing, typing, unwrapped
 from lift.verus.obligations import Hypothesis
 
 SAY = "say%"
+_CASE_DEPTH = 6
+_FITS_ANY_TYPE = 128
 
 
 def is_taken_on_trust(guard: Term) -> bool:
@@ -19,6 +21,8 @@ def is_taken_on_trust(guard: Term) -> bool:
     typed = typing(guard)
     if typed and typed[1].is_integer and typed[1].name != "int":
         subject = unwrapped(typed[0])
+        if (literal := value_of(subject)) is not None and 0 <= literal < _FITS_ANY_TYPE:
+            return is_typing(guard)
         return is_typing(guard) and bool(subject.args) and subject.op not in ARITHMETIC
     return is_typing(guard)
 
@@ -140,13 +144,21 @@ def _supported(scope: Scope, step: Step) -> list[Step] | None:
     return [step]
 
 
+def _is_evident(formula: Term) -> bool:
+    return formula.op == "<=" and unwrapped(formula.args[0]) is unwrapped(formula.args[1])
+
+
 def give_witness(scope: Scope, use: Use) -> Step | None:
     """Refute a universal statement, by showing that its clause fails at the use's values."""
     values = None if use.is_axiom else written_values(scope, use)
     if values is None:
         return None
     conditions = [*side_conditions(scope, use), *conjuncts(negate(use.conclusion))]
-    shown = [_shown(scope, use, part) for part in conditions if not typing(part) and not part.quantified]
+    shown = [
+        _shown(scope, use, part)
+        for part in conditions
+        if not typing(part) and not part.quantified and not _is_evident(part)
+    ]
     if None in shown or not scope.holds(conjoin(conditions)):
         return None
     step = Step(Kind.WITNESS, conjoin(part for part in shown if part), use=use, values=values)
@@ -177,7 +189,7 @@ def unfold(scope: Scope, use: Use, others: Sequence[Use], goal: Term, *, patient
         shown = [scope.say(part, shorten=not is_contract) for part in parts if part not in hidden]
         for part in hidden:
             scope.facts.setdefault(part, use)
-    elif body.quantified or (patient and unwrapped(body).op == "ite"):
+    elif body.quantified or (unwrapped(body).op == "ite" and (patient or open_case(scope, use))):
         return None
     elif verdict is False:
         shown = [scope.say(negate(body))]
@@ -194,6 +206,16 @@ def unfold(scope: Scope, use: Use, others: Sequence[Use], goal: Term, *, patient
     if len(claims) < len(shown):
         scope.facts.setdefault(use.formula, use)
     return _supported(scope, step)
+
+
+def open_case(scope: Scope, use: Use) -> Term | None:
+    """The first open condition of a definition that has too many cases to be written in one line."""
+    body = unwrapped(use.unfolding[1]) if use.unfolding and scope.depth < _CASE_DEPTH else TRUE
+    if sum(term.op == "ite" for term in subterms(body)) < 2:
+        return None
+    while body.op == "ite" and (taken := scope.decide(body.args[0])) is not None:
+        body = unwrapped(body.args[1 if taken else 2])
+    return body.args[0] if body.op == "ite" and scope.say_condition(body.args[0]) else None
 
 
 def _equation(scope: Scope, head: Term, body: Term) -> Term | None:

@@ -51,9 +51,7 @@ def as_lemma(scope: Scope, steps: Sequence[Step], goal: Term, closing: Sequence[
         or sum(r.quantified for r in requires) > 1
     ):
         return None
-    own = set(walk(steps))
-    outside = replace(scope, facts={f: s for f, s in scope.facts.items() if s not in own})
-    premises = outside.support(conjoin(requires))
+    premises = scope.without(walk(steps)).support(conjoin(requires))
     if premises is None:
         return None
     premises.append(Premise(implies(conjoin(requires), claim), "the lemma"))
@@ -70,10 +68,9 @@ class _Reproof:
     chosen: dict[Term, None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        skolems = [
-            term for step in walk(self.steps) if step.use and step.use.is_witness for term in step.values
-        ]
-        self.namer = replace(self.scope, bound=dict.fromkeys(skolems)).hopeful_namer  # type: ignore[arg-type]
+        self.namer = self.scope.with_witnesses(
+            step.use for step in walk(self.steps) if step.use
+        ).hopeful_namer
         requirement = Origin("requires", None, None)
         self.offered = {formula: Hypothesis(formula, (), requirement, None) for formula in self._statements()}
         # Instances and identities hold anywhere. They are restated, since a lemma has no temporaries.

@@ -29,7 +29,7 @@ class Planner:
         """Steps after which the goal follows in the scope, which they are added to."""
         steps: list[Step] = []
         settled: list[Use] = []
-        pending = self._needed(scope, uses, goal)
+        pending = self._needed(scope, uses, goal) if uses else []
         while pending:
             self._made += 1
             if self._made > _MAX_STEPS:

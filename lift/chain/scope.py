@@ -84,6 +84,23 @@ class Scope:
         self.bound |= {
             t: (use.quantifier, v) for t, v in zip(use.values, use.quantifier.variables, strict=True)
         }
+        self.forget_names()
+
+    def with_witnesses(self, uses: Iterable[Use]) -> "Scope":
+        """The scope as if all the witnesses among some uses had names."""
+        wider = replace(self, bound=dict(self.bound))
+        for use in uses:
+            if use.is_witness:
+                wider.bind(use)
+        return wider
+
+    def without(self, steps: Iterable[Step]) -> "Scope":
+        dropped = set(steps)
+        return replace(
+            self, facts={fact: source for fact, source in self.facts.items() if source not in dropped}
+        )
+
+    def forget_names(self) -> None:
         for stale in ("namer", "hopeful_namer"):
             self.__dict__.pop(stale, None)
 

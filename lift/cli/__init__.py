@@ -14,6 +14,7 @@ COMMANDS = [
     "run",
     "record",
     "lift",
+    "explain",
     "mask",
     "export",
     "grade",

@@ -7,7 +7,7 @@ from lift.chain.uses import Use
 from lift.render.notes import Citation, Note
 from lift.render.reasons import statement_name
 from lift.smt.terms import Term
-from lift.verus.encoding import Role, is_typing, typing
+from lift.verus.encoding import CURRENT, Role, is_typing, typing, unwrapped
 from lift.verus.obligations import Hypothesis
 from lift.verus.spans import LogSpan
 
@@ -31,22 +31,41 @@ def cite(
             if source.is_axiom and source.role is not Role.ENCODING:
                 found.append(Citation(source.role.value, statement_name(source)))
         elif isinstance(source, Hypothesis):
-            routine = source.kind in _ROUTINE or is_typing(source.term) or typing(source.term)
+            routine = (
+                source.kind in _ROUTINE
+                or source.term.op == "has_resolved"
+                or is_typing(source.term)
+                or typing(source.term)
+            )
             quoted = quote(source.origin.span) if source.origin else None
             if routine or (source.kind == "assume" and not quoted):
                 continue
-            if quoted:
-                kind = "borrow" if source.kind == "assume" and _is_borrow(source.term) else source.kind
-                found.append(Citation(kind, quoted[2], quoted[0], quoted[1]))
+            if quoted and source.origin and source.origin.span and _is_code(source):
+                # One statement makes many hypotheses, about its temporaries. Cite its line, once.
+                span = source.origin.span
+                whole = quote(span._replace(column=1, end_line=span.line + 1, end_column=1)) or quoted
+                found.append(Citation("code", whole[2], quoted[0], quoted[1]))
+            elif quoted:
+                found.append(Citation(source.kind, quoted[2], quoted[0], quoted[1]))
             elif text := say(premise.formula):
                 found.append(Citation(source.kind, text))
         elif source == "case" and not is_typing(premise.formula) and (text := say(premise.formula)):
             found.append(Citation("case", text))
-    return tuple(citation for citation in dict.fromkeys(found) if citation.kind != "borrow")
+    return tuple(dict.fromkeys(found))
 
 
-def _is_borrow(term: Term) -> bool:
-    return term.op == "has_resolved" or (term.op == "=" and "mut_ref_" in repr(term.args[0]))
+def _is_code(hypothesis: Hypothesis) -> bool:
+    """Whether a hypothesis only says what a statement computes or borrows."""
+    term, origin = hypothesis.term, hypothesis.origin
+    borrows = term.op == "=" and any(unwrapped(side).op == CURRENT for side in term.args)
+    is_standard = origin is not None and origin.callee.startswith(
+        ("core::", "alloc::", "vstd::std_specs::", "vstd::pervasive::")
+    )
+    return (
+        hypothesis.kind in ("assignment", "result")
+        or is_standard
+        or (hypothesis.kind == "assume" and borrows)
+    )
 
 
 def label(premise: Premise, notes: Mapping[Step, Note]) -> str:

@@ -141,7 +141,7 @@ def _name(step: Step, printer: Printer) -> str:
         while claim.op == "=>":
             claim = claim.args[1]
     text = re.sub(r"\[[^\[\]]*\]|\|[^|]+\|.*", "", inner.text(claim).replace("||", "\0")).replace("\0", "||")
-    tokens = re.findall(r"[A-Za-z_]\w*|<==>|=~=|[=!<>]=|\|\||[<>!]", text)
+    tokens = re.findall(r"\w+|<==>|=~=|[=!<>]=|\|\||[<>!]", text)
     integers = {
         name for name, (type_, _) in getattr(printer.variables, "found", {}).items() if type_.is_integer
     }

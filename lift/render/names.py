@@ -102,6 +102,7 @@ class Names:
         self.printer: Printer
         #: The snapshots that have been written since this was last cleared.
         self.used: dict[Snapshot, None] = {}
+        self._raw: dict[str, str] = {}
         self._flags: dict[Term, tuple[str, Snapshot]] = {}
         self._ways: dict[str, tuple[str, tuple[Block, Statement] | None]] = {}
 
@@ -154,7 +155,7 @@ class Names:
         local = self.locals.get(symbol)
         type_ = local.type if local else UNKNOWN
         if way == "raw":
-            name = _raw_name(symbol)
+            name = self._raw_name(symbol)
             raw = {"value": name, "current": f"*{name}", "final": f"*final({name})"}.get(form)
             inner = type_.args[0] if type_.name == "&mut" and form != "value" else type_
             return Expr(raw, Level.ATOM, inner, raw.lstrip("*")) if raw else None
@@ -176,6 +177,16 @@ class Names:
             source, position = self.declarations.layout.source, self.declarations.position(local) or 0
             return replace(written, loose=may_be_uninferred(source, name, position, self.place.offset))
         return written if form == "value" else dereferenced(written)
+
+    def _raw_name(self, symbol: str) -> str:
+        """`v` for a first version and `v_2` for a later one. A variable that shadows another gets a prime."""
+        if symbol not in self._raw:
+            version = re.search(r"@([1-9]\d*)$", symbol)
+            name = source_name(symbol).replace("%", "") + (f"_{version[1]}" if version else "")
+            while name in self._raw.values():
+                name += "'"
+            self._raw[symbol] = name
+        return self._raw[symbol]
 
     def _snapshot(
         self, local: Local, symbol: str, where: tuple[Block, Statement] | None, form: str
@@ -236,7 +247,8 @@ class Names:
             return 1.0 if len(term.args) > 2 or "/?" in op else 1.75
         way = "" if term.args else self._way(op)[0]
         if way == "snapshot":  # `i - 1` reads better than a snapshot of `i`
-            return 3.5 if self.locals[op].type.is_integer else 2.0
+            local = self.locals[op]  # of two equal versions, take the earlier
+            return (3.5 if local.type.is_integer else 2.0) + (local.version or 0) / 1024
         if way == "raw":
             return 50.0 if is_generated(op) else 1.0
         return {"name": 1.0, "result": 1.0, "old": 2.0}.get(way)
@@ -253,10 +265,3 @@ class Names:
         except Unsayable:
             return False
         return True
-
-
-def _raw_name(symbol: str) -> str:
-    """`v` for a first version and `v_2` for a later one."""
-    version = re.search(r"@(\d+)$", symbol)
-    name = source_name(symbol).replace("%", "_")
-    return f"{name}_{version[1]}" if version and version[1] != "0" else name

@@ -1,7 +1,7 @@
 """Lift all the queries of a run, and write the result."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -11,21 +11,15 @@ from lift.render.lemmas import Shelf
 from lift.render.notes import Note
 from lift.render.paths import Paths
 from lift.render.places import Layout
+from lift.render.proving import Prover, prove
 from lift.render.query import Context, Outcome, QueryLifter
-from lift.smt.replay import Replay, replay
+from lift.smt.replay import Replay
 from lift.smt.solver import Solver, SolverFailure
 from lift.verus.obligations import Unit, read_units
 from lift.verus.runs import Run
 from lift.verus.source import Source, parse
 from lift.verus.spans import LogSpan
 from lift.verus.sst import Signature, Sst
-
-#: Gives the proofs of a query's obligations, in their order.
-Prover = Callable[[Unit], Iterable[Replay]]
-
-
-def prove(unit: Unit) -> Iterable[Replay]:
-    return replay(unit.query.text, [unit.alone(obligation) for obligation in unit.obligations])
 
 
 @dataclass

@@ -12,7 +12,7 @@ from lift.chain.equations import Equations
 from lift.chain.extract import extract
 from lift.chain.ground import Ground
 from lift.chain.lemmas import LONG, SHORTEST, shape, size
-from lift.chain.steps import Chain, Step
+from lift.chain.steps import Chain, Premise, Step
 from lift.render.citations import Quote
 from lift.render.edits import Passage
 from lift.render.expressions import Printer
@@ -48,6 +48,8 @@ class Outcome:
     remark: str = ""
     closing: tuple[Citation, ...] = ()
     certificate: str | None = None
+    #: The goal as Verus text, for an obligation that has no span to quote.
+    goal: str | None = None
 
 
 @dataclass
@@ -184,6 +186,10 @@ class QueryLifter:
             outcome.closing = writer.cite(chain.closing, printer)
             title = f"the last move: {outcome.obligation.message}"
             outcome.certificate = writer.certify(outcome.id, title, chain.closing, outcome.obligation.goal)
+        if outcome.obligation.origin is None:
+            outcome.goal = next(
+                iter(writer.cite([Premise(outcome.obligation.goal, "case")], printer)), _NOTHING
+            ).text
         if chain.gap or not (outcome.remark or chain.steps):
             outcome.remark = chain.gap or _why_no_steps(chain, outcome, printer)
         outcome.notes += notes
@@ -219,6 +225,7 @@ class QueryLifter:
             )
 
 
+_NOTHING = Citation("", "")
 _PURPOSES = {"invariant": "a loop invariant", "postcondition": "a postcondition", "assertion": "an assertion"}
 
 

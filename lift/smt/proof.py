@@ -96,6 +96,14 @@ class Proof:
                     return fold(to_term(item[1], self.place, on_let=remember), build, None, _premises)
         raise ParseError("there is no `(proof ...)` in it", self.place, "Save what `(get-proof)` prints")
 
+    def assertions(self) -> list[Term]:
+        """The formulas of the query that the proof uses."""
+        nodes, seen = [self.root], {self.root}
+        for node in nodes:
+            nodes += [premise for premise in dict.fromkeys(node.premises) if premise not in seen]
+            seen.update(node.premises)
+        return [node.conclusion for node in nodes if node.rule == "asserted"]
+
     def instantiations(self) -> Iterator[Instantiation]:
         for match in re.finditer(r"\(_ quant-inst ", self.text):
             rule, end = self._expression(match.start())

@@ -165,7 +165,7 @@ def bound_type(quantifier: Binder, bound: Term) -> Type:
 
 
 def identities(term: Term) -> Iterator[Term]:
-    """The equations by which the encoding relates a well-typed term to simpler ones."""
+    """What the encoding says of a well-typed term: mostly, that it equals a simpler one."""
     args = term.args
     if is_box(term):
         yield app("=", app("%" + term.op, term), args[0])
@@ -182,7 +182,10 @@ def identities(term: Term) -> Iterator[Term]:
         yield app("=", term, app("=", args[2], args[3]))
     elif term.op in ("uInv", "iInv"):
         yield implies(term, app("=", app(term.op[0] + "Clip", *args), args[1]))
+    elif term.op == SEQ_LEN:
+        yield app("<=", app("0"), term)
     elif term.op == VEC_LEN:
+        yield app("<=", app("0"), term)
         view = app(VIEW, app("$"), app("TYPE%alloc!vec.Vec.", *args[:4]), args[4])
         yield app("=", term, app(SEQ_LEN, args[0], args[1], view))
 
@@ -196,7 +199,7 @@ def source_name(symbol: str) -> str:
 def is_generated(symbol: str) -> bool:
     """Whether Verus or one of its macros made a variable up."""
     name = source_name(symbol)
-    return "%" in name or name.startswith(("VERUS_", "verus_tmp"))
+    return "%" in name or "$$$" in symbol or name.startswith(("VERUS_", "verus_tmp"))
 
 
 def version_symbol(variable: str, version: int) -> str:

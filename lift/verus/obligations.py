@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from lift.errors import ParseError
@@ -114,7 +114,7 @@ def read_units(log: Log, sst: Sst | None) -> Iterator[Unit]:
     seen: Counter[str] = Counter()
     heading = ("", "", "")
     for index, query in enumerate(found):
-        heading = _heading(query) or heading
+        query, heading = _rescoped(query), _heading(query) or heading
         kind, function, span = heading
         if "Recommend" in kind:
             continue
@@ -138,6 +138,19 @@ def read_units(log: Log, sst: Sst | None) -> Iterator[Unit]:
             mapping.unmapped,
             mapping.conditions,
         )
+
+
+def _rescoped(query: Query) -> Query:
+    """Find where a query's own part starts, if someone has cut it out of a log and moved its `push`."""
+    commands_ = query.commands
+    if query.scope is not None and any(c.subject.startswith(LABEL) for c in commands_[query.scope :]):
+        return query
+    start = next(
+        (n for n, c in enumerate(commands_) if (c.head, c.subject) == ("assert", "fuel_defaults")), 0
+    )
+    while start and commands_[start - 1].head == "declare-const":
+        start -= 1
+    return replace(query, scope=start or None)
 
 
 def _heading(query: Query) -> tuple[str, str, str] | None:
@@ -198,12 +211,15 @@ def _locals(air: list[Sexpr], check: dict[str, Sexpr], line: Timeline) -> dict[s
 def _obligations(query: Query, mapping: _Mapping) -> tuple[tuple[Obligation, ...], _Mapping]:
     own = query.commands[query.scope or 0 :]
     messages = {c.subject: c.comments[0] if c.comments else "" for c in own if c.subject.startswith(LABEL)}
-    *axioms, main = [
-        command.term for command in own if command.head == "assert" and not closure_defined(command)
-    ] or [conjoin([])]
+    stated = [command.term for command in own if command.head == "assert" and not closure_defined(command)]
+    # Someone who wanted the proof of one obligation has switched the others off.
+    off = {term.args[0].op: term for term in stated if term.op == "not" and term.args[0].op in messages}
+    *axioms, main = [term for term in stated if term not in off.values()] or [conjoin([])]
     found = paths(main.args[0]) if main.op == "not" else Paths()
     if sorted(goal.label for goal in found.goals) != sorted(messages):
-        raise ParseError("the query is not in the form that Verus writes", own[-1].place, RECORD_AGAIN)
+        raise ParseError(
+            "the query is not in the form that Verus writes", own[-1].place if own else "", RECORD_AGAIN
+        )
     line = mapping.timeline
     if line and (len(line.assumed), len(line.asserted)) != (len(found.assumed), len(found.goals)):
         line, mapping = None, _Mapping(mapping.path, unmapped="the AIR and SMT logs have other statements")
@@ -247,4 +263,4 @@ def _obligations(query: Query, mapping: _Mapping) -> tuple[tuple[Obligation, ...
             start + tuple(map(hypothesis, path)),
             line.asserted[number] if line else None,
         )
-    return tuple(obligations[label] for label in messages), mapping
+    return tuple(obligations[label] for label in messages if label not in off), mapping
