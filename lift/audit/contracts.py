@@ -39,6 +39,8 @@ class Clause:
 @dataclass(frozen=True, eq=False)
 class Contract:
     case: Case
+    #: The log that it was read from. Each numbers its closures anew.
+    log: str
     logged: Logged
     signature: Signature
     #: The query of its body, if Verus checks one.
@@ -125,7 +127,7 @@ def _contracts(case: Case) -> Iterator[Contract]:
                 seen.add(path)
                 reader = _Reader(case, logged, signature, bodies.get(path), sorts)
                 yield reader.contract(
-                    everything, definitions.get(("req", path)), definitions.get(("ens", path))
+                    log.name, everything, definitions.get(("req", path)), definitions.get(("ens", path))
                 )
 
 
@@ -164,7 +166,9 @@ class _Reader:
             if command.head == "declare-const" and command.subject.endswith(_PARAMETERS):
                 self.declared[command.subject] = str(command.node[2])
 
-    def contract(self, everything: tuple[Command, ...], req: Command | None, ens: Command | None) -> Contract:
+    def contract(
+        self, log: str, everything: tuple[Command, ...], req: Command | None, ens: Command | None
+    ) -> Contract:
         function = self.logged.sst.function(self.logged.path)
         decl = fields(function["decl"])
         result = self._result(ens) if function["ens_has_return"] == "true" else None
@@ -185,7 +189,7 @@ class _Reader:
         setting = setting.declaring("".join([*self.fresh, *(f"(assert {smtlib(term)})" for term in given)]))
         requires = tuple(self._clauses("requires", pre, spans))
         parts = (setting, self.sorts, arguments, result, requires, ensures)
-        return Contract(self.case, self.logged, self.signature, self.unit, *parts)
+        return Contract(self.case, log, self.logged, self.signature, self.unit, *parts)
 
     def _result(self, ens: Command | None) -> Value | None:
         if ens is None or not isinstance(ens.term, Binder):

@@ -38,14 +38,19 @@ def contradictory_axioms(case: Case) -> Iterator[Finding]:
             consistent += [] if alone else [contract]
             yield from alone
     trusted = {trust.function for trust in case.trust if trust.kind != "assume_termination"}
-    reported = set()
+    tried, reported = set(), set()
     for log in case.run.logs if case.run and trusted else ():
         commands = whole_log(log)
         broadcast = {path: command for command in commands if (path := _broadcast_of(command)) in trusted}
         declared = {command.subject for command in commands if command.head == "declare-fun"}
-        called = [c for c in consistent if _symbols(c) <= declared and c.logged.path not in broadcast]
-        if not broadcast and len(called) < 2:
+        called = [
+            c for c in consistent if _is_known(c, log.name, declared) and c.logged.path not in broadcast
+        ]
+        paths = frozenset([*broadcast, *(contract.logged.path for contract in called)])
+        has_prelude = "fuel_bool" in declared  # The log of a bit-vector query has none.
+        if paths in tried or not has_prelude or (not broadcast and len(called) < 2):
             continue
+        tried.add(paths)
         unknowns = _Unknowns(
             [*(c.term for c in broadcast.values()), *(conjoin([*c.pre, c.post]) for c in called)]
         )
@@ -74,12 +79,12 @@ def _broadcast_of(command: Command) -> str:
     return headings[-1].removeprefix("Broadcast ") if headings and command.head == "assert" else ""
 
 
-def _symbols(contract: Contract) -> set[str]:
-    """The functions that a contract mentions. Each module's log declares only those that it needs."""
-    terms = subterms(*contract.pre, contract.post)
-    return {
-        term.op for term in terms if term.op.endswith(".?") or term.op.startswith(("%%", "Poly%", "%Poly%"))
-    }
+def _is_known(contract: Contract, log: str, declared: set[str]) -> bool:
+    """Whether a log can state a contract. Each module's declares only the functions that it needs."""
+    symbols = {term.op for term in subterms(*contract.pre, contract.post)}
+    needed = (s for s in symbols if s.endswith(".?") or s.startswith(("Poly%", "%Poly%")))
+    has_closure = any(symbol.startswith("%%") for symbol in symbols)
+    return contract.log == log or (not has_closure and declared.issuperset(needed))
 
 
 class _Unknowns:

@@ -46,5 +46,9 @@ def _idle(contract: Contract, output: Value) -> Iterator[Condition]:
         options = [same(output.after, output.before)]
     else:
         numerals = [value for term in subterms(contract.post) if (value := value_of(term)) is not None]
-        options = [*plain_values(output, numerals[:4]), *(same(output, given) for given in inputs(contract))]
+        # To return the value behind a reference is to clone it, which is work unless it is a plain one.
+        at_hand = (
+            given for given in inputs(contract) if given.type.name != "&" or given.scalar or given.view
+        )
+        options = [*plain_values(output, numerals[:4]), *(same(output, given) for given in at_hand)]
     return (option for option in options if option and contract.can_state(option.term))
