@@ -41,5 +41,5 @@ $(VENV)/.product: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
 	@touch $@
 
 $(VENV)/.dev: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
-	$(INSTALL) --editable '.[dask,dev,inspect]'
+	$(INSTALL) --no-compile --editable '.[dask,dev,inspect]'
 	@touch $@ $(VENV)/.product

@@ -8,6 +8,7 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
+from lift import cache
 from lift.errors import VcotError
 from lift.files import Output, output
 from lift.pipeline import manifest
@@ -16,12 +17,13 @@ from lift.pipeline.lift_tables import OBLIGATIONS, STEPS
 from lift.pipeline.lifting import Detail, Lifted, lift_run
 from lift.pipeline.manifest import LiftedProgram
 from lift.pipeline.patch import patch
-from lift.pipeline.recording import VerusOptions, runs_of, verus_versions
+from lift.pipeline.recording import VerusOptions, probe_verus, runs_of, verus_versions
 from lift.pipeline.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.summary import Summary
 from lift.tables import table_writer
 from lift.verus.inputs import Input
 from lift.verus.runs import Run
+from lift.verus.toolchain import has_verus
 
 _DONE = "programs lifted"
 
@@ -61,7 +63,8 @@ def lift_inputs(
     failures = list(failed)
     if not items:
         return Summary("lift", 0, failures=tuple(failures))
-    tools = verus_versions() if verify else None
+    unverified = _why_not_verified(verify, runner)
+    tools = None if unverified else verus_versions()
     stage = partial(lift_run, verify=tools is not None, detail=detail, certificates=certificates)
     counts: Counter[str] = Counter()
     notes: list[str] = []
@@ -97,9 +100,8 @@ def lift_inputs(
         if not counts[_DONE]:
             out.abandon()
             return Summary("lift", 0, failures=tuple(failures))
-    if tools is None:
-        why = "Verus was not asked" if not verify else "Verus was not found (see `vcot doctor`)"
-        notes.append(f"The output is not yet verified: {why}.")
+    if unverified:
+        notes.append(f"The output is not yet verified: {unverified}")
     outputs: tuple[Path, ...] = (
         folder / "lifted",
         folder / manifest.STEPS_FILE,
@@ -107,6 +109,20 @@ def lift_inputs(
     )
     outputs += (folder / "certificates",) if certificates else ()
     return Summary("lift", counts[_DONE], dict(counts), tuple(failures), outputs, tuple(notes))
+
+
+def _why_not_verified(wanted: bool, runner: Runner) -> str:
+    """Runs lift without Verus, so one that does not work costs only the check."""
+    if not wanted:
+        return "Verus was not asked."
+    if not has_verus():
+        return "Verus was not found (see `vcot doctor`)."
+    try:
+        with cache.in_use(runner.cache):
+            probe_verus()
+    except VcotError as error:
+        return str(error)
+    return ""
 
 
 def _without_logs(run: Run | VcotError) -> Run | VcotError:

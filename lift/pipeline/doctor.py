@@ -7,15 +7,12 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from lift.cache import cache_folder
+from lift.cache import cache_folder, in_use
 from lift.errors import VcotError
 from lift.limits import MIB
+from lift.pipeline.recording import probe_verus
 from lift.smt.solver import Solver, z3_path, z3_version
-from lift.verus.programs import single_file
-from lift.verus.record import record
 from lift.verus.toolchain import INSTALL_VERUS, find_toolchain, has_verus
-
-_PROBE = "use vstd::prelude::*;\nverus! { proof fn probe(x: int) ensures x < x + 1 {} }\nfn main() {}\n"
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,8 @@ def _verus() -> list[Tool]:
         return [Tool("Verus", "not found", remedy)]
     try:
         tools = find_toolchain()
-        record(single_file("probe", _PROBE))
+        with in_use(False):
+            probe_verus()
     except VcotError as error:
         found = f"{error.place}: {error.problem}" if error.place else error.problem
         return [Tool("Verus", found, error.remedy, broken=True)]

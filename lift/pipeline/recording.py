@@ -14,10 +14,12 @@ from lift.pipeline.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.summary import Summary
 from lift.verus.fit import check_fit
 from lift.verus.inputs import Input, read_program
-from lift.verus.programs import Program
+from lift.verus.programs import Program, single_file
 from lift.verus.record import accepted, narrowed, place_on_disk
 from lift.verus.runs import RUN_FILE, Run, load_run, run_files
 from lift.verus.toolchain import ToolchainError, find_toolchain, has_verus
+
+_PROBE = "use vstd::prelude::*;\nverus! { proof fn probe(x: int) ensures x < x + 1 {} }\nfn main() {}\n"
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,11 @@ def verus_versions() -> tuple[str, str] | None:
         return None
     toolchain = find_toolchain()
     return toolchain.verus_version, toolchain.z3_version
+
+
+def probe_verus() -> None:
+    """Raise unless Verus proves a small lemma. Only then does it tell that its Z3 is the wrong one."""
+    _record(single_file("probe", _PROBE))
 
 
 def runs_of(

@@ -84,6 +84,14 @@ def test_a_run_with_no_result_or_an_interrupted_one_leaves_the_earlier_output(ru
     assert contents(out) == before
 
 
+def test_runs_still_lift_if_verus_does_not_work(runs, tmp_path, monkeypatch):
+    monkeypatch.setenv("VERUS", str(tmp_path / "verus"))
+    summary = lift_programs([runs, PROGRAMS / "join.rs"], tmp_path / "out", runner=HERE)
+    assert (summary.status, summary.done) == (1, 2)
+    assert [failure.place for failure in summary.failures] == [str(PROGRAMS / "join.rs")]
+    assert "not yet verified" in summary.notes[-1] and "$VERUS is not an executable" in summary.notes[-1]
+
+
 def test_an_output_inside_the_input_is_not_lifted_again(runs):
     first, second = (lift_programs([runs], runs / "out", verify=False, runner=HERE) for _ in range(2))
     assert first == second and second.done == 2
