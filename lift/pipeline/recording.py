@@ -104,17 +104,21 @@ def _recorded(
     try:
         find_toolchain()
     except ToolchainError as error:
-        yield from ((item, ToolchainError(f"cannot be recorded: {error}", str(item.path))) for item in items)
+        yield from ((item, _unrecorded(item, error)) for item in items)
         return
     programs = (((item, program), program) for item in items for program in [_read(item, flags)])
     runs = runner.map(_record, programs, label="record", total=len(items), tools=verus_versions())
     for (item, program), run in runs:
-        if isinstance(run, VcotError) and isinstance(program, Program):
-            if not run.place:
-                run.place = str(item.path)
-            elif not isinstance(run, ToolchainError):
-                run.place = place_on_disk(run.place, item, program)
+        if isinstance(run, ToolchainError):
+            run = _unrecorded(item, run)
+        elif isinstance(run, VcotError) and isinstance(program, Program):
+            run.place = place_on_disk(run.place, item, program) if run.place else str(item.path)
         yield item, run
+
+
+def _unrecorded(item: Input, error: ToolchainError) -> ToolchainError:
+    cause = f"{error.place}: {error.problem}" if error.place else error.problem
+    return ToolchainError(f"cannot be recorded: {cause}", str(item.path), error.remedy)
 
 
 def _record(program: Program) -> Run:
