@@ -73,6 +73,12 @@ def demo_runs(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 
 @pytest.fixture(scope="session")
+def case_runs(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """The recorded runs of `render/programs`, which have every kind of step in every kind of place."""
+    return _unpacked(Path(__file__).parent / "render" / "runs.tar.xz", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
 def verus_bench_runs(reference_data: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
     """The recorded runs of Verus-Bench, a folder each."""
     return _unpacked(reference_data / "verus-bench-runs.tar.xz", tmp_path_factory) / "verus-bench-runs"

@@ -18,7 +18,7 @@ from lift.chain.steps import Chain, Kind, Premise, Step, pruned, walk
 from lift.chain.uses import Use
 from lift.chain.visibility import is_shorthand, is_shown
 from lift.smt.terms import Term, conjoin, conjuncts, implies, subterms
-from lift.verus.encoding import Role, skolem_origin
+from lift.verus.encoding import Role, is_fact, product_identities, skolem_origin
 from lift.verus.obligations import Hypothesis, Obligation
 
 
@@ -97,6 +97,12 @@ def _scope(
     # Z3 boxes a formula with quantifiers under a name of its own, so its instances for that box do not fit.
     boxing = (use.clause for use in uses if use.quantifier.body.quantified and not use.is_witness)
     setting.trust({identity: "identity" for identity in equations.identities(boxing) if identity.quantified})
+    stated = [
+        request.obligation.goal,
+        *(h.term for h in hypotheses),
+        *(use.clause for use in uses if use in shown),
+    ]
+    setting.trust(dict.fromkeys(product_identities(stated), "identity"))
     return Scope(setting, _facts(earlier) | dict(request.inherited), _facts(later))
 
 
@@ -129,10 +135,10 @@ def _facts(hypotheses: Sequence[Hypothesis]) -> dict[Term, Source]:
 
 def _restates(scope: Scope, steps: Sequence[Step], obligation: Obligation) -> list[Step]:
     """The steps, if all that they do is repeat a goal that the program already spells out."""
-    if len(steps) != 1 or obligation.kind not in ("assertion", "invariant", "postcondition"):
+    if len(steps) != 1:
         return []
     step = steps[0]
-    if step.kind is Kind.FORALL and step.use and step.use.source is None and obligation.goal.op == "forall":
+    if step.kind is Kind.FORALL and step.use and is_fact(step.use.quantifier.qid):
         only = step.children[0] if len(step.children) == 1 else None
         return [step, only] if only and only.kind is Kind.FACT and only.claim is step.claim else []
     same = step.kind in (Kind.FACT, Kind.DEFINITION, Kind.CONTRACT) and obligation.kind == "assertion"

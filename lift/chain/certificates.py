@@ -6,6 +6,7 @@ It uses uninterpreted functions and integers alone: datatypes and division are s
 
 from collections.abc import Callable, Iterator, Sequence
 from io import StringIO
+from itertools import permutations
 from typing import Any
 
 from pysmt.environment import Environment
@@ -20,6 +21,8 @@ from lift.smt.terms import Term, app, conjoin, disjoin, fold, implies, negate, n
 
 _RLIMIT = 10_000_000
 _TREE_SIZE = 400
+_ORDER = "(_ partial-order 0)"
+_MAX_HEIGHTS = 12
 
 
 class Certifier:
@@ -74,7 +77,7 @@ class Certifier:
                 t for f in (*(formula for _, formula in lines), *laws) for t in self._write(f)[1]
             )
             laws = dict.fromkeys(law for term in terms for law in self._laws(term))
-        lines += [("theory", law) for law in laws]
+        lines += [("theory", law) for law in (*laws, *_order_laws(list(terms)))]
         symbols = {
             t.op: self._symbols[t.op][1] for _, f in lines for t in self._write(f)[1] if t.op in self._symbols
         }
@@ -148,8 +151,20 @@ class Certifier:
             yield implies(tests[index], conjoin([app("=", term, rebuilt), *map(negate, tests[index + 1 :])]))
 
 
+def _order_laws(terms: Sequence[Term]) -> Iterator[Term]:
+    """Z3 has partial orders built in, and Verus compares the heights of recursive values by one."""
+    pairs = [term.args for term in terms if term.op == _ORDER]
+    for low, high in pairs:
+        yield conjoin([app(_ORDER, low, low), app(_ORDER, high, high)])
+    heights = list(dict.fromkeys(height for pair in pairs for height in pair))[:_MAX_HEIGHTS]
+    for a, b in permutations(heights, 2):
+        yield implies(app("and", app(_ORDER, a, b), app(_ORDER, b, a)), app("=", a, b))
+    for a, b, c in permutations(heights, 3):
+        yield implies(app("and", app(_ORDER, a, b), app(_ORDER, b, c)), app(_ORDER, a, c))
+
+
 # The solvers reserve these names for operators that a certificate defines by equations instead.
-_OWN_NAMES = {"div": "quotient%", "mod": "remainder%", "(_ partial-order 0)": "partial-order%"}
+_OWN_NAMES = {"div": "quotient%", "mod": "remainder%", _ORDER: "partial-order%"}
 
 
 def _name(symbol: str) -> str:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from lift.errors import VcotError
+from lift.errors import LimitError, VcotError
+from lift.limits import CHAIN_CHECKS
 from lift.smt.script import Query
-from lift.smt.solver import Solver, limited
+from lift.smt.solver import Solver, SolverFailure, limited
 from lift.smt.sorts import Rank, Sorts, declaration
 from lift.smt.terms import Binder, Term, app, fold, negate, outside_binders, rebuild, spell, variable
 
@@ -15,8 +16,8 @@ _INLINE_CHARACTERS = 120
 class Abstraction:
     """Replaces a quantifier by a predicate of its closed subterms.
 
-    So `forall k. a[k] > 0` and `forall j. b[j] > 0` are one predicate, of `a` and of `b`, and `a == b` makes
-    them equivalent.
+    So an invariant `forall k. a[k] > 0` about two versions of `a` is one predicate, and if they are equal
+    the one gives the other.
     """
 
     def __init__(self, sorts: Sorts) -> None:
@@ -56,6 +57,8 @@ class Abstraction:
             if not stack:
                 break
             stack[-1][1].append(shape)
+        # To match two `forall`s that were written apart takes an instance, and so a fact.
+        shape = app(term.qid, shape) if term.op == "forall" else shape
         if shape not in self._predicates:
             self._predicates[shape] = f"{term.op}%{len(self._predicates)}"
             self.sorts.add(self._predicates[shape], Rank(tuple(map(self.sorts.of, holes)), "Bool"))
@@ -65,11 +68,13 @@ class Abstraction:
 class Ground:
     """Answers for one query. Each formula gets a switch, so a question is one `check-sat-assuming`."""
 
-    def __init__(self, solver: Solver, query: Query, sorts: Sorts) -> None:
+    def __init__(self, query: Query, sorts: Sorts) -> None:
         self.sorts = sorts
         self.abstract = Abstraction(sorts)
-        self._solver = solver
-        self._pending = [
+        self._solver: Solver | None = None
+        self._checks = 0
+        self._pending: list[str] = []
+        self._preamble = [
             "(set-option :produce-unsat-cores true)",
             *(c.text for c in query.commands if c.head == "set-option" and "case_split" not in c.subject),
             *(c.text for c in sorts.declarations),
@@ -82,10 +87,15 @@ class Ground:
     def restart(self, symbols: Mapping[str, Rank]) -> None:
         """Forget the formulas so far, and declare the symbols that a proof made up."""
         self._texts, self._switches, self._predicates = {}, {}, set()
-        self._pending.append("(pop)(push)")
+        self._pending, self._checks = ["(pop)(push)"], 0
         for symbol, rank in symbols.items():
             self.sorts.add(symbol, rank)
             self._pending.append(declaration(symbol, rank))
+
+    def close(self) -> None:
+        if self._solver is not None:
+            self._solver.close()
+        self._solver = None
 
     def entails(self, premises: Iterable[Term], claim: Term) -> bool:
         return self._check([self._switch(premise) for premise in (*premises, negate(claim))])
@@ -95,7 +105,7 @@ class Ground:
         switches = {premise: self._switch(premise) for premise in premises}
         if not self._check([*switches.values(), self._switch(negate(claim))]):
             return None
-        used = set(self._solver.ask("(get-unsat-core)").strip("()\n ").split())
+        used = set(self._ask("(get-unsat-core)").strip("()\n ").split())
         return [premise for premise, switch in switches.items() if switch in used]
 
     def fewest(self, fixed: Sequence[Term], optional: Sequence[Term], claim: Term) -> list[Term] | None:
@@ -115,10 +125,24 @@ class Ground:
     def _check(self, switches: list[str]) -> bool:
         self._pending.append(limited(f"(check-sat-assuming ({' '.join(switches)}))", _RLIMIT))
         script, self._pending = "\n".join(self._pending), []
-        answer = self._solver.ask(script).strip()
+        self._checks += 1
+        if self._checks > CHAIN_CHECKS:
+            raise LimitError(f"it takes more than {CHAIN_CHECKS:,} checks")
+        answer = self._ask(script).strip()
         if answer not in ("sat", "unsat", "unknown") and "canceled" not in answer:
             raise VcotError(f"Z3 did not take a formula: {answer.splitlines()[0]}")
         return answer == "unsat"
+
+    def _ask(self, script: str) -> str:
+        """A solver that fails is replaced at the next `restart`."""
+        if self._solver is None:
+            self._solver = Solver()
+            script = "\n".join([*self._preamble, script])
+        try:
+            return self._solver.ask(script)
+        except SolverFailure:
+            self._solver = None
+            raise
 
     def _switch(self, formula: Term) -> str:
         switch = self._switches.get(formula)

@@ -221,6 +221,8 @@ def open_case(scope: Scope, use: Use) -> Term | None:
 def _equation(scope: Scope, head: Term, body: Term) -> Term | None:
     """`f(x) == body`, with the call kept on the left even if a variable holds its value."""
     left, right = scope.say(head, keep=[unwrapped(head)]), scope.say(body)
+    if left and right is TRUE:
+        return left
     return app("=", left, right) if left and right else None
 
 

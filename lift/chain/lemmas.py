@@ -36,7 +36,11 @@ def as_lemma(scope: Scope, steps: Sequence[Step], goal: Term, closing: Sequence[
     """A call that replaces the steps, or None if what they need cannot be said in a short contract."""
     claim = scope.say(goal) or scope.say(goal, hopeful=True)
     # What a function reveals stays hidden from a lemma.
-    if claim is None or any(hypothesis.kind == "reveal" for hypothesis in scope.setting.hypotheses):
+    if (
+        claim is None
+        or any(step.aliases for step in walk(steps))
+        or any(hypothesis.kind == "reveal" for hypothesis in scope.setting.hypotheses)
+    ):
         return None
     proof = _Reproof(scope, steps, closing)
     facts: dict[Term, Source] = {}

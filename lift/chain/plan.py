@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from lift.chain.cases import split_condition
 from lift.chain.instances import apply_fact, conclude, give_witness, unfold
+from lift.chain.joining import joined
 from lift.chain.merging import shared_steps
 from lift.chain.quantifiers import choose, open_forall, twin_instances
 from lift.chain.scope import Scope
@@ -24,11 +25,12 @@ class Planner:
     #: Why some uses got no step.
     gaps: list[str] = field(default_factory=list)
     _made: int = 0
+    _insides: dict[Step, Scope] = field(default_factory=dict)
 
     def prove(self, scope: Scope, goal: Term, uses: Sequence[Use]) -> list[Step]:
         """Steps after which the goal follows in the scope, which they are added to."""
         steps: list[Step] = []
-        settled: list[Use] = []
+        settled: list[Step] = []
         pending = self._needed(scope, uses, goal) if uses else []
         while pending:
             self._made += 1
@@ -39,23 +41,18 @@ class Planner:
             if found is None and (sides := self._split(scope, goal, pending)) is not None:
                 steps += sides
                 break
-            # To settle the quantifier of a hypothesis, rather than use it, is roundabout and comes last.
-            refuted = (
-                (use, [step]) for use in pending if not use.is_witness and (step := give_witness(scope, use))
-            )
-            if (
-                found := found or next(refuted, None) or self._forall(scope, pending, roundabout=True)
-            ) is None:
+            if (found := found or self._roundabout(scope, pending)) is None:
                 self._give_up(scope, pending, "no case split lets the remaining instances be written")
                 break
             use, made = found
             steps += made
             pending = [other for other in pending if other is not use]
             if made and made[-1].kind in (Kind.FORALL, Kind.WITNESS):
-                settled.append(use)
+                settled.append(made[-1])
                 pending = self._needed(scope, pending, goal)
-            steps += self._conclusions(scope, goal, settled, last=not pending)
-        return steps + self._conclusions(scope, goal, settled, last=True)
+            if pending:
+                steps = self._concluded(scope, steps, settled, last=False)
+        return self._concluded(scope, steps, settled, last=True)
 
     def _needed(self, scope: Scope, uses: Sequence[Use], goal: Term) -> list[Use]:
         needed = scope.needed(uses, goal)
@@ -86,11 +83,18 @@ class Planner:
             return found
         # A definition that cannot be written is no leap, and may be all that holds the others up.
         for use in pending:
-            if not use.is_witness and use.role is not Role.FACT and scope.say(use.clause) is None:
-                if use.role is Role.CONTRACT or not _waits_for_a_name(scope, use, pending):
-                    scope.facts.setdefault(use.formula, use)
-                    return use, []
+            unwritten = not use.is_witness and use.role is not Role.FACT and scope.say(use.clause) is None
+            if unwritten and (use.role is Role.CONTRACT or not _waits_for_a_name(scope, use, pending)):
+                scope.facts.setdefault(use.formula, use)
+                return use, []
         return None
+
+    def _roundabout(self, scope: Scope, pending: list[Use]) -> tuple[Use, list[Step]] | None:
+        """Settle the quantifier of a hypothesis, rather than use it."""
+        for use in pending:
+            if not use.is_witness and (step := give_witness(scope, use)):
+                return use, [step]
+        return self._forall(scope, pending, roundabout=True) if scope.depth < _MAX_DEPTH else None
 
     def _forall(self, scope: Scope, pending: list[Use], *, roundabout: bool) -> tuple[Use, list[Step]] | None:
         options = []
@@ -116,21 +120,31 @@ class Planner:
         premises = inner.support(step.claim)
         if premises is None:
             return None
-        step.premises = premises
+        step.premises, self._insides[step] = premises, inner
         scope.facts.setdefault(use.statement, step)
         return use, [step]
 
-    def _conclusions(self, scope: Scope, goal: Term, settled: list[Use], *, last: bool) -> list[Step]:
+    def _concluded(self, scope: Scope, steps: list[Step], settled: list[Step], *, last: bool) -> list[Step]:
         """To use a quantifier that a step proved takes a fact. Spend it at once, unless it is the only one."""
-        steps = []
-        for use in list(settled):
-            literal = use.statement if use.is_witness else negate(use.statement)
-            alone = last and len(settled) == 1 and not scope.in_case
-            if not alone and (step := conclude(scope, use)):
-                settled.remove(use)
-                scope.facts.pop(literal, None)
-                scope.add(step)
-                steps.append(step)
+        if last and len(settled) == 1 and not scope.in_case:
+            return steps
+        groups: dict[object, list[Step]] = {}
+        for step in settled:
+            groups.setdefault(step.use and step.use.source, []).append(step)
+        for group in groups.values():
+            uses = [step.use for step in group if step.use]
+            conclusion = conclude(scope, uses[0])
+            if conclusion is None and not last:
+                continue
+            if len(parts := [step for step in group if step.kind is Kind.FORALL]) > 1:
+                steps = joined(scope, steps, parts, self._insides)
+                conclusion = conclusion and conclude(scope, uses[0])
+            settled[:] = [step for step in settled if step not in group]
+            if conclusion:
+                for use in uses:
+                    scope.facts.pop(use.statement if use.is_witness else negate(use.statement), None)
+                scope.add(conclusion)
+                steps = [*steps, conclusion]
         return steps
 
     def _split(self, scope: Scope, goal: Term, pending: list[Use]) -> list[Step] | None:

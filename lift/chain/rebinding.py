@@ -13,7 +13,18 @@ from lift.chain.instances import side_conditions
 from lift.chain.scope import Scope
 from lift.chain.uses import Use
 from lift.smt.terms import Binder, Term, Variable, app, substitute, subterms
-from lift.verus.encoding import CURRENT, FUTURE, SEQ_INDEX, SEQ_LEN, VIEW, Role, skolem_origin, unwrapped
+from lift.verus.encoding import (
+    CURRENT,
+    FUTURE,
+    SEQ_INDEX,
+    SEQ_LEN,
+    VIEW,
+    Role,
+    is_box,
+    is_unbox,
+    skolem_origin,
+    unwrapped,
+)
 
 
 def at_code_terms(scope: Scope, uses: list[Use], goal: Term) -> list[Use]:
@@ -40,7 +51,11 @@ def at_code_terms(scope: Scope, uses: list[Use], goal: Term) -> list[Use]:
             restated.append(use)
             continue
         for side in sides:
-            values = given | dict(zip(pattern.args, side.args, strict=True))
+            values = given | {
+                unwrapped(arg): app(f"%{arg.op}", value) if is_box(arg) else value
+                for arg, value in zip(pattern.args, side.args, strict=True)
+                if isinstance(unwrapped(arg), Variable) and not is_unbox(arg)
+            }
             restated.append(replace(use, values=tuple(values[bound] for bound in use.quantifier.variables)))
     if restated == uses:
         return uses
@@ -54,7 +69,7 @@ def _subject(use: Use) -> Term | None:
     """The `s.push(a)` of a trigger `s.push(a).len()`."""
     inner = (unwrapped(arg) for trigger in use.quantifier.patterns[:1] for arg in trigger[0].args)
     calls = (term for term in inner if term.op.endswith(".?") and term.op not in (VIEW, SEQ_INDEX, SEQ_LEN))
-    return next((term for term in calls if all(isinstance(arg, Variable) for arg in term.args)), None)
+    return next(calls, None)
 
 
 def final_values(scope: Scope, formulas: Sequence[Term]) -> Iterator[Equation]:

@@ -47,6 +47,8 @@ class Step:
     children: list["Step"] = field(default_factory=list)
     #: Triggers for the quantifier that a `forall` or `choose` step writes.
     triggers: tuple[tuple[Term, ...], ...] = ()
+    #: For a `forall` that proves several, the Skolem terms that share a name with one of its values.
+    aliases: dict[Term, Term] = field(default_factory=dict)
     #: Steps that must stay if this one does, though its certificate does not cite them.
     needs: list["Step"] = field(default_factory=list)
     #: The premises that the comment of an arithmetic step lists.

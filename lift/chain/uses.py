@@ -38,7 +38,7 @@ class Use:
     @cached_property
     def _at_values(self) -> tuple[Term, tuple[tuple[Term, ...], ...]]:
         body, triggers = self.quantifier.at(self.values)
-        if not hides_products(self.quantifier):
+        if self.quantifier.qid.startswith("prelude_") or not hides_products(self.quantifier):
             return body, triggers
         memo: dict[Term, Term] = {}  # a factor may have become a numeral
         return normalize(body, memo), tuple(tuple(normalize(t, memo) for t in terms) for terms in triggers)

@@ -45,8 +45,8 @@ def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificate
         list(step_rows(lifting, where, withdrawn, omitted)),
         list(obligation_rows(lifting, {*omitted, *withdrawn}, leaps)),
         lifting.certificates,
-        not any(outcome.replay in UNSETTLED for outcome in lifting.outcomes),
-        (*lifting.warnings, *warnings),
+        lifting.settled and not any(outcome.replay in UNSETTLED for outcome in lifting.outcomes),
+        (*lifting.warnings.values(), *warnings),
     )
 
 

@@ -214,8 +214,13 @@ class Printer:
     def triggers(self, triggers: Sequence[Sequence[Term]], body: Sequence[Term]) -> str:
         """Arrange to mark one trigger where it stands. Several, or one that is not in the body, go ahead of it."""
         if len(triggers) == 1 and set(triggers[0]) <= set(subterms(*body)):
-            self.marks |= set(triggers[0])
-            return ""
+            trial = self.with_names({})
+            trial.marks = set(triggers[0])
+            for part in body:
+                trial.expr(part)
+            if not trial.marks:  # a shorter spelling may swallow a term
+                self.marks |= set(triggers[0])
+                return ""
         return "".join(
             f"#![trigger {', '.join(self.expr(term).text for term in terms)}] " for terms in triggers
         )

@@ -1,11 +1,14 @@
 """Lift all the queries of a run, and write the result."""
 
+import os
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 
 from lift.chain.axioms import Axioms
+from lift.errors import VcotError
 from lift.render.edits import Editor, Passage
 from lift.render.lemmas import Shelf
 from lift.render.notes import Note
@@ -15,6 +18,8 @@ from lift.render.proving import Prover, prove
 from lift.render.query import Context, Outcome, QueryLifter
 from lift.smt.replay import Replay
 from lift.smt.solver import Solver, SolverFailure
+from lift.smt.terms import smtlib
+from lift.verus.encoding import unknown_terms
 from lift.verus.obligations import Unit, read_units
 from lift.verus.runs import Run
 from lift.verus.source import Source, parse
@@ -28,7 +33,9 @@ class Lifting:
     outcomes: list[Outcome] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
     certificates: dict[str, str] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    warnings: dict[str, str] = field(default_factory=dict)
+    #: False if a clock or a crash shaped the steps.
+    settled: bool = True
     sources: dict[str, Source] = field(default_factory=dict)
 
     def source(self, file: str) -> Source:
@@ -63,6 +70,28 @@ class Lifting:
         source = self.source(file)
         function = source.function_at(source.offset(signature.span.line, signature.span.column))
         return function.owner.self_type.partition("<")[0] if function and function.owner else None
+
+    def warn_of(self, unit: Unit) -> None:
+        stated = (f for o in unit.obligations for f in (o.goal, *(h.term for h in o.hypotheses)))
+        for term in unknown_terms(dict.fromkeys(stated)):
+            warning = f"`{term.op}` is not known from the encoding of Verus {self.run.verus_version}, so no step mentions it"
+            self.warnings.setdefault(warning, f"{warning}: {unit.function} has {smtlib(term)[:_QUOTED]}")
+
+    @contextmanager
+    def containing(self, outcome: Outcome) -> Iterator[None]:
+        """Let a failure cost one obligation its steps, and nothing more."""
+        try:
+            yield
+        except VcotError as error:
+            outcome.remark = f"its steps could not be ordered: {error.problem}"
+            self.settled &= not isinstance(error, SolverFailure)
+        except Exception as error:
+            if os.environ.get("VCOT_DEBUG"):
+                raise
+            outcome.remark = f"a bug in vcot ({type(error).__name__}: {error})"
+            self.warnings[outcome.id] = (
+                f"{outcome.id} in {outcome.unit.function} has no steps: {outcome.remark}"
+            )
 
     def forget(self, outcomes: Sequence[Outcome]) -> None:
         """Take back what was lifted for some obligations."""
@@ -149,14 +178,15 @@ def _lift_query(
     text = layout.source.text if isinstance(layout, Layout) else ""
     paths = Paths(unit.path if text else "", text, lifting.owner_of)
     order = sorted(zip(outcomes, replays, strict=True), key=lambda pair: _number(pair[0]))
-    with Solver() as solver:
-        lifter = QueryLifter(unit, context, layout, paths, solver)
+    lifting.warn_of(unit)
+    with QueryLifter(unit, context, layout, paths) as lifter:
         for outcome, result in order:
-            try:
+            with lifting.containing(outcome):
                 lifter.plan(outcome, result)
-            except SolverFailure as failure:
-                outcome.remark = f"Z3 failed while the steps were ordered: {failure.problem}"
-        lifting.passages += lifter.write()
+        lifting.passages += lifter.snapshots()
+        for planned in lifter.planned:
+            with lifting.containing(planned.outcome):
+                lifting.passages += list(lifter.write(planned))
 
 
 def _number(outcome: Outcome) -> int:

@@ -1,6 +1,7 @@
 """Lift one query: for each obligation, find a place, plan the chain, write it and certify it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
@@ -67,16 +68,14 @@ class Context:
 
 
 @dataclass
-class _Planned:
+class Planned:
     outcome: Outcome
     chain: Chain
     names: Names
 
 
 class QueryLifter:
-    def __init__(
-        self, unit: Unit, context: Context, layout: Layout | str, paths: Paths, solver: Solver
-    ) -> None:
+    def __init__(self, unit: Unit, context: Context, layout: Layout | str, paths: Paths) -> None:
         """`layout` is the reason why the query has none, if it has none."""
         self.unit = unit
         self.context = context
@@ -84,12 +83,19 @@ class QueryLifter:
         self.paths = paths
         self.declarations = Declarations(layout) if isinstance(layout, Layout) else None
         self.sorts = Sorts(unit.query.commands)
-        self.ground = Ground(solver, unit.query, self.sorts)
+        self.ground = Ground(unit.query, self.sorts)
         self.equations = Equations(context.axioms, self.sorts)
         certifier = Certifier(self.sorts, self.ground.abstract)
         self.writer = Writer(unit.function, certifier, context.checker, context.quote, context.certificates)
-        self.planned: list[_Planned] = []
+        self._snapshots: Mapping[Snapshot, Note] = {}
+        self.planned: list[Planned] = []
         self._names: dict[Place | None, Names] = {}
+
+    def __enter__(self) -> "QueryLifter":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.ground.close()
 
     def plan(self, outcome: Outcome, replay: Replay) -> None:
         if replay.proof is None:
@@ -117,7 +123,7 @@ class QueryLifter:
                 partial(self._wants_lemma, place=place),
                 partial(self._can_write, names=names),
             )
-            attempts.append(_Planned(outcome, build_chain(request, self.ground, self.equations), names))
+            attempts.append(Planned(outcome, build_chain(request, self.ground, self.equations), names))
             if not attempts[-1].chain.gap:
                 break
         self.planned.append(min(attempts, key=lambda attempt: bool(attempt.chain.gap)))
@@ -155,24 +161,24 @@ class QueryLifter:
             return False
         return True
 
-    def write(self) -> Iterator[Passage]:
-        """Write and certify all that was planned. Snapshots are named first, from a rehearsal."""
-        snapshots: Mapping[Snapshot, Note] = {}
-        if self.declarations:
-            wanted: dict[Snapshot, Outcome] = {}
-            for planned in self.planned:
-                planned.names.used.clear()
+    def snapshots(self) -> list[Passage]:
+        """Name the snapshots that the plans need, which a rehearsal tells. This comes before any writing."""
+        if self.declarations is None:
+            return []
+        wanted: dict[Snapshot, Outcome] = {}
+        for planned in self.planned:
+            planned.names.used.clear()
+            with suppress(Unsayable):  # writing will report it
                 _rehearse(planned.chain.steps, planned.names)
                 wanted = dict.fromkeys(planned.names.used, planned.outcome) | wanted
-            passages, snapshots = name_snapshots(self.declarations, {s: o.id for s, o in wanted.items()})
-            owners = {outcome.id: outcome for outcome in wanted.values()}
-            for passage in passages:
-                owners[passage.notes[0].id.partition(".")[0]].notes += passage.notes
-                yield passage
-        for planned in self.planned:
-            yield from self._write(planned, snapshots)
+        passages, self._snapshots = name_snapshots(self.declarations, {s: o.id for s, o in wanted.items()})
+        owners = {outcome.id: outcome for outcome in wanted.values()}
+        for passage in passages:
+            owners[passage.notes[0].id.partition(".")[0]].notes += passage.notes
+        return passages
 
-    def _write(self, planned: _Planned, snapshots: Mapping[Snapshot, Note]) -> Iterator[Passage]:
+    def write(self, planned: Planned) -> Iterator[Passage]:
+        snapshots = self._snapshots
         outcome, chain, names, writer = planned.outcome, planned.chain, planned.names, self.writer
         printer = names.printer.with_names({})
         ids = (f"{outcome.id}.{number}" for number in count(1))
@@ -197,7 +203,7 @@ class QueryLifter:
             result = names.result_name if place.style == "result" else ""
             yield Passage(self.layout.file, place.style, place.block, place.statement, notes, result)
 
-    def _write_lemma(self, call: Step, planned: _Planned, ids: Iterator[str]) -> Iterator[Passage]:
+    def _write_lemma(self, call: Step, planned: Planned, ids: Iterator[str]) -> Iterator[Passage]:
         assert call.lemma is not None and isinstance(self.layout, Layout)
         layout, writer, outcome = self.layout, self.writer, planned.outcome
         purpose = (

@@ -39,10 +39,11 @@ def _code(step: Step, printer: Printer) -> tuple[str, ...]:
         return (f"{printer.lemma_call(step.use.quantifier.qid, step.values).text};",)
     if step.kind is Kind.FORALL and step.use:
         head = f"assert forall|{printer.bind_like(step.use.quantifier, step.values)}| "
-        head += _triggers(step, printer, [*step.guards, step.claim])
+        printer.names |= {alias: printer.names[term] for alias, term in step.aliases.items()}
+        head += _triggers(step, printer, [] if step.aliases else [*step.guards, step.claim])
         guards = printer.conjunction(conjuncts(conjoin(step.guards))).at(Level.OR) if step.guards else ""
-        claim = value(printer.expr(step.claim)).at(Level.IFF)
-        return (f"{head}{guards}", f"implies {claim} by") if guards else (f"{head}{claim} by",)
+        claim = value(printer.expr(step.claim)).at(Level.OR if step.aliases else Level.IFF)
+        return (f"{head}{guards}", f"implies {claim} by") if guards else (head.rstrip(), f"{claim} by")
     if step.kind is Kind.CHOOSE and step.use:
         declared = printer.bind_like(step.use.quantifier, step.values)
         names = ", ".join(printer.names[term].text for term in step.values)

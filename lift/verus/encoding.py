@@ -1,7 +1,7 @@
 """What the symbols and quantifiers of Verus's SMT encoding mean."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 from functools import lru_cache
 
@@ -11,7 +11,6 @@ from lift.smt.terms import (
     Binder,
     Term,
     app,
-    conjoin,
     fold,
     implies,
     outside_binders,
@@ -37,6 +36,15 @@ OPERATORS = {"Add": "+", "Sub": "-", "Mul": "*", "EucDiv": "div", "EucMod": "mod
 _CLOSURE_AXIOM = re.compile(r":pattern\s+\(\((?:%%apply%%\d+\s+\(?)?(%%(?:lambda|choose|array)%%\d+)")
 # A field is read through a function that only wraps the datatype's own selector.
 _FIELD = re.compile(r"((?!proj%)[^/<]+\./[^/]+/)([^/?]+)")
+_KNOWN = re.compile(
+    r"""and|or|not|xor|=>|=|distinct|ite|[<>]=?|[-+*/]|div|mod|forall|exists|:pattern|to_real|to_int|is_int
+    |R?(Add|Sub|Mul)|Euc(Div|Mod)|RDiv|singular_mod|[nui]Clip|char(Clip|Inv)|[ui](Inv|Hi|Lo)|bit(and|or|xor|sh[lr]|not)
+    |%?[IBRF]|%?Poly%.*|has_type|as_type|mk_fun|sized|ext_eq|has_resolved|mut_ref_\w+%|succ|fuel_bool(_default)?
+    |[A-Z_]+|(TYPE|DYN|DCR|FNDEF|proj|tr_bound|to_dyn|pointee_metadata|str|req|ens|openinv|no_unwind_when)%.*
+    |const_(int|bool)|closure_(req|ens)|default_ens|height(_lt)?|check_decrease_\w+|fun_from_recursive_field
+    |array_(new|index)|%%(lambda|apply|choose|array)%%\d+|.*\.\?|.*\./.*""",
+    re.X,
+)
 _NOTATION = re.compile(
     r"user_vstd__(\w*(ext_equal|axiom_spec_len|axiom_spec_slice_index)|std_specs__(range|iter)__)"
 )
@@ -122,6 +130,15 @@ def _is_linear(op: str, args: list[Term]) -> bool:
 @lru_cache(maxsize=4096)
 def hides_products(term: Term) -> bool:
     return any(part.op in OPERATORS for part in subterms(term))
+
+
+def product_identities(formulas: Sequence[Term]) -> Iterator[Term]:
+    """Undo `normalize` for `x / 2`, which is `x / y` if `y == 2`, in formulas that have both kinds."""
+    if any(map(hides_products, formulas)):
+        names = {native: name for name, native in OPERATORS.items() if native not in "+-"}
+        for term in subterms(*formulas):
+            if term.op in names and len(term.args) == 2 and not term.free:
+                yield app("=", term, app(names[term.op], *term.args))
 
 
 def is_box(term: Term) -> bool:
@@ -217,8 +234,7 @@ def skolem_origin(symbol: str) -> tuple[str, str] | None:
     return (name, rest.rpartition("!")[0]) if found else None
 
 
-def without_typing(formula: Term) -> Term:
-    """A conjunction without its typing conjuncts."""
-    if formula.op == "and":
-        return conjoin(map(without_typing, formula.args))
-    return TRUE if is_typing(formula) else formula
+def unknown_terms(formulas: Iterable[Term]) -> list[Term]:
+    """One application of each function that is no part of the encoding as we know it."""
+    applications = {term.op: term for term in subterms(*formulas) if term.args}
+    return [term for op, term in applications.items() if not _KNOWN.fullmatch(op)]

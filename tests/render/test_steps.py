@@ -1,0 +1,197 @@
+"""What the lifts of `programs/` say. Each row is a function and lines that must follow each other in it."""
+
+import re
+from dataclasses import replace
+from functools import cache
+
+import pytest
+
+from lift.pipeline import lifting as stage
+from lift.pipeline.lifting import lift_run
+from lift.render.program import lift_queries
+from lift.verus.runs import load_run
+from lift.verus.source import parse
+
+NAMES = ["places", "deductions", "awkward_places", "mixed_provers"]
+
+
+@pytest.fixture(scope="module")
+def lifted(case_runs):
+    return cache(lambda name, **options: lift_run(load_run(case_runs / name), **{"verify": False, **options}))
+
+
+def text_of(result):
+    return result.program.files[result.program.root]
+
+
+PLACES = {
+    "a field through &mut": (
+        "put",
+        "assert(self.items.len() == old(self).items.len() + 1); // push adds one element",
+    ),
+    "a snapshot": ("doubled", "let ghost out_before = out@;", "out.push(2 * (i as u16));"),
+    "before break": ("until_zero", "assert(out_before[k] != 1); // loop invariant at k", "}", "}", "break;"),
+    "before continue": ("until_zero", "}", "}", "continue;"),
+    "before return": ("until_zero", "}", "}", "return out;"),
+    "the code's own value": ("until_zero", "assert(out[k] == 0); // the pushed element is last"),
+    "a for loop": ("doubled", "assert forall|k: int| 0 <= k < i + 1 implies out[k] == 2 * k by {"),
+    "behind ||": ("first_gap", "assert(i < xs.len() ==> xs[i as int] < 100); // precondition at i"),
+    "a loop's condition": (
+        "skip_small",
+        "while {",
+        "assert(i < xs.len() ==> xs[i as int] < 100); // loop invariant at i",
+    ),
+    "an arm without braces": (
+        "pick",
+        "Some(n) if n < xs.len() => {",
+        "assert(xs[n as int] < 100); // precondition at n",
+        "xs[n] + 1",
+        "},",
+    ),
+    "a branch with no name": ("keep_if", "if has_seven(xs) {", "proof { took_branch = true; }"),
+    "assert by": ("inside_by", "assert(s.push(x)[1] == s[1]); // push keeps earlier elements", "}"),
+}
+DEDUCTIONS = {
+    "datatype cases": (
+        "outline_is_even",
+        "if shape is Dot {",
+        "assert(outline(shape) == 0); // definition of outline",
+        "} else if shape is Line {",
+    ),
+    "recursion": (
+        "total_of_two",
+        "assert(total(s) == total(s.drop_last()) + s.last()); // definition of total",
+    ),
+    "two variables": ("ascending_after_push", "assert(s[i] < s[j]); // definition of ascending at i, j"),
+    "choose": ("some_is_positive", "let k = choose|k: int| 0 <= k < s.len() && s[k] > 5;"),
+    "a witness": ("some_is_positive", "assert(0 <= k < s.len() && 0 < s[k] < 9); // k is a witness"),
+    "a closure": (
+        "filtered",
+        "assert(s.filter(|x: int| x > 3)[0] > 3); // filter keeps only elements that pass",
+    ),
+    "a set": (
+        "sets_and_maps",
+        "assert(set.insert(2).contains(1) == set.contains(1)); // insert keeps the other members",
+    ),
+    "a map": ("sets_and_maps", "assert(map.insert(2, true)[1] == map[1]); // insert keeps the other keys"),
+    "two uses of a broadcast lemma": (
+        "twice_twice",
+        "assert(twice(x) > x); // twice_grows",
+        "assert(twice(twice(x)) > twice(x)); // twice_grows",
+    ),
+    "two quantifiers at once": (
+        "bounded_after_push",
+        "}",
+        "assert(bounded(s.push(1), t.push(-1))); // definition of bounded",
+    ),
+    "a generic lemma": (
+        "copy",
+        "proof {",
+        "lemma_out_equals_xs_subrange_after_push::<T>(out@, xs@, out_before, i);",
+    ),
+    "a lemma that repeats": ("two_fills", "lemma_each_left_equals_1_after_push(right@, right_before);"),
+}
+AWKWARD = {
+    "a shadowed name": ("framed", "let ghost v_before = v@;"),
+    "a contract": ("framed", "assert(v@ == v_before.push(0)); // postcondition of appended"),
+    "equal cases merge": ("framed", "assert(r.len() == v.len() + 1); // push adds one element"),
+    "nested calls": ("second_last", "assert(v@.push(7)[n as int] == 7); // the pushed element is last"),
+    "a bound": ("second_last", "assert(n < v@.push(7).push(9).len()); // from the steps above"),
+}
+TABLES = {"places": PLACES, "deductions": DEDUCTIONS, "awkward_places": AWKWARD}
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [pytest.param(name, row, id=label) for name, table in TABLES.items() for label, row in table.items()],
+)
+def test_a_step_is_written(lifted, name, row):
+    source = parse(text_of(lifted(name)))
+    body = source[next(function for function in source.functions if function.name == row[0])]
+    assert "\n".join(["", *row[1:], ""]) in "\n".join(line.strip() for line in body.splitlines())
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_only_certified_ghost_code_is_added(lifted, case_runs, name):
+    result, original = lifted(name), (case_runs / name / f"{name}.rs").read_text("utf-8")
+    rest = iter(text_of(result))
+    assert all(character in rest for character in original)
+    assert not re.search(r"tmp%|Poly|skolem|assume|admit", text_of(result))
+    assert {
+        row["certificate"] for row in result.steps if row["kind"] not in ("snapshot", "name", "prover")
+    } == {"passed"}
+    assert all(row["proof_nodes"] for row in result.steps if row["kind"] in ("fact", "definition", "forall"))
+    assert all(row["outcome"] == "proved" and (row["steps"] or row["why_none"]) for row in result.obligations)
+    assert {(row["leap"], row["gap"]) for row in result.obligations} == {(None, None)}
+
+
+def test_a_step_is_at_its_line(lifted):
+    result = lifted("deductions")
+    lines = text_of(result).splitlines()
+    plain = [row for row in result.steps if row["kind"] in ("definition", "lemma", "witness")]
+    assert plain
+    assert all(row["text"] in lines[row["line"] - 1] for row in plain)
+
+
+def test_an_obligation_lists_the_clauses_that_it_used(lifted):
+    row = next(
+        row for row in lifted("places").obligations if row["function"].endswith("pick") and row["steps"]
+    )
+    assert [(use["kind"], use["text"]) for use in row["uses"]] == [
+        ("requires", "forall|k: int| 0 <= k < xs.len() ==> xs[k] < 100")
+    ]
+
+
+def test_a_prover_is_one_step(lifted):
+    reasons = [row["reason"] for row in lifted("mixed_provers").steps if row["kind"] == "prover"]
+    assert sorted(reasons) == ["left to the bit_vector prover", "left to the nonlinear_arith prover"]
+
+
+def test_an_outline_leaves_the_cases_out(lifted):
+    outline = text_of(lifted("awkward_places", detail="outline"))
+    assert "r[k] == v_before[k] by {}" in outline
+    assert len(outline) < len(text_of(lifted("awkward_places")))
+
+
+def test_line_ends_and_a_bom_are_kept(lifted, case_runs):
+    run = load_run(case_runs / "awkward_places")
+
+    def as_saved(text):
+        return "\ufeff" + text.replace("\n", "\r\n")
+
+    saved = run.program.with_files({name: as_saved(text) for name, text in run.program.files.items()})
+    assert text_of(lift_run(replace(run, program=saved), verify=False)) == as_saved(
+        text_of(lifted("awkward_places"))
+    )
+
+
+@pytest.mark.verus
+@pytest.mark.parametrize("name", NAMES)
+def test_verus_accepts_every_step_and_no_leap_is_left(lifted, name):
+    result = lifted(name, verify=True)
+    assert result.verified
+    assert not [row for row in result.steps if row["status"] == "withdrawn"]
+    assert {row["leap"] for row in result.obligations} == {False}
+
+
+@pytest.mark.verus
+def test_verus_accepts_an_outline(lifted):
+    assert "withdrawn" not in {row["status"] for row in lifted("places", verify=True, detail="outline").steps}
+
+
+@pytest.mark.verus
+@pytest.mark.parametrize("wrong", ["assert(false);", "assert(no_such_name);"])
+def test_a_step_that_verus_rejects_is_withdrawn(case_runs, monkeypatch, wrong):
+    def spoiled(run, **options):
+        lifting = lift_queries(run, **options)
+        next(n for p in lifting.passages for n in p.notes if n.kind == "fact" and "x" in n.text).code = (
+            wrong,
+        )
+        return lifting
+
+    monkeypatch.setattr(stage, "lift_queries", spoiled)
+    result = lift_run(load_run(case_runs / "mixed_provers"), verify=True)
+    assert [row["text"] for row in result.steps if row["status"] == "withdrawn"] == [wrong]
+    assert result.verified
+    assert wrong not in text_of(result)
+    assert wrong in result.warnings[0]
