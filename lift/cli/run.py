@@ -59,11 +59,12 @@ def _print_excerpt(folder: Path, name: str) -> None:
     """The part of a lifted program that we added to, with our lines marked."""
     from lift.cli.terminal import printable, stdout
     from lift.pipeline.manifest import lifted_path, read_lifted
-    from lift.report.lines import original_numbers, split_lines
+    from lift.report.lines import original_numbers, split_lines, step_lines
 
     for done in (done for done in read_lifted(folder, []) if done.name == name):
         lines = split_lines(done.lifted.files[done.lifted.root])
-        numbers = original_numbers(split_lines(done.original.files[done.lifted.root]), lines)
+        original = split_lines(done.original.files[done.lifted.root])
+        numbers = original_numbers(original, lines, step_lines(done.steps, done.lifted.root))
         if added := [index for index, number in enumerate(numbers) if number is None]:
             stdout.print(f"\n{folder / lifted_path(done.lifted)}, with the steps from Z3's proof:\n")
             for index in range(max(added[0] - 4, 0), min(added[-1] + 3, len(lines)))[:_EXCERPT_LINES]:

@@ -1,13 +1,15 @@
 """Source files as lines: highlighted, and matched with another version of themselves."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import ClassVar
 
 from markupsafe import Markup, escape
 from pygments.lexer import inherit, words
 from pygments.lexers.rust import RustLexer
 from pygments.token import Comment, Keyword, Name, Number, String
+
+from lift.tables import Row
 
 _VERUS_WORDS = (
     "assert assume broadcast by choose closed decreases ensures exec exists forall ghost implies invariant "
@@ -59,10 +61,30 @@ def changes(before: Sequence[str], after: Sequence[str]) -> list[tuple[int, int,
     return [(a, a_end, b, b_end) for tag, a, a_end, b, b_end in matcher.get_opcodes() if tag != "equal"]
 
 
-def original_numbers(original: Sequence[str], lifted: Sequence[str]) -> list[int | None]:
-    """For each lifted line, its number in the original, or None if lifting wrote it."""
-    matcher = difflib.SequenceMatcher(None, [x.strip() for x in original], [x.strip() for x in lifted])
+def original_numbers(
+    original: Sequence[str], lifted: Sequence[str], steps: Collection[int] = ()
+) -> list[int | None]:
+    """For each lifted line, its number in the original, or None if lifting wrote it.
+
+    `steps` are the numbers of lines known to be ours, whose braces might pass for the author's.
+    """
+    others = [index for index in range(len(lifted)) if index + 1 not in steps]
     numbers: list[int | None] = [None] * len(lifted)
-    for a, b, size in matcher.get_matching_blocks():
-        numbers[b : b + size] = range(a + 1, a + size + 1)
+    matcher = difflib.SequenceMatcher(None, original, [lifted[index] for index in others])
+    for _, a, a_end, b, b_end in matcher.get_opcodes():
+        # Where lines differ, some may only be indented further, or be too common for the first match.
+        bare = [line.strip() for line in original[a:a_end]], [lifted[i].strip() for i in others[b:b_end]]
+        same = (
+            [(0, 0, a_end - a)]
+            if bare[0] == bare[1]
+            else difflib.SequenceMatcher(None, *bare).get_matching_blocks()
+        )
+        for before, after, size in same:
+            for offset in range(size):
+                numbers[others[b + after + offset]] = a + before + offset + 1
     return numbers
+
+
+def step_lines(steps: Iterable[Row], file: str) -> set[int]:
+    own = (step for step in steps if step["file"] == file and step["line"])
+    return {number for step in own for number in range(step["line"], step["end_line"] + 1)}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from lift.report.lines import highlight, original_numbers, split_lines
+from lift.report.lines import highlight, original_numbers, split_lines, step_lines
 from lift.report.site import Column, Link, Site, page_name
 from lift.tables import Row
 from lift.verus.programs import Program
@@ -36,7 +36,7 @@ def write_program(
         (key for key in lifted.files if key.endswith(".rs")), key=lambda key: key != lifted.root
     ):
         lines = split_lines(lifted.files[key])
-        numbers = original_numbers(split_lines(original.files[key]), lines)
+        numbers = original_numbers(split_lines(original.files[key]), lines, step_lines(steps, key))
         files.append(
             {"path": key, "lines": list(zip(highlight(lines), (n is None for n in numbers), strict=True))}
         )

@@ -32,6 +32,11 @@ def test_added_lines_have_no_original_number_and_indented_ones_keep_theirs():
     assert original_numbers(["a", "b", "c"], ["a", "{", "    b", "}", "c"]) == [1, None, 2, None, 3]
 
 
+def test_a_steps_brace_is_not_taken_for_the_authors():
+    assert original_numbers(["a", "}"], ["a", "}", "x", "}"], steps={2, 3}) == [1, None, None, 2]
+    assert original_numbers(["a", "}"], ["a", "  proof {", "  }", "}"]) == [1, None, None, 2]
+
+
 def test_page_names_are_safe_and_apart_even_where_case_is_ignored():
     names = ["a", "A", "a/b", "a-b", "a b", "../a", "a#b?", "é", "è", "x" * 300]
     pages = [page_name("programs", name).lower() for name in names]

@@ -29,6 +29,12 @@ const at = (lines) => (lines.length ? ` · line ${lines[0].dataset.number}` : ""
 const parts = new Map(data.steps.map((step) => [step, []]));
 for (const step of data.steps) parts.get(stepOf(step.parent))?.push(step);
 
+// A call rests on its lemma, whose statement the graph shortens to its name.
+const lemmaName = (step) => step.text.match(/(\w+)\s*[(<]/)?.[1];
+const ofKind = (kind) => data.steps.filter((step) => step.kind === kind);
+const lemmas = new Map(ofKind("lemma definition").map((step) => [lemmaName(step), step]));
+for (const call of ofKind("lemma")) if (lemmas.has(lemmaName(call))) parts.get(call).push(lemmas.get(lemmaName(call)));
+
 /** The source text of an obligation. */
 function clauseOf(goal) {
   const texts = sourceLines(goal).map((line) => [...line.textContent]);
@@ -61,7 +67,7 @@ const aboutPremise = (premise) => ({ lines: sourceLines(premise), text: premise.
 const aboutStep = (step, goal) => ({
   href: stepLink(step, goal),
   lines: stepLines(step),
-  text: (step.text ?? "").split("\n")[0].trim(),
+  text: step.kind === "lemma definition" ? `proof fn ${lemmaName(step)}` : step.text,
   caption: step.reason ?? words(step.kind),
 });
 const aboutGoal = (goal) => ({
