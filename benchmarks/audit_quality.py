@@ -44,11 +44,11 @@ def is_defective(mutant: Program, defect: Defect) -> bool:
     return verdict.solved and not (defect.check == "does-not-verify" and verdict.ok)
 
 
-def said(program: Program, defect: Defect, original: Program) -> Counter[str | None]:
-    """How many findings the defect's check has in each function."""
+def said(program: Program, defect: Defect, original: Program) -> Counter[tuple[str | None, str]]:
+    """What the defect's check says of each function, and how often."""
     subject = Subject(program, original=original if defect.against else None)
     findings = examine(subject, with_verus=True, only=[defect.check]).findings
-    return Counter(finding.place.function for finding in findings if finding.check == defect.check)
+    return Counter((f.place.function, f.message) for f in findings if f.check == defect.check)
 
 
 def main() -> None:

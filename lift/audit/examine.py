@@ -41,7 +41,7 @@ class _Session:
 
     def run_all(self) -> None:
         case, whole = self.case, Place(self.case.program.root)
-        needs_logs = [*checks.OF_CONTRACT, *checks.OF_LOGS]
+        needs_logs = [*checks.OF_CONTRACT, *checks.OF_LOGS, *checks.OF_PLACED_LOGS]
         needs_verus = checks.OF_EMPTY_ANSWERS if case.subject.tasks else ()
         skipped = [*(() if case.run else needs_logs), *needs_verus]
         if case.verdict is None:
@@ -52,13 +52,15 @@ class _Session:
             self.run(checks.name_of(check), whole, partial(check, case))
         if case.run is None:
             return
+        if not all(log.sst and log.air for log in case.run.logs):
+            unplaced = [*checks.OF_CONTRACT, *checks.OF_PLACED_LOGS]
+            self.skip(unplaced, "the run lacks an AIR or SST log", "Record it again with `vcot record`.")
         # All checks of one function come together, so that Z3 reads each log once.
-        for contract in (
-            contracts_of(case) if any(checks.name_of(c) in self.only for c in checks.OF_CONTRACT) else ()
-        ):
+        is_wanted = any(checks.name_of(check) in self.only for check in checks.OF_CONTRACT)
+        for contract in contracts_of(case) if is_wanted else ():
             for each in checks.OF_CONTRACT:
                 self.run(checks.name_of(each), contract.place, partial(each, contract))
-        for check in checks.OF_LOGS:
+        for check in (*checks.OF_LOGS, *checks.OF_PLACED_LOGS):
             self.run(checks.name_of(check), whole, partial(check, case))
 
     def run(self, name: str, place: Place, check: Callable[[], Iterable[Finding]]) -> None:

@@ -138,3 +138,11 @@ def test_a_step_is_used_if_only_its_claim_reaches_the_goal():
     """
     found = audit(Subject(program(items)), "unused-step", with_verus=True)
     assert [f.evidence.splitlines()[0] for f in found] == ["assert(p(2))"]
+
+
+def test_a_run_with_only_its_smt_log_says_what_it_cannot_check(audit_runs):
+    run = load_run(audit_runs / "bad_specs")
+    bare = replace(run, logs=tuple(replace(log, air=None, sst=None) for log in run.logs))
+    found = examine(Subject(run.program, bare), with_verus=False).findings
+    assert [f.check for f in found] == ["not-checked", "unproved-assumption"]
+    assert "weak-specification" in found[0].evidence

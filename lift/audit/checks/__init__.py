@@ -61,15 +61,11 @@ OF_CONTRACT: tuple[ContractCheck, ...] = (
 )
 """These are asked of each function, and need logs: those of a run, or Verus to write them."""
 
-OF_LOGS: tuple[Check, ...] = (
-    does_not_verify,
-    contradictory_axioms,
-    contradictory_invariants,
-    leap,
-    unused_step,
-    unstable_proof,
-)
-"""These need logs too."""
+OF_LOGS: tuple[Check, ...] = (does_not_verify, leap, unstable_proof)
+"""These need the SMT log."""
+
+OF_PLACED_LOGS: tuple[Check, ...] = (contradictory_axioms, contradictory_invariants, unused_step)
+"""These need the AIR and SST logs too, which tie a query to the source."""
 
 OF_TASKS: tuple[Check, ...] = (
     no_hole,
@@ -91,6 +87,6 @@ def name_of(check: Check | ContractCheck) -> str:
 
 NAMES = tuple(
     name_of(check)
-    for group in (OF_SOURCE, OF_CONTRACT, OF_LOGS, OF_TASKS, OF_EMPTY_ANSWERS)
+    for group in (OF_SOURCE, OF_CONTRACT, OF_LOGS, OF_PLACED_LOGS, OF_TASKS, OF_EMPTY_ANSWERS)
     for check in group
 )
