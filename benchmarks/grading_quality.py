@@ -28,8 +28,7 @@ from lift.verus.record import run_verus
 
 OTHER_ROUTES = Path(__file__).with_name("other_routes.toml")
 #: Every so many answers are also given to a bare Verus, for the ratio of costs.
-TIMED_EVERY = 13
-LATER = ("empty", "only the goal", "assert(true)")
+TIMED_EVERY = 11
 
 
 def cpu() -> float:
@@ -127,15 +126,13 @@ def main() -> None:
     sample = random.Random(options.seed).sample(tasks, min(options.sample, len(tasks)))
     used: Counter[str] = Counter()
     jobs = list(other_routes(tasks)) if options.routes else []
-    for task in sorted(sample, key=lambda task: task.program):
+    for task in sample:  # In the order drawn, so that a run cut short is a smaller sample.
         jobs += [(task, *answer) for answer in answers(task, used)]
     kept = options.details.read_text(encoding="utf-8").splitlines() if options.details.is_file() else []
     rows = [json.loads(line) for line in kept]
     done = {(row["task_id"], row["kind"]) for row in rows}
-    # One kind after another, so that a run that is cut short has whole lines of the table.
-    waiting = sorted(enumerate(jobs), key=lambda job: LATER.index(job[1][1]) if job[1][1] in LATER else -1)
     with options.details.open("a", encoding="utf-8", buffering=1) as details:
-        for index, job in waiting:
+        for index, job in enumerate(jobs):
             if (job[0].task_id, job[1]) not in done:
                 rows.append(measure(*job, timed=index % TIMED_EVERY == 0))
                 print(json.dumps(rows[-1]), file=details)
