@@ -12,7 +12,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-import cvc5
+from second_opinion import in_cvc5
 
 from lift.checking.leaps import find_leaps
 from lift.checking.verify import verify
@@ -25,18 +25,6 @@ SOLVER_NAME = re.compile(r"tmp%|\bPoly\b|%%|!skolem|\w@\d|VERUS_|vstd!")
 def code_lines(program: Program) -> int:
     lines = (line.strip() for text in program.files.values() for line in text.splitlines())
     return sum(1 for line in lines if line and not line.startswith("//"))
-
-
-def second_opinion(script: str) -> str:
-    terms = cvc5.TermManager()
-    solver, symbols = cvc5.Solver(terms), cvc5.SymbolManager(terms)
-    solver.setOption("rlimit", "5000000")
-    parser = cvc5.InputParser(solver, symbols)
-    parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, script, "certificate")
-    answer = ""
-    while not (command := parser.nextCommand()).isNull():
-        answer = command.invoke(solver, symbols).strip() or answer
-    return answer
 
 
 def main() -> None:
@@ -74,7 +62,7 @@ def main() -> None:
             for index, log in enumerate(verdict.run.logs if options.counter else ()):
                 Path(logs, f"{done.name}.{index}.smt2".replace("/", "_")).write_text(log.smt, "utf-8")
         for path in sorted(options.out.glob("certificates/**/*.smt2")):
-            answer = second_opinion(path.read_text("utf-8"))
+            answer = in_cvc5(path.read_text("utf-8"))
             counts[f"certificates that cvc5 finds {answer}"] += 1
             if answer != "unsat":
                 print(f"cvc5 says {answer}: {path}")

@@ -147,7 +147,7 @@ def _restates(scope: Scope, steps: Sequence[Step], obligation: Obligation) -> li
 
 def established(steps: Sequence[Step], conditions: tuple[Term, ...] = ()) -> dict[Term, Step]:
     """What a chain leaves for later obligations: its claims that have no quantifier and no local name."""
-    found = {}
+    found: dict[Term, Step] = {}
     for step in steps:
         if step.kind is Kind.CASE:
             found |= established(step.children, (*conditions, *step.guards))

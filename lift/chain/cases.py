@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from lift.chain.instances import atoms, branch_of, open_case, side_conditions, written_values
+from lift.chain.instances import branch_of, open_case, side_conditions, written_values
 from lift.chain.scope import Scope
 from lift.chain.uses import Use
-from lift.smt.terms import Term, conjoin, conjuncts, negate, subterms
-from lift.verus.encoding import Role, skolem_origin
+from lift.smt.sorts import Sorts
+from lift.smt.terms import Term, conjoin, conjuncts, negate, outside_binders, subterms
+from lift.verus.encoding import Role, is_typing, skolem_origin
 from lift.verus.obligations import Hypothesis
 
 _MAX_CANDIDATES = 40
@@ -33,26 +34,18 @@ def _skolems_named(scope: Scope, use: Use) -> bool:
 
 def _program_branches(scope: Scope, current: Sequence[Use], _: Sequence[Use], goal: Term) -> Iterator[Term]:
     """The open branches that hold a use's quantifier, or define a term that it cannot name."""
-    unnamed = {
-        term
-        for use in current
-        for term in subterms(use.quantifier, *(() if use.is_witness else use.values))
-        if not term.args and not term.free and not use.is_axiom or term in _leaves(use)
-        if scope.namer.name(term) is None
-    }
+    mentioned = [value for use in current if not use.is_witness for value in use.values]
+    mentioned += [use.quantifier for use in current if not use.is_axiom]
+    constants = (term for term in subterms(*mentioned) if not term.args and not term.free)
+    unnamed = {term for term in constants if scope.namer.name(term) is None}
     holders = {use.holder for use in current}
     for hypothesis in scope.setting.hypotheses:
         if hypothesis.conditions and not all(map(scope.branches.get, hypothesis.conditions)):
             held = hypothesis in holders or hypothesis.term in holders
             if held or unnamed.intersection(subterms(hypothesis.term)):
                 yield from _open_condition(scope, hypothesis)
-    for use in current:
-        if hypothesis := branch_of(scope, use):
-            yield from _open_condition(scope, hypothesis)
-
-
-def _leaves(use: Use) -> set[Term]:
-    return set() if use.is_witness else {term for term in subterms(*use.values) if not term.args}
+    for hypothesis in filter(None, (branch_of(scope, use) for use in current)):
+        yield from _open_condition(scope, hypothesis)
 
 
 def _open_condition(scope: Scope, hypothesis: Hypothesis) -> Iterator[Term]:
@@ -98,7 +91,7 @@ def _other_conditions(
     held = (source for formula in core if isinstance(source := scope.facts.get(formula), Hypothesis))
     branches = [condition for hypothesis in held for condition in _open_condition(scope, hypothesis)]
     candidates = branches + [
-        a for formula in (goal, *scope.later, *core[::-1]) for a in atoms(formula, scope)
+        a for formula in (goal, *scope.later, *core[::-1]) for a in _atoms(formula, ground.sorts)
     ]
     candidates += [part for formula in scope.later if formula in core for part in conjuncts(formula)]
     stuck = [use for use in current if not use.is_axiom and scope.decide(use.statement) is None]
@@ -121,3 +114,17 @@ def _settles(scope: Scope, assumption: Term, use: Use, uses: Sequence[Use]) -> b
         return ground.entails(known, use.statement)
     others = [other.formula for other in uses if other is not use]
     return ground.entails(known, negate(use.statement)) or ground.entails([*known, *others], use.clause)
+
+
+def _atoms(formula: Term, sorts: Sorts) -> list[Term]:
+    """The unquantified conditions that a formula's connectives join."""
+
+    def is_connective(term: Term) -> bool:
+        return term.op in ("and", "or", "not", "=>") or (term.op == "=" and sorts.of(term.args[0]) == "Bool")
+
+    found = []
+    for term in subterms(formula, children=outside_binders):
+        for part in term.args if is_connective(term) else term.args[:1] if term.op == "ite" else ():
+            if not is_connective(part) and not part.quantified and not is_typing(part):
+                found.append(part)
+    return found

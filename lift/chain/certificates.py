@@ -23,6 +23,7 @@ _RLIMIT = 10_000_000
 _TREE_SIZE = 400
 _ORDER = "(_ partial-order 0)"
 _MAX_HEIGHTS = 12
+_NONLINEAR = "; This multiplies unknowns."
 
 
 class Certifier:
@@ -90,6 +91,8 @@ class Certifier:
                     f"(assert {self._write(formula)[0]}) ; {' '.join(note.split())}"
                     for note, formula in lines
                 ),
+                *[_NONLINEAR]
+                * any(_is_nonlinear(t) for _, formula in lines for t in self._write(formula)[1]),
                 "",
             ]
         )
@@ -151,6 +154,10 @@ class Certifier:
             yield implies(tests[index], conjoin([app("=", term, rebuilt), *map(negate, tests[index + 1 :])]))
 
 
+def _is_nonlinear(term: Term) -> bool:
+    return term.op == "*" and sum(value_of(factor) is None for factor in term.args) > 1
+
+
 def _order_laws(terms: Sequence[Term]) -> Iterator[Term]:
     """Z3 has partial orders built in, and Verus compares the heights of recursive values by one."""
     pairs = [term.args for term in terms if term.op == _ORDER]
@@ -177,7 +184,9 @@ def _quoted(rank: Rank) -> Rank:
 
 def standalone(certificate: str, title: str) -> str:
     """A certificate as a file of its own."""
-    return f"; {' '.join(title.split())}\n(set-logic QF_UFNIA)\n(set-info :status unsat)\n{certificate}(check-sat)\n"
+    logic = "QF_UFNIA" if _NONLINEAR in certificate else "QF_UFLIA"
+    head = f"; {' '.join(title.split())}\n(set-logic {logic})\n(set-info :status unsat)\n"
+    return f"{head}{certificate}(check-sat)\n"
 
 
 def check(solver: Solver, certificate: str) -> str:

@@ -207,7 +207,8 @@ def _template(quantifier: Binder, source: Use | Hypothesis | None) -> tuple[Bind
     for inner in [*(use.quantifier for use in around), quantifier][1:]:
         inside = (t for t in subterms(templates[-1].body) if isinstance(t, Binder) and t.qid == inner.qid)
         templates.append(next(inside, inner))
-    needed, values = set(templates[-1].free), {}
+    needed = set(templates[-1].free)
+    values: dict[Variable, Term] = {}
     for use, template in zip(around[::-1], templates[-2::-1], strict=True):
         if not use.is_witness:
             pairs = list(zip(template.variables, use.values, strict=True))

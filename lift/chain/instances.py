@@ -7,7 +7,7 @@ from lift.chain.steps import Kind, Premise, Step
 from lift.chain.triggers import missing_triggers
 from lift.chain.uses import Use
 from lift.smt.sorts import ARITHMETIC
-from lift.smt.terms import TRUE, Term, app, conjoin, conjuncts, negate, outside_binders, subterms, value_of
+from lift.smt.terms import TRUE, Term, app, conjoin, conjuncts, negate, subterms, value_of
 from lift.verus.encoding import SEQ_INDEX, VIEW, Role, is_typing, typing, unwrapped
 from lift.verus.obligations import Hypothesis
 
@@ -64,7 +64,12 @@ def branch_of(scope: Scope, use: Use) -> Hypothesis | None:
                     else None
                 )
                 named = subject and scope.namer.name(subject)
-                if named and unwrapped(named).op == side.op and scope.hopeful_namer.equal(subject, side):
+                if (
+                    subject
+                    and named
+                    and unwrapped(named).op == side.op
+                    and scope.hopeful_namer.equal(subject, side)
+                ):
                     return hypothesis
     return None
 
@@ -145,7 +150,7 @@ def _supported(scope: Scope, step: Step) -> list[Step] | None:
 
 
 def _is_evident(formula: Term) -> bool:
-    return formula.op == "<=" and unwrapped(formula.args[0]) is unwrapped(formula.args[1])
+    return formula.op in ("<=", "=") and unwrapped(formula.args[0]) is unwrapped(formula.args[1])
 
 
 def give_witness(scope: Scope, use: Use) -> Step | None:
@@ -244,18 +249,3 @@ def conclude(scope: Scope, use: Use) -> Step | None:
     if claim is None or premises is None or not isinstance(source, Use):
         return None
     return Step(Kind.CONCLUSION, claim, premises, source)
-
-
-def atoms(formula: Term, sorts_of: "Scope") -> list[Term]:
-    """The unquantified conditions that a formula's connectives join."""
-    sorts = sorts_of.setting.ground.sorts
-
-    def is_connective(term: Term) -> bool:
-        return term.op in ("and", "or", "not", "=>") or (term.op == "=" and sorts.of(term.args[0]) == "Bool")
-
-    found = []
-    for term in subterms(formula, children=outside_binders):
-        for part in term.args if is_connective(term) else term.args[:1] if term.op == "ite" else ():
-            if not is_connective(part) and not part.quantified and not is_typing(part):
-                found.append(part)
-    return found

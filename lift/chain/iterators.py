@@ -33,7 +33,7 @@ def iterator_values(scope: Scope, formulas: Sequence[Term]) -> Iterator[Equation
 
 
 def _unnamed(scope: Scope, formulas: Sequence[Term]) -> list[Term]:
-    """The outermost closed terms about the iterator that are not themselves sums or calls that can be written."""
+    """The outermost closed terms about the iterator that cannot be written."""
     found: dict[Term, None] = {}
     todo = list(formulas)
     while todo:

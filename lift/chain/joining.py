@@ -14,7 +14,7 @@ from lift.verus.encoding import bound_type, typing
 def joined(
     scope: Scope, steps: list[Step], parts: Sequence[Step], insides: Mapping[Step, Scope]
 ) -> list[Step]:
-    """The steps, with the `parts` among them as one, if their variables allow it. `insides` are their scopes."""
+    """The steps, with the `parts` among them as one, if their variables allow. `insides` has their scopes."""
     widest = max(parts, key=lambda part: len(part.values))
     cited = {other for step in walk(steps[steps.index(parts[0]) :]) for other in step.cited}
     if widest.use is None or not all(_fits(part, widest) for part in parts) or cited.intersection(parts):

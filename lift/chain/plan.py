@@ -8,7 +8,7 @@ from lift.chain.instances import apply_fact, conclude, give_witness, unfold
 from lift.chain.joining import joined
 from lift.chain.merging import shared_steps
 from lift.chain.quantifiers import choose, open_forall, twin_instances
-from lift.chain.scope import Scope
+from lift.chain.scope import Scope, Source
 from lift.chain.steps import Kind, Step
 from lift.chain.uses import Use
 from lift.smt.terms import Term, conjoin, conjuncts, implies, negate
@@ -125,7 +125,7 @@ class Planner:
         return use, [step]
 
     def _concluded(self, scope: Scope, steps: list[Step], settled: list[Step], *, last: bool) -> list[Step]:
-        """To use a quantifier that a step proved takes a fact. Spend it at once, unless it is the only one."""
+        """Using a quantifier that a step proved takes a fact. Spend it at once, unless it is the only one."""
         if last and len(settled) == 1 and not scope.in_case:
             return steps
         groups: dict[object, list[Step]] = {}
@@ -154,7 +154,7 @@ class Planner:
         if condition is None:
             return None
         sides: list[Step] = []
-        learnt = {}
+        learnt: dict[Term, Source] = {}
         for assumption in (condition, negate(condition)):
             inner = scope.inside([assumption], in_case=True)
             side = Step(Kind.CASE, assumption, guards=(assumption,), first_side=sides[0] if sides else None)

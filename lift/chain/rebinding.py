@@ -14,6 +14,7 @@ from lift.chain.scope import Scope
 from lift.chain.uses import Use
 from lift.smt.terms import Binder, Term, Variable, app, substitute, subterms
 from lift.verus.encoding import (
+    CLIPS,
     CURRENT,
     FUTURE,
     SEQ_INDEX,
@@ -42,7 +43,7 @@ def at_code_terms(scope: Scope, uses: list[Use], goal: Term) -> list[Use]:
     for use in uses:
         pattern = laws.get(use)
         sides = [side for side in code if pattern and side.op == pattern.op]
-        given = dict(zip(use.quantifier.variables, use.values, strict=True))
+        given: dict[Term, Term] = dict(zip(use.quantifier.variables, use.values, strict=True))
         if (
             not pattern
             or not sides
@@ -93,7 +94,8 @@ def with_named_skolems(scope: Scope, uses: list[Use], goal: Term) -> list[Use]:
             fewer = [use if use.is_witness else _rebound(use, same) for use in uses if use is not second]
             uses = scope.needed(fewer, goal) or uses
     named = [term for use in uses if use.is_witness for term in use.values]
-    renamed, kept = [], []
+    renamed: list[Use] = []
+    kept: list[Use] = []
     for use in uses:
         terms = subterms(*use.values, children=lambda term: () if term in named else term.args)
         strays = [term for term in terms if term not in named and term.args and skolem_origin(term.op)]
@@ -114,7 +116,7 @@ def _rebound(use: Use, values: Mapping[Term, Term]) -> Use:
 
 
 def moved_ahead(scope: Scope, uses: Sequence[Use], *, hopeful: bool) -> list[Use]:
-    """Restate uses about values that do not exist yet where the steps go, such as the result of a nested call.
+    """Restate uses about values that do not exist yet where the steps go, such as a nested call's result.
 
     Any instance is valid, and the new one is equal to the old by the time the obligation is reached.
     """
@@ -126,6 +128,8 @@ def moved_ahead(scope: Scope, uses: Sequence[Use], *, hopeful: bool) -> list[Use
     )
 
     def move(term: Term) -> Term:
+        if not term.quantified and any(part.op in CLIPS for part in subterms(term)):
+            return ahead.name(term) or term  # past its overflow check, `(i - 1) as usize` is `i - 1`
         return term if everywhere.namer.name(term, shorten=False) else ahead.name(term, shorten=False) or term
 
     moved = []

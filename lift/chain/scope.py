@@ -10,6 +10,7 @@ from lift.chain.naming import Namer, Vocabulary
 from lift.chain.steps import Premise, Step
 from lift.chain.uses import Use
 from lift.smt.terms import Binder, Term, Variable, app, negate, subterms
+from lift.verus.encoding import Role
 from lift.verus.obligations import Hypothesis
 
 Source = Hypothesis | Step | Use | str
@@ -127,7 +128,16 @@ class Scope:
     def needed(self, uses: Sequence[Use], goal: Term) -> list[Use] | None:
         """A least set of the uses with which the goal follows."""
         by_formula = {use.formula: use for use in uses}
-        kept = self.setting.ground.fewest([*self.known, *self.later], list(by_formula), goal)
+        # Naming takes contracts as given. That must not make the steps which show them look needless.
+        shown = {use.quantifier for use in uses if use.role is Role.CONTRACT}
+        given = [
+            f
+            for f, s in self.setting.background.items()
+            if not (isinstance(s, Use) and s.quantifier in shown)
+        ]
+        kept = self.setting.ground.fewest([*given, *self.facts, *self.later], list(by_formula), goal)
+        if kept is None and shown:
+            kept = self.setting.ground.fewest([*self.known, *self.later], list(by_formula), goal)
         return None if kept is None else [by_formula[formula] for formula in kept]
 
     @cached_property

@@ -91,12 +91,23 @@ def walk(steps: Iterable[Step]) -> Iterator[Step]:
 
 def pruned(steps: list[Step], closing: Iterable[Premise]) -> list[Step]:
     """Drop the steps that the last move does not depend on."""
+    contracts = [step for step in walk(steps) if step.kind is Kind.CONTRACT]
+
+    def behind(premises: Iterable[Premise]) -> Iterator[Step]:
+        for source in (premise.source for premise in premises):
+            if isinstance(source, Step):
+                yield source
+            elif isinstance(source, Use):  # the contract itself, where a step says what it gives
+                yield from (
+                    step for step in contracts if step.use and step.use.quantifier is source.quantifier
+                )
+
     used: set[Step] = set()
-    todo = [premise.source for premise in closing if isinstance(premise.source, Step)]
+    todo = list(behind(closing))
     while todo:
         if (step := todo.pop()) not in used:
             used.add(step)
-            todo += step.cited + step.needs
+            todo += [*behind(step.premises), *step.needs]
 
     def keep(level: list[Step]) -> list[Step]:
         for step in level:

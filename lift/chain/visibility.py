@@ -31,6 +31,7 @@ def is_shorthand(use: Use) -> bool:
         return False
     if use.head.op.startswith("%%apply%%"):
         return not use.clause.quantified
-    body = unwrapped(use.conclusion.args[1]).op
-    abbreviates = body != use.head.op and (body.endswith(".?") or body.startswith("%%choose%%"))
+    body = unwrapped(use.conclusion.args[1])
+    is_value = body.op == "ite" or body.op.endswith(".?") or body.op.startswith("%%choose%%")
+    abbreviates = is_value and not body.quantified and all(term.op != use.head.op for term in subterms(body))
     return use.role is Role.DEFINITION and is_library(use.head.op) and abbreviates

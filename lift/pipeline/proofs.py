@@ -2,7 +2,7 @@
 
 from lift import cache
 from lift.pipeline.worker import pack, unpack
-from lift.render.program import prove
+from lift.render.proving import prove
 from lift.smt.replay import Replay
 from lift.verus.obligations import Unit
 

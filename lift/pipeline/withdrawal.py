@@ -51,7 +51,7 @@ def check_lifting(lifting: Lifting, omitted: Collection[Note]) -> Checked:
         if not blamed or round_ == 2 * _FINE_ROUNDS:
             blamed = dict.fromkeys(where, verdict.errors[0].message if verdict.errors else "Verus failed")
         withdrawn |= with_dependents(blamed, where)
-        withdrawn |= {note: "the steps that named it were withdrawn" for note in unused(where, withdrawn)}
+        withdrawn |= dict.fromkeys(unused(where, withdrawn), "the steps that named it were withdrawn")
     first = verdict.errors[0] if verdict.errors else None
     problem = f"Verus rejects the program even without our steps{f': {first.message}' if first else ''}"
     remedy = "Record it again with this Verus, or lift it with --no-verify"

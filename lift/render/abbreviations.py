@@ -23,42 +23,47 @@ _PARTICIPLES = {
     "new": "built",
     "drop_last": "shortened",
 }
-_MIN_LENGTH = 26
+_MIN_LENGTH = 20
 #: The characters that a name must save to be worth its line.
 _MIN_SAVING = 75
 
 
 def abbreviate(steps: Sequence[Step], printer: Printer) -> list[tuple[str, str]]:
-    """Add names to the printer, and return each with its value, in the order in which to declare them."""
-    shown = [
-        term
-        for step in walk(steps)
-        if step.kind not in (Kind.CALL, Kind.LEMMA)
-        for term in (step.claim, *step.guards)
-    ]
-    shown = [term for term in shown if term.args]
-    chosen: dict[Term, Expr] = {}
+    """Add names to the printer, and return each with its value, in the order in which to declare them.
+
+    Terms are told apart by their text, since two that differ only in their boxes read the same.
+    """
+    visible = (
+        step for step in walk(steps) if step.kind not in (Kind.CALL, Kind.LEMMA) and not step.first_side
+    )
+    shown = [term for step in visible for term in dict.fromkeys((step.claim, *step.guards))]
+    plain = printer.with_names({})
+    plain.names = {}
+    written = {term: expr for term in subterms(*shown) if (expr := _candidate(term, plain))}
+    # What an earlier chain named at this place keeps its name.
+    earlier = {plain.expr(term).text: name for term, name in printer.names.items()}
+    printer.names |= {term: earlier[expr.text] for term, expr in written.items() if expr.text in earlier}
+    chosen: dict[str, Term] = {}
     while True:
+        named = {term for term, expr in written.items() if expr.text in chosen or expr.text in earlier}
+        roots = (*shown, *(arg for term in chosen.values() for arg in term.args))
         counts = Counter(
-            part for root in (*shown, *(a for t in chosen for a in t.args)) for part in _parts(root, chosen)
+            written[part].text for root in roots for part in _parts(root, named) if part in written
         )
-        options = [
-            (term, n, expr) for term, n in counts.items() if n > 1 and (expr := _candidate(term, printer))
-        ]
-        savings = [((n - 1) * len(expr.text), term, expr) for term, n, expr in options]
-        saving, term, expr = max(savings, key=lambda option: option[0], default=(0, None, None))
-        if term is None or expr is None or saving < _MIN_SAVING:
+        text = max(counts, key=lambda text: (counts[text] - 1) * len(text), default="")
+        if (counts[text] - 1) * len(text) < _MIN_SAVING:
             break
-        chosen[term] = expr
+        chosen[text] = next(term for term, expr in written.items() if expr.text == text)
     declared = []
-    for term in (part for part in subterms(*chosen) if part in chosen):
-        text = printer.expr(term).text
-        printer.names[term] = atom(_name(term, text, printer), chosen[term].type)
-        declared.append((printer.names[term].text, text))
+    for text, term in sorted(chosen.items(), key=lambda item: len(item[0])):
+        value = printer.expr(term).text
+        name = atom(_name(term, value, printer), written[term].type)
+        printer.names |= {twin: name for twin, expr in written.items() if expr.text == text}
+        declared.append((name.text, value))
     return declared
 
 
-def _parts(root: Term, named: dict[Term, Expr]) -> Iterator[Term]:
+def _parts(root: Term, named: set[Term]) -> Iterator[Term]:
     todo = [root]
     while todo:
         if (term := todo.pop()) not in named:

@@ -93,8 +93,8 @@ def _collection(printer: "Printer", term: Term) -> Expr | None:
         element = printer.argument(args[3], smt_types(args[:2])[0])
         return atom(f"{receiver(printer.expr(inner.args[-1]))}.contains({element.text})", BOOL)
     if op.startswith("vstd!map.") and op.endswith(".index.?"):
-        key, element = smt_types(args[:4])
-        return atom(f"{receiver(printer.expr(args[4]))}[{printer.argument(args[5], key).text}]", element)
+        key, held = smt_types(args[:4])
+        return atom(f"{receiver(printer.expr(args[4]))}[{printer.argument(args[5], key).text}]", held)
     return None
 
 
@@ -118,7 +118,7 @@ def _container(printer: "Printer", sequence: Term) -> tuple[str, str]:
 def call(printer: "Printer", path: str, args: tuple[Term, ...]) -> Expr:
     count = next((n for n, arg in enumerate(args) if printer.sorts.of(arg) not in ("Dcr", "Type")), len(args))
     signature = printer.sst.signature(path) if printer.sst else _guess(path, count // 2, len(args) - count)
-    if signature is None or len(signature.parameters) != len(args) - count:
+    if signature is None or is_model_of_std(path) or len(signature.parameters) != len(args) - count:
         raise Unsayable(path)
     types = dict(zip(signature.type_parameters, smt_types(args[:count]), strict=False))
 
@@ -143,6 +143,11 @@ def call(printer: "Printer", path: str, args: tuple[Term, ...]) -> Expr:
     return atom(callee if signature.is_constant else f"{callee}({listed})", result)
 
 
+def is_model_of_std(path: str) -> bool:
+    """How vstd models the standard library, such as the iterator of a `for` loop, is not for users."""
+    return path.startswith("vstd::std_specs::") and path not in METHODS
+
+
 def _guess(path: str, generics: int, arity: int) -> Signature:
     """A signature for a log that came without its SST."""
     owner = path.split("::")[-2] if "::" in path else ""
@@ -162,7 +167,7 @@ def _guess(path: str, generics: int, arity: int) -> Signature:
 
 
 def _variant(printer: "Printer", constructor: str, type_: Type) -> tuple[Variant | None, bool, Type]:
-    """A constructor's variant with the type's arguments filled in, whether it is the only one, and the type."""
+    """A constructor's variant at a type's arguments, whether it is the only one, and the type."""
     sort, _, name = constructor.partition("/")
     if sort.startswith("tuple%"):
         arity = len(printer.sorts.constructors[constructor].selectors)

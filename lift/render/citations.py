@@ -74,7 +74,8 @@ def label(premise: Premise, notes: Mapping[Step, Note]) -> str:
     if isinstance(source, Step):
         return f"step {notes[source].id}" if source in notes else "an earlier step"
     if isinstance(source, Use):
-        return f"{'witness for' if source.is_witness else 'instance of'} {source.quantifier.qid or 'a closure axiom'}"
+        what = "witness for" if source.is_witness else "instance of"
+        return f"{what} {source.quantifier.qid or 'a closure axiom'}"
     if isinstance(source, Hypothesis):
         span = source.origin.span if source.origin else None
         return f"{source.kind}, line {span.line}" if span else source.kind

@@ -106,9 +106,9 @@ def _statement(
     body = lines_of(note.children, ghost=True, room=room - 4, omit=omit)
     if note.first_side in notes:
         children = [child for child in note.children if child not in omit]
-        if all(child.kind == "case" for child in children) and body[0].text.startswith("if "):
-            if sum(line.depth == 0 and line.text == "}" for line in body) == 1:
-                return [Line(0, f"}} else {body[0].text}", (note, *body[0].notes)), *body[1:]]
+        is_one_if = sum(line.depth == 0 and line.text == "}" for line in body) == 1 and body[-1].text == "}"
+        if is_one_if and all(child.kind == "case" for child in children) and body[0].text.startswith("if "):
+            return [Line(0, f"}} else {body[0].text}", (note, *body[0].notes)), *body[1:]]
         head = [Line(0, "} else {", (note,))]
     if not body:
         return [*head[:-1], head[-1]._replace(text=head[-1].text + "}")]

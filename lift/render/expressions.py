@@ -14,13 +14,14 @@ from lift.render.syntax import (
     atom,
     coerced,
     comparison,
+    ends_with_cast,
     infix,
     integer,
     joined,
     value,
 )
 from lift.smt.sorts import Sorts
-from lift.smt.terms import TRUE, Binder, Term, Variable, conjuncts, subterms, value_of
+from lift.smt.terms import FALSE, TRUE, Binder, Term, Variable, conjuncts, subterms, value_of
 from lift.verus.encoding import CURRENT, FUTURE, bound_type, is_typing, source_name, typing, unwrapped
 from lift.verus.sst import Sst
 from lift.verus.types import BOOL, INT, UNKNOWN, Type
@@ -131,6 +132,9 @@ class Printer:
         return None
 
     def _equality(self, left: Term, operator: str, right: Term) -> Expr:
+        for constant, other in ((left, right), (right, left)):
+            if operator == "==" and unwrapped(constant) in (TRUE, FALSE) and not self.verbatim:
+                return self.expr(other) if unwrapped(constant) is TRUE else self._negation(other)
         first = self.expr(left)
         second = self.expr(right, first.type.bare)
         if (
@@ -143,7 +147,7 @@ class Printer:
 
     def _negation(self, term: Term) -> Expr:
         inner = unwrapped(term)
-        if inner.op == "=" and self.sorts.of(inner.args[0]) != "Bool":
+        if inner.op == "=" and not (self.verbatim and self.sorts.of(inner.args[0]) == "Bool"):
             return self._equality(inner.args[0], "!=", inner.args[1])
         if inner.op in _OPPOSITE and inner.op != "=" and not self.verbatim:
             return comparison(self.expr(inner.args[0]), _OPPOSITE[inner.op], self.expr(inner.args[1]))
@@ -157,7 +161,7 @@ class Printer:
         previous = TRUE
         for part in (part for part in parts if not _is_given(part)):
             rising = previous.op in ("<", "<=") and part.op in ("<", "<=")
-            if rising and previous.args[1] is part.args[0] and " as " not in (self.expr(part.args[0]).text):
+            if rising and previous.args[1] is part.args[0] and not ends_with_cast(self.text(part.args[0])):
                 last = comparison(self.expr(part.args[0]), part.op, self.expr(part.args[1])).text
                 tail = last[last.index(f" {part.op} ", len(self.expr(part.args[0]).text) - 1) :]
                 written[-1] = Expr(written[-1].text + tail, Level.COMPARE, BOOL)
@@ -212,7 +216,7 @@ class Printer:
         return Expr(f"{keyword or term.op}|{declared}| {triggers}{body}", Level.OPEN, result)
 
     def triggers(self, triggers: Sequence[Sequence[Term]], body: Sequence[Term]) -> str:
-        """Arrange to mark one trigger where it stands. Several, or one that is not in the body, go ahead of it."""
+        """Arrange to mark one trigger where it stands. Several, or one not in the body, go ahead of it."""
         if len(triggers) == 1 and set(triggers[0]) <= set(subterms(*body)):
             trial = self.with_names({})
             trial.marks = set(triggers[0])

@@ -145,6 +145,8 @@ def _name(step: Step, printer: Printer) -> str:
     integers = {
         name for name, (type_, _) in getattr(printer.variables, "found", {}).items() if type_.is_integer
     }
+    if not (bound and text[-1:].isdecimal()):  # a numeral says something only as in `a[k] == 0`
+        tokens = [token for token in tokens if not token[0].isdecimal()]
     words = [_WORDS.get(token, token) for token in tokens if token not in _NOISE | bound | integers]
     if bound and len(words) == 3 and words[0] == words[2]:
         words = [words[0], "is", "distinct" if words[1] == "differs_from" else "sorted"]

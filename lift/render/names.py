@@ -7,11 +7,12 @@ from functools import cached_property
 
 from lift.chain.instances import SAY
 from lift.render import numbers
-from lift.render.calls import METHODS, is_writable_closure
+from lift.render.calls import is_model_of_std, is_writable_closure
 from lift.render.expressions import Printer
 from lift.render.places import Layout, Place
 from lift.render.scopes import declaration, is_parameter, may_be_uninferred
 from lift.render.syntax import Expr, Level, Unsayable, atom, dereferenced, receiver
+from lift.smt.sexpr import Sexpr
 from lift.smt.sorts import COMPARISONS, CONNECTIVES
 from lift.smt.terms import Binder, Term, Variable, negate
 from lift.verus.air import Event
@@ -58,19 +59,14 @@ class Declarations:
         """For each variable, an offset where it is initialised, or failing that mentioned."""
         found: dict[str, tuple[int, bool]] = {}
         for event, offset in self.layout.positions.items():
-            origin = event.origin
-            formula = event.node[-1] if event.node[0] != "assign" else event.node
-            declared = event.node[1] if event.node[0] == "assign" else None
-            if origin and event.node[0] == "assume" and origin.kind in ("assignment", "call", "assume"):
-                declared = {"assignment": 1, "call": -1, "assume": 1}[origin.kind]
-                declared = formula[declared] if isinstance(formula, list) and len(formula) > 1 else None
+            origin, declared = event.origin, _assigned(event)
             clause = self.layout.offset(origin.span) if origin and origin.kind == "invariant" else offset
-            todo = [formula]
+            todo = [event.node]
             while todo:
                 if isinstance(item := todo.pop(), list):
                     todo += item
                 elif item not in found and clause is not None:
-                    found[item] = (clause, item == declared and formula[0] != "has_resolved")
+                    found[item] = (clause, item == declared)
         return found
 
     def position(self, local: Local) -> int | None:
@@ -88,6 +84,19 @@ class Declarations:
             return False
         position = self.position(local)
         return position is not None and position == declaration(self.layout.source, local.name, offset)
+
+
+def _assigned(event: Event) -> Sexpr | None:
+    """The variable that an event gives a value or a type."""
+    kind = event.origin.kind if event.origin else ""
+    match event.node:
+        case ["assign", variable, _]:
+            return variable
+        case ["assume", [_, *_, result]] if kind == "call":
+            return result
+        case ["assume", ["=" | "has_type", variable, _]] if kind in ("assignment", "assume"):
+            return variable
+    return None
 
 
 class Names:
@@ -142,9 +151,9 @@ class Names:
             return "", None
         if declarations.is_current(local, place.offset, place.event):
             return "name", None
-        if local.type.name == "&mut" and local.kind == "Param" and local.version == 0:
-            if is_parameter(declaration(declarations.layout.source, local.name, place.offset)):
-                return "old", None
+        is_initial = local.type.name == "&mut" and local.kind == "Param" and local.version == 0
+        if is_initial and is_parameter(declaration(declarations.layout.source, local.name, place.offset)):
+            return "old", None
         for block, statement, event in declarations.layout.boundaries(place):
             if declarations.is_current(local, statement.start, event):
                 return "snapshot", (block, statement)
@@ -159,12 +168,9 @@ class Names:
             raw = {"value": name, "current": f"*{name}", "final": f"*final({name})"}.get(form)
             inner = type_.args[0] if type_.name == "&mut" and form != "value" else type_
             return Expr(raw, Level.ATOM, inner, raw.lstrip("*")) if raw else None
-        if not way or local is None or (type_.name == "&mut") == (form == "value"):
-            return (
-                None
-                if form != "view" or way != "snapshot" or local is None
-                else self._snapshot(local, symbol, where, form)
-            )
+        # Only what is behind a `&mut` can be written, and only a snapshot stands for a view.
+        if not way or local is None or (form != "view" and (type_.name == "&mut") == (form == "value")):
+            return None
         if way == "snapshot":
             return None if form == "final" else self._snapshot(local, symbol, where, form)
         if form == "view" or (form == "final" and local.kind != "Param"):
@@ -237,8 +243,8 @@ class Names:
         known = op in numbers.OPERATORS or op in CONNECTIVES or op in COMPARISONS or is_typing(term)
         if known or op.isdecimal() or op in ("true", "false", "ext_eq", "const_int", "check_decrease_height"):
             return 1.0
-        if op.startswith("vstd!std_specs.") and function_path(op) not in METHODS:
-            return None  # how vstd models the standard library, the iterator of a `for` loop for one
+        if op.startswith("vstd!std_specs.") and is_model_of_std(function_path(op)):
+            return None
         if op.startswith("%%lambda%%") and not is_writable_closure(self.printer, op):
             return None
         if op == "ite":

@@ -93,7 +93,7 @@ def _sum(printer: "Printer", term: Term) -> Expr:
     while todo:
         part, factor = todo.pop()
         part = part if part in printer.names else unwrapped(part)
-        if part in printer.names or part.op not in ("+", "-", "*", "uHi", "iHi") and value_of(part) is None:
+        if part in printer.names or (part.op not in ("+", "-", "*", "uHi", "iHi") and value_of(part) is None):
             factors[part] = factors.get(part, 0) + factor
         elif (number := value_of(part)) is not None:
             constant += factor * number

@@ -9,10 +9,16 @@ from lift.verus.encoding import LIBRARIES
 from lift.verus.sst import Signature
 from lift.verus.types import VEC, Type
 
-_PRELUDE = (
-    "alloc::vec::Vec alloc::string::String core::option::Option core::result::Result "
-    "vstd::seq::Seq vstd::set::Set vstd::map::Map vstd::pervasive::arbitrary"
-).split()
+_PRELUDE = [
+    "alloc::vec::Vec",
+    "alloc::string::String",
+    "core::option::Option",
+    "core::result::Result",
+    "vstd::seq::Seq",
+    "vstd::set::Set",
+    "vstd::map::Map",
+    "vstd::pervasive::arbitrary",
+]
 
 
 @dataclass
@@ -21,8 +27,8 @@ class Paths:
 
     function: str = ""
     text: str = ""
-    #: The type in whose `impl` a function of the program is written.
-    owner_of: Callable[[Signature], str | None] = lambda _: None
+    #: The type in whose `impl` a function of the program is written, and how many arguments it takes.
+    owner_of: Callable[[Signature], tuple[str, int] | None] = lambda _: None
     _names: dict[str, str] = field(default_factory=dict)
 
     def item(self, path: str) -> str:
@@ -85,17 +91,16 @@ class Paths:
             f"label={parameter!r}" in mentioned for parameter in signature.type_parameters
         )
         given = [] if inferred else [self.type(types[p]) for p in signature.type_parameters if p != "Self%"]
-        generics = f"::{_angled(given)}" if given else ""
+        generics = _turbofish(given)
         if "Self%" in types:
             return f"<{self.type(types['Self%'])} as {self.item(owner)}{_angled(given)}>::{name}"
         if "impl&%" in owner:
-            is_library = owner.partition("::")[0] in LIBRARIES
-            self_type = (
-                self.item(result.name) if is_library and "::" in result.name else self.owner_of(signature)
-            )
-            if self_type is None:
+            if owner.partition("::")[0] in LIBRARIES and "::" in result.name:
+                return f"{self.item(result.name)}{generics}::{name}"
+            self_type, count = self.owner_of(signature) or ("", 0)
+            if not self_type:
                 raise Unsayable(signature.path)
-            return f"{self_type}{generics}::{name}"
+            return f"{self_type}{_turbofish(given[:count])}::{name}{_turbofish(given[count:])}"
         if owner.rpartition("::")[2][:1].isupper():
             return f"{self.item(owner)}{generics}::{name}"
         return self.item(signature.path) + generics
@@ -103,3 +108,7 @@ class Paths:
 
 def _angled(args: list[str]) -> str:
     return f"<{', '.join(args)}>" if args else ""
+
+
+def _turbofish(args: list[str]) -> str:
+    return f"::{_angled(args)}" if args else ""

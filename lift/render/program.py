@@ -63,19 +63,22 @@ class Lifting:
             return "it is not in the body of a function"
         return Layout(self.run, unit, file, source, function)
 
-    def owner_of(self, signature: Signature) -> str | None:
+    def owner_of(self, signature: Signature) -> tuple[str, int] | None:
         file = self.run.file_of(signature.span.path) if signature.span else None
         if signature.span is None or file is None:
             return None
         source = self.source(file)
         function = source.function_at(source.offset(signature.span.line, signature.span.column))
-        return function.owner.self_type.partition("<")[0] if function and function.owner else None
+        if function is None or function.owner is None:
+            return None
+        name, bracket, arguments = function.owner.self_type.partition("<")
+        return name, sum(not part.strip().startswith("'") for part in arguments.split(",")) if bracket else 0
 
     def warn_of(self, unit: Unit) -> None:
         stated = (f for o in unit.obligations for f in (o.goal, *(h.term for h in o.hypotheses)))
         for term in unknown_terms(dict.fromkeys(stated)):
-            warning = f"`{term.op}` is not known from the encoding of Verus {self.run.verus_version}, so no step mentions it"
-            self.warnings.setdefault(warning, f"{warning}: {unit.function} has {smtlib(term)[:_QUOTED]}")
+            warning = f"Verus {self.run.verus_version} uses `{term.op}`, which no step can mention"
+            self.warnings.setdefault(term.op, f"{warning}: {unit.function} has {smtlib(term)[:_QUOTED]}")
 
     @contextmanager
     def containing(self, outcome: Outcome) -> Iterator[None]:
@@ -110,7 +113,8 @@ class Lifting:
             if passage.file not in editors:
                 editors[passage.file] = Editor(self.source(passage.file))
             editors[passage.file].add(passage, omit)
-        files, where = {}, {}
+        files: dict[str, str] = {}
+        where: dict[Note, tuple[str, int, int]] = {}
         for file, editor in editors.items():
             files[file], lines = editor.apply()
             where |= {note: (file, *span) for note, span in lines.items()}

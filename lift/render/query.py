@@ -25,7 +25,7 @@ from lift.render.places import Layout, NoPlace, Place
 from lift.render.reasons import reason
 from lift.render.snapshots import name_snapshots
 from lift.render.statements import write_steps
-from lift.render.syntax import Unsayable
+from lift.render.syntax import Expr, Unsayable
 from lift.render.writer import Writer, link_names
 from lift.smt.replay import Replay
 from lift.smt.solver import Solver
@@ -88,6 +88,7 @@ class QueryLifter:
         certifier = Certifier(self.sorts, self.ground.abstract)
         self.writer = Writer(unit.function, certifier, context.checker, context.quote, context.certificates)
         self._snapshots: Mapping[Snapshot, Note] = {}
+        self._abbreviations: dict[object, tuple[dict[Term, Expr], list[Note]]] = {}
         self.planned: list[Planned] = []
         self._names: dict[Place | None, Names] = {}
 
@@ -181,12 +182,18 @@ class QueryLifter:
         snapshots = self._snapshots
         outcome, chain, names, writer = planned.outcome, planned.chain, planned.names, self.writer
         printer = names.printer.with_names({})
+        # Chains that go to one place share their abbreviations.
+        key = names.place.key if names.place else None
+        abbreviations, definitions = self._abbreviations.get(key, ({}, []))
+        printer.names |= abbreviations
         ids = (f"{outcome.id}.{number}" for number in count(1))
         names.used.clear()
         notes = writer.write(chain.steps, printer, ids)
         for call in (step for step in chain.steps if step.lemma):
             yield from self._write_lemma(call, planned, ids)
-        link_names(notes, {snapshot: snapshots[snapshot] for snapshot in names.used if snapshot in snapshots})
+        link_names(notes, [*definitions, *(snapshots[used] for used in names.used if used in snapshots)])
+        if key:
+            self._abbreviations[key] = printer.names, [*definitions, *(n for n in notes if n.kind == "name")]
         writer.justify(chain.steps)
         if chain.closing is not None:
             outcome.closing = writer.cite(chain.closing, printer)
@@ -216,7 +223,7 @@ class QueryLifter:
         note.code, note.reason = (f"{definition.declares}{lemma.arguments};",), f"by {definition.declares}"
         note.needs.append(definition)
         if definition is fresh:
-            link_names(lemma.body, {})
+            link_names(lemma.body, ())
             writer.justify(call.lemma.steps)
             fresh.premises = writer.cite(call.lemma.closing, planned.names.printer)
             fresh.certificate = writer.certify(fresh.id, fresh.code[0], call.lemma.closing, call.claim)

@@ -67,7 +67,8 @@ def reason(step: Step, printer: Printer) -> str:
     if step.kind is Kind.CHOOSE:
         return f"exists by {statement_name(use)}"
     if step.kind is Kind.WITNESS:
-        return f"{_values(step, printer)} is {'a witness' if use.quantifier.op == 'exists' else 'a counterexample'}"
+        what = "witness" if use.quantifier.op == "exists" else "counterexample"
+        return f"{_values(step, printer)} is a {what}"
     if step.kind is Kind.CONCLUSION:
         return "equal in every part" if use.head and use.head.op == "ext_eq" else statement_name(use)
     if step.kind is Kind.TRIGGER:
@@ -102,14 +103,8 @@ def statement_name(use: Use) -> str:
     if use.role is Role.FACT:
         return _law(use) or fact_name(use)
     head = use.head.op if use.head else ""
-    name = _function(head)
-    return (
-        f"postcondition of {name}"
-        if head.startswith("ens%")
-        else f"precondition of {name}"
-        if head.startswith("req%")
-        else f"definition of {name}"
-    )
+    part = {"ens%": "postcondition", "req%": "precondition"}.get(head[:4], "definition")
+    return f"{part} of {_function(head)}"
 
 
 def fact_name(use: Use) -> str:

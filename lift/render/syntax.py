@@ -122,12 +122,16 @@ def integer(number: int) -> Expr:
     return atom(str(number), LITERAL) if number >= 0 else Expr(str(number), Level.PREFIX, INT)
 
 
+def ends_with_cast(text: str) -> bool:
+    return re.search(r" as \w+$", text) is not None
+
+
 def infix(left: Expr, operator: str, right: Expr, level: Level, type_: Type) -> Expr:
     """A left-associative operator; comparisons, implications and bit operators do not associate."""
     strict = level in (Level.COMPARE, Level.IMPLIES, Level.IFF, Level.BITS)
     tighter = Level.SUM if level is Level.BITS else level + 1
     first = left.at(tighter if strict else level)
-    if operator in ("<", "<<") and re.search(r" as \w+$", first):
+    if operator in ("<", "<<") and ends_with_cast(first):
         first = f"({first})"  # or `<` would open the generics of the type
     return Expr(f"{first} {operator} {right.at(level if level is Level.IMPLIES else tighter)}", level, type_)
 

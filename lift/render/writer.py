@@ -1,7 +1,7 @@
 """Turn planned chains into notes, with their premises and certificates."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from lift.chain.certificates import Certifier, check, standalone
@@ -9,7 +9,6 @@ from lift.chain.steps import Kind, Lemma, Premise, Step, walk
 from lift.render.abbreviations import abbreviate
 from lift.render.citations import Quote, cite, label
 from lift.render.expressions import Printer
-from lift.render.names import Snapshot
 from lift.render.notes import Citation, Note
 from lift.render.notes import walk as walk_notes
 from lift.render.statements import write_steps
@@ -45,7 +44,13 @@ class Writer:
             self.notes[step] = Note(next(ids), step.kind.value, (), "")
             return self.notes[step]
 
-        return names + write_steps(steps, printer, made)
+        notes = write_steps(steps, printer.with_names({}), made)
+        for name in names[::-1]:  # a shorter spelling may have swallowed every use
+            if any(re.search(rf"\b{name.declares}\b", note.text) for note, _ in walk_notes(notes)):
+                notes.insert(0, name)
+            else:
+                printer.names = {t: expr for t, expr in printer.names.items() if expr.text != name.declares}
+        return notes
 
     def lemma_writer(self, ids: Iterator[str]) -> Callable[[Lemma, Printer], list[Note]]:
         return lambda lemma, printer: self.write(lemma.steps, printer.with_names({}), ids)
@@ -83,9 +88,9 @@ class Writer:
         return verdict
 
 
-def link_names(notes: Sequence[Note], snapshots: Mapping[Snapshot, Note]) -> None:
-    """Record which snapshots and abbreviations the text of each note names."""
-    declared = [note for note in notes if note.kind == "name"] + list(dict.fromkeys(snapshots.values()))
+def link_names(notes: Sequence[Note], earlier: Iterable[Note]) -> None:
+    """Record which snapshots and abbreviations, among the notes or `earlier`, the text of each note names."""
+    declared = [note for note in notes if note.kind == "name"] + list(dict.fromkeys(earlier))
     for note, _ in walk_notes(notes) if declared else ():
         words = set(re.findall(r"\w+", note.text))
         note.needs += [other for other in declared if other is not note and other.declares in words]

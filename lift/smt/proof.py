@@ -10,12 +10,44 @@ from lift.smt.reader import to_term
 from lift.smt.sexpr import TOKEN, Sexpr, read
 from lift.smt.terms import Binder, Term, fold
 
-_RULES = (
-    "and-elim apply-def asserted commutativity def-axiom der distributivity elim-unused goal hypothesis "
-    "iff-false iff-true iff~ intro-def lemma monotonicity mp mp~ nnf-neg nnf-pos not-or-elim proof-bind "
-    "pull-quant push-quant quant-inst quant-intro refl rewrite rewrite* sk symm th-lemma trans trans* "
-    "true-axiom unit-resolution"
-).split()
+_RULES = [
+    "and-elim",
+    "apply-def",
+    "asserted",
+    "commutativity",
+    "def-axiom",
+    "der",
+    "distributivity",
+    "elim-unused",
+    "goal",
+    "hypothesis",
+    "iff-false",
+    "iff-true",
+    "iff~",
+    "intro-def",
+    "lemma",
+    "monotonicity",
+    "mp",
+    "mp~",
+    "nnf-neg",
+    "nnf-pos",
+    "not-or-elim",
+    "proof-bind",
+    "pull-quant",
+    "push-quant",
+    "quant-inst",
+    "quant-intro",
+    "refl",
+    "rewrite",
+    "rewrite*",
+    "sk",
+    "symm",
+    "th-lemma",
+    "trans",
+    "trans*",
+    "true-axiom",
+    "unit-resolution",
+]
 _NODE = re.compile(r"\((?:_ )?(?:" + "|".join(map(re.escape, _RULES)) + ") ")
 _LET = re.compile(r"\(let \(\(([?$@]x\d+) ")
 _SHARED = re.compile(r"[?$@]x\d+")

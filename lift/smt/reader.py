@@ -1,7 +1,7 @@
 """Turn S-expressions into terms, without recursion."""
 
 from collections.abc import Callable, Generator, Mapping
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from lift.errors import ParseError
 from lift.smt.sexpr import Sexpr, read, write
@@ -47,8 +47,8 @@ class _Reader:
                 wanted = next(stack[-1]) if result is None else stack[-1].send(result)
             except StopIteration as finished:
                 stack.pop()
-                result = finished.value
-                if result is not None and not stack:
+                result = cast(Term, finished.value)
+                if not stack:
                     return result
                 continue
             if isinstance(wanted, str):
@@ -88,7 +88,8 @@ class _Reader:
             return app(write(node))
         if isinstance(head, list) and head[:2] == ["_", "quant-inst"]:
             # The indices of this rule are terms, so they become arguments, ahead of the conclusion.
-            head, rest = "quant-inst", head[2:] + rest
+            rest = [*head[2:], *rest]
+            head = "quant-inst"
         args = []
         for item in rest:
             args.append(self.atom(item) if isinstance(item, str) else (yield item))

@@ -131,8 +131,17 @@ def queries(text: str, place: str = "") -> list[Query]:
 
 
 _STATEFUL = frozenset(
-    "assert declare-const declare-datatypes declare-fun declare-sort define-fun define-sort "
-    "set-logic set-option".split()
+    [
+        "assert",
+        "declare-const",
+        "declare-datatypes",
+        "declare-fun",
+        "declare-sort",
+        "define-fun",
+        "define-sort",
+        "set-logic",
+        "set-option",
+    ]
 )
 
 

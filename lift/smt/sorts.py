@@ -69,14 +69,16 @@ class Sorts:
     def _datatypes(self) -> tuple[dict[str, Constructor], dict[str, Rank]]:
         constructors, ranks = {}, {}
         for command in self.declarations:
-            if command.head == "declare-datatypes":
-                for (sort, _), variants in zip(command.node[1], command.node[2], strict=True):  # type: ignore[misc]
-                    for name, *parts in variants:
-                        fields = {str(part[0]): write(part[1]) for part in parts}
-                        constructors[str(name)] = Constructor(str(name), str(sort), tuple(fields))
-                        ranks[str(name)] = Rank(tuple(fields.values()), str(sort))
-                        ranks[f"is-{name}"] = Rank((str(sort),), "Bool")
-                        ranks |= {field: Rank((str(sort),), result) for field, result in fields.items()}
+            if command.head != "declare-datatypes":
+                continue
+            for declared, variants in zip(command.node[1], command.node[2], strict=True):
+                sort = str(declared[0])
+                for variant in variants:
+                    name, fields = str(variant[0]), {str(part[0]): write(part[1]) for part in variant[1:]}
+                    constructors[name] = Constructor(name, sort, tuple(fields))
+                    ranks[name] = Rank(tuple(fields.values()), sort)
+                    ranks[f"is-{name}"] = Rank((sort,), "Bool")
+                    ranks |= {field: Rank((sort,), result) for field, result in fields.items()}
         return constructors, ranks
 
 

@@ -287,8 +287,8 @@ class _Aligner:
         self.havocs(span, cursor)
         for clause in _invariants(loop, "at_entry"):
             self.note(cursor.take("assume"), Origin("invariant", clause, span))
-        for clause in loop["decrease"]:
-            self.note(cursor.take("assume"), Origin("assignment", span_of(clause), span))
+        for measure in loop["decrease"]:
+            self.note(cursor.take("assume"), Origin("assignment", span_of(measure), span))
         self.condition(loop, span, cursor)
         self.loops.append(stm)
         self.statement(loop["body"], cursor)

@@ -197,7 +197,8 @@ def _locals(air: list[Sexpr], check: dict[str, Sexpr], line: Timeline) -> dict[s
     ]
     found = {}
     if len(declared) == len(check["local_decls"]):
-        for (head, name, _), local in zip(declared, map(fields, check["local_decls"]), strict=True):  # type: ignore[misc]
+        for node, local in zip(declared, map(fields, check["local_decls"]), strict=True):
+            head, name = node[0], node[1]
             type_, kind = sst_type(local["typ"]), str(local["kind"][1])
             if head == "declare-const":
                 found[str(name)] = Local(str(name), type_, None, kind)

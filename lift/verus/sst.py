@@ -3,6 +3,7 @@
 Most of a log is vstd, so an item is parsed only when it is asked for, and only the part that is needed.
 """
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ _REMEDY = "The file is cut short or damaged: record the run again"
 
 def fields(node: Sexpr) -> dict[str, Sexpr]:
     """The `:key value` pairs of a node."""
-    pairs = zip(node, node[1:], strict=False) if isinstance(node, list) else ()
+    pairs = itertools.pairwise(node) if isinstance(node, list) else ()
     return {key[1:]: value for key, value in pairs if isinstance(key, str) and key.startswith(":")}
 
 

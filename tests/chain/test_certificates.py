@@ -1,5 +1,5 @@
-import cvc5
 import pytest
+from second_opinion import in_cvc5
 
 from lift.chain.certificates import Certifier, check, standalone
 from lift.chain.ground import Abstraction
@@ -13,7 +13,8 @@ from lift.smt.terms import app, number, substitute
 from lift.verus.runs import load_run
 
 DECLARATIONS = """(declare-fun at (Int) Int) (declare-const i Int) (declare-const n Int)
-(declare-datatypes ((Option 0)) (((None) (Some (value Int))))) (declare-const a Option) (declare-const b Option)"""
+(declare-datatypes ((Option 0)) (((None) (Some (value Int)))))
+(declare-const a Option) (declare-const b Option)"""
 ALL = "(forall ((k Int)) (! (=> (< k n) (> (at k) 0)) :qid all))"
 INSTANCE = f"(=> {ALL} (=> (< i n) (> (at i) 0)))"
 
@@ -22,19 +23,6 @@ INSTANCE = f"(=> {ALL} (=> (< i n) (> (at i) 0)))"
 def solver():
     with Solver() as started:
         yield started
-
-
-def in_cvc5(script):
-    terms = cvc5.TermManager()
-    solver, symbols = cvc5.Solver(terms), cvc5.SymbolManager(terms)
-    parser = cvc5.InputParser(solver, symbols)
-    parser.setStringInput(
-        cvc5.InputLanguage.SMT_LIB_2_6, script.replace(":status unsat", ":status unknown"), ""
-    )
-    return "".join(
-        c.invoke(solver, symbols)
-        for c in iter(lambda: None if (c := parser.nextCommand()).isNull() else c, None)
-    ).strip()
 
 
 @pytest.mark.parametrize(
@@ -61,7 +49,10 @@ def test_a_certificate_passes_only_if_its_claim_follows(solver, premises, claim,
     )
     assert "(forall " not in script
     assert check(solver, script) == verdict
-    assert in_cvc5(standalone(script, "a\ntitle")) == {"passed": "unsat", "failed": "sat"}[verdict]
+    assert (
+        in_cvc5(standalone(script, "a\ntitle").replace(":status unsat", ":status unknown"))
+        == {"passed": "unsat", "failed": "sat"}[verdict]
+    )
 
 
 def flipped(premises, claim):

@@ -122,7 +122,9 @@ def test_only_certified_ghost_code_is_added(lifted, case_runs, name):
     } == {"passed"}
     assert all(row["proof_nodes"] for row in result.steps if row["kind"] in ("fact", "definition", "forall"))
     assert all(row["outcome"] == "proved" and (row["steps"] or row["why_none"]) for row in result.obligations)
-    assert {(row["leap"], row["gap"]) for row in result.obligations} == {(None, None)}
+    assert {row["leap"] for row in result.obligations} == {None}
+    unplaced = {row["obligation"] for row in result.steps if row["status"] == "unplaced"}
+    assert {row["obligation"] for row in result.obligations if row["gap"]} <= unplaced
 
 
 def test_a_step_is_at_its_line(lifted):

@@ -51,6 +51,7 @@ def test_one_clause_has_an_obligation_for_each_exit(case_runs):
         if "forall" in quote(run, o.origin.span)[:6]
     ]
     assert exits == [
+        ("invariant", "i"),  # the loop's condition
         ("invariant", "break"),
         ("invariant", "continue"),
         ("postcondition", "return"),
