@@ -41,6 +41,7 @@ class Namer:
         self._vocabulary = vocabulary
         self._sorts = sorts
         self._bound = frozenset(bound)
+        self._type_symbols: dict[str, bool] = {}
         pairs = list(dict.fromkeys(equations))
         self._graph = _Closure(pairs, self._children)
         self._wider = _Closure([*pairs, *stated], self._children) if stated else self._graph
@@ -86,7 +87,9 @@ class Namer:
         return () if term in self._bound or self._is_type(term) else term.args
 
     def _is_type(self, term: Term) -> bool:
-        return self._sorts.of(term) in ("Dcr", "Type")
+        if term.op not in self._type_symbols:
+            self._type_symbols[term.op] = term.op != "ite" and self._sorts.of(term) in ("Dcr", "Type")
+        return self._type_symbols[term.op]
 
     def _assemble(self, term: Term, below: Sequence[Named | None]) -> Named | None:
         if term in self._bound or isinstance(term, Variable):
@@ -103,11 +106,15 @@ class Namer:
         best: dict[Term, Named] = {}
         find = self._graph.find
         members = [(t, find(t), [find(arg) for arg in self._children(t)]) for t in self._graph.terms]
+        tried: dict[Term, list[Named | None]] = {}
         changed = True
         while changed:
             changed = False
             for term, root, below in members:
-                found = self._assemble(term, [best.get(arg) for arg in below])
+                parts = [best.get(arg) for arg in below]
+                if tried.get(term) == parts:
+                    continue
+                tried[term], found = parts, self._assemble(term, parts)
                 if found and (root not in best or found[0] < best[root][0]):
                     best[root], changed = found, True
         return best

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from lift.chain.uses import Use
 from lift.smt.terms import Term
+from lift.verus.encoding import is_fact
 from lift.verus.obligations import Hypothesis
 
 
@@ -80,6 +81,17 @@ class Chain:
     gap: str = ""
     #: The one instance that gives the goal, if a step for it would only repeat the goal.
     direct: Step | None = None
+
+    @property
+    def unwritten(self) -> list[Use]:
+        """The instances of facts that a step or the last move relies on, though no step states them."""
+        steps = [*walk(self.steps), *filter(None, [self.direct])]
+        premises = [*(premise for step in steps for premise in step.premises), *(self.closing or ())]
+        stated = {step.use.quantifier for step in steps if step.use}
+        uses = (premise.source for premise in premises if isinstance(premise.source, Use))
+        return [
+            u for u in uses if u.quantifier not in stated and not u.is_witness and is_fact(u.quantifier.qid)
+        ]
 
 
 def walk(steps: Iterable[Step]) -> Iterator[Step]:

@@ -111,12 +111,14 @@ _DECLARATIONS = ("snapshot", "name", "lemma definition")
 
 def leaping(lifting: Lifting, run: Run, where: Where) -> set[str]:
     """The obligations that still hide a leap in the lifted run: in themselves, or in one of their steps."""
-    leaps = {(leap.log, leap.query, leap.label) for leap in find_leaps(run)}
+    found_leaps = find_leaps(run)
+    leaps = {(leap.log, leap.query, leap.label) for leap in found_leaps}
+    where = {note: place for note, place in where.items() if note.kind not in ("snapshot", "name")}
     owners = {note: outcome.id for outcome in lifting.outcomes for note, _ in walk(outcome.notes)}
     originals: dict[tuple[str, str], list[str]] = {}
     for outcome in lifting.outcomes:
         originals.setdefault((outcome.unit.function, outcome.obligation.message), []).append(outcome.id)
-    functions = {leap.function for leap in find_leaps(run)}
+    functions = {leap.function for leap in found_leaps}
     found = set()
     for log in run.logs if leaps else ():
         for unit in read_units(log, Sst(log.sst) if log.sst else None):

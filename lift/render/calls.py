@@ -54,6 +54,10 @@ def spell(printer: "Printer", term: Term, wanted: Type) -> Expr | None:
         return Expr(f"{value(subject).at(Level.ATOM)} is {op.rpartition('/')[2]}", Level.COMPARE, BOOL)
     if "/?" in op:
         return _field(printer, term)
+    if op == "array_index":
+        index = printer.argument(term.args[5], INT)
+        # What code reads from an array. `a[i]` in a specification goes through the view, a fact away.
+        return atom(f"array_index({printer.text(term.args[4])}, {index.text})", smt_types(term.args[:2])[0])
     if op == "const_int":
         return atom(printer.paths.type(smt_types([term, term.args[0]])[0]), Type("usize"))
     return None

@@ -111,6 +111,7 @@ class Names:
         self.printer: Printer
         #: The snapshots that have been written since this was last cleared.
         self.used: dict[Snapshot, None] = {}
+        self._costs: dict[str, float | None] = {}
         self._raw: dict[str, str] = {}
         self._flags: dict[Term, tuple[str, Snapshot]] = {}
         self._ways: dict[str, tuple[str, tuple[Block, Statement] | None]] = {}
@@ -235,13 +236,22 @@ class Names:
         return Expr(sign + self.declarations.snapshots.get(snapshot, "taken"), Level.PREFIX, BOOL)
 
     def cost(self, term: Term) -> float | None:
+        if term.op not in self._costs:
+            self._costs[term.op] = self._cost(term)
+        return self._costs[term.op]
+
+    def _cost(self, term: Term) -> float | None:
         op = term.op
         if term is not unwrapped(term) or op == CURRENT:
             return 1 / 64  # invisible, but equal terms should be spelled alike
         if op in (VIEW, FUTURE):
             return 0.5 if op == VIEW else 12.0
         known = op in numbers.OPERATORS or op in CONNECTIVES or op in COMPARISONS or is_typing(term)
-        if known or op.isdecimal() or op in ("true", "false", "ext_eq", "const_int", "check_decrease_height"):
+        if (
+            known
+            or op.isdecimal()
+            or op in ("true", "false", "ext_eq", "const_int", "array_index", "check_decrease_height")
+        ):
             return 1.0
         if op.startswith("vstd!std_specs.") and is_model_of_std(function_path(op)):
             return None

@@ -22,7 +22,7 @@ from lift.render.names import Declarations, Names, Snapshot
 from lift.render.notes import Citation, Note
 from lift.render.paths import Paths
 from lift.render.places import Layout, NoPlace, Place
-from lift.render.reasons import reason
+from lift.render.reasons import fact_name, reason
 from lift.render.snapshots import name_snapshots
 from lift.render.statements import write_steps
 from lift.render.syntax import Expr, Unsayable
@@ -203,6 +203,10 @@ class QueryLifter:
             outcome.goal = next(
                 iter(writer.cite([Premise(outcome.obligation.goal, "case")], printer)), _NOTHING
             ).text
+        if unwritten := chain.unwritten:
+            outcome.remark = (
+                outcome.remark or f"it uses {fact_name(unwritten[0])} in a way that no step can state"
+            )
         if chain.gap or not (outcome.remark or chain.steps):
             outcome.remark = chain.gap or _why_no_steps(chain, outcome, printer)
         outcome.notes += notes

@@ -130,8 +130,10 @@ def fold(
         for child in rest:
             if child not in done:
                 further = children(child) if children else child.args
-                stack.append((child, further, iter(further)))
-                break
+                if further:
+                    stack.append((child, further, iter(further)))
+                    break
+                done[child] = combine(child, [])
         else:
             done[term] = combine(term, [done[child] for child in below])
             stack.pop()

@@ -45,6 +45,7 @@ _KNOWN = re.compile(
     |array_(new|index)|%%(lambda|apply|choose|array)%%\d+|.*\.\?|.*\./.*""",
     re.X,
 )
+_COERCIONS = frozenset(["I", "B", "R", "F", "%I", "%B", "%R", "%F", "as_type", "mk_fun"])
 _NOTATION = re.compile(
     r"user_vstd__(\w*(ext_equal|axiom_spec_len|axiom_spec_slice_index)|std_specs__(range|iter)__)"
 )
@@ -151,7 +152,7 @@ def is_unbox(term: Term) -> bool:
 
 def unwrapped(term: Term) -> Term:
     """A term without the boxes and coercions around it."""
-    while is_box(term) or is_unbox(term) or term.op in ("as_type", "mk_fun"):
+    while term.args and (term.op in _COERCIONS or term.op.startswith(("Poly%", "%Poly%"))):
         term = term.args[0]
     return term
 

@@ -14,11 +14,7 @@ from lift.smt.sexpr import Sexpr, read
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.types import Type, sst_type, unquote
 
-_ITEM = re.compile(
-    r'\(@\s+(".*?"|non_ascii_string)\s+\((FunctionSst|Datatype)\s+:name\s+\(\w+\s+\S+\s+([^\s()]+)'
-)
-# Verus does not escape the quotes and backslashes of a string literal.
-_STRING = re.compile(r'\(Constant\s+StrSlice\s+".*?"\s*\)(?=\s*\)\s*\(Typ)', re.S)
+_ITEM = re.compile(r'\(@\s+(".*?")\s+\((FunctionSst|Datatype)\s+:name\s+\(\w+\s+\S+\s+([^\s()]+)')
 _REMEDY = "The file is cut short or damaged: record the run again"
 
 
@@ -172,7 +168,7 @@ class Sst:
 
     def _read(self, text: str) -> Sexpr:
         try:
-            nodes = read(_STRING.sub('(Constant StrSlice "")', text).replace("\\", "/"))
+            nodes = read(text.replace("\\", "/"))  # a backslash in a string of the SST escapes nothing
         except ParseError as error:
             raise ParseError(error.problem, self.place, _REMEDY) from None
         if not nodes:
