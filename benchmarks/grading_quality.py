@@ -51,13 +51,18 @@ def answers(task: Task, used: Counter[str]) -> Iterator[tuple[str, list[str]]]:
 def other_routes(tasks: list[Task]) -> Iterator[tuple[Task, str, list[str], str]]:
     """Our own proof for one hole, and nothing in it, with the references in a task's other holes."""
     written = tomllib.loads(OTHER_ROUTES.read_text(encoding="utf-8"))
-    by_program = {task.program: task for task in tasks if task.bucket == "assertion"}
     for route in written["route"]:
-        task = by_program[route["program"]]
-        own = [h for h in task.holes if h.function == route["function"] and "assert forall" in h.reference]
+        choices = [
+            (task, hole)
+            for task in tasks
+            for hole in task.holes
+            if (task.program, hole.function) == (route["program"], route["function"])
+            and re.search(r"assert forall|lemma_", hole.reference)
+        ]
+        task, own = min(choices, key=lambda choice: (choice[1].reference_start, len(choice[0].holes)))
         lemmas = "\n".join(text for name, text in written["lemmas"].items() if name in route["proof"])
         for kind, text in (("another route", route["proof"]), ("its hole left empty", "")):
-            fills = [f"{text}\n" if hole is own[0] else hole.reference for hole in task.holes]
+            fills = [f"{text}\n" if hole is own else hole.reference for hole in task.holes]
             yield task, kind, fills, lemmas if text else ""
 
 
