@@ -13,7 +13,7 @@ from typing import Literal, Protocol
 from lift.checking.entailment import entailed, without_probes
 from lift.checking.fragments import Fragment, fragment
 from lift.checking.goals import restated_goal
-from lift.checking.leaps import Leap, located, query_leaps
+from lift.checking.leaps import Leap, heading, located, query_leaps
 from lift.checking.probes import Probe, Step, write_probe
 from lift.checking.verify import Verdict, verify
 from lift.errors import ParseError
@@ -110,7 +110,9 @@ class Assessment:
     @cached_property
     def _queries(self) -> list[tuple[Log, int, Query]]:
         logs = self.verdict.run.logs if self.verdict.solved else ()
-        return [(log, *numbered) for log in logs for numbered in enumerate(queries(log.smt, log.name))]
+        found = [(log, *numbered) for log in logs for numbered in enumerate(queries(log.smt, log.name))]
+        # To explain a failure, Verus asks the function again, with its assertions assumed.
+        return [each for each in found if not heading(each[2]).startswith("Function-Recommends")]
 
 
 @dataclass(frozen=True)

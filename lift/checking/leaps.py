@@ -47,9 +47,14 @@ def located(log: Log, index: int, query: Query, labels: Sequence[str]) -> list[L
     return [Leap(log.name, index, label, function_of(query), messages[label], place) for label in labels]
 
 
-def function_of(query: Query) -> str:
+def heading(query: Query) -> str:
+    """The kind of a query and its function, as in `Function-Def crate::f`."""
     headings = [text for text in query.comments if text.startswith(("Function-", "Spec-Termination"))]
-    return headings[-1].partition(" ")[2] if headings else ""
+    return headings[-1] if headings else ""
+
+
+def function_of(query: Query) -> str:
+    return heading(query).partition(" ")[2]
 
 
 def query_leaps(query: Query, place: str = "", goal: str | None = None) -> tuple[str, ...]:

@@ -76,6 +76,11 @@ def test_invariants_are_steps():
     assert found.reason.startswith("it does not verify: assertion failed at exam.rs:")
 
 
+def test_the_steps_of_an_answer_that_fails_still_count():
+    found = grade(STEPS, answer(STEPS, STEPS.holes[0].reference + "\nassert(out[i as int] == 0);"))
+    assert (found.level, found.verifies, found.step_recall) == (1, False, 1)
+
+
 def test_an_answer_that_does_not_compile_is_level_0():
     found = grade(STEPS, answer(STEPS, "assert(unknown > 0);"))
     assert (found.level, found.syntax, found.rejected) == (0, False, False)
