@@ -187,6 +187,9 @@ def _raise_faults(
         raise LimitError(
             f"Verus needed more than {budget.megabytes} MB", program.root, "Narrow it with --module"
         )
+    if any("invalid atom" in line for line in plain):
+        remedy = "Keep file names and identifiers to ASCII, and quotation marks out of string literals"
+        raise VcotError("Verus cannot write the logs of this program", program.root, remedy)
     panic = next((index for index, line in enumerate(plain) if "panicked at" in line), None)
     first = next((index for index, line in enumerate(plain) if line.startswith("error")), 0)
     if panic is not None or not any(found.level == "error" for found in diagnostics):

@@ -103,3 +103,11 @@ def test_the_wrong_z3_is_named(monkeypatch, tmp_path):
         ToolchainError, match=r"z3: Verus needs Z3 .*, but this is 4\.0\.0\. Set \$VERUS_Z3_PATH"
     ):
         record(program("fn main() { assert(1 < 2); }"))
+
+
+@pytest.mark.verus
+def test_a_name_that_verus_cannot_log_has_a_remedy():
+    with pytest.raises(
+        VcotError, match=r"p\.rs: Verus cannot write the logs of this program\. Keep file names"
+    ):
+        record(program("fn main() { let größe = 1; assert(größe == 1); }"))
