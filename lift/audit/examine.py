@@ -53,7 +53,10 @@ class _Session:
         if case.run is None:
             return
         if not all(log.sst and log.air for log in case.run.logs):
-            unplaced = [*checks.OF_CONTRACT, *checks.OF_PLACED_LOGS]
+            unplaced: list[checks.Check | checks.ContractCheck] = [
+                *checks.OF_CONTRACT,
+                *checks.OF_PLACED_LOGS,
+            ]
             self.skip(unplaced, "the run lacks an AIR or SST log", "Record it again with `vcot record`.")
         # All checks of one function come together, so that Z3 reads each log once.
         is_wanted = any(checks.name_of(check) in self.only for check in checks.OF_CONTRACT)
