@@ -168,8 +168,11 @@ class Layout:
         That is the first block of an `if`, or the right side of `&&` or `||`.
         """
         span, whole = (event.origin.span, event.origin.at) if event.origin else (None, None)
-        block, statement = self.source.trail(offset)[-1]
+        trail = self.source.trail(offset)
+        block, statement = trail[-1]
         if span is None or whole is None or statement is None:
+            return None
+        if any(outer.role == "by" for outer, _ in trail):  # Verus allows no assignment there
             return None
         end, last = (self.source.offset(s.end_line, s.end_column) for s in (span, whole))
         text = self.source.text[offset:end].strip("() ")

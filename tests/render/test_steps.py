@@ -9,6 +9,8 @@ import pytest
 from lift.pipeline import lifting as stage
 from lift.pipeline.lifting import lift_run
 from lift.render.program import lift_queries
+from lift.verus.programs import single_file
+from lift.verus.record import record
 from lift.verus.runs import load_run
 from lift.verus.source import parse
 
@@ -197,3 +199,26 @@ def test_a_step_that_verus_rejects_is_withdrawn(case_runs, monkeypatch, wrong):
     assert result.verified
     assert wrong not in text_of(result)
     assert wrong in result.warnings[0]
+
+
+@pytest.mark.verus
+def test_no_flag_is_set_inside_assert_by():
+    text = """use vstd::prelude::*;
+verus! {
+uninterp spec fn good(x: int) -> bool;
+uninterp spec fn fine(x: int) -> bool;
+#[verifier::external_body]
+proof fn all_fine() requires forall|x: int| good(x), ensures forall|x: int| fine(x) {}
+proof fn guarded() {
+    assert((forall|x: int| good(x)) ==> fine(3)) by {
+        if forall|x: int| good(x) {
+            all_fine();
+        }
+    }
+}
+}
+fn main() {}
+"""
+    result = lift_run(record(single_file("guarded", text)), verify=True)
+    assert "withdrawn" not in {row["status"] for row in result.steps}
+    assert "took_branch" not in text_of(result)
