@@ -97,7 +97,7 @@ def test_a_damaged_run_names_the_file_and_the_remedy(tmp_path, changes, message)
 
 def test_someone_elses_log_all_run_from_another_folder(tmp_path):
     logs = {
-        "a.smt2": SMT.format("/home/ann/work/seq.rs"),
+        "a.smt2": SMT.format("/project/src/seq.rs"),
         "a.air": "(air)",
         "a-final.air": "(final)",
         "a-sst.vir": "(a)",
@@ -120,7 +120,7 @@ def test_someone_elses_log_all_run_from_another_folder(tmp_path):
         "unknown",
         "4.12.5",
     )
-    assert [run.file_of(path) for path in ("/home/ann/work/seq.rs", "vstd/seq.rs")] == ["seq.rs", None]
+    assert [run.file_of(path) for path in ("/project/src/seq.rs", "vstd/seq.rs")] == ["seq.rs", None]
     assert names(tmp_path) == [("other", "file"), ("seq", "run")]
 
 
