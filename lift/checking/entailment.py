@@ -1,17 +1,15 @@
 """Read the probes in a query: which steps follow from an answer's statements, with all other facts off."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 
 from lift.checking.memo import code_of, remembered
 from lift.checking.probes import MARK_DIGITS, MARK_PREFIX, SITE
-from lift.checking.switches import Switched, board, goal_index, lists, switched
+from lift.checking.switches import Switched, board, goal_text, lists, switched
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr, read, write
 from lift.smt.solver import z3_version
 from lift.verus.encoding import LABEL
-
-_QID = re.compile(r":qid\s+(user_[^\s()]+)")
 
 
 def without_probes(query: Query) -> str | None:
@@ -47,11 +45,11 @@ def entailed(query: Query, calls: Collection[int], place: str = "") -> list[tupl
 
 def _solve(problem: Switched, checks: Sequence[tuple[str, list[int]]], place: str) -> dict[str, bool]:
     with board(problem, place) as z3:
-        return {label: z3.attempt([label], facts).proved for label, facts in checks}
+        return {label: z3.attempt(label, facts).proved for label, facts in checks}
 
 
 def _probed_goal(query: Query) -> Sexpr | None:
-    text = query.commands[goal_index(query)].text if query.commands else ""
+    text = goal_text(query)
     return read(text)[0] if MARK_PREFIX in text else None
 
 
@@ -71,10 +69,16 @@ def _branches(goal: Sexpr) -> Iterator[tuple[int, list[Sexpr]]]:
 
 def _own_facts(branch: Sexpr, query: Query) -> set[str]:
     """The quantifiers that the answer states itself, or gets from the lemmas that it calls."""
-    called = {f"({node[0]} " for node in lists(branch) if _is_contract(node)}
-    contracts = [command.text for command in query.commands[: query.scope] if "(ens%" in command.text]
-    texts = [text for text in contracts if any(name in " ".join(text.split()) for name in called)]
-    return {qid for text in [write(branch), *texts] for qid in _QID.findall(text)}
+    called = _contracts_in(branch)
+    stated = [branch]
+    for command in query.commands[: query.scope]:
+        if any(name in command.text for name in called) and called & _contracts_in(command.node):
+            stated.append(command.node)
+    return {str(qid) for node in lists(stated) for key, qid in pairwise(node) if key == ":qid"}
+
+
+def _contracts_in(formula: Sexpr) -> set[str]:
+    return {str(node[0]) for node in lists(formula) if _is_contract(node)}
 
 
 def _is_contract(node: Sexpr) -> bool:

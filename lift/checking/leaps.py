@@ -4,17 +4,17 @@ The count means something only for a program that Verus accepts.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lift.checking.memo import code_of, remembered
-from lift.checking.switches import Board, Switched, board, switched
+from lift.checking.switches import Board, Switched, board, goal_text, labelled, switched
 from lift.smt.script import Query, queries
 from lift.smt.solver import z3_version
 from lift.verus.runs import Log, Run
 
 # The `for` macro calls this constructor, whose precondition the author never sees.
-_FOR_LOOP_SETUP = re.compile(r"(%%location_label%%\d+)\s+\(req%vstd!std_specs\.iter\.impl&%\d+\.new\.")
+_FOR_LOOP_SETUP = re.compile(r"req%vstd!std_specs\.iter\.impl&%\d+\.new\.")
 _SPAN = re.compile(r".+\.rs:\d+:\d+(?=: )")
 
 
@@ -30,21 +30,20 @@ class Leap:
     place: str
 
 
-def find_leaps(run: Run, functions: Collection[str] | None = None) -> list[Leap]:
-    """The leaps of a run, or those in `functions`, which are paths as Verus prints them."""
-    return [leap for log in run.logs for leap in log_leaps(log, functions)]
-
-
-def log_leaps(log: Log, functions: Collection[str] | None = None) -> Iterator[Leap]:
-    for index, query in enumerate(queries(log.smt, log.name)):
-        if functions is None or function_of(query) in functions:
-            yield from located(log, index, query, query_leaps(query, log.name))
+def find_leaps(run: Run) -> list[Leap]:
+    return [
+        leap
+        for log in run.logs
+        for index, query in enumerate(queries(log.smt, log.name))
+        for leap in located(log, index, query, query_leaps(query, log.name))
+    ]
 
 
 def located(log: Log, index: int, query: Query, labels: Sequence[str]) -> list[Leap]:
     place = next((match[0] for text in reversed(query.comments) if (match := _SPAN.match(text))), "")
     messages = {command.subject: "".join(command.comments[:1]) for command in query.commands}
-    return [Leap(log.name, index, label, function_of(query), messages[label], place) for label in labels]
+    function = heading(query).partition(" ")[2]
+    return [Leap(log.name, index, label, function, messages[label], place) for label in labels]
 
 
 def heading(query: Query) -> str:
@@ -53,15 +52,11 @@ def heading(query: Query) -> str:
     return headings[-1] if headings else ""
 
 
-def function_of(query: Query) -> str:
-    return heading(query).partition(" ")[2]
-
-
 def query_leaps(query: Query, place: str = "", goal: str | None = None) -> tuple[str, ...]:
     """The labels of a query that are leaps. `goal` stands in for its last assertion."""
     problem, _ = switched(query, goal)
-    exempt = set(_FOR_LOOP_SETUP.findall(problem.script))
-    labels = [label for label in problem.labels if label not in exempt]
+    claims = labelled(goal or goal_text(query))
+    labels = [label for label in problem.labels if not _FOR_LOOP_SETUP.match(claims[label])]
     key = ("leaps", code_of("checking/leaps.py", "checking/switches.py"), z3_version(), problem, labels)
     return remembered(key, lambda: _solve(problem, labels, place)) if labels else ()
 
@@ -73,13 +68,13 @@ def _solve(problem: Switched, labels: Sequence[str], place: str) -> tuple[str, .
 
 def _one_fact_suffices(z3: Board, label: str, facts: int) -> bool:
     """Test facts in groups. If a group fails, so does each member; if not, its core names those to try."""
-    if z3.attempt([label], []).proved:
+    if z3.attempt(label, []).proved:
         return True
     groups = [list(range(facts))]
     while groups:
         if not (group := groups.pop()):
             continue
-        outcome = z3.attempt([label], group)
+        outcome = z3.attempt(label, group)
         if len(group) == 1:
             if outcome.proved:
                 return True

@@ -5,8 +5,7 @@ instance until some `on(s)` is asserted, and then the unsat core says whether it
 unchanged: its negation brings an `on(s)` of its own, which is why each occurrence has its own `on`.
 """
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -42,9 +41,9 @@ def switched(query: Query, goal: str | None = None) -> tuple[Switched, list[str]
     """Return the query with switches, and the qid of each fact. `goal` stands in for its last assertion."""
     lines, occurrences = [_PREAMBLE], dict[str, list[str]]()
     declared = False
-    texts, last = [command.text for command in query.commands], goal_index(query)
+    texts = [command.text for command in query.commands]
     if goal is not None:
-        texts[last] = goal
+        texts[goal_index(query)] = goal
     for index, text in enumerate(texts):
         if ":qid user_" in text:
             text, qids = _with_switches(text, index)
@@ -59,7 +58,7 @@ def switched(query: Query, goal: str | None = None) -> tuple[Switched, list[str]
     wiring = [
         f"(assert (=> {_SWITCH}{n} (and {' '.join(ons)})))" for n, ons in enumerate(occurrences.values())
     ]
-    labels = dict.fromkeys(re.findall(rf"{LABEL}\d+", texts[last])) if texts else {}
+    labels = labelled(goal or goal_text(query))
     return Switched("\n".join(lines), tuple(labels), tuple(wiring)), list(occurrences)
 
 
@@ -68,6 +67,21 @@ def goal_index(query: Query) -> int:
     return max(
         (index for index, command in enumerate(query.commands) if command.head == "assert"), default=-1
     )
+
+
+def goal_text(query: Query) -> str:
+    return query.commands[goal_index(query)].text if query.commands else ""
+
+
+@lru_cache(maxsize=1)
+def labelled(goal: str) -> Mapping[str, str]:
+    """Each label of a goal, in order, with the operator of the claim that it guards."""
+    return {
+        label: str(claim[0] if isinstance(claim, list) else claim)
+        for node in lists(read(goal))
+        for label, claim in pairwise([*node, ""])
+        if isinstance(label, str) and label.startswith(LABEL)
+    }
 
 
 def lists(root: Sexpr) -> Iterator[list[Sexpr]]:
@@ -114,10 +128,9 @@ class Board:
         self._solver, self._query, self._place = solver, query, place
         self._ask(query.script)
 
-    def attempt(self, labels: Iterable[str], facts: Sequence[int]) -> Outcome:
-        """Try to prove the obligations `labels` with only `facts` on."""
-        wanted = set(labels)
-        others = "".join(f"(assert (not {label}))" for label in self._query.labels if label not in wanted)
+    def attempt(self, label: str, facts: Sequence[int]) -> Outcome:
+        """Try to prove the obligation `label` with only `facts` on."""
+        others = "".join(f"(assert (not {other}))" for other in self._query.labels if other != label)
         wiring = "".join(self._query.wiring[fact] for fact in facts)
         switches = [f"{_SWITCH}{fact}" for fact in facts]
         check = f"(check-sat {' '.join(switches)})"
@@ -128,7 +141,8 @@ class Board:
             reason = self._ask("(get-info :reason-unknown)(pop)")
             return Outcome(False, exhausted=said != ["sat"] and "incomplete" not in reason)
         core = self._ask("(get-unsat-core)(pop)" if facts else "(pop)")
-        return Outcome(True, tuple(int(number) for number in re.findall(r"\d+", core)))
+        used = (name.removeprefix(_SWITCH) for name in core.strip("()\n").split() if name in switches)
+        return Outcome(True, tuple(map(int, used)))
 
     def _ask(self, script: str) -> str:
         said = self._solver.ask(script)

@@ -7,7 +7,9 @@ from lift.verus.programs import single_file
 from lift.verus.runs import Log, Run, load_run
 
 OPTIONS = "(set-option :auto_config false)(set-option :smt.mbqi false)(set-option :smt.case_split 3)"
-DECLARATIONS = "".join(f"(declare-fun {name} (Int) Bool)" for name in "pqrs") + "(declare-const a Int)"
+FOR_LOOP = "req%vstd!std_specs.iter.impl&%1.new."
+DECLARATIONS = "".join(f"(declare-fun {name} (Int) Bool)" for name in [*"pqrs", FOR_LOOP])
+DECLARATIONS += "(declare-const a Int)"
 
 
 def rule(premise, conclusion, qid):
@@ -39,6 +41,11 @@ CASES = {
         [P_Q],
         "(exists ((x Int)) (! (q x) :pattern ((q x)) :qid user_m__f_6))",
         1,
+    ),
+    "the hidden setup of a `for` loop": (
+        [P_Q, rule("q", f"({FOR_LOOP} x)", "user_m__f_2")],
+        f"({FOR_LOOP} a)",
+        0,
     ),
     "one fact beside one that never stops": ([ENDLESS, P_Q], "(q a)", 0),
 }
