@@ -27,11 +27,10 @@ _Bound = tuple[tuple[str, str], ...]
 
 @dataclass(frozen=True)
 class Step:
-    """A claim of the reference. `offset` is within its hole's reference text."""
+    """A claim of the reference."""
 
     hole: int
     mark: int
-    offset: int
     text: str
     is_call: bool = False
 
@@ -48,11 +47,11 @@ class Probe:
 def write_probe(hole: int, kind: str, reference: Fragment, answer: Fragment | None, contract: bool) -> Probe:
     """With `contract`, a lemma's clauses were removed too, and what it ensures counts as steps."""
     writer = _Writer(hole, reference, answer)
-    given = writer.repeat(answer.statements, (), None) if answer and kind != "invariant" else ""
     if kind == "invariant":
         given = "".join(f"assert({answer.source[s]}); " for s in _invariants(answer)) if answer else ""
         asked = "".join(writer.step(span) for span in _invariants(reference))
     else:
+        given = writer.repeat(answer.statements, (), None) if answer else ""
         asked = writer.ask(reference.statements, ())
     if contract and (lemma := reference.function):
         if lemma.return_name is None:
@@ -89,8 +88,8 @@ class _Writer:
         if len(self.steps) + 2 >= SITE:
             return ""
         text = self.reference.source[claim]
-        mark, offset = self.site + 2 + len(self.steps), claim.start - self.reference.shift
-        self.steps.append(Step(self.hole, mark, offset, " ".join(text.split()).rstrip(";"), is_call))
+        mark = self.site + 2 + len(self.steps)
+        self.steps.append(Step(self.hole, mark, " ".join(text.split()).rstrip(";"), is_call))
         return _never(mark, f"{text}; assert(false); " if is_call else f"assert({text}); ")
 
     def ask(self, statements: Sequence[Statement], bound: _Bound) -> str:
