@@ -8,6 +8,7 @@ from lift.audit.case import Case
 from lift.audit.findings import Place, one_line
 from lift.audit.prover import Prover, Setting, setting_of
 from lift.audit.values import Value, typed
+from lift.checking.fragments import clause_spans
 from lift.checking.trust import Logged
 from lift.smt.script import Command, queries
 from lift.smt.sexpr import Sexpr
@@ -245,7 +246,7 @@ class _Reader:
         texts = [""] * len(spans)
         if written := _written(self.case, self.signature):
             source, function = written
-            own = [source[e] for c in function.clauses if c.keyword == keyword for e in c.expressions]
+            own = [source[span] for span in clause_spans(function.clauses, keyword)]
             texts = (own + texts)[: len(spans)]
         for term, span, text in zip(terms, spans, texts, strict=False):
             if term is not None:

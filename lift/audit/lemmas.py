@@ -7,10 +7,11 @@ from dataclasses import replace
 from lift.audit.case import Case
 from lift.audit.contracts import Contract
 from lift.audit.findings import Finding, Lemma
+from lift.checking.fragments import parameters_in
 from lift.checking.verify import verify
 from lift.tasks.model import splice
 from lift.verus.source import Function, Source, tokenize, walk
-from lift.verus.source.tokens import at, skip_attributes, skip_type
+from lift.verus.source.tokens import at, skip_attributes
 
 _MUTABLE = re.compile(r"&\s*('\w+\s+)?mut\s+")
 
@@ -27,7 +28,7 @@ def lemma(
     source, function = contract.written or (None, None)
     if not source or not function or not all([*before, *after, *ensures]):
         return None
-    if function.owner and (function.owner.kind == "trait" or function.owner.trait):
+    if function.owner and function.owner.trait:
         return None
     changed = {argument.text for argument in contract.changed}
     requires = [_unmutated(text, changed, "old_") for text in before]
@@ -49,19 +50,17 @@ def lemma(
 
 def _parameters(source: Source, function: Function, changed: set[str]) -> list[str]:
     text = source[function.params]
-    nodes, index, found = tokenize(text)[0][0].children, 0, []
-    while index < len(nodes):
-        end = skip_type(nodes, index, [","])
-        first = skip_attributes(nodes, index)
+    found = []
+    for nodes in parameters_in(tokenize(text)[0][0].children):
+        first = skip_attributes(nodes, 0)
         first += nodes[first].text in ("mut", "tracked")
-        written = text[nodes[first].start : nodes[end - 1].end]
+        written = text[nodes[first].start : nodes[-1].end]
         if nodes[first].text in ("Tracked", "Ghost") and at(nodes, first + 1).children:
             name = nodes[first + 1].children[-1].text
             written = f"{name}: {written.partition('<')[2].removesuffix('>')}"
         name, _, type_ = _MUTABLE.sub("&", written).partition(":")
         name, type_ = name.strip("& "), type_.strip() or "&Self"
         found += [f"{age}_{name}: {type_}" for age in ("old", "new")] if name in changed else [written]
-        index = end + 1
     return found
 
 

@@ -1,7 +1,7 @@
 """Parse the text of one hole on its own, and take its assertions apart."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -87,9 +87,14 @@ def assertion(statement: Statement, source: Source) -> Assertion | None:
 
 
 def _variables(nodes: Sequence[Node], source: Source) -> tuple[tuple[str, str], ...]:
-    found, index = [], 0
+    return tuple((one[0].text, "".join(source[node] for node in one[2:])) for one in parameters_in(nodes))
+
+
+def parameters_in(nodes: Sequence[Node]) -> Iterator[Sequence[Node]]:
+    """Split a list of parameters at its commas, which those inside `<...>` are not."""
+    index = 0
     while index < len(nodes):
-        end = max(skip_type(nodes, index, [","]), index + 1)
-        found.append((nodes[index].text, "".join(source[node] for node in nodes[index + 2 : end])))
+        end = skip_type(nodes, index, [","])
+        if end > index:
+            yield nodes[index:end]
         index = end + 1
-    return tuple(found)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lift.verus.source import Function, Node
+from lift.verus.source import Function, Node, tokenize
 from lift.verus.source.statements import CLAUSE_KEYWORDS
 
 
@@ -28,6 +28,10 @@ def spelling(nodes: Sequence[Node]) -> list[str]:
         if node and node.kind == "group":
             stack += [None, *reversed(significant(node.children))]
     return words
+
+
+def spelling_of(code: str) -> tuple[str, ...]:
+    return tuple(spelling(tokenize(code)[0]))
 
 
 def qualified(function: Function) -> str:

@@ -90,7 +90,7 @@ def _new_items(answer: Source, truth: Source) -> Iterator[Item]:
             continue
         if item.kind == "fn" and (function := functions.get(item.start)):
             done = item.end
-            in_trait = function.owner and (function.owner.trait or function.owner.kind == "trait")
+            in_trait = function.owner and function.owner.trait
             if _identity(function) not in names and function.mode != "exec" and not in_trait:
                 yield item
         elif item.kind == "use" and (item.module, *spelling(item.nodes)) not in uses:

@@ -8,15 +8,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lift.checking.assess import Assessment
-from lift.checking.spelling import qualified, spelling
+from lift.checking.fragments import clause_spans, parameters_in
+from lift.checking.spelling import qualified, spelling, spelling_of
 from lift.grading.fills import Fill
 from lift.grading.functions import Standing
 from lift.tasks.model import Task
 from lift.tasks.steps import parsed
 from lift.verus.source import Function, Source, Span, parse, tokenize
-from lift.verus.source.tokens import skip_type
 
-PREFIX = "unsatisfiable_"
+_PREFIX = "unsatisfiable_"
 _Words = tuple[str, ...]
 
 
@@ -35,7 +35,7 @@ def refutations(task: Task, fills: Sequence[Fill], found: Assessment) -> tuple[R
     helpers = {fill.hole.function for fill in fills if fill.hole.kind == "helper"}
     accepted = []
     for fill in fills:
-        if fill.hole.kind == "helper" and fill.hole.function.startswith(PREFIX):
+        if fill.hole.kind == "helper" and fill.hole.function.startswith(_PREFIX):
             file, standing = fill.hole.file, Standing(found)
             truth, answer = (
                 parsed(task.solved.files[file], file),
@@ -54,7 +54,7 @@ def refutations(task: Task, fills: Sequence[Fill], found: Assessment) -> tuple[R
 
 def _is_about(lemma: Function, function: Function) -> bool:
     beside = qualified(lemma).removesuffix(lemma.name) == qualified(function).removesuffix(function.name)
-    return lemma.name == PREFIX + function.name and lemma.mode == "proof" and beside
+    return lemma.name == _PREFIX + function.name and lemma.mode == "proof" and beside
 
 
 def _what_it_shows(lemma: Function, answer: Source, function: Function, truth: Source) -> str | None:
@@ -78,19 +78,13 @@ def _what_it_shows(lemma: Function, answer: Source, function: Function, truth: S
 
 
 def _words(source: Source, span: Span | None) -> _Words:
-    return tuple(spelling(tokenize(source[span])[0])) if span else ()
+    return spelling_of(source[span]) if span else ()
 
 
 def _clauses(function: Function, source: Source, keyword: str) -> set[_Words]:
-    clauses = (clause for clause in function.clauses if clause.keyword == keyword)
-    return {_words(source, span) for clause in clauses for span in clause.expressions}
+    return {_words(source, span) for span in clause_spans(function.clauses, keyword)}
 
 
 def _parameters(function: Function, source: Source) -> set[_Words]:
     nodes = tokenize(source[function.params])[0][0].children
-    found, index = set(), 0
-    while index < len(nodes):
-        end = skip_type(nodes, index, [","])
-        found.add(tuple(spelling(nodes[index:end])))
-        index = end + 1
-    return found
+    return {tuple(spelling(parameter)) for parameter in parameters_in(nodes)}

@@ -2,11 +2,11 @@
 
 from lift.checking.assess import empty_fills
 from lift.checking.fragments import Fragment, fragment
-from lift.checking.spelling import spelling
+from lift.checking.spelling import spelling, spelling_of
 from lift.grading.fills import Fill
 from lift.grading.rejection import Rejection
 from lift.tasks.model import Hole
-from lift.verus.source import Clause, Function, Span, Statement, tokenize, walk
+from lift.verus.source import Function, Statement, tokenize, walk
 
 _GHOST = ("assert", "proof", "ghost_let", "reveal", "item")
 _LOOP_CLAUSES = ("invariant", "invariant_except_break", "invariant_ensures", "ensures", "decreases")
@@ -31,10 +31,6 @@ def shaped(fill: Fill, in_exec: bool, following: str) -> str:
     # Without its own `;`, a last statement such as `let ghost x =` would swallow the task's next one.
     is_open = hole.kind == "assertion" and not fill.text.endswith(";")
     return fill.text + ";" * (is_open and following.split()[:1] != ["by"])
-
-
-def words(code: Fragment, span: Span | Clause) -> list[str]:
-    return spelling(tokenize(code.source[span])[0])
 
 
 def _assertion_problem(code: Fragment) -> str | None:
@@ -65,16 +61,18 @@ def _lemma_problem(code: Fragment, hole: Hole) -> str | None:
     given = fragment("lemma", empty_fills([hole])[0])
     if code.function is None or given.function is None or code.function.body is None:
         return f"the lemma `{hole.function}` has no body"
-    if words(code, code.function.signature) != words(given, given.function.signature):
+    if spelling_of(code.source[code.function.signature]) != spelling_of(
+        given.source[given.function.signature]
+    ):
         return f"it changes the signature of `{given.function.name}`"
     if hole.keeps_contract and _contract(code, code.function) != _contract(given, given.function):
         return f"it changes the contract of `{given.function.name}`, which is outside the hole"
     return None
 
 
-def _contract(code: Fragment, function: Function) -> list[list[str]]:
+def _contract(code: Fragment, function: Function) -> list[tuple[str, ...]]:
     """How a lemma's recursion ends is part of its proof."""
-    return [words(code, clause) for clause in function.clauses if clause.keyword != "decreases"]
+    return [spelling_of(code.source[clause]) for clause in function.clauses if clause.keyword != "decreases"]
 
 
 def _body_problem(code: Fragment, hole: Hole) -> str | None:

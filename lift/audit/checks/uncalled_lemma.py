@@ -18,7 +18,7 @@ def uncalled_lemma(case: Case) -> Iterator[Finding]:
                 callers[node.text].add(source.function_at(node.start))
     has_code = any(f.mode == "exec" and f.in_verus and f.name != "main" for _, f in case.functions())
     for source, function in case.functions():
-        of_trait = function.owner and (function.owner.trait or function.owner.kind == "trait")
+        of_trait = function.owner and function.owner.trait
         if function.mode == "proof" and not of_trait and callers[function.name] <= {function}:
             yield Finding(
                 "warning" if has_code and "pub" not in function.modifiers else "note",
