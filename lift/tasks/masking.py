@@ -52,13 +52,12 @@ def mask(subject: Subject, *, seed: int = 0, verify: bool = False, whole: bool =
     """
     program = subject.program
     found = survey(program)
-    if not any(found.units(file) for file in found.blocks) and not (whole and found.blocks):
+    if not found.all_units() and not (whole and found.blocks):
         return Masked([], [LeftOut(program.name, None, NO_BLOCKS)])
     versions = {"verus_version": subject.verus_version, "z3_version": subject.z3_version}
     test = None
     if verify:
-        units = (unit for file in found.blocks for unit in found.units(file))
-        test = AnswerTest(program, list(dict.fromkeys([*units, *found.lemmas])))
+        test = AnswerTest(program, found.gaps())
         program = test.run.program
         versions = {"verus_version": test.run.verus_version, "z3_version": test.run.z3_version}
     masked, seen = Masked(), set[str]()
@@ -109,7 +108,7 @@ def _plans(program: Program, found: Survey, seed: int, whole: bool) -> Iterator[
     """Each plan, with the stem of its id and the blocks that it chooses from."""
     is_crate = len(program.files) > 1
     if whole or is_crate:
-        units = [unit for file in found.blocks for unit in found.units(file)]
+        units = found.all_units()
         yield from ((plan, program.name, units) for plan in whole_plans(found))
     for file in found.blocks:
         stem = f"{program.name}/{file.removesuffix('.rs')}" if is_crate else program.name

@@ -14,7 +14,6 @@ from lift.verus.source import Block, Function, Source
 @dataclass(frozen=True)
 class Selection:
     task_id: str
-    program: str
     blocks: int  # how many the ground truth has
     selected: tuple[int, ...]  # indices in source order, listed in the order of removal
 
@@ -25,7 +24,7 @@ def selections() -> dict[str, tuple[Selection, ...]]:
     table = json.loads(files("lift.data").joinpath("selections/vcot-bench.json").read_bytes())
     return {
         program: tuple(
-            Selection(task_id, program, entry["blocks"], tuple(selected))
+            Selection(task_id, entry["blocks"], tuple(selected))
             for task_id, selected in entry["tasks"].items()
         )
         for program, entry in table["programs"].items()

@@ -30,7 +30,7 @@ HOLE = MARKERS["assertion"]
 
 
 def truth(*selected: int, blocks: int = 4) -> GroundTruth:
-    return GroundTruth("p", TEXT, (Selection("ratio/50/p_v2", "p", blocks, selected),))
+    return GroundTruth("p", TEXT, (Selection("ratio/50/p_v2", blocks, selected),))
 
 
 def test_a_lemma_loses_its_contract_and_body() -> None:

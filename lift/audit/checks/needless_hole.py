@@ -44,5 +44,4 @@ def _gaps(case: Case) -> list[Cut]:
     holes = {(h.file, h.reference_start, h.reference_end) for task in case.subject.tasks for h in task.holes}
     removed = {span: cut for cut in case.blocks if (span := (cut.file, cut.start, cut.end)) in holes}
     ours = {(cut.file, cut.start, cut.end) for blocks in found.blocks.values() for cut in blocks.all()}
-    units = (unit for file in found.blocks for unit in found.units(file))
-    return list(dict.fromkeys([*units, *found.lemmas]) if removed.keys() <= ours else removed.values())
+    return found.gaps() if removed.keys() <= ours else list(removed.values())
