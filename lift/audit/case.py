@@ -74,6 +74,11 @@ class Case:
         return trusted(self.run) if self.run else []
 
     @cached_property
+    def unproved(self) -> set[str]:
+        """The functions whose contracts rest on trust."""
+        return {trust.function for trust in self.trust if trust.kind != "assume_termination"}
+
+    @cached_property
     def lifted_lines(self) -> set[tuple[str, int]]:
         """The lines that lifting added."""
         placed = (row for row in self.subject.steps if row["line"] is not None)
@@ -100,12 +105,13 @@ class Case:
         """A query's setting without the function's preconditions."""
         return setting_of(unit.query, self.requires(unit))
 
+    def is_body(self, unit: Unit) -> bool:
+        """Whether a query is that of the body of one of the program's functions, and not of a loop, say."""
+        return unit.path in self.logged and unit.span == log_span(self.logged[unit.path].span)
+
     def requires(self, unit: Unit) -> list[Command]:
         """The preconditions in the query of a function's body: its last assertions before the goal."""
-        logged = self.logged.get(unit.path)
-        if logged is None or unit.span != log_span(logged.span):
-            return []
-        count = len(logged.sst.check(unit.path, "exec_proof_check").get("reqs", []))
+        count = len(self.logged[unit.path].requires) if self.is_body(unit) else 0
         commands = unit.query.commands[: goal_index(unit.query)]
         asserted = (c for c in reversed(commands) if c.head == "assert" and not closure_defined(c))
         return list(islice(asserted, count))[::-1]

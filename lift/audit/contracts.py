@@ -18,7 +18,7 @@ from lift.verus.encoding import GLOBAL_LABEL, function_path, is_typing, source_n
 from lift.verus.obligations import Unit
 from lift.verus.runs import Log
 from lift.verus.source import Function, Source
-from lift.verus.spans import LogSpan, log_span
+from lift.verus.spans import LogSpan
 from lift.verus.sst import Signature, fields, span_of
 
 _RESULT = "result%"
@@ -81,7 +81,7 @@ class Contract:
 
     @property
     def is_trusted(self) -> bool:
-        return any(t.function == self.logged.path and t.kind != "assume_termination" for t in self.case.trust)
+        return self.logged.path in self.case.unproved
 
     @property
     def changed(self) -> list[Value]:
@@ -97,6 +97,10 @@ class Contract:
         units = [unit for unit in self.case.units if unit.path == self.logged.path]
         return bool(units) and all(map(self.case.is_proved, units))
 
+    def conflict(self, given: Sequence[Term], suspects: Sequence[Clause]) -> tuple[Clause, ...] | None:
+        """The fewest `suspects` that cannot hold together with `given`; None if Z3 finds no conflict."""
+        return self.prover.conflict(self.setting, given, {clause: clause.term for clause in suspects})
+
     def can_state(self, term: Term) -> bool:
         """Verus declares only what a module uses, so it may not know `Seq::len`, say."""
         symbols = (part.op for part in subterms(term) if part.op.endswith((".", ".?")) or "./" in part.op)
@@ -110,12 +114,7 @@ def contracts_of(case: Case) -> tuple[Contract, ...]:
 
 
 def _contracts(case: Case) -> Iterator[Contract]:
-    bodies = {
-        unit.path: unit
-        for unit in case.units
-        if unit.path in case.logged and unit.span == log_span(case.logged[unit.path].span)
-        if unit.prover != "bit_vector"
-    }
+    bodies = {unit.path: unit for unit in case.units if case.is_body(unit) and unit.prover != "bit_vector"}
     seen = set()
     for log in case.run.logs if case.run else ():
         everything = whole_log(log)
@@ -174,10 +173,7 @@ class _Reader:
         decl = fields(function["decl"])
         result = self._result(ens) if function["ens_has_return"] == "true" else None
         if self.unit:
-            spans = [
-                span_of(node)
-                for node in self.logged.sst.check(self.logged.path, "exec_proof_check").get("reqs", [])
-            ]
+            spans = [span_of(node) for node in self.logged.requires]
             stated = self.case.requires(self.unit)
             setting, pre = setting_of(self.unit.query, stated), [command.term for command in stated]
         else:

@@ -45,22 +45,25 @@ def inputs(contract: Contract) -> list[Value]:
     return [part for argument in contract.arguments for part in argument.before.parts]
 
 
+def edges(contract: Contract) -> list[Condition]:
+    """Conditions that each pin one input to a simple or extreme value."""
+    found = (edge for value in inputs(contract) for edge in plain_values(value))
+    return [edge for edge in found if contract.can_state(edge.term)]
+
+
 def impossible(contract: Contract) -> tuple[list[Condition], tuple[Clause, ...]] | None:
     """Arguments for which no result meets the contract (none, if for all), and the clauses at fault."""
-    clauses = {clause: clause.term for clause in (*contract.requires, *contract.ensures)}
-    conflict = contract.prover.conflict(contract.setting, [], clauses)
+    clauses = (*contract.requires, *contract.ensures)
+    conflict = contract.conflict([], clauses)
     if conflict is not None:
         return [], conflict
     if contract.is_proved and not contract.case.trust:
         return None  # Its body finds a result wherever it ends.
-    post = {clause: clause.term for clause in contract.ensures}
-    for edge in (edge for value in inputs(contract) for edge in plain_values(value)):
-        if contract.can_state(edge.term) and contract.prover.refutes(
-            contract.setting, [edge.term, *clauses.values()]
-        ):
+    for edge in edges(contract):
+        if contract.prover.refutes(contract.setting, [edge.term, *(clause.term for clause in clauses)]):
             is_enough = contract.prover.proves(contract.setting, [edge.term], conjoin(contract.pre))
             pins = [edge] if is_enough else example(contract, [], [edge])
             given = [*contract.pre, *(pin.term for pin in pins or ())]
-            if pins and (conflict := contract.prover.conflict(contract.setting, given, post)):
+            if pins and (conflict := contract.conflict(given, contract.ensures)):
                 return pins, conflict
     return None

@@ -92,9 +92,8 @@ def _wire(case: Case, unit: Unit, is_a_test: bool) -> _Wiring:
             wiring.checks[obligation.label] = step
             goal = raw[obligation.label].term
             if (local := unit.locals.get(goal.op)) and local.kind == "Assert" and goal in defined:
-                wiring.states[goal] = wiring.states[defined[goal]] = [
-                    step
-                ]  # `tmp = e; assert tmp; assume tmp`
+                # `tmp = e; assert tmp; assume tmp`
+                wiring.states[goal] = wiring.states[defined[goal]] = [step]
     wired = {step for own in wiring.states.values() for step in own}
     wiring.fixed = {
         step for own in stated.values() for step in own if step and (step not in wired or not all(own))

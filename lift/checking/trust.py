@@ -1,7 +1,7 @@
 """What a run takes on trust, read from its SST: names there are resolved and macros expanded."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from lift.checking.switches import lists
@@ -40,6 +40,11 @@ class Logged:
     @property
     def text(self) -> str:
         return self.sst.text(self.path)
+
+    @property
+    def requires(self) -> Sequence[Sexpr]:
+        """The preconditions, as the check of its body assumes them."""
+        return self.sst.check(self.path, "exec_proof_check").get("reqs", [])
 
     def has(self, flag: str) -> bool:
         return re.search(rf":{flag}\s+true\b", self.text.partition(":decl")[0]) is not None

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from lift.audit.case import goals
 from lift.audit.contracts import Contract
-from lift.audit.examples import example, inputs
+from lift.audit.examples import edges, example
 from lift.audit.findings import Finding
-from lift.audit.values import Condition, plain_values
+from lift.audit.values import Condition
 from lift.smt.terms import Term, conjoin, disjoin, negate
 from lift.verus.paths import Goal
 from lift.verus.spans import LogSpan
@@ -52,13 +52,8 @@ def _fails(ways: Sequence[Goal]) -> Term:
 def _candidates(contract: Contract, ways: Sequence[Goal]) -> Iterator[list[Condition]]:
     failure = [_fails(ways)]
     if not contract.prover.refutes(contract.setting, [*contract.pre, *failure]):
-        edges = [
-            [edge]
-            for value in inputs(contract)
-            for edge in plain_values(value)
-            if contract.can_state(edge.term)
-        ]
-        yield from filter(None, (example(contract, failure, fixed) for fixed in [[], *edges]))
+        starts = [[], *([edge] for edge in edges(contract))]
+        yield from filter(None, (example(contract, failure, fixed) for fixed in starts))
 
 
 def _breaks(contract: Contract, pins: Sequence[Condition], ways: Sequence[Goal]) -> bool:

@@ -37,7 +37,7 @@ def contradictory_axioms(case: Case) -> Iterator[Finding]:
             alone = list(cannot_be_met(contract))
             consistent += [] if alone else [contract]
             yield from alone
-    trusted = {trust.function for trust in case.trust if trust.kind != "assume_termination"}
+    trusted = case.unproved
     tried, reported = set(), set()
     for log in case.run.logs if case.run and trusted else ():
         commands = whole_log(log)

@@ -12,7 +12,7 @@ def contradictory_precondition(contract: Contract) -> Iterator[Finding]:
     argues_by_contradiction = contract.is_lemma and contract.post is FALSE
     if not contract.is_vacuous or argues_by_contradiction:
         return
-    conflict = contract.prover.conflict(contract.setting, [], {c: c.term for c in contract.requires})
+    conflict = contract.conflict([], contract.requires)
     if conflict:
         # A stub that `requires false` marks unreachable code, and a lemma may serve in a dead branch.
         may_be_meant = contract.is_lemma or (contract.is_trusted and conflict[0].term is FALSE)

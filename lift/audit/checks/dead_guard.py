@@ -33,7 +33,7 @@ def has_dead_guard(contract: Contract, clause: Clause) -> bool:
 def _against_guard(contract: Contract, clause: Clause) -> tuple[Clause, ...] | None:
     if (never := _never(clause.term)) is FALSE:
         return None
-    return contract.prover.conflict(contract.setting, [negate(never)], {c: c.term for c in contract.requires})
+    return contract.conflict([negate(never)], contract.requires)
 
 
 def _never(term: Term) -> Term:

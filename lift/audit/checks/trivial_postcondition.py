@@ -13,9 +13,8 @@ def trivial_postcondition(contract: Contract) -> Iterator[Finding]:
     """That a lemma's claim always holds is the point of it."""
     if contract.signature.mode == "proof" or contract.is_vacuous:
         return
-    requires = {clause: clause.term for clause in contract.requires}
     for clause in contract.ensures:
-        premises = contract.prover.conflict(contract.setting, [negate(clause.term)], requires)
+        premises = contract.conflict([negate(clause.term)], contract.requires)
         if clause.text and premises is not None and not has_dead_guard(contract, clause):
             why = listed("It follows from:", premises) if premises else "It follows from the types alone."
             yield Finding(
