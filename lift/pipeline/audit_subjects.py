@@ -1,14 +1,22 @@
 """Turns the inputs of `vcot audit` into programs, each with its tasks, its lifted steps and its original."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from lift.audit.case import Subject
 from lift.errors import VcotError
 from lift.files import read_text
 from lift.pipeline.gathering import gather
-from lift.pipeline.manifest import count_lifted, is_lift_output, is_tree, lifted_files, read_lifted
+from lift.pipeline.manifest import (
+    count_lifted,
+    is_lift_output,
+    is_tree,
+    lift_output_at,
+    lifted_paths,
+    read_lifted,
+)
+from lift.pipeline.reading import Named, check_logs, read_input, with_flags
 from lift.pipeline.sources import open_source
 from lift.tasks.dataset import is_dataset, read_tasks
 from lift.tasks.layout import layout_root
@@ -16,36 +24,27 @@ from lift.tasks.masking import fingerprint
 from lift.tasks.model import Task
 from lift.verus.inputs import Input, read_program
 from lift.verus.programs import Program
-from lift.verus.record import place_on_disk
-from lift.verus.runs import load_run
+from lift.verus.runs import Run
 
 _ARCHIVES = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
-
-
-@dataclass(frozen=True)
-class Named:
-    """A program's name, and each of its files as the user knows it."""
-
-    program: str
-    files: Mapping[str, str] = field(default_factory=dict)
 
 
 Found = tuple[Named, Subject | VcotError]
 
 
-def unpacked(path: Path) -> Path:
+def _unpacked(path: Path) -> Path:
     return open_source(str(path), None).folder if path.name.endswith(_ARCHIVES) and path.is_file() else path
 
 
 def find_subjects(
-    paths: Sequence[Path], flags: tuple[str, ...], failures: list[VcotError]
+    paths: Sequence[Path], flags: tuple[str, ...], with_verus: bool, failures: list[VcotError]
 ) -> tuple[Iterator[Found], int]:
     """The programs at `paths`, and about how many there are."""
-    tops = dict.fromkeys(map(_top, map(unpacked, paths)))
+    tops = dict.fromkeys(map(_top, map(_unpacked, paths)))
     folders = [top for top in tops if is_lift_output(top) or is_dataset(top)]
     items, missing = gather([top for top in tops if top not in folders])
     failures += missing
-    total, streams = len(items), [_of_inputs(items)]
+    total, streams = len(items), [_of_inputs(items, with_verus)]
     for folder in folders:
         try:
             truths = _ground_truths(folder, failures) if is_dataset(folder) else {}
@@ -58,8 +57,8 @@ def find_subjects(
 
 def _top(path: Path) -> Path:
     """`out/lifted` stands for `out`, and an unpacked archive for the dataset that is all it holds."""
-    if path.name == "lifted" and is_lift_output(path.parent):
-        return path.parent
+    if top := lift_output_at(path):
+        return top
     inside = [child for child in path.iterdir() if not child.name.startswith(".")] if path.is_dir() else []
     return inside[0] if len(inside) == 1 and is_dataset(inside[0]) and not is_dataset(path) else path
 
@@ -67,24 +66,32 @@ def _top(path: Path) -> Path:
 def _flagged(subject: Subject | VcotError, flags: tuple[str, ...]) -> Subject | VcotError:
     if isinstance(subject, VcotError) or not flags:
         return subject
-    program = replace(subject.program, flags=subject.program.flags + flags)
+    program = with_flags(subject.program, flags)
     return replace(
         subject, program=program, tasks=tuple(replace(t, flags=program.flags) for t in subject.tasks)
     )
 
 
-def _of_inputs(items: Sequence[Input]) -> Iterator[Found]:
+def _of_inputs(items: Sequence[Input], with_verus: bool = False) -> Iterator[Found]:
     for item in items:
         try:
-            run = load_run(item.path, item.name) if item.kind == "run" else None
-            program = run.program if run else read_program(item)
+            program, run = read_input(item)
+            subject = Subject(program, run and _fitting(item, run, with_verus))
         except VcotError as error:
             yield Named(item.name), error
-            continue
-        paths = {
-            key: str(item.path / key) if run else place_on_disk(key, item, program) for key in program.files
-        }
-        yield Named(item.name, paths), Subject(program, run)
+        else:
+            yield Named.of(item, program), subject
+
+
+def _fitting(item: Input, run: Run, with_verus: bool) -> Run | None:
+    """Logs of another text would give findings about that text. Verus, if it is used, writes fresh ones."""
+    try:
+        check_logs(item, replace(run, logs=tuple(log for log in run.logs if log.air and log.sst)))
+    except VcotError:
+        if not with_verus:
+            raise
+        return None
+    return run
 
 
 def _ground_truths(folder: Path, failures: list[VcotError]) -> dict[tuple[str, str], Subject]:
@@ -118,10 +125,9 @@ def _of_folder(
     names = {name for name, _ in truths}
     try:
         for done in read_lifted(folder, failures) if is_lift_output(folder) else ():
-            paths = dict(zip(done.lifted.files, lifted_files(done.lifted), strict=True))
             written = sorted((folder / "certificates" / done.name).glob("*.smt2"))
             yield (
-                Named(done.name, paths),
+                Named(done.name, lifted_paths(done.lifted)),
                 replace(
                     truths.pop(_key(done.lifted), Subject(done.lifted)),
                     original=done.original,
@@ -149,7 +155,7 @@ class Originals:
     """The programs of `--against`, found by name."""
 
     def __init__(self, path: Path) -> None:
-        self._items, failures = gather([unpacked(path)])
+        self._items, failures = gather([_unpacked(path)])
         if not self._items:
             raise failures[0]
 

@@ -47,12 +47,12 @@ def audit_inputs(
         raise VcotError("there is no such check", unknown[0], f"Choose from {', '.join(sorted(NAMES))}")
     failures: list[VcotError] = []
     originals = Originals(Path(against)) if against is not None else None
+    tools = verus_versions() if verify else None
     subjects, total = find_subjects(
-        [Path(path) for path in inputs], narrowed(flags, modules, function), failures
+        [Path(path) for path in inputs], narrowed(flags, modules, function), tools is not None, failures
     )
     if not total:
         return Summary("audit", 0, failures=tuple(failures) or (VcotError("there is nothing to audit"),))
-    tools = verus_versions() if verify else None
     stage = partial(examine, with_verus=tools is not None, only=tuple(checks) or NAMES)
     tally = _Tally()
     items = tally.counted(_with_originals(subjects, originals, total == 1, tally))
@@ -61,8 +61,7 @@ def audit_inputs(
             stage, items, label="audit", total=total, tools=tools, keep=lambda r: r.settled
         ):
             if isinstance(result, VcotError):
-                result.place = named.files.get(result.place, result.place or named.program)
-                failures.append(result)
+                failures.append(named.placed(result))
                 continue
             tally.programs += 1
             for finding in result.findings:

@@ -64,10 +64,15 @@ def lifted_path(program: Program) -> str:
     return f"lifted/{program.name}" if is_tree(program) else f"lifted/{program.name}.rs"
 
 
+def lifted_paths(program: Program) -> dict[str, str]:
+    """Where in the output each file of a lifted program goes."""
+    top = lifted_path(program)
+    return {key: f"{top}/{key}" if is_tree(program) else top for key in program.files}
+
+
 def lifted_files(program: Program) -> dict[str, str]:
     """The text of each file of a lifted program, by its path in the output."""
-    top = lifted_path(program)
-    return {f"{top}/{key}" if is_tree(program) else top: text for key, text in program.files.items()}
+    return {path: program.files[key] for key, path in lifted_paths(program).items()}
 
 
 def program_row(done: LiftedProgram) -> Row:
@@ -112,6 +117,12 @@ def figures(done: LiftedProgram) -> dict[str, int]:
 
 def is_lift_output(folder: Path) -> bool:
     return (folder / PROGRAMS_FILE).is_file()
+
+
+def lift_output_at(path: Path) -> Path | None:
+    """The output of `vcot lift` that a path stands for: that folder, or the `lifted` in it."""
+    top = path.parent if path.name == "lifted" and not is_lift_output(path) else path
+    return top if is_lift_output(top) else None
 
 
 def count_lifted(folder: Path) -> int:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
@@ -10,13 +10,13 @@ from lift.checking.verify import verify
 from lift.errors import VcotError
 from lift.files import output
 from lift.pipeline.gathering import gather
+from lift.pipeline.reading import Named, check_logs, read_input, read_run
 from lift.pipeline.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.summary import Summary
-from lift.verus.fit import check_fit
-from lift.verus.inputs import Input, read_program
+from lift.verus.inputs import Input
 from lift.verus.programs import Program, single_file
-from lift.verus.record import accepted, narrowed, place_on_disk
-from lift.verus.runs import RUN_FILE, Run, load_run, run_files
+from lift.verus.record import accepted, narrowed
+from lift.verus.runs import Run, run_files
 from lift.verus.toolchain import ToolchainError, find_toolchain, has_verus
 
 _PROBE = "use vstd::prelude::*;\nverus! { proof fn probe(x: int) ensures x < x + 1 {} }\nfn main() {}\n"
@@ -112,7 +112,8 @@ def _recorded(
         if isinstance(run, ToolchainError):
             run = _unrecorded(item, run)
         elif isinstance(run, VcotError) and isinstance(program, Program):
-            run.place = place_on_disk(run.place, item, program) if run.place else str(item.path)
+            run.place = run.place or program.root
+            run = Named.of(item, program).placed(run)
         yield item, run
 
 
@@ -128,20 +129,18 @@ def _record(program: Program) -> Run:
 
 def _read(item: Input, flags: tuple[str, ...]) -> Program | VcotError:
     try:
-        return read_program(item, flags)
+        return read_input(item, flags)[0]
     except VcotError as error:
         return error
 
 
 def _load(item: Input, flags: tuple[str, ...]) -> Run | VcotError:
     try:
-        run = load_run(item.path, item.name)
-        if not (item.path / RUN_FILE).is_file():
-            check_fit(run, item.path)
+        run = read_run(item, flags)
+        check_logs(item, run)
     except VcotError as error:
         return error
-    more = () if set(flags) <= set(run.program.flags) else flags
-    return replace(run, program=replace(run.program, flags=run.program.flags + more))
+    return run
 
 
 def _save(run: Run, folder: Path) -> None:

@@ -12,7 +12,7 @@ from lift.pipeline.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.summary import Summary
 from lift.tables import schema
 from lift.tasks.card import About
-from lift.tasks.masking import DUPLICATE, LeftOut, fingerprint
+from lift.tasks.masking import DUPLICATE, FAILED, LeftOut, fingerprint
 from lift.tasks.model import Task
 from lift.tasks.published import selections
 from lift.tasks.vcot_bench import GroundTruth, Repair, published_tasks, repaired_tasks
@@ -60,7 +60,7 @@ def regenerate_published(
         for name, result in runner.map(stage, _truths(Path(org)), label="mask", total=len(names)):
             if isinstance(result, VcotError):
                 failures.append(result)
-                dataset.leave_out(LeftOut(name, None, "could not be masked"))
+                dataset.leave_out(LeftOut(name, None, FAILED))
                 continue
             for made in result:
                 if isinstance(made, Repair):

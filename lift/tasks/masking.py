@@ -19,6 +19,7 @@ LEAK = "gives its answer away"
 NO_ANSWER_NEEDED = "needs no answer"
 UNDECIDED = "Verus could not check within its limits"
 NO_BLOCKS = "has no proof to remove"
+FAILED = "could not be masked"
 _CHECKS_PER_TASK = 3
 
 

@@ -9,6 +9,7 @@ import lift
 from lift.audit.table import FINDINGS
 from lift.tables import read_rows
 from lift.tasks.model import MARKERS
+from lift.verus.runs import RUN_FILE
 
 HERE = lift.Runner(jobs=0)
 HOLE = MARKERS["assertion"]
@@ -92,6 +93,25 @@ def test_a_run_needs_no_verus(vcot, audit_runs, tmp_path, no_verus):
     assert f"error[contradictory-precondition] {audit_runs}/bad_specs/bad_specs.rs:8 in" in done.stdout
     assert "Verus is missing" in done.stdout
     assert Counter(row["severity"] for row in rows(tmp_path)) == {"error": 3, "warning": 2}
+
+
+def test_logs_of_another_text_are_refused(vcot, audit_runs, tmp_path, no_verus):
+    run = shutil.copytree(audit_runs / "bad_specs", tmp_path / "run")
+    (run / RUN_FILE).unlink()
+    arguments = ("audit", run, "--check", "leap", "--out", tmp_path, "--jobs", 0)
+    assert vcot(*arguments).status == 0
+    (run / "bad_specs.rs").write_text("\n" + (run / "bad_specs.rs").read_text())
+    done = vcot(*arguments)
+    assert (done.status, "does not match its logs" in done.stderr) == (2, True)
+
+
+def test_a_file_above_the_current_folder_has_its_path(tmp_path, monkeypatch):
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/main.rs").write_text('#[path = "../shared.rs"]\nmod shared;')
+    (tmp_path / "shared.rs").write_text("verus! { proof fn l() {} }")
+    monkeypatch.chdir(tmp_path / "src")
+    lift.audit_inputs(["main.rs"], tmp_path, checks=["empty-lemma"], verify=False, runner=HERE)
+    assert [row["subject"] for row in rows(tmp_path)] == ["../shared.rs"]
 
 
 def test_warnings_alone_are_status_zero(vcot, audit_runs, tmp_path, no_verus):

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 import pytest
 
-from lift import Runner, Summary, VcotError, export_dataset, mask_programs
+from lift import Runner, Summary, VcotError, export_dataset, lift_programs, mask_programs
 from lift.tasks.dataset import is_dataset, read_tasks
 
 FILL = (Path(__file__).parent / "fill.rs").read_text()
@@ -146,3 +146,15 @@ def test_the_commands(tmp_path: Path, vcot: Callable[..., Any]) -> None:
     assert (tmp_path / "files/type/lemma/fill_lemma.rs").exists()
     wrong = vcot("export", tmp_path / "files/org", "--out", tmp_path / "more")
     assert wrong.status == 2 and "is not a dataset" in wrong.stderr
+
+
+def test_an_error_names_the_file_on_disk(tmp_path: Path) -> None:
+    summary = masked(tmp_path, {"a/p.rs": FILL, "b/p.rs": "verus! { fn f( }"})
+    assert [failure.place for failure in summary.failures] == [f"{tmp_path}/in/b/p.rs:1:16"]
+
+
+def test_a_flag_that_a_run_has_stored_is_not_given_twice(demo_runs: Path, tmp_path: Path) -> None:
+    options = {"flags": ["--rlimit", "50"], "verify": False, "runner": Runner(jobs=0)}
+    lift_programs([demo_runs / "triangle"], tmp_path, **options)
+    mask_programs([tmp_path], tmp_path, **options)
+    assert {task.flags.count("--rlimit") for task in read_tasks(tmp_path)} == {1}
