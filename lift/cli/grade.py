@@ -27,20 +27,20 @@ def command(
     with running(jobs, scheduler, cache) as runner:
         summary = grade_answers(dataset, answers, out, runner=runner)
     if summary.done:
-        _print_accuracy(out / "accuracy.parquet")
+        _print_accuracy(out)
     finish(summary)
 
 
-def _print_accuracy(path: Path) -> None:
+def _print_accuracy(folder: Path) -> None:
     from itertools import groupby
 
     from rich.table import Column, Table
 
     from lift.cli.terminal import printable, stdout
-    from lift.grading.accuracy import ACCURACY
+    from lift.grading.accuracy import ACCURACY, ACCURACY_FILE
     from lift.tables import read_rows
 
-    for model, rows in groupby(read_rows(path, ACCURACY), lambda row: row["model"]):
+    for model, rows in groupby(read_rows(folder / ACCURACY_FILE, ACCURACY), lambda row: row["model"]):
         figures = (
             Column(name, justify="right") for name in ("accuracy", "95% interval", "N", "N3", "N2", "N1")
         )

@@ -26,7 +26,7 @@ def printable(text: object) -> str:
 
 
 @contextmanager
-def running(jobs: int | None, scheduler: str | None = None, cache: bool = True) -> Iterator[Runner]:
+def running(jobs: int | None, scheduler: str | None, cache: bool) -> Iterator[Runner]:
     """A runner that shows its progress: bars on a terminal, and a line for each tenth in a log."""
     columns = (TextColumn("{task.description:<8}", markup=False), BarColumn(), MofNCompleteColumn())
     # What a command prints meanwhile goes above the bars only if it goes through their console.
@@ -56,10 +56,7 @@ def print_error(error: Exception) -> None:
 def print_summary(summary: Summary) -> None:
     for failure in summary.failures:
         print_error(failure)
-    figures = {
-        name: f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
-        for name, value in summary.counts.items()
-    }
+    figures = {name: f"{count:,}" for name, count in summary.counts.items()}
     stdout.print(summary.command, style="bold")
     width = max((len(name) + len(figure) for name, figure in figures.items()), default=0)
     for name, figure in figures.items():

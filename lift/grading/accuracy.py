@@ -12,9 +12,10 @@ from lift import tables
 from lift.tasks.model import BUCKETS
 
 WEIGHTS = (0.0, 0.25, 0.5, 1.0)
-ALL = "all"
+_ALL = "all"
 _RESAMPLES = 1000
 
+ACCURACY_FILE = "accuracy.parquet"
 ACCURACY = tables.schema(
     "accuracy",
     [
@@ -51,7 +52,7 @@ def accuracy_table(grades: Iterable[Mapping[str, Any]]) -> list[Accuracy]:
     """From rows of `grades.parquet`: each model's buckets, each followed by its dimension, then its total."""
     groups: dict[tuple[str, str, str], list[tuple[str, int | None]]] = defaultdict(list)
     for row in grades:
-        for dimension, bucket in ((row["dimension"], row["bucket"]), (row["dimension"], ALL), (ALL, ALL)):
+        for dimension, bucket in ((row["dimension"], row["bucket"]), (row["dimension"], _ALL), (_ALL, _ALL)):
             groups[row["model"], dimension, bucket].append((row["program"], row["level"]))
     return [_accuracy(key, groups[key]) for key in sorted(groups, key=_order)]
 
@@ -62,7 +63,7 @@ def _order(key: tuple[str, str, str]) -> tuple[object, ...]:
 
 
 def _rank(name: str, known: Sequence[str]) -> tuple[bool, int, str]:
-    return name == ALL, known.index(name) if name in known else len(known), name
+    return name == _ALL, known.index(name) if name in known else len(known), name
 
 
 def _accuracy(key: tuple[str, str, str], grades: Sequence[tuple[str, int | None]]) -> Accuracy:

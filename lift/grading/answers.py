@@ -37,8 +37,6 @@ def read_answers(path: Path) -> Iterator[Answer | VcotError]:
     files = sorted(
         file for file in path.iterdir() if file.suffix in (".jsonl", ".eval") or _is_json_log(file)
     )
-    if not files:
-        raise VcotError("holds no answers", str(path), "Give a .jsonl file or Inspect logs")
     for file in files:
         try:
             yield from _read_file(file)

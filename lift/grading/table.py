@@ -9,6 +9,10 @@ from lift.grading.answers import Answer
 from lift.grading.grade import Grade
 from lift.tasks.model import Task
 
+GRADES_FILE = "grades.parquet"
+REFUTATIONS_FILE = "refutations.parquet"
+"""The specifications that answers proved unsatisfiable, as a table of findings."""
+
 _FUNCTION = pa.struct(
     [("file", pa.string()), ("function", pa.string()), ("level", pa.int8()), ("reason", pa.string())]
 )

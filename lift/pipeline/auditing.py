@@ -15,7 +15,7 @@ from lift.files import output
 from lift.pipeline.audit_subjects import Found, Originals, find_subjects
 from lift.pipeline.recording import verus_versions
 from lift.pipeline.runner import DEFAULT_RUNNER, Runner
-from lift.pipeline.summary import Summary
+from lift.pipeline.summary import Summary, first_few
 from lift.tables import Row, table_writer
 from lift.verus.record import narrowed
 
@@ -113,8 +113,9 @@ class _Tally:
                 f"{why}, so nothing was compiled or verified. `{NOT_CHECKED}` findings name what else."
             )
         if names := self.without_original:
-            some = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
-            notes.append(f"--against has no one original of the same name for {len(names)} programs: {some}")
+            notes.append(
+                f"--against has no one original of that name for {len(names)} programs: {first_few(names)}"
+            )
         return (*notes, _NO_CLEAN_BILL)
 
 

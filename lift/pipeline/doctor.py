@@ -33,7 +33,7 @@ def diagnose() -> tuple[Tool, ...]:
         _z3(),
         *_verus(),
         Tool("git", git) if git else Tool("git", "not found", "Install it, or give recipes a --source"),
-        _extra("Dask", "distributed", "dask", "--scheduler"),
+        _dask(),
         Tool("cache", f"{cache_folder()} ({_megabytes(cache_folder()):,} MB; it is safe to delete)"),
     )
 
@@ -75,8 +75,8 @@ def _megabytes(folder: Path) -> int:
     return size // MIB
 
 
-def _extra(name: str, package: str, extra: str, purpose: str) -> Tool:
+def _dask() -> Tool:
     try:
-        return Tool(name, metadata.version(package))
+        return Tool("Dask", metadata.version("distributed"))
     except metadata.PackageNotFoundError:
-        return Tool(name, "not installed", f"Only {purpose} needs it: pip install '.[{extra}]' in a checkout")
+        return Tool("Dask", "not installed", "Only --scheduler needs it: pip install '.[dask]' in a checkout")

@@ -9,20 +9,19 @@ from pathlib import Path
 from lift.audit.table import FINDINGS
 from lift.errors import VcotError
 from lift.files import output
-from lift.grading.accuracy import ACCURACY, accuracy_table
+from lift.grading.accuracy import ACCURACY, ACCURACY_FILE, accuracy_table
 from lift.grading.answers import Answer, read_answers
 from lift.grading.grade import Grade, grade
 from lift.grading.refutations import Refutation
-from lift.grading.table import GRADES, grade_row
+from lift.grading.table import GRADES, GRADES_FILE, REFUTATIONS_FILE, grade_row
 from lift.pipeline.runner import DEFAULT_RUNNER, Runner
-from lift.pipeline.summary import Summary
+from lift.pipeline.summary import Summary, first_few
 from lift.tables import Row, write_table
 from lift.tasks.dataset import read_tasks
 from lift.tasks.model import Task
 from lift.verus.toolchain import find_toolchain
 
 _Job = tuple[Task, str | Mapping[str, str] | None]
-_NAMED = 3
 
 
 def grade_answers(
@@ -118,11 +117,11 @@ def _by_task(path: Path, failures: list[VcotError]) -> dict[str, list[Answer]]:
 
 def _write(folder: Path, rows: Sequence[Row], findings: Sequence[Row]) -> tuple[Path, ...]:
     contents = {
-        "grades.parquet": (GRADES, rows),
-        "accuracy.parquet": (ACCURACY, [asdict(line) for line in accuracy_table(rows)]),
+        GRADES_FILE: (GRADES, rows),
+        ACCURACY_FILE: (ACCURACY, [asdict(line) for line in accuracy_table(rows)]),
     }
     if findings:
-        contents["refutations.parquet"] = (FINDINGS, findings)
+        contents[REFUTATIONS_FILE] = (FINDINGS, findings)
     with output(folder, "grade") as out:
         for name, (schema, own) in contents.items():
             write_table(out.path(name), schema, own)
@@ -145,18 +144,14 @@ def _counts(rows: Sequence[Row], refuted: int) -> dict[str, int]:
 
 def _notes(rows: Sequence[Row], missing: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
     notes = [
-        f"{model} has no answer to {len(ids):,} of the tasks ({_some(ids)}), which its accuracy leaves out"
+        f"{model} has no answer to {len(ids):,} of the tasks ({first_few(ids)}), which its accuracy omits"
         for model, ids in sorted(missing.items())
         if ids
     ]
     if idle := sorted({row["task_id"] for row in rows if row["needs_answer"] is False}):
         notes.append(
-            f"{len(idle):,} of the tasks cannot tell an empty answer from a right one ({_some(idle)})"
+            f"{len(idle):,} of the tasks cannot tell an empty answer from a right one ({first_few(idle)})"
         )
     if judged := sum(row["judge"] is not None for row in rows):
         notes.append(f"level 2 is the opinion of a model judge, in {judged:,} of the answers")
     return tuple(notes)
-
-
-def _some(ids: Sequence[str]) -> str:
-    return ", ".join([*ids[:_NAMED], *["..."] * (len(ids) > _NAMED)])

@@ -9,7 +9,7 @@ from lift.audit.table import FINDINGS, FINDINGS_FILE
 from lift.errors import VcotError
 from lift.files import output
 from lift.grading.accuracy import accuracy_table
-from lift.grading.table import GRADES
+from lift.grading.table import GRADES, GRADES_FILE, REFUTATIONS_FILE
 from lift.pipeline import manifest
 from lift.pipeline.summary import Summary
 from lift.report import charts
@@ -46,7 +46,7 @@ def write_report(folder: str | PathLike[str]) -> Summary:
             write_findings(site, findings, programs, tasks)
             counts["findings"] = len(findings)
         if "grades" in sections:
-            grades = list(read_rows(top / "grades.parquet", GRADES))
+            grades = list(read_rows(top / GRADES_FILE, GRADES))
             write_grades(site, grades, [asdict(line) for line in accuracy_table(grades)], tasks)
             counts["grades"] = len(grades)
         if sections != ["programs"]:
@@ -58,7 +58,7 @@ def write_report(folder: str | PathLike[str]) -> Summary:
 
 def _findings(top: Path) -> list[Path]:
     """The audit's, and the specifications that graded answers proved unsatisfiable."""
-    return [top / name for name in (FINDINGS_FILE, "refutations.parquet") if (top / name).is_file()]
+    return [top / name for name in (FINDINGS_FILE, REFUTATIONS_FILE) if (top / name).is_file()]
 
 
 def _sections(top: Path) -> list[str]:
@@ -69,7 +69,7 @@ def _sections(top: Path) -> list[str]:
         "programs": manifest.is_lift_output(top),
         "tasks": is_dataset(top),
         "findings": bool(_findings(top)),
-        "grades": (top / "grades.parquet").is_file(),
+        "grades": (top / GRADES_FILE).is_file(),
     }
     if not any(held.values()):
         raise VcotError("holds nothing to report", str(top), remedy)

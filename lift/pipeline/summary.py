@@ -1,10 +1,12 @@
 """What a command gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lift.errors import VcotError
+
+_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,7 @@ class Summary:
 
     command: str
     done: int
-    counts: Mapping[str, int | float] = field(default_factory=dict)
+    counts: Mapping[str, int] = field(default_factory=dict)
     failures: tuple[VcotError, ...] = ()
     outputs: tuple[Path, ...] = ()
     notes: tuple[str, ...] = ()
@@ -29,3 +31,8 @@ class Summary:
         if not self.done:
             return 2
         return 1 if self.failures or self.found_errors else 0
+
+
+def first_few(names: Sequence[str]) -> str:
+    """The start of a list, for a note."""
+    return ", ".join(names[:_NAMED]) + ", ..." * (len(names) > _NAMED)

@@ -15,7 +15,7 @@ class Column:
     """A column of a table that the browser sorts and filters. A `facet` gets a menu of its values."""
 
     title: str
-    style: str = "text"  # text, number, code or badge
+    style: str = "text"  # text, number, code, badge or details
     facet: bool = False
 
 
