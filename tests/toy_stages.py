@@ -28,17 +28,6 @@ def moody(item):
     return item.upper()
 
 
-def announce_once(item):
-    """Hangs the first time that it sees the folder, and says there which Dask worker it runs under."""
-    number, folder = item
-    claim = Path(folder) / "claimed"
-    if number == 3 and not claim.exists():
-        claim.with_suffix(".part").write_text(str(os.getppid()))
-        claim.with_suffix(".part").replace(claim)
-        time.sleep(60)
-    return number * number
-
-
 def hang_with_a_child(report):
     child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"])
     Path(report + ".part").write_text(f"{os.getpid()} {child.pid}")

@@ -1,8 +1,8 @@
 import json
 import os
+import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -50,22 +50,24 @@ def dask(tmp_path_factory):
         yield Cluster(address, {worker.pid: worker for worker in workers})
 
 
-def test_a_cluster_writes_the_same_bytes_as_this_machine(dask, demo_runs, tmp_path):
-    inputs = [demo_runs / name for name in ("running_max", "seating", "triangle")]
-    remote = Runner(scheduler=dask.address, cache=False)
-    assert lift_programs(inputs, tmp_path / "remote", verify=False, runner=remote).status == 0
-    lift_programs(inputs, tmp_path / "local", verify=False, runner=Runner(0))
+def test_a_cluster_that_loses_a_worker_writes_the_same_bytes_as_this_machine(dask, demo_runs, tmp_path):
+    killed = []
+    with distributed.Client(dask.address, set_as_default=False) as client:
+        pids = client.run(os.getpid)
+
+        def kill_a_busy_worker(label, finished, total):
+            if 0 < finished < total and not killed:
+                busy = [address for address, jobs in client.processing().items() if jobs]
+                for address in busy[:1]:
+                    killed.append(dask.workers[pids[address]])
+                    killed[0].kill()
+
+        remote = Runner(scheduler=dask.address, cache=False, progress=kill_a_busy_worker)
+        summary = lift_programs([demo_runs], tmp_path / "remote", verify=False, runner=remote)
+    assert [worker.wait() for worker in killed] == [-signal.SIGKILL]
+    assert (summary.failures, summary.done) == ((), len(list(demo_runs.iterdir())))
+    lift_programs([demo_runs], tmp_path / "local", verify=False, runner=Runner(0))
     assert contents(tmp_path / "remote") == contents(tmp_path / "local")
-
-
-def test_the_job_of_a_killed_worker_is_done_by_the_other(dask, tmp_path):
-    items = [(number, (number, str(tmp_path))) for number in range(8)]
-    results = Runner(scheduler=dask.address, cache=False).map(toy_stages.announce_once, items, label="test")
-    with ThreadPoolExecutor() as threads:
-        done = threads.submit(list, results)
-        eventually(lambda: (tmp_path / "claimed").exists() or done.done())
-        dask.workers[int((tmp_path / "claimed").read_text())].kill()
-        assert done.result() == [(number, number * number) for number in range(8)]
 
 
 def test_a_worker_with_other_code_computes_nothing(dask, monkeypatch):
