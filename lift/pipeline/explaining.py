@@ -9,6 +9,7 @@ from pathlib import Path
 from lift import limits
 from lift.errors import VcotError
 from lift.files import read_text
+from lift.pipeline.gathering import gather
 from lift.pipeline.recording import VerusOptions, runs_of
 from lift.pipeline.runner import Runner
 from lift.render.notes import Citation, Note
@@ -18,7 +19,6 @@ from lift.smt.proof import Proof
 from lift.smt.replay import Replay
 from lift.smt.terms import subterms
 from lift.verus.encoding import normalize
-from lift.verus.inputs import find_inputs
 from lift.verus.obligations import Obligation, Unit, read_units
 from lift.verus.programs import Program
 from lift.verus.runs import UNKNOWN_VERSION, Log, Run
@@ -50,7 +50,7 @@ def explain_proofs(
         raise VcotError(
             "a saved proof belongs to one query", str(path), "Give that query's .smt2 file instead"
         )
-    items, failures = find_inputs([path])
+    items, failures = gather([path])
     lines: list[str] = []
     for _, run in runs_of(items, VerusOptions(tuple(flags)), Runner(jobs=0)):
         try:
@@ -75,9 +75,8 @@ def _lift_log(path: Path, line: int | None, saved: Path | None) -> Lifting:
 
     def fit(unit: Unit) -> tuple[bool, int]:
         parts = {h.term for obligation in unit.obligations for h in obligation.hypotheses}
-        return any(obligation.goal in stated for obligation in unit.obligations), len(parts & stated) - len(
-            parts - stated
-        )
+        has_goal = any(obligation.goal in stated for obligation in unit.obligations)
+        return has_goal, len(parts & stated) - len(parts - stated)
 
     best = max(units, key=fit)
     if not fit(best)[0]:

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from lift.smt.replay import replay
@@ -63,3 +65,9 @@ def test_a_wrong_proof_is_refused(vcot, log, tmp_path, text, message):
     done = vcot("explain", log, "--proof", tmp_path / "saved")
     assert done.status == 2
     assert message in " ".join(done.stderr.split())
+
+
+def test_a_search_skips_what_lift_wrote(vcot, demo_runs, tmp_path, no_verus):
+    shutil.copytree(demo_runs / "triangle", tmp_path / "triangle")
+    assert vcot("lift", tmp_path, "--out", tmp_path / "out", "--jobs", 0).status == 0
+    assert vcot("explain", tmp_path).status == 0
