@@ -7,6 +7,7 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
+from lift.audit.case import Subject
 from lift.audit.checks import NAMES
 from lift.audit.examine import NOT_CHECKED, examine
 from lift.audit.table import FINDINGS, FINDINGS_FILE, finding_row
@@ -55,21 +56,26 @@ def audit_inputs(
         return Summary("audit", 0, failures=tuple(failures) or (VcotError("there is nothing to audit"),))
     stage = partial(examine, with_verus=tools is not None, only=tuple(checks) or NAMES)
     tally = _Tally()
-    items = tally.counted(_with_originals(subjects, originals, total == 1, tally))
+    compared = _with_originals(subjects, originals, total == 1, tally)
+    items = (((named, len(s.tasks) if isinstance(s, Subject) else 0), s) for named, s in compared)
     with output(Path(out), "audit") as files, table_writer(files.path(FINDINGS_FILE), FINDINGS) as table:
-        for named, result in runner.map(
+        for (named, tasks), result in runner.map(
             stage, items, label="audit", total=total, tools=tools, keep=lambda r: r.settled
         ):
             if isinstance(result, VcotError):
                 failures.append(named.placed(result))
                 continue
             tally.programs += 1
+            tally.tasks += tasks
             for finding in result.findings:
                 row = finding_row(named.program, named.files.get(finding.place.file, named.program), finding)
                 table.append(row)
                 tally.findings[finding.severity, finding.check] += 1
                 if on_finding:
                     on_finding(row)
+        if not tally.programs:
+            files.abandon()
+            return Summary("audit", 0, failures=tuple(failures))
     notes = tally.notes(has_verus=tools is not None, wanted_verus=verify)
     has_errors = any(severity == "error" for severity, _ in tally.findings)
     return Summary(
@@ -88,11 +94,6 @@ class _Tally:
         self.programs = self.tasks = 0
         self.findings: Counter[tuple[str, str]] = Counter()
         self.without_original: list[str] = []
-
-    def counted(self, subjects: Iterator[Found]) -> Iterator[Found]:
-        for named, subject in subjects:
-            self.tasks += 0 if isinstance(subject, VcotError) else len(subject.tasks)
-            yield named, subject
 
     def counts(self) -> dict[str, int]:
         counts = {"programs audited": self.programs} | ({"tasks audited": self.tasks} if self.tasks else {})

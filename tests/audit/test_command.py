@@ -145,6 +145,14 @@ def test_a_bad_input_does_not_stop_the_others(vcot, programs, tmp_path, no_verus
     assert {row["program"] for row in rows(tmp_path)} == {"specs"}
 
 
+def test_an_audit_of_nothing_usable_keeps_the_earlier_findings(programs, tmp_path):
+    lift.audit_inputs([programs / "specs.rs"], tmp_path, verify=False, runner=HERE)
+    earlier = rows(tmp_path)
+    (tmp_path / "binary.rs").write_bytes(b"\xff\xfe\x00")
+    assert lift.audit_inputs([tmp_path / "binary.rs"], tmp_path, verify=False, runner=HERE).status == 2
+    assert rows(tmp_path) == earlier != []
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [(["--check", "typo"], "no such check"), (["--against", "nowhere"], "no such file")],
