@@ -27,7 +27,10 @@ def export_dataset(dataset: str | PathLike[str], out: str | PathLike[str]) -> Su
                     written.add(name)
                     files.write(name, text)
         if not count:
-            raise VcotError("holds no task", str(dataset), "Give a folder that `vcot mask` wrote")
+            if not failures:
+                raise VcotError("holds no task", str(dataset), "Give a folder that `vcot mask` wrote")
+            files.abandon()
+            return Summary("export", 0, failures=tuple(failures))
         if index:
             files.write(INDEX, index_text(index))
     return Summary(

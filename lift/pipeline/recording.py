@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -47,16 +47,17 @@ def record_programs(
     """Run Verus on each program, and keep its sources, logs, flags and versions in `out/<program>/`."""
     items, failures = gather([Path(path) for path in inputs], without=[Path(out)])
     verus = VerusOptions(tuple(flags), tuple(modules), function)
-    return record_inputs(items, failures, Path(out), verus, runner)[0]
+    summary, _ = record_inputs(items, Path(out), verus, runner)
+    return replace(summary, failures=(*failures, *summary.failures))
 
 
 def record_inputs(
-    items: Sequence[Input], failed: Sequence[VcotError], out: Path, verus: VerusOptions, runner: Runner
+    items: Sequence[Input], out: Path, verus: VerusOptions, runner: Runner
 ) -> tuple[Summary, list[Input]]:
     """Also returns the runs that it wrote."""
     if items:
         find_toolchain()
-    failures, runs, flags = list(failed), [], verus.all_flags
+    failures, runs, flags = [], [], verus.all_flags
     counts: Counter[str] = Counter({"programs recorded": 0})
     for item, run in _recorded(items, flags, runner):
         try:

@@ -102,23 +102,23 @@ def _stages(recipe: Recipe, source: _Source, out: Path, seed: int, runner: Runne
         asked = {} if has_output else asdict(verus)
         match stage:
             case "record":
-                summary, items = record_inputs(items, failures, out / "runs", verus, runner)
-                failures, verus = [], VerusOptions()
-                yield summary
+                summary, items = record_inputs(items, out / "runs", verus, runner)
+                verus = VerusOptions()
             case "lift":
-                yield lift_inputs(items, failures, out, verus, runner, **options)
+                summary = lift_inputs(items, (), out, verus, runner, **options)
             case "mask":
-                yield mask_programs(subjects, out, runner=runner, **asked, **credit, **options)
+                summary = mask_programs(subjects, out, runner=runner, **asked, **credit, **options)
             case "regenerate":
-                yield regenerate_published(
-                    _paths(recipe, source.folder)[0], out, runner=runner, **credit, **options
-                )
+                org = _paths(recipe, source.folder)[0]
+                summary = regenerate_published(org, out, runner=runner, **credit, **options)
             case "export":
-                yield export_dataset(out, out / "export")
+                summary = export_dataset(out, out / "export")
             case "audit":
-                yield audit_inputs(subjects, out, runner=runner, **asked, **options)
+                summary = audit_inputs(subjects, out, runner=runner, **asked, **options)
             case "report":
-                yield write_report(out)
+                summary = write_report(out)
+        yield replace(summary, failures=(*failures, *summary.failures))
+        failures = []
         has_output = has_output or stage != "record"
 
 

@@ -7,6 +7,7 @@ import re
 import subprocess
 import tarfile
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -88,7 +89,9 @@ def _unpack(archive: Path) -> Path:
             try:
                 with tarfile.open(archive) as tar:
                     tar.extractall(scratch / "tree", filter="data")
-            except (tarfile.TarError, lzma.LZMAError, EOFError):
+            except (tarfile.TarError, lzma.LZMAError, zlib.error, EOFError, OSError) as error:
+                if isinstance(error, OSError) and error.errno:  # gzip and bzip2 give damaged data no number.
+                    raise
                 remedy = "Unpack it yourself, and give the folder"
                 raise VcotError("is not a whole tar archive of plain files", str(archive), remedy) from None
             _publish(scratch / "tree", folder)

@@ -1,4 +1,5 @@
 import subprocess
+import tarfile
 from pathlib import Path
 
 import polars as pl
@@ -143,3 +144,24 @@ def test_exclude_and_a_seeded_sample_choose_the_programs(tmp_path):
         for size, seed in [(2, 0), (3, 0), (2, 1)]
     )
     assert len(two) == len(other) == 2 and two != other and two < three < everything
+
+
+@pytest.mark.parametrize("stage", ["mask", "audit"])
+def test_an_input_that_is_no_program_is_reported_once(tmp_path, stage):
+    (tmp_path / "join.rs").write_text(demo("join"))
+    (tmp_path / "r.toml").write_text(f'path = "."\ninputs = ["*.*"]\nstages = ["{stage}", "report"]')
+    first, last = run_recipe(tmp_path / "r.toml", tmp_path / "out", runner=Runner(0))
+    assert [failure.place for failure in first.failures] == [str(tmp_path / "r.toml")]
+    assert (first.status, last.status) == (1, 0)
+
+
+@pytest.mark.parametrize("kind", ["gz", "bz2"])
+def test_an_archive_that_is_damaged_inside_is_blamed(tmp_path, kind):
+    archive = tmp_path / f"programs.tar.{kind}"
+    (tmp_path / "numbers").write_text(str(list(range(60_000))))
+    with tarfile.open(archive, f"w:{kind}", compresslevel=1) as tar:
+        tar.add(tmp_path / "numbers", "numbers")
+    data = archive.read_bytes()
+    archive.write_bytes(data[: len(data) // 2] + b"\xff" * 20_000)
+    with pytest.raises(VcotError, match="not a whole tar archive"):
+        open_source(str(archive), None)

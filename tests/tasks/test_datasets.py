@@ -91,6 +91,9 @@ def test_a_task_without_ground_truth_fails_alone(tmp_path: Path) -> None:
     failures: list[VcotError] = []
     assert len(list(read_tasks(tmp_path / "files", failures))) == count
     assert [failure.problem for failure in failures] == ["has no ground truth"]
+    (tmp_path / "files/org/p.rs").unlink()
+    summary = export_dataset(tmp_path / "files", tmp_path / "more")
+    assert (summary.status, len(summary.failures)) == (2, count + 1)
 
 
 def test_a_crate_shares_its_files(tmp_path: Path) -> None:
