@@ -31,6 +31,7 @@ LEMMA = lemma("lemma_prefix_grows")
 #: The empty answer verifies without a leap, so only its steps tell.
 EASY = lemma("first_is_small")
 BODY = task_of([cut for cut in BLOCKS.bodies if cut.function == "clamp"], "whole/codeproof/exam_codeproof")
+WHOLE = task_of([*BLOCKS.bodies, *(each.body for each in BLOCKS.lemmas)], "whole/codeproof/exam_codeproof")
 
 
 def answer(task: Task, *fills: str, helpers: str = "") -> str:

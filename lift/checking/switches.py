@@ -147,7 +147,8 @@ class Board:
     def _ask(self, script: str) -> str:
         said = self._solver.ask(script)
         if "(error" in said and "canceled" not in said:
-            raise VcotError(f"Z3 cannot read the query: {said.strip().splitlines()[0]}", self._place)
+            problem = f"Z3 cannot read the query: {said.strip().splitlines()[0]}"
+            raise VcotError(problem, self._place, "Record it again, with a Verus release that vcot supports")
         return said
 
 

@@ -49,11 +49,12 @@ def audit_inputs(
     failures: list[VcotError] = []
     originals = Originals(Path(against)) if against is not None else None
     tools = verus_versions() if verify else None
-    subjects, total = find_subjects(
-        [Path(path) for path in inputs], narrowed(flags, modules, function), tools is not None, failures
-    )
+    paths = [Path(path) for path in inputs]
+    subjects, total = find_subjects(paths, narrowed(flags, modules, function), tools is not None, failures)
     if not total:
-        return Summary("audit", 0, failures=tuple(failures) or (VcotError("there is nothing to audit"),))
+        place, remedy = ", ".join(map(str, paths)), "Give programs, runs or a dataset with tasks"
+        empty = VcotError("there is nothing to audit", place, remedy)
+        return Summary("audit", 0, failures=tuple(failures) or (empty,))
     stage = partial(examine, with_verus=tools is not None, only=tuple(checks) or NAMES)
     tally = _Tally()
     compared = _with_originals(subjects, originals, total == 1, tally)

@@ -50,9 +50,11 @@ def mask_programs(
     folder, paths = Path(out), [Path(path) for path in inputs]
     lifts = list(dict.fromkeys(top.resolve() for path in paths if (top := lift_output_at(path))))
     found, failures = gather([path for path in paths if not lift_output_at(path)])
+    place = ", ".join(map(str, paths))
     total = len(found) + sum(map(count_lifted, lifts))
     if not total:
-        return Summary("mask", 0, failures=tuple(failures) or (VcotError("there is no program to mask"),))
+        empty = VcotError("there is no program to mask", place, "Give programs, or what `vcot lift` wrote")
+        return Summary("mask", 0, failures=tuple(failures) or (empty,))
     tools = verus_versions() if verify else None
     checks = tools is not None
     stage = partial(mask, seed=seed, verify=checks, whole=whole)
@@ -77,7 +79,7 @@ def mask_programs(
                 dataset.leave_out(left)
     if not dataset.counts:
         remedy = "Give programs with invariants, assertions or lemmas, or run `vcot lift` on them first"
-        nothing = failures or [VcotError("no task is worth solving", ", ".join(map(str, paths)), remedy)]
+        nothing = failures or [VcotError("no task is worth solving", place, remedy)]
         return Summary("mask", 0, dataset.figures(), tuple(nothing))
     notes = dataset.notes()
     if not checks:

@@ -4,7 +4,11 @@ import json
 
 import polars as pl
 import pytest
-from exams import EASY, STEPS, TEXT
+from exams import EASY, STEPS, TEXT, WHOLE
+
+import lift
+from lift.audit.table import FINDINGS
+from lift.tables import read_rows
 
 
 @pytest.fixture
@@ -44,6 +48,45 @@ def test_unknown_repeated_and_missing_ids_are_reported(vcot, dataset, tmp_path):
     assert "62.5%" in done.stdout
     grades = pl.read_parquet(tmp_path / "out" / "grades.parquet")
     assert grades.select("sample", "level").rows() == [(0, 3), (1, 1), (2, None)]
+
+
+@pytest.mark.verus
+def test_a_refuted_specification_is_one_finding_until_no_answer_refutes_it(dataset, tmp_path):
+    (dataset / WHOLE.task_id).parent.mkdir(parents=True)
+    (dataset / f"{WHOLE.task_id}.rs").write_text(WHOLE.source)
+    proof = "proof fn unsatisfiable_stuck(n: u8) requires n > 9, n < 5 ensures false { }"
+    refuting = TEXT.replace("} // verus!", f"{proof}\n}} // verus!")
+    path = tmp_path / "out/refutations.parquet"
+
+    def graded(*texts):
+        rows = ({"task_id": WHOLE.task_id, "answer": text, "sample": n} for n, text in enumerate(texts))
+        (tmp_path / "answers.jsonl").write_text("\n".join(map(json.dumps, rows)))
+        return lift.grade_answers(dataset, tmp_path / "answers.jsonl", path.parent, runner=lift.Runner(0))
+
+    summary = graded(refuting, refuting)
+    assert (summary.status, summary.counts["specifications proved unsatisfiable"]) == (0, 1)
+    assert path in summary.outputs
+    assert list(read_rows(path, FINDINGS)) == [
+        {
+            "subject": WHOLE.task_id,
+            "program": "exam",
+            "file": "exam.rs",
+            "task_id": WHOLE.task_id,
+            "function": "stuck",
+            "line": TEXT[: TEXT.index("fn stuck")].count("\n") + 1,
+            "check": "unsatisfiable",
+            "severity": "error",
+            "message": "no arguments meet its preconditions",
+            "evidence": "an answer proves it, and Verus accepts the proof",
+            "proof": proof,
+            "proof_checked": True,
+            "remedy": "Correct the specification",
+        }
+    ]
+    lift.write_report(path.parent)
+    assert "no arguments meet its preconditions" in (path.parent / "report/findings.html").read_text()
+    assert graded(TEXT).status == 0
+    assert not path.exists()
 
 
 @pytest.mark.verus

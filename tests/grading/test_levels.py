@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from exams import BLOCKS, EASY, INVARIANT, STEPS, TEXT, answer, lemma, task_of, with_proof
+from exams import BLOCKS, EASY, INVARIANT, STEPS, TEXT, WHOLE, answer, lemma, task_of, with_proof
 
 from lift.checking.assess import empty_fills, needs_answer, telling_gaps
 from lift.errors import LimitError
@@ -115,7 +115,6 @@ def test_a_fault_is_not_a_wrong_answer(monkeypatch):
     assert (found.level, found.reason) == (None, "not graded: exam.rs: Verus took more than 300 s")
 
 
-WHOLE = task_of([*BLOCKS.bodies, *(each.body for each in BLOCKS.lemmas)], "whole/codeproof/exam_codeproof")
 REFUTATIONS = """
 proof fn unsatisfiable_stuck(n: u8) requires n > 9, n < 5 ensures false { }
 proof fn unsatisfiable_clamp(xs: &Vec<u32>, cap: u32) requires cap < 0 ensures false { }
