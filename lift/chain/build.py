@@ -51,7 +51,10 @@ def _attempt(request: Request, ground: Ground, equations: Equations, *, hopeful:
     scope = _scope(request, ground, equations, set(shown), hopeful=hopeful)
     uses = scope.needed(shown, goal) if shown else []
     planner = Planner()
-    steps = planner.prove(scope, goal, _prepared(scope, uses, goal, hopeful=hopeful)) if uses else []
+    prepared = _prepared(scope, uses, goal, hopeful=hopeful) if uses else []
+    if prepared and {use.formula for use in prepared} != {use.formula for use in uses or ()}:
+        prepared = planner.needed(scope, prepared, goal)
+    steps = planner.prove(scope, goal, prepared)
     closing = None if uses is None else scope.support(goal, scope.later)
     if closing is None:
         closing = scope.support(goal, scope.later | {use.formula: use for use in shown})

@@ -148,7 +148,9 @@ class _Extraction:
     def skolemize(self, occurrences: Sequence[_Occurrence]) -> None:
         """Give each quantifier Z3's Skolem terms for it. No term may serve two quantifiers."""
         offers = []
-        for node in self.proof.skolemizations():
+        for node in self.proof.skolemizations:
+            if all(occurrence.quantifier.qid != node.quantifier.qid for occurrence in occurrences):
+                continue
             constants = {t: skolem_origin(t.op) for t in subterms(node.body) if t.op in self.symbols}
             terms = {
                 o[0]: t for t, o in constants.items() if o and o[1] == node.quantifier.qid and not t.args

@@ -1,16 +1,16 @@
 """Entailment between formulas, with every quantified subformula read as an uninterpreted atom."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from lift.errors import LimitError, VcotError
 from lift.limits import CHAIN_CHECKS
 from lift.smt.script import Query
-from lift.smt.solver import Solver, SolverFailure, limited
+from lift.smt.solver import Standby, limited
 from lift.smt.sorts import Rank, Sorts, declaration
-from lift.smt.terms import Binder, Term, app, fold, negate, outside_binders, rebuild, spell, variable
+from lift.smt.terms import TRUE, Binder, Term, app, fold, negate, outside_binders, rebuild, spell, variable
 
 _RLIMIT = 2_000_000
-_INLINE_CHARACTERS = 120
+_INLINE_CHARACTERS = 240
 
 
 class Abstraction:
@@ -68,49 +68,49 @@ class Abstraction:
 class Ground:
     """Answers for one query. Each formula gets a switch, so a question is one `check-sat-assuming`."""
 
-    def __init__(self, query: Query, sorts: Sorts) -> None:
+    def __init__(self, query: Query, sorts: Sorts, solver: Standby) -> None:
         self.sorts = sorts
         self.abstract = Abstraction(sorts)
-        self._solver: Solver | None = None
+        self._solver = solver
         self._checks = 0
         self._pending: list[str] = []
         self._preamble = [
-            "(set-option :produce-unsat-cores true)",
+            "(reset)(set-option :produce-unsat-cores true)(set-option :model false)",
             *(c.text for c in query.commands if c.head == "set-option" and "case_split" not in c.subject),
+            "(set-option :smt.relevancy 0)",
             *(c.text for c in sorts.declarations),
             "(push)",
         ]
-        self._texts: dict[Term, str] = {}
+        self._is_loaded = False
+        #: Each term's text, and the commands that define the names in it.
+        self._texts: dict[Term, tuple[str, tuple[str, ...]]] = {}
+        self._defined: set[str] = set()
         self._switches: dict[Term, str] = {}
-        self._predicates: set[str] = set()
+        self._formulas: dict[str, Term] = {}
+        #: For each claim, premises that gave it and premises that did not. They settle many later questions.
+        self._enough: dict[Term, list[frozenset[Term]]] = {}
+        self._too_few: dict[Term, list[frozenset[Term]]] = {}
 
     def restart(self, symbols: Mapping[str, Rank]) -> None:
         """Forget the formulas so far, and declare the symbols that a proof made up."""
-        self._texts, self._switches, self._predicates = {}, {}, set()
+        self._switches, self._formulas, self._defined = {}, {}, set()
+        self._enough, self._too_few = {}, {}
         self._pending, self._checks = ["(pop)(push)"], 0
         for symbol, rank in symbols.items():
             self.sorts.add(symbol, rank)
             self._pending.append(declaration(symbol, rank))
 
-    def close(self) -> None:
-        if self._solver is not None:
-            self._solver.close()
-        self._solver = None
+    def entails(self, premises: Collection[Term], claim: Term) -> bool:
+        return self._core(premises, claim) is not None
 
-    def entails(self, premises: Iterable[Term], claim: Term) -> bool:
-        return self._check([self._switch(premise) for premise in (*premises, negate(claim))])
-
-    def core(self, premises: Iterable[Term], claim: Term) -> list[Term] | None:
+    def core(self, premises: Collection[Term], claim: Term) -> list[Term] | None:
         """Some of the premises that imply the claim, in their order; None if all of them do not."""
-        switches = {premise: self._switch(premise) for premise in premises}
-        if not self._check([*switches.values(), self._switch(negate(claim))]):
-            return None
-        used = set(self._ask("(get-unsat-core)").strip("()\n ").split())
-        return [premise for premise, switch in switches.items() if switch in used]
+        used = self._core(premises, claim)
+        return None if used is None else list(dict.fromkeys(filter(used.__contains__, premises)))
 
     def fewest(self, fixed: Sequence[Term], optional: Sequence[Term], claim: Term) -> list[Term] | None:
         """A set of the optional premises from which none can be left out. Later ones are dropped first."""
-        core = self.core([*fixed, *optional], claim)
+        core = self._core([*fixed, *optional], claim)
         if core is None:
             return None
         given = set(fixed)
@@ -118,47 +118,59 @@ class Ground:
         for candidate in kept[::-1]:
             if candidate in kept:
                 rest = [premise for premise in kept if premise is not candidate]
-                if (core := self.core([*fixed, *rest], claim)) is not None:
+                if (core := self._core([*fixed, *rest], claim)) is not None:
                     kept = [premise for premise in rest if premise in core]
         return kept
 
-    def _check(self, switches: list[str]) -> bool:
-        self._pending.append(limited(f"(check-sat-assuming ({' '.join(switches)}))", _RLIMIT))
-        script, self._pending = "\n".join(self._pending), []
+    def _core(self, premises: Collection[Term], claim: Term) -> frozenset[Term] | None:
+        given = frozenset(premises)
+        for known in self._enough.get(claim, ()):
+            if known <= given:
+                return known
+        if claim is TRUE:
+            return frozenset()
+        if any(given <= known for known in self._too_few.get(claim, ())):
+            return None
+        switches = self._switches
+        used = self._check([switches.get(f) or self._switch(f) for f in (*premises, negate(claim))])
+        if used is None:
+            self._too_few.setdefault(claim, []).append(given)
+            return None
+        core = given.intersection(map(self._formulas.__getitem__, used))
+        self._enough.setdefault(claim, []).append(core)
+        return core
+
+    def _check(self, switches: list[str]) -> list[str] | None:
+        """The switches of an unsat core. Asking for one that is not there costs less than a second turn."""
         self._checks += 1
         if self._checks > CHAIN_CHECKS:
             raise LimitError(f"it takes more than {CHAIN_CHECKS:,} checks")
-        answer = self._ask(script).strip()
-        if answer not in ("sat", "unsat", "unknown") and "canceled" not in answer:
-            raise VcotError(f"Z3 did not take a formula: {answer.splitlines()[0]}")
-        return answer == "unsat"
-
-    def _ask(self, script: str) -> str:
-        """A solver that fails is replaced at the next `restart`."""
-        if self._solver is None:
-            self._solver = Solver()
-            script = "\n".join([*self._preamble, script])
-        try:
-            return self._solver.ask(script)
-        except SolverFailure:
-            self._solver = None
-            raise
+        check = limited(f"(check-sat-assuming ({' '.join(switches)}))", _RLIMIT)
+        script = [*(() if self._is_loaded else self._preamble), *self._pending, check, "(get-unsat-core)"]
+        self._pending, self._is_loaded = [], False  # it stays so if the solver fails, and is replaced
+        verdict, _, core = self._solver.ask("\n".join(script)).partition("\n")
+        self._is_loaded = True
+        if verdict not in ("sat", "unsat", "unknown") and "canceled" not in verdict:
+            raise VcotError(f"Z3 did not take a formula: {verdict}")
+        return core.strip("()\n ").split() if verdict == "unsat" else None
 
     def _switch(self, formula: Term) -> str:
-        switch = self._switches.get(formula)
-        if switch is None:
-            text = fold(self.abstract(formula), self._spell, self._texts)
-            switch = self._switches[formula] = f"s%{len(self._switches)}"
-            self._pending.append(f"(declare-const {switch} Bool)(assert (=> {switch} {text}))")
+        text, definitions = fold(self.abstract(formula), self._spell, self._texts)
+        if definitions:
+            self._pending += [command for command in definitions if command not in self._defined]
+            self._defined.update(definitions)
+        switch = self._switches[formula] = f"s%{len(self._switches)}"
+        self._formulas[switch] = formula
+        self._pending.append(f"(declare-const {switch} Bool)(assert (=> {switch} {text}))")
         return switch
 
-    def _spell(self, term: Term, args: list[str]) -> str:
-        if term.op.startswith(("forall%", "exists%")) and term.op not in self._predicates:
-            self._predicates.add(term.op)
-            self._pending.append(declaration(term.op, self.sorts.rank(term.op) or Rank((), "Bool")))
-        text = spell(term, args)
-        if len(text) <= _INLINE_CHARACTERS or not args:
-            return text
-        name = f"t%{len(self._texts)}"
-        self._pending.append(f"(define-fun {name} () {self.sorts.of(term)} {text})")
-        return name
+    def _spell(self, term: Term, below: list[tuple[str, tuple[str, ...]]]) -> tuple[str, tuple[str, ...]]:
+        text = spell(term, [inner for inner, _ in below])
+        definitions = [command for _, commands in below for command in commands]
+        if term.op.startswith(("forall%", "exists%")):
+            definitions.append(declaration(term.op, self.sorts.rank(term.op) or Rank((), "Bool")))
+        if len(text) > _INLINE_CHARACTERS and below:
+            name = f"t%{len(self._texts)}"
+            definitions.append(f"(define-fun {name} () {self.sorts.of(term)} {text})")
+            text = name
+        return text, tuple(dict.fromkeys(definitions))

@@ -4,11 +4,12 @@ The equations go into a congruence closure, and each class takes its cheapest me
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Protocol
 
 from lift.chain.equations import Equation
 from lift.smt.sorts import COMPARISONS, CONNECTIVES, Sorts
-from lift.smt.terms import PATTERN, Binder, Term, Variable, fold, outside_binders, rebuild, subterms
+from lift.smt.terms import PATTERN, Binder, Term, Variable, fold, rebuild, subterms
 from lift.verus.encoding import unwrapped
 
 Named = tuple[float, Term]
@@ -42,11 +43,18 @@ class Namer:
         self._sorts = sorts
         self._bound = frozenset(bound)
         self._type_symbols: dict[str, bool] = {}
-        pairs = list(dict.fromkeys(equations))
-        self._graph = _Closure(pairs, self._children)
-        self._wider = _Closure([*pairs, *stated], self._children) if stated else self._graph
-        self._best = self._cheapest()
+        self._equations = list(dict.fromkeys(equations))
+        self._stated = stated
+        self._best: dict[Term, Named | None] = {}
         self._names: dict[bool, dict[Term, Named | None]] = {True: {}, False: {}}
+
+    @cached_property
+    def _graph(self) -> "_Closure":
+        return _Closure(self._equations, self._children)
+
+    @cached_property
+    def _wider(self) -> "_Closure":
+        return _Closure([*self._equations, *self._stated], self._children) if self._stated else self._graph
 
     def name(self, term: Term, *, shorten: bool = True, keep: Collection[Term] = ()) -> Term | None:
         """An equal term that can be written. Without `shorten`, parts that already can are left alone.
@@ -61,7 +69,7 @@ class Namer:
             ):
                 return own
             roots = (self._graph.class_of(twin) for twin in (part, *self._wider.twins(part)))
-            options = (own, *(self._best.get(root) for root in roots if root))
+            options = (own, *(self._cheapest(root) for root in roots if root))
             return min(filter(None, options), key=lambda named: named[0], default=None)
 
         found = fold(term, combine, {} if keep else self._names[shorten], self._inside)
@@ -81,7 +89,7 @@ class Namer:
         )
 
     def _children(self, term: Term) -> Sequence[Term]:
-        return () if term in self._bound else outside_binders(term)
+        return () if term in self._bound or isinstance(term, Binder) else term.args
 
     def _inside(self, term: Term) -> Sequence[Term]:
         return () if term in self._bound or self._is_type(term) else term.args
@@ -97,27 +105,42 @@ class Namer:
         if self._is_type(term):
             return 0.0, term
         cost = 0.0 if isinstance(term, Binder) or term.op == PATTERN else self._vocabulary.cost(term)
-        parts = [part for part in below if part is not None]
-        if cost is None or len(parts) < len(term.args):
+        if cost is None or len(below) < len(term.args):
             return None
-        return cost + sum(price for price, _ in parts), rebuild(term, [part for _, part in parts])
+        args = []
+        for part in below:
+            if part is None:
+                return None
+            cost += part[0]
+            args.append(part[1])
+        return cost, rebuild(term, args)
 
-    def _cheapest(self) -> dict[Term, Named]:
-        best: dict[Term, Named] = {}
-        find = self._graph.find
-        members = [(t, find(t), [find(arg) for arg in self._children(t)]) for t in self._graph.terms]
-        tried: dict[Term, list[Named | None]] = {}
-        changed = True
-        while changed:
-            changed = False
-            for term, root, below in members:
-                parts = [best.get(arg) for arg in below]
-                if tried.get(term) == parts:
-                    continue
-                tried[term], found = parts, self._assemble(term, parts)
-                if found and (root not in best or found[0] < best[root][0]):
-                    best[root], changed = found, True
-        return best
+    def _cheapest(self, start: Term) -> Named | None:
+        """The best spelling of a class. Only the classes that its members are made of are looked at."""
+        best, graph = self._best, self._graph
+        if start not in best:
+            classes, members = [start], []
+            best[start] = None
+            for root in classes:
+                for index, term in graph.members[root]:
+                    below = [graph.roots[arg] for arg in self._inside(term) if not isinstance(term, Binder)]
+                    members.append((index, term, root, below))
+                    for other in below:
+                        if other not in best:
+                            best[other] = None
+                            classes.append(other)
+            members.sort()
+            tried: dict[Term, list[Named | None]] = {}
+            changed = True
+            while changed:
+                changed = False
+                for _, term, root, below in members:
+                    parts = [best[arg] for arg in below]
+                    if tried.get(term) != parts:
+                        tried[term], found, known = parts, self._assemble(term, parts), best[root]
+                        if found and (known is None or found[0] < known[0]):
+                            best[root], changed = found, True
+        return best[start]
 
 
 class _Closure:
@@ -125,41 +148,39 @@ class _Closure:
 
     def __init__(self, equations: Sequence[Equation], children: Callable[[Term], Sequence[Term]]) -> None:
         self._children = children
-        self.terms = list(subterms(*(side for pair in equations for side in pair), children=children))
-        self._parent = {term: term for term in self.terms}
         self._classes: dict[Term, Term | None] = {}
-        applications = [term for term in self.terms if children(term)]
+        terms = list(subterms(*(side for pair in equations for side in pair), children=children))
+        #: The term that stands for each one's class, and the numbered members of each class.
+        self.roots = roots = {term: term for term in terms}
+        self.members = {term: [(index, term)] for index, term in enumerate(terms)}
+        applications = [term for term in terms if term.args and children(term)]
+        self._applications: dict[tuple[object, ...], list[Term]] = {}
         pending = list(equations)
-        while True:
+        while pending:
             for left, right in pending:
-                self._parent[self.find(left)] = self.find(right)
-            self._applications: dict[tuple[str, tuple[Term | None, ...]], list[Term]] = {}
+                self._merge(roots[left], roots[right])
+            self._applications, pending = {}, []
             for term in applications:
-                self._applications.setdefault((term.op, tuple(map(self.find, term.args))), []).append(term)
-            groups = self._applications.values()
-            pending = [
-                (term, first)
-                for first, *rest in groups
-                for term in rest
-                if self.find(term) is not self.find(first)
-            ]
-            if not pending:
-                break
+                twins = self._applications.setdefault((term.op, *map(roots.__getitem__, term.args)), [])
+                twins.append(term)
+                if roots[twins[0]] is not roots[term]:
+                    pending.append((term, twins[0]))
 
-    def find(self, term: Term) -> Term:
-        parent = self._parent
-        while parent[term] is not term:
-            parent[term] = parent[parent[term]]
-            term = parent[term]
-        return term
+    def _merge(self, left: Term, right: Term) -> None:
+        if left is not right:
+            if len(self.members[left]) > len(self.members[right]):
+                left, right = right, left
+            for member in self.members.pop(left):
+                self.roots[member[1]] = right
+                self.members[right].append(member)
 
     def twins(self, term: Term) -> list[Term]:
         """The applications of the same function to equal arguments."""
-        return self._applications.get((term.op, tuple(map(self.class_of, self._children(term)))), [])
+        return self._applications.get((term.op, *map(self.class_of, self._children(term))), [])
 
     def class_of(self, term: Term) -> Term | None:
         def combine(part: Term, below: list[Term | None]) -> Term | None:
-            twins = [part] if part in self._parent else self._applications.get((part.op, tuple(below)))
-            return self.find(twins[0]) if twins else None
+            twins = [part] if part in self.roots else self._applications.get((part.op, *below))
+            return self.roots[twins[0]] if twins else None
 
-        return fold(term, combine, self._classes, self._children)
+        return self.roots.get(term) or fold(term, combine, self._classes, self._children)

@@ -28,10 +28,13 @@ class Planner:
     _insides: dict[Step, Scope] = field(default_factory=dict)
 
     def prove(self, scope: Scope, goal: Term, uses: Sequence[Use]) -> list[Step]:
-        """Steps after which the goal follows in the scope, which they are added to."""
+        """Steps after which the goal follows in the scope, which they are added to.
+
+        None of the uses can be left out, as after `needed`.
+        """
         steps: list[Step] = []
         settled: list[Step] = []
-        pending = self._needed(scope, uses, goal) if uses else []
+        pending = list(uses)
         while pending:
             self._made += 1
             if self._made > _MAX_STEPS:
@@ -49,12 +52,12 @@ class Planner:
             pending = [other for other in pending if other is not use]
             if made and made[-1].kind in (Kind.FORALL, Kind.WITNESS):
                 settled.append(made[-1])
-                pending = self._needed(scope, pending, goal)
+                pending = self.needed(scope, pending, goal)
             if pending:
                 steps = self._concluded(scope, steps, settled, last=False)
         return self._concluded(scope, steps, settled, last=True)
 
-    def _needed(self, scope: Scope, uses: Sequence[Use], goal: Term) -> list[Use]:
+    def needed(self, scope: Scope, uses: Sequence[Use], goal: Term) -> list[Use]:
         needed = scope.needed(uses, goal)
         if needed is None:
             self.gaps.append("the proof's instances do not give the goal")
@@ -149,7 +152,7 @@ class Planner:
 
     def _split(self, scope: Scope, goal: Term, pending: list[Use]) -> list[Step] | None:
         if len(groups := _independent(scope, goal, pending)) > 1:
-            return [step for group in groups for step in self.prove(scope, group, pending)]
+            return [s for part in groups for s in self.prove(scope, part, self.needed(scope, pending, part))]
         condition = split_condition(scope, pending, goal) if scope.depth < _MAX_DEPTH else None
         if condition is None:
             return None
@@ -158,7 +161,7 @@ class Planner:
         for assumption in (condition, negate(condition)):
             inner = scope.inside([assumption], in_case=True)
             side = Step(Kind.CASE, assumption, guards=(assumption,), first_side=sides[0] if sides else None)
-            side.children = self.prove(inner, goal, pending)
+            side.children = self.prove(inner, goal, self.needed(inner, pending, goal))
             sides.append(side)
             new = (fact for fact in inner.facts if fact not in scope.facts and fact is not assumption)
             learnt |= {implies(assumption, fact): inner.facts[fact] for fact in new}

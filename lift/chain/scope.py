@@ -34,8 +34,17 @@ class Setting:
     shorthands: Sequence[Equation] = ()
     #: Whether to state what holds in a branch without splitting on it.
     ignore_branches: bool = False
+    _namers: dict[object, Namer] = field(default_factory=dict)
 
-    def namer(self, hypotheses: Iterable[Hypothesis], bound: Iterable[Term], *extra: Equation) -> Namer:
+    def namer(self, hypotheses: Sequence[Hypothesis], bound: Collection[Term], *extra: Equation) -> Namer:
+        key = (tuple(hypotheses), frozenset(bound), extra, tuple(self.wanted), tuple(self.shorthands))
+        if key not in self._namers:
+            self._namers[key] = self._namer(hypotheses, bound, extra)
+        return self._namers[key]
+
+    def _namer(
+        self, hypotheses: Iterable[Hypothesis], bound: Iterable[Term], extra: Sequence[Equation]
+    ) -> Namer:
         found, stated = [*extra, *self.shorthands], []
         for hypothesis in hypotheses:
             stated += self.equations.stated(hypothesis)

@@ -1,5 +1,6 @@
 """The far side of an executor: runs one stage on one item, in a process that dies with its driver."""
 
+import gc
 import os
 import pickle
 import shutil
@@ -17,6 +18,9 @@ from lift.errors import VcotError
 
 GRACE_SECONDS = 2.0
 """How long a worker that is told to stop has to stop its solvers itself."""
+
+_YOUNG_OBJECTS = 100_000
+"""Terms are many and long-lived, so at Python's default of 700 the collector takes a tenth of the time."""
 
 
 class StageError(VcotError):
@@ -60,6 +64,7 @@ def serve(channel: int, lifeline: int, scratch: str) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     threading.Thread(target=_watch, args=(lifeline, scratch), daemon=True).start()
     os.set_inheritable(channel, False)
+    gc.set_threshold(_YOUNG_OBJECTS)
     try:
         with Connection(channel) as connection:
             while True:

@@ -161,9 +161,10 @@ class Printer:
         previous = TRUE
         for part in (part for part in parts if not _is_given(part)):
             rising = previous.op in ("<", "<=") and part.op in ("<", "<=")
-            if rising and previous.args[1] is part.args[0] and not ends_with_cast(self.text(part.args[0])):
-                last = comparison(self.expr(part.args[0]), part.op, self.expr(part.args[1])).text
-                tail = last[last.index(f" {part.op} ", len(self.expr(part.args[0]).text) - 1) :]
+            middle = self.expr(part.args[0]) if rising and previous.args[1] is part.args[0] else None
+            if middle and not ends_with_cast(value(middle).text):
+                last = comparison(middle, part.op, self.expr(part.args[1])).text
+                tail = last[last.index(f" {part.op} ", len(middle.text) - 1) :]
                 written[-1] = Expr(written[-1].text + tail, Level.COMPARE, BOOL)
             else:
                 written.append(self.expr(part))

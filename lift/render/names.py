@@ -112,6 +112,7 @@ class Names:
         #: The snapshots that have been written since this was last cleared.
         self.used: dict[Snapshot, None] = {}
         self._costs: dict[str, float | None] = {}
+        self._sayable: dict[tuple[object, ...], bool] = {}
         self._raw: dict[str, str] = {}
         self._flags: dict[Term, tuple[str, Snapshot]] = {}
         self._ways: dict[str, tuple[str, tuple[Block, Statement] | None]] = {}
@@ -270,6 +271,12 @@ class Names:
         return {"name": 1.0, "result": 1.0, "old": 2.0}.get(way)
 
     def can_say(self, term: Term, bound: Mapping[Term, tuple[Binder, Variable]]) -> bool:
+        key = (term, len(self._flags), *bound.items())
+        if key not in self._sayable:
+            self._sayable[key] = self._can_say(term, bound)
+        return self._sayable[key]
+
+    def _can_say(self, term: Term, bound: Mapping[Term, tuple[Binder, Variable]]) -> bool:
         printer = self.printer.with_names({})
         try:
             for skolem, (quantifier, variable) in bound.items():

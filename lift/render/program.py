@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -17,7 +17,7 @@ from lift.render.places import Layout
 from lift.render.proving import Prover, prove
 from lift.render.query import Context, Outcome, QueryLifter
 from lift.smt.replay import Replay
-from lift.smt.solver import Solver, SolverFailure
+from lift.smt.solver import SolverFailure, Standby
 from lift.smt.terms import smtlib
 from lift.verus.encoding import unknown_terms
 from lift.verus.obligations import Unit, read_units
@@ -135,12 +135,11 @@ def lift_queries(
     lifting, shelf = Lifting(run), Shelf()
     read_sst = cache(Sst)
     again: list[tuple[Sst | None, list[Outcome], list[Replay]]] = []
-    with Solver() as checker:
+    with closing(Standby()) as planner, closing(Standby()) as checker:
 
         def context(sst: Sst | None) -> Context:
-            return Context(
-                sst, Axioms(), lifting.quote, checker, shelf, lifting.certificates if certificates else None
-            )
+            kept = lifting.certificates if certificates else None
+            return Context(sst, Axioms(), lifting.quote, planner, checker, shelf, kept)
 
         for log in run.logs:
             sst = read_sst(log.sst, f"{log.name}-sst.vir") if log.sst is not None else None
@@ -183,14 +182,14 @@ def _lift_query(
     paths = Paths(unit.path if text else "", text, lifting.owner_of)
     order = sorted(zip(outcomes, replays, strict=True), key=lambda pair: _number(pair[0]))
     lifting.warn_of(unit)
-    with QueryLifter(unit, context, layout, paths) as lifter:
-        for outcome, result in order:
-            with lifting.containing(outcome):
-                lifter.plan(outcome, result)
-        lifting.passages += lifter.snapshots()
-        for planned in lifter.planned:
-            with lifting.containing(planned.outcome):
-                lifting.passages += list(lifter.write(planned))
+    lifter = QueryLifter(unit, context, layout, paths)
+    for outcome, result in order:
+        with lifting.containing(outcome):
+            lifter.plan(outcome, result)
+    lifting.passages += lifter.snapshots()
+    for planned in lifter.planned:
+        with lifting.containing(planned.outcome):
+            lifting.passages += list(lifter.write(planned))
 
 
 def _number(outcome: Outcome) -> int:

@@ -28,7 +28,7 @@ from lift.render.statements import write_steps
 from lift.render.syntax import Expr, Unsayable
 from lift.render.writer import Writer, link_names
 from lift.smt.replay import Replay
-from lift.smt.solver import Solver
+from lift.smt.solver import Standby
 from lift.smt.sorts import Sorts
 from lift.smt.terms import Term
 from lift.verus.obligations import Obligation, Unit
@@ -60,8 +60,9 @@ class Context:
     sst: Sst | None
     axioms: Axioms
     quote: Quote
-    #: Checks certificates.
-    checker: Solver
+    #: One solver puts steps in order. Another, with none of the query's options, checks certificates.
+    planner: Standby
+    checker: Standby
     shelf: Shelf
     #: Takes the certificates, by the id of their step or obligation, if they are wanted.
     certificates: dict[str, str] | None = None
@@ -83,7 +84,7 @@ class QueryLifter:
         self.paths = paths
         self.declarations = Declarations(layout) if isinstance(layout, Layout) else None
         self.sorts = Sorts(unit.query.commands)
-        self.ground = Ground(unit.query, self.sorts)
+        self.ground = Ground(unit.query, self.sorts, context.planner)
         self.equations = Equations(context.axioms, self.sorts)
         certifier = Certifier(self.sorts, self.ground.abstract)
         self.writer = Writer(unit.function, certifier, context.checker, context.quote, context.certificates)
@@ -91,12 +92,6 @@ class QueryLifter:
         self._abbreviations: dict[object, tuple[dict[Term, Expr], list[Note]]] = {}
         self.planned: list[Planned] = []
         self._names: dict[Place | None, Names] = {}
-
-    def __enter__(self) -> "QueryLifter":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.ground.close()
 
     def plan(self, outcome: Outcome, replay: Replay) -> None:
         if replay.proof is None:

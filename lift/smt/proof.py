@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lift.errors import ParseError
-from lift.smt.reader import to_term
-from lift.smt.sexpr import TOKEN, Sexpr, read
+from lift.smt.reader import parse_term, to_term
+from lift.smt.sexpr import TOKEN, Sexpr, end_of, read
 from lift.smt.terms import Binder, Term, fold
 
 _RULES = [
@@ -138,11 +138,11 @@ class Proof:
 
     def instantiations(self) -> Iterator[Instantiation]:
         for match in re.finditer(r"\(_ quant-inst ", self.text):
-            rule, end = self._expression(match.start())
-            position = self._quantifier_position(end)
+            rule = self._expression(match.start())
+            position = self._quantifier_position(match.start() + len(rule))
             if position is None:
                 continue
-            values = [self._term(value) for value in rule[2:]]
+            values = self._term(rule.replace("_ ", "", 1)).args
             names, at = [], self.text.index("(", position + 1) + 1
             while found := _VARIABLE.match(self.text, at):
                 names.append(found[1])
@@ -150,22 +150,25 @@ class Proof:
             bindings = dict(zip(names, values, strict=False))
             yield Instantiation(self._node_at(match.start()), self._qid(position), bindings, position)
 
-    def skolemizations(self) -> Iterator[Skolemization]:
+    @cached_property
+    def skolemizations(self) -> list[Skolemization]:
+        found = []
         for match in re.finditer(r"\(sk ", self.text):
-            match self._term(self._expression(match.end())[0]).args:
+            match self._term(self._expression(match.end())).args:
                 case (left, body):
                     quantifier = left.args[0] if left.op == "not" else left
                     if isinstance(quantifier, Binder):
-                        yield Skolemization(self._node_at(match.start()), quantifier, body)
+                        found.append(Skolemization(self._node_at(match.start()), quantifier, body))
+        return found
 
     def quantifier(self, instantiation: Instantiation) -> Term:
         """The quantifier of an instantiation, as Z3 had rewritten it."""
-        return self._term(self._expression(instantiation.position)[0])
+        return self._term(self._expression(instantiation.position))
 
     def declarations(self) -> list[Sexpr]:
         """The `declare-fun`s of the symbols that Z3 made up."""
         starts = re.finditer(r"\(declare-fun ", self.text[: self.text.find("(proof")])
-        return [self._expression(start.start())[0] for start in starts]
+        return [read(self._expression(start.start()), self.place)[0] for start in starts]
 
     @cached_property
     def _definitions(self) -> dict[str, int]:
@@ -195,44 +198,36 @@ class Proof:
                 return match[1].strip("|")
         return ""
 
-    def _expression(self, position: int) -> tuple[Sexpr, int]:
-        depth = 0
-        for match in TOKEN.finditer(self.text, position):
-            depth += (match[0] == "(") - (match[0] == ")")
-            if depth <= 0:
-                return read(self.text[position : match.end()], self.place)[0], match.end()
-        raise ParseError("the proof ends inside an expression", self.place)
+    def _expression(self, position: int) -> str:
+        """The text of the first expression from a position on."""
+        token = TOKEN.search(self.text, position)
+        end = token and (end_of(self.text, token.start()) if token[0] == "(" else token.end())
+        if not token or not end:
+            raise ParseError("the proof ends inside an expression", self.place)
+        return self.text[token.start() : end]
 
-    def _term(self, node: Sexpr) -> Term:
+    def _term(self, text: str) -> Term:
         """The term of an expression, once the names that it uses are defined."""
-        opened: dict[str, Sexpr] = {}
-        todo = _outer_names(node)
+        opened: dict[str, str] = {}
+        todo = [] if text in self._terms else _outer_names(text)
         while todo:
             name = todo[-1]
             if name in self._terms or name not in self._definitions:
                 todo.pop()
             elif name in opened:
-                self._terms[todo.pop()] = to_term(opened[name], self.place, self._terms)
+                self._terms[todo.pop()] = parse_term(opened[name], self.place, self._terms)
             else:
-                opened[name] = self._expression(self._definitions[name])[0]
+                opened[name] = self._expression(self._definitions[name])
                 todo += [inner for inner in _outer_names(opened[name]) if inner not in opened]
-        return to_term(node, self.place, self._terms)
+        if text not in self._terms:
+            self._terms[text] = parse_term(text, self.place, self._terms)
+        return self._terms[text]
 
 
-def _outer_names(node: Sexpr) -> list[str]:
+def _outer_names(text: str) -> list[str]:
     """The shared names that an expression uses and does not bind itself."""
-    used, bound, todo = [], set(), [node]
-    while todo:
-        match todo.pop():
-            case str(atom):
-                if _SHARED.fullmatch(atom):
-                    used.append(atom)
-            case ["let", [[str(name), value]], body]:
-                bound.add(name)
-                todo += [value, body]
-            case items:
-                todo += items
-    return [name for name in used if name not in bound]
+    bound = set(_LET.findall(text))
+    return [name for name in _SHARED.findall(text) if name not in bound]
 
 
 def _premises(term: Term) -> tuple[Term, ...]:

@@ -1,7 +1,7 @@
 """Turn S-expressions into terms, without recursion."""
 
-from collections.abc import Callable, Generator, Mapping
-from typing import TypeAlias, cast
+from collections.abc import Callable, Generator, Iterator, Mapping
+from typing import TypeAlias
 
 from lift.errors import ParseError
 from lift.smt.sexpr import Sexpr, read, write
@@ -9,13 +9,16 @@ from lift.smt.terms import PATTERN, Term, app, binder, variable
 
 #: A computation that asks for the terms of subexpressions, and ends with its own.
 _Reading: TypeAlias = Generator[Sexpr, Term, Term]
+_Application: TypeAlias = tuple[str, Iterator[Sexpr], list[Term]]
+
+_KEYWORDS = frozenset(["let", "forall", "exists", "lambda", "!", "_", "as"])
 
 
-def parse_term(text: str, place: str = "") -> Term:
+def parse_term(text: str, place: str = "", names: Mapping[str, Term] | None = None) -> Term:
     nodes = read(text, place)
     if len(nodes) != 1:
         raise ParseError(f"expected one term, found {len(nodes)}", place)
-    return to_term(nodes[0], place)
+    return to_term(nodes[0], place, names)
 
 
 def to_term(
@@ -40,28 +43,49 @@ class _Reader:
     def term(self, root: Sexpr) -> Term:
         if isinstance(root, str):
             return self.atom(root)
-        stack = [self.compound(root)]
+        # A frame is an application with the arguments read so far, or the reading of a binding form.
+        stack: list[_Application | _Reading] = [self.compound(root)]
+        scopes, outer = self.scopes, self.outer
         result: Term | None = None
-        while True:
+        while stack:
+            frame = stack[-1]
+            if isinstance(frame, tuple):
+                op, rest, args = frame
+                if result is not None:
+                    args.append(result)
+                for item in rest:
+                    if not isinstance(item, str):
+                        stack.append(self.compound(item))
+                        result = None
+                        break
+                    args.append(bound[-1] if (bound := scopes.get(item)) else outer.get(item) or app(item))
+                else:
+                    stack.pop()
+                    result = app(op, *args)
+                continue
             try:
-                wanted = next(stack[-1]) if result is None else stack[-1].send(result)
+                wanted = next(frame) if result is None else frame.send(result)
             except StopIteration as finished:
                 stack.pop()
-                result = cast(Term, finished.value)
-                if not stack:
-                    return result
+                result = finished.value
                 continue
             if isinstance(wanted, str):
                 result = self.atom(wanted)
             else:
                 stack.append(self.compound(wanted))
                 result = None
+        assert result is not None
+        return result
 
     def atom(self, name: str) -> Term:
         bound = self.scopes.get(name)
         return bound[-1] if bound else self.outer.get(name) or app(name)
 
-    def compound(self, node: list[Sexpr]) -> _Reading:
+    def compound(self, node: list[Sexpr]) -> _Application | _Reading:
+        items = iter(node)
+        head = next(items, "!")
+        if isinstance(head, str) and head not in _KEYWORDS:
+            return head, items, []
         match node:
             case ["let", list(bindings), body]:
                 return self.let(self.pairs(bindings), body)
@@ -71,8 +95,13 @@ class _Reader:
                 return self.let([], body)
             case [] | ["let" | "forall" | "exists" | "!", *_]:
                 raise ParseError(f"not a term: {write(node)[:80]}", self.place)
+            case ["_" | "as", *_]:
+                return write(node), iter(()), []
+            case [["_", "quant-inst", *indices], *rest]:
+                # The indices of this rule are terms, so they become arguments, ahead of the conclusion.
+                return "quant-inst", iter([*indices, *rest]), []
             case _:
-                return self.application(node)
+                return write(head), items, []
 
     def pairs(self, bindings: list[Sexpr]) -> list[tuple[str, Sexpr]]:
         found = []
@@ -81,19 +110,6 @@ class _Reader:
                 raise ParseError(f"not a binding: {write(binding)[:80]}", self.place)
             found.append((binding[0], binding[1]))
         return found
-
-    def application(self, node: list[Sexpr]) -> _Reading:
-        head, *rest = node
-        if head in ("_", "as"):
-            return app(write(node))
-        if isinstance(head, list) and head[:2] == ["_", "quant-inst"]:
-            # The indices of this rule are terms, so they become arguments, ahead of the conclusion.
-            rest = [*head[2:], *rest]
-            head = "quant-inst"
-        args = []
-        for item in rest:
-            args.append(self.atom(item) if isinstance(item, str) else (yield item))
-        return app(head if isinstance(head, str) else write(head), *args)
 
     def let(self, bindings: list[tuple[str, Sexpr]], body: Sexpr) -> _Reading:
         values = []

@@ -7,10 +7,10 @@ from functools import cached_property
 
 from lift.errors import ParseError
 from lift.smt.reader import to_term
-from lift.smt.sexpr import QUOTED, Sexpr, read
+from lift.smt.sexpr import Sexpr, end_of, read
 from lift.smt.terms import Term
 
-_STRUCTURE = re.compile(rf'[()]|;[^\n]*|{QUOTED}|["|]', re.S)
+_GAP = re.compile(r"[\ufeff \t\r\n]*(?=(;.*)?)")
 _HEAD = re.compile(r"\(\s*([^\s()]*)\s*([^\s()]*)")
 _REMEDY = "The file is cut short or damaged: record the run again"
 
@@ -63,37 +63,24 @@ class Query:
 
 def commands(text: str, place: str = "") -> Iterator[Command]:
     """The top-level expressions of SMT-LIB, AIR or SST text."""
-    depth = start = end = 0
-    line, counted = 1, 0
+    end, line = 0, 1
     comments: list[str] = []
-    for match in _STRUCTURE.finditer(text):
-        token = match[0]
-        if token == "(" and depth:
-            depth += 1
-        elif token == ")" and depth > 1:
-            depth -= 1
-        elif token == ")" and depth:
-            depth, end = 0, match.end()
-            head = _HEAD.match(text, start)
-            assert head is not None
-            yield Command(head[1], head[2], text[start:end], tuple(comments), f"{place}:{line}")
-            comments = []
-        elif not depth:
-            start = match.start()
-            line, counted = line + text.count("\n", counted, start), start
-            if token[0] not in "(;" or text[end:start].strip("\ufeff \t\r\n"):
-                raise ParseError("there is text outside any command", f"{place}:{line}", _REMEDY)
-            if token == "(":
-                depth = 1
-            else:
-                comments.append(token.lstrip(";").strip())
-                end = match.end()
-        elif token in '"|':
-            break
-    if depth:
-        raise ParseError("a command is never closed", f"{place}:{line}", _REMEDY)
-    if text[end:].strip("\ufeff \t\r\n"):
-        raise ParseError("there is text outside any command", f"{place}:{line}", _REMEDY)
+    while gap := _GAP.match(text, end):
+        start = gap.end()
+        line += text.count("\n", end, start)
+        if start == len(text):
+            return
+        where = f"{place}:{line}"
+        if text[start] == ";":
+            end = start + len(comment := gap[1])
+            comments.append(comment.lstrip(";").strip())
+        elif head := _HEAD.match(text, start):
+            if not (end := end_of(text, start) or 0):
+                raise ParseError("a command is never closed", where, _REMEDY)
+            yield Command(head[1], head[2], text[start:end], tuple(comments), where)
+            line, comments = line + text.count("\n", start, end), []
+        else:
+            raise ParseError("there is text outside any command", where, _REMEDY)
 
 
 def queries(text: str, place: str = "") -> list[Query]:

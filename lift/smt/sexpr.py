@@ -12,6 +12,27 @@ QUOTED = r'"(?:[^"\\]|\\.)*"|\|[^|]*\|'
 TOKEN = re.compile(rf'[()]|[^\s()";|]+|{QUOTED}|;[^\n]*|["|]', re.S)
 
 
+def _group(depth: int) -> str:
+    return rf'\((?:[^()";|]++|{_group(depth - 1) if depth else "(?!)"})*+\)'
+
+
+# A shallow list without quotes or comments is passed over in one step, which most lists are.
+_STRUCTURE = re.compile(rf'{_group(12)}|[()]|;[^\n]*|{QUOTED}|["|]', re.S)
+
+
+def end_of(text: str, start: int) -> int | None:
+    """Where the list that opens at `start` ends; None if it never does."""
+    depth = 0
+    for match in _STRUCTURE.finditer(text, start):
+        token = match[0]
+        depth += (token == "(") - (token == ")")
+        if token in '"|':
+            break
+        if not depth:
+            return match.end()
+    return None
+
+
 def read(text: str, place: str = "") -> list[Sexpr]:
     """Read all the expressions of a text. Atoms keep their quotes; comments are left out."""
     current: list[Sexpr] = []

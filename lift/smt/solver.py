@@ -1,11 +1,9 @@
 """Z3 in a process that can be killed."""
 
-import ctypes
+import fcntl
 import os
 import select
-import signal
 import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from functools import cache
@@ -17,7 +15,6 @@ from lift.errors import VcotError
 from lift.limits import SOLVER_MEMORY_MB, SOLVER_OUTPUT_BYTES, SOLVER_SECONDS
 
 _DONE = b"vcot:done\n"
-_PR_SET_PDEATHSIG = 1
 
 
 class SolverFailure(VcotError):
@@ -46,14 +43,21 @@ class Solver:
     """A conversation in SMT-LIB with a fresh Z3. Use it in a `with` block."""
 
     def __init__(self, command: Sequence[str] | None = None) -> None:
-        self._process = subprocess.Popen(
-            command or [str(z3_path()), "-in", f"-memory:{SOLVER_MEMORY_MB}"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            bufsize=0,
-            preexec_fn=_die_with_parent if sys.platform == "linux" else None,
-        )
+        # If we are killed, the system closes the lifeline, and the SIGIO that tells the solver ends it.
+        # A `preexec_fn` could arrange the same, but forces a full `fork` of this large process.
+        watched, lifeline = os.pipe()
+        self._lifeline = os.fdopen(lifeline, "wb")
+        with os.fdopen(watched, "rb"):
+            self._process = subprocess.Popen(
+                command or [str(z3_path()), "-in", f"-memory:{SOLVER_MEMORY_MB}"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                bufsize=0,
+                pass_fds=[watched],
+            )
+            fcntl.fcntl(watched, fcntl.F_SETOWN, self._process.pid)
+            fcntl.fcntl(watched, fcntl.F_SETFL, os.O_ASYNC)
         assert self._process.stdin is not None and self._process.stdout is not None
         self._pipes = (self._process.stdin, self._process.stdout)
         os.set_blocking(self._pipes[0].fileno(), False)
@@ -90,7 +94,7 @@ class Solver:
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
-        for pipe in self._pipes:
+        for pipe in (*self._pipes, self._lifeline):
             pipe.close()
 
     def __enter__(self) -> "Solver":
@@ -102,9 +106,20 @@ class Solver:
         self.close()
 
 
-_libc = ctypes.CDLL(None)
+class Standby:
+    """One Z3 for many small conversations. It starts at the first question, and again after a failure."""
 
+    def __init__(self) -> None:
+        self._solver: Solver | None = None
 
-def _die_with_parent() -> None:
-    """Have the kernel end the solver if we are killed before we can."""
-    _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    def ask(self, script: str) -> str:
+        self._solver = self._solver or Solver()
+        try:
+            return self._solver.ask(script)
+        except SolverFailure:
+            self._solver = None
+            raise
+
+    def close(self) -> None:
+        if self._solver:
+            self._solver.close()

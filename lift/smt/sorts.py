@@ -56,6 +56,8 @@ class Sorts:
         return found
 
     def of(self, term: Term) -> str:
+        if (rank := self._ranks.get(term.op)) and not isinstance(term, Variable):
+            return rank.result
         while term.op == "ite" or (term.op in ARITHMETIC and term.args):
             term = term.args[-1]
         if isinstance(term, Variable):

@@ -5,8 +5,8 @@ dicts and lists of terms, never over sets, or the output will differ from run to
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
-from weakref import WeakValueDictionary
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary, ref
 
 T = TypeVar("T")
 
@@ -77,16 +77,35 @@ def _open_args(term: Term) -> Sequence[Term]:
     return term.args if term.free else ()
 
 
-_applications: WeakValueDictionary[tuple[str, tuple[Term, ...]], Term] = WeakValueDictionary()
+_Key = tuple[str, tuple[Term, ...]]
+
+
+class _Entry(ref[Term]):
+    __slots__ = ("key",)
+    key: _Key
+
+
+# A `WeakValueDictionary` would do the same, and take three times as long over the commonest operation.
+_applications: dict[_Key, _Entry] = {}
 _variables: WeakValueDictionary[tuple[str, str], Variable] = WeakValueDictionary()
 _binders: WeakValueDictionary[tuple[object, ...], Binder] = WeakValueDictionary()
 
 
 def app(op: str, *args: Term) -> Term:
-    term = _applications.get((op, args))
+    key = op, args
+    entry = _applications.get(key)
+    term = entry and entry()
     if term is None:
-        term = _applications[op, args] = Term(op, args)
+        term = Term(op, args)
+        entry = _applications[key] = _Entry(term, _forget)
+        entry.key = key
     return term
+
+
+def _forget(entry: Any, table: dict[_Key, _Entry] = _applications) -> None:
+    """It also runs while Python shuts down, when the module's names are gone."""
+    if table.get(entry.key) is entry:
+        del table[entry.key]
 
 
 def variable(name: str, sort: str) -> Variable:
@@ -143,9 +162,19 @@ def fold(
 def subterms(*roots: Term, children: Callable[[Term], Sequence[Term]] | None = None) -> Iterator[Term]:
     """Every distinct subterm, children first."""
     seen: dict[Term, None] = {}
-    for root in roots:
-        fold(root, lambda _term, _below: None, seen, children)
-    return iter(seen)
+    stack: list[tuple[Term, Iterator[Term]]] = [(TRUE, iter(roots))]
+    while True:
+        for child in stack[-1][1]:
+            if child not in seen:
+                if further := children(child) if children else child.args:
+                    stack.append((child, iter(further)))
+                    break
+                seen[child] = None
+        else:
+            term = stack.pop()[0]
+            if not stack:
+                return iter(seen)
+            seen[term] = None
 
 
 def outside_binders(term: Term) -> Sequence[Term]:
@@ -186,6 +215,8 @@ def implies(premise: Term, conclusion: Term) -> Term:
 
 def conjuncts(term: Term) -> list[Term]:
     """The parts of a conjunction, however it nests."""
+    if term.op != "and":
+        return [] if term is TRUE else [term]
     parts = subterms(term, children=lambda part: part.args if part.op == "and" else ())
     return [part for part in parts if part.op != "and" and part is not TRUE]
 

@@ -83,7 +83,7 @@ def test_the_fast_reader_agrees_with_the_grammar_on_real_logs(case_runs):
         lambda text: Proof(text).root,
         lambda text: [
             *Proof(text).instantiations(),
-            *Proof(text).skolemizations(),
+            *Proof(text).skolemizations,
             Proof(text).declarations(),
         ],
         lambda text: list(read_units(Log("root", text, None, None), None)),
