@@ -70,6 +70,20 @@ def test_a_proof_that_a_branch_is_dead_has_its_steps(last):
     assert [grade(task, given).level for given in (text, task.source)] == [3, 1]
 
 
+def test_a_step_may_follow_from_what_a_called_lemma_ensures():
+    lemmas = """
+uninterp spec fn good(x: int) -> bool;
+#[verifier::external_body]
+proof fn all_good() ensures forall|x: int| good(x) { }
+proof fn one_good() ensures 1 > 0 { all_good(); assert(good(3)); }
+"""
+    text = TEXT.replace("} // verus!", lemmas + "} // verus!")
+    task = task_of([find_blocks(parse(text), "exam.rs").lemmas[-1].body], "type/lemma/exam_lemma", text)
+    found = grade(task, answer(task, with_proof(task, "all_good();")))
+    assert (found.level, found.step_recall) == (3, 1)
+    assert "good(3)" in grade(task, task.source).missing_steps
+
+
 def test_invariants_are_steps():
     found = grade(INVARIANT, answer(INVARIANT, "invariant i == out.len(), i <= xs.len(),"))
     assert (found.level, found.missing_steps) == (1, ("forall|k: int| 0 <= k < i ==> out[k] <= cap",))
