@@ -1,16 +1,29 @@
 """Entailment between formulas, with every quantified subformula read as an uninterpreted atom."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 
 from lift.errors import LimitError, VcotError
 from lift.limits import CHAIN_CHECKS
 from lift.smt.script import Query
-from lift.smt.solver import Standby, limited
-from lift.smt.sorts import Rank, Sorts, declaration
+from lift.smt.solver import SolverFailure, Standby, limited
+from lift.smt.sorts import Rank, Sorts, declaration, is_declaration
 from lift.smt.terms import TRUE, Binder, Term, app, fold, negate, outside_binders, rebuild, spell, variable
 
 _RLIMIT = 2_000_000
 _INLINE_CHARACTERS = 240
+# Arithmetic is as Verus has it. Relevancy only steers quantifiers, and there are none here.
+_OPTIONS = "".join(
+    f"(set-option :{option})"
+    for option in (
+        "produce-unsat-cores true",
+        "model false",
+        "auto_config false",
+        "smt.arith.solver 2",
+        "smt.arith.nl false",
+        "smt.relevancy 0",
+    )
+)
 
 
 class Abstraction:
@@ -65,23 +78,42 @@ class Abstraction:
         return app(self._predicates[shape], *holes)
 
 
+class Workbench:
+    """The solver that the queries of one log share. Each one's context starts with that of the one before."""
+
+    def __init__(self) -> None:
+        self._solver = Standby()
+        self._query: Query | None = None
+        self._declared = 0
+
+    def ask(self, query: Query, script: str) -> str:
+        if query is not self._query:
+            shared = query.scope or 0
+            new, own = (
+                "\n".join(command.text for command in part if is_declaration(command))
+                for part in (query.commands[self._declared : shared], query.commands[shared:])
+            )
+            script = f"{'(pop 2)' if self._query else _OPTIONS}{new}(push){own}(push){script}"
+            self._query, self._declared = query, shared
+        try:
+            return self._solver.ask(script)
+        except SolverFailure:
+            self._query, self._declared = None, 0
+            raise
+
+    def close(self) -> None:
+        self._solver.close()
+
+
 class Ground:
     """Answers for one query. Each formula gets a switch, so a question is one `check-sat-assuming`."""
 
-    def __init__(self, query: Query, sorts: Sorts, solver: Standby) -> None:
+    def __init__(self, query: Query, sorts: Sorts, bench: Workbench) -> None:
         self.sorts = sorts
         self.abstract = Abstraction(sorts)
-        self._solver = solver
+        self._ask = partial(bench.ask, query)
         self._checks = 0
         self._pending: list[str] = []
-        self._preamble = [
-            "(reset)(set-option :produce-unsat-cores true)(set-option :model false)",
-            *(c.text for c in query.commands if c.head == "set-option" and "case_split" not in c.subject),
-            "(set-option :smt.relevancy 0)",
-            *(c.text for c in sorts.declarations),
-            "(push)",
-        ]
-        self._is_loaded = False
         #: Each term's text, and the commands that define the names in it.
         self._texts: dict[Term, tuple[str, tuple[str, ...]]] = {}
         self._defined: set[str] = set()
@@ -146,10 +178,8 @@ class Ground:
         if self._checks > CHAIN_CHECKS:
             raise LimitError(f"it takes more than {CHAIN_CHECKS:,} checks")
         check = limited(f"(check-sat-assuming ({' '.join(switches)}))", _RLIMIT)
-        script = [*(() if self._is_loaded else self._preamble), *self._pending, check, "(get-unsat-core)"]
-        self._pending, self._is_loaded = [], False  # it stays so if the solver fails, and is replaced
-        verdict, _, core = self._solver.ask("\n".join(script)).partition("\n")
-        self._is_loaded = True
+        script, self._pending = "\n".join([*self._pending, check, "(get-unsat-core)"]), []
+        verdict, _, core = self._ask(script).partition("\n")
         if verdict not in ("sat", "unsat", "unknown") and "canceled" not in verdict:
             raise VcotError(f"Z3 did not take a formula: {verdict}")
         return core.strip("()\n ").split() if verdict == "unsat" else None

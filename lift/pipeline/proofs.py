@@ -12,7 +12,8 @@ UNSETTLED = ("timeout", "crash")
 
 def cached_proofs(unit: Unit) -> list[Replay]:
     """A query's text holds no span, so it stays the same when the lines above it move."""
-    key = cache.digest(("proofs", cache.code_version(), unit.query.text))
+    counts = [len(obligation.hypotheses) for obligation in unit.obligations]  # the SST log has a say in them
+    key = cache.digest(("proofs", cache.code_version(), unit.query.text, counts))
     if (stored := cache.load(key)) is not None:
         return list(unpack(stored))
     replays = list(prove(unit))

@@ -2,12 +2,13 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 
 from lift.chain.axioms import Axioms
+from lift.chain.ground import Workbench
 from lift.errors import VcotError
 from lift.render.edits import Editor, Passage
 from lift.render.lemmas import Shelf
@@ -21,7 +22,7 @@ from lift.smt.solver import SolverFailure, Standby
 from lift.smt.terms import smtlib
 from lift.verus.encoding import unknown_terms
 from lift.verus.obligations import Unit, read_units
-from lift.verus.runs import Run
+from lift.verus.runs import Log, Run
 from lift.verus.source import Source, parse
 from lift.verus.spans import LogSpan
 from lift.verus.sst import Signature, Sst
@@ -122,6 +123,7 @@ class Lifting:
 
 
 _QUOTED = 200
+_Proved = tuple[list[Outcome], list[Replay]]
 
 
 def lift_queries(
@@ -134,35 +136,40 @@ def lift_queries(
     """Lift the run's queries, or those that are `wanted`."""
     lifting, shelf = Lifting(run), Shelf()
     read_sst = cache(Sst)
-    again: list[tuple[Sst | None, list[Outcome], list[Replay]]] = []
-    with closing(Standby()) as planner, closing(Standby()) as checker:
+    again: list[tuple[Sst | None, list[_Proved]]] = []
+    with closing(Standby()) as checker:
 
-        def context(sst: Sst | None) -> Context:
-            kept = lifting.certificates if certificates else None
-            return Context(sst, Axioms(), lifting.quote, planner, checker, shelf, kept)
+        def lift(sst: Sst | None, queries: Iterable[_Proved]) -> Iterator[_Proved]:
+            """Lift some queries of one log, and give those with a chain that is long enough for a lemma."""
+            with closing(Workbench()) as bench:
+                kept = lifting.certificates if certificates else None
+                context = Context(sst, Axioms(), lifting.quote, bench, checker, shelf, kept)
+                for query in queries:
+                    seen = len(shelf.seen)
+                    _lift_query(lifting, context, *query)
+                    if len(shelf.seen) > seen:
+                        yield query
+
+        def proved(log: Log, sst: Sst | None) -> Iterator[_Proved]:
+            for unit in read_units(log, sst):
+                numbered = enumerate(unit.obligations, len(lifting.outcomes) + 1)
+                outcomes = [Outcome(f"o{n}", unit, obligation, "skipped") for n, obligation in numbered]
+                lifting.outcomes += outcomes
+                if outcomes and wanted(unit):
+                    yield outcomes, list(prover(unit))
 
         for log in run.logs:
             sst = read_sst(log.sst, f"{log.name}-sst.vir") if log.sst is not None else None
-            shared = context(sst)
-            for unit in read_units(log, sst):
-                first = len(lifting.outcomes) + 1
-                outcomes = [
-                    Outcome(f"o{n}", unit, o, "skipped") for n, o in enumerate(unit.obligations, first)
-                ]
-                lifting.outcomes += outcomes
-                if outcomes and wanted(unit):
-                    seen, replays = len(shelf.seen), list(prover(unit))
-                    _lift_query(lifting, shared, outcomes, replays)
-                    if len(shelf.seen) > seen:
-                        again.append((sst, outcomes, replays))
+            again.append((sst, list(lift(sst, proved(log, sst)))))
         # Only now is it known which short chains repeat. Their queries are lifted again, with lemmas.
         counts = Counter(shape for shape, _ in dict.fromkeys(shelf.seen))
-        shelf.repeated = frozenset(shape for shape, times in counts.items() if times > 1)
-        if shelf.repeated:
-            lifting.forget([outcome for _, outcomes, _ in again for outcome in outcomes])
-            shelf = Shelf(shelf.repeated)
-            for sst, outcomes, replays in again:
-                _lift_query(lifting, context(sst), outcomes, replays)
+        if repeated := frozenset(shape for shape, times in counts.items() if times > 1):
+            lifting.forget(
+                [outcome for _, queries in again for outcomes, _ in queries for outcome in outcomes]
+            )
+            shelf = Shelf(repeated)
+            for sst, queries in again:
+                list(lift(sst, queries))
     return lifting
 
 

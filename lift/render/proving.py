@@ -1,19 +1,49 @@
 """Get the proofs of a query, and try harder for those that Z3 does not find at once."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
+from lift.limits import SOLVER_RLIMIT
+from lift.smt.pruning import pruned
 from lift.smt.replay import Replay, replay
 from lift.smt.retry import retry
-from lift.verus.obligations import Unit
+from lift.verus.obligations import Obligation, Unit
+from lift.verus.slices import Slicer
 
 #: Gives the proofs of a query's obligations, in their order.
 Prover = Callable[[Unit], Iterable[Replay]]
 
 
+#: How many hypotheses near an obligation are tried, in turn, if it has more than twice as many.
+_GROWTH = 4
+_SLICES = tuple(40 * _GROWTH**n for n in range(3))
+_SLICE_RLIMIT = SOLVER_RLIMIT // 20
+
+
 def prove(unit: Unit) -> list[Replay]:
-    goals = [unit.alone(obligation) for obligation in unit.obligations]
-    results = list(replay(unit.query.text, goals))
-    return [
-        result if result.outcome in ("proved", "error") else retry(unit.query, goal) or result
-        for goal, result in zip(goals, results, strict=True)
-    ]
+    query = pruned(unit.query)
+    results = _from_slices(replace(unit, query=query))
+    left = [obligation for obligation in unit.obligations if obligation not in results]
+    goals = [unit.alone(obligation) for obligation in left]
+    for obligation, goal, result in zip(left, goals, list(replay(query.text, goals)), strict=True):
+        is_final = result.outcome in ("proved", "error")
+        results[obligation] = result if is_final else retry(unit.query, goal) or result
+    return [results[obligation] for obligation in unit.obligations]
+
+
+def _from_slices(unit: Unit) -> dict[Obligation, Replay]:
+    results: dict[Obligation, Replay] = {}
+    if unit.prover or all(len(o.hypotheses) <= 2 * _SLICES[0] for o in unit.obligations):
+        return results
+    slicer, left = Slicer(unit), list(unit.obligations)
+    tried: set[tuple[Obligation, tuple[int, ...]]] = set()
+    for size in _SLICES:
+        slices = [part for o in left if (part := (o, slicer.nearest(o, size))) not in tried]
+        tried.update(slices)
+        goals = [slicer.commands(*part) for part in slices]
+        found = replay(slicer.context.text, goals, rlimit=_SLICE_RLIMIT)
+        for (obligation, given), result in zip(slices, found, strict=True):
+            if result.proof:
+                results[obligation] = replace(result, given=given)
+        left = [o for o in left if o not in results and len(o.hypotheses) > 2 * _GROWTH * size]
+    return results

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from itertools import count
 
 from lift.chain.axioms import Axioms
@@ -11,9 +11,9 @@ from lift.chain.build import Request, build_chain, established
 from lift.chain.certificates import Certifier
 from lift.chain.equations import Equations
 from lift.chain.extract import extract
-from lift.chain.ground import Ground
+from lift.chain.ground import Ground, Workbench
 from lift.chain.lemmas import LONG, SHORTEST, shape, size
-from lift.chain.steps import Chain, Premise, Step
+from lift.chain.steps import Chain, Premise, Step, walk
 from lift.render.citations import Quote
 from lift.render.edits import Passage
 from lift.render.expressions import Printer
@@ -31,7 +31,7 @@ from lift.smt.replay import Replay
 from lift.smt.solver import Standby
 from lift.smt.sorts import Sorts
 from lift.smt.terms import Term
-from lift.verus.obligations import Obligation, Unit
+from lift.verus.obligations import Hypothesis, Obligation, Unit
 from lift.verus.sst import Sst
 
 
@@ -60,8 +60,8 @@ class Context:
     sst: Sst | None
     axioms: Axioms
     quote: Quote
-    #: One solver puts steps in order. Another, with none of the query's options, checks certificates.
-    planner: Standby
+    bench: Workbench
+    #: Checks certificates.
     checker: Standby
     shelf: Shelf
     #: Takes the certificates, by the id of their step or obligation, if they are wanted.
@@ -74,6 +74,15 @@ class Planned:
     chain: Chain
     names: Names
 
+    @cached_property
+    def established(self) -> dict[Term, Step]:
+        return established(self.chain.steps)
+
+    @cached_property
+    def rests_on(self) -> set[Hypothesis]:
+        premises = (premise for step in walk(self.chain.steps) for premise in step.premises)
+        return {premise.source for premise in premises if isinstance(premise.source, Hypothesis)}
+
 
 class QueryLifter:
     def __init__(self, unit: Unit, context: Context, layout: Layout | str, paths: Paths) -> None:
@@ -84,7 +93,7 @@ class QueryLifter:
         self.paths = paths
         self.declarations = Declarations(layout) if isinstance(layout, Layout) else None
         self.sorts = Sorts(unit.query.commands)
-        self.ground = Ground(unit.query, self.sorts, context.planner)
+        self.ground = Ground(unit.query, self.sorts, context.bench)
         self.equations = Equations(context.axioms, self.sorts)
         certifier = Certifier(self.sorts, self.ground.abstract)
         self.writer = Writer(unit.function, certifier, context.checker, context.quote, context.certificates)
@@ -98,13 +107,15 @@ class QueryLifter:
             outcome.remark = f"Z3 gave no proof: {replay.detail or replay.outcome}"
             return
         obligation = outcome.obligation
+        if replay.given is not None:
+            obligation = replace(obligation, hypotheses=tuple(obligation.hypotheses[n] for n in replay.given))
         found = extract(replay.proof, obligation, self.context.axioms)
         self.ground.restart(found.symbols)
         places: Sequence[Place | None] = [None]
         try:
             if isinstance(self.layout, str):
                 raise NoPlace(self.layout)
-            places = self.layout.places(obligation)
+            places = self.layout.places(outcome.obligation)
         except NoPlace as why:
             outcome.remark = str(why)
         attempts = []
@@ -115,7 +126,7 @@ class QueryLifter:
                 found,
                 names,
                 _known(obligation, place),
-                self.inherited(place),
+                self.inherited(place, None if replay.given is None else obligation),
                 partial(self._wants_lemma, place=place),
                 partial(self._can_write, names=names),
             )
@@ -130,16 +141,15 @@ class QueryLifter:
             names.printer = Printer(names, self.paths, self.sorts, self.context.axioms, self.context.sst)
         return self._names[place]
 
-    def inherited(self, place: Place | None) -> dict[Term, Step]:
+    def inherited(self, place: Place | None, sliced: Obligation | None) -> dict[Term, Step]:
+        """What earlier steps show at a place. A sliced obligation takes those that share a hypothesis."""
         found: dict[Term, Step] = {}
-        for earlier in self.planned if place else ():
-            if (
-                place
-                and earlier.chain.steps
-                and earlier.names.place
-                and earlier.names.place.is_visible_from(place)
-            ):
-                found |= established(earlier.chain.steps)
+        near = set(sliced.hypotheses) if sliced else None
+        for earlier in self.planned:
+            if not earlier.chain.steps or (near is not None and near.isdisjoint(earlier.rests_on)):
+                continue
+            if place and earlier.names.place and earlier.names.place.is_visible_from(place):
+                found |= earlier.established
         return found
 
     def _wants_lemma(self, steps: Sequence[Step], place: Place | None) -> bool:

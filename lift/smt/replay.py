@@ -17,6 +17,8 @@ class Replay:
     proof: Proof | None = None
     #: What the solver said, for an `error`.
     detail: str = ""
+    #: The positions of the hypotheses that the solver was given; None for all.
+    given: tuple[int, ...] | None = None
 
 
 def replay(

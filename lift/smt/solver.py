@@ -15,6 +15,8 @@ from lift.errors import VcotError
 from lift.limits import SOLVER_MEMORY_MB, SOLVER_OUTPUT_BYTES, SOLVER_SECONDS
 
 _DONE = b"vcot:done\n"
+# Half of Z3's start is page faults. The setting changes no answer, and only glibc reads it.
+_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
 
 class SolverFailure(VcotError):
@@ -55,6 +57,7 @@ class Solver:
                 stderr=subprocess.DEVNULL,
                 bufsize=0,
                 pass_fds=[watched],
+                env=_HUGE_PAGES | os.environ,
             )
             fcntl.fcntl(watched, fcntl.F_SETOWN, self._process.pid)
             fcntl.fcntl(watched, fcntl.F_SETFL, os.O_ASYNC)

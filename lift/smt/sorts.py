@@ -28,7 +28,7 @@ class Constructor:
 
 class Sorts:
     def __init__(self, commands: Iterable[Command]) -> None:
-        self.declarations = [c for c in commands if c.head.startswith(("declare-", "define-"))]
+        self.declarations = [c for c in commands if is_declaration(c)]
         self._declared = {c.subject: c for c in self.declarations}
         self._ranks: dict[str, Rank | None] = {}
 
@@ -82,6 +82,10 @@ class Sorts:
                     ranks[f"is-{name}"] = Rank((sort,), "Bool")
                     ranks |= {field: Rank((sort,), result) for field, result in fields.items()}
         return constructors, ranks
+
+
+def is_declaration(command: Command) -> bool:
+    return command.head.startswith(("declare-", "define-"))
 
 
 def rank_of(declaration: Sexpr) -> Rank | None:

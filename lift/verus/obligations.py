@@ -9,7 +9,7 @@ from functools import cache
 from lift.errors import ParseError
 from lift.smt.script import Query, commands, queries
 from lift.smt.sexpr import Sexpr
-from lift.smt.terms import Term, conjoin, implies, negate
+from lift.smt.terms import TRUE, Term, conjoin, implies, negate
 from lift.verus.air import Event, Timeline, timeline
 from lift.verus.align import Alignment, Misaligned, Origin, align, kind_of
 from lift.verus.encoding import LABEL, closure_defined, normalize, source_name, version_symbol
@@ -31,6 +31,8 @@ class Hypothesis:
     origin: Origin | None
     #: None for what holds from the start of the query.
     event: Event | None
+    #: The formula with what steers the solver left in.
+    encoded: Term = TRUE
 
     @property
     def formula(self) -> Term:
@@ -49,6 +51,8 @@ class Obligation:
     goal: Term
     hypotheses: tuple[Hypothesis, ...]
     event: Event | None
+    #: The goal with what steers the solver left in.
+    encoded: Term
 
     @property
     def origin(self) -> Origin | None:
@@ -228,7 +232,7 @@ def _obligations(query: Query, mapping: _Mapping) -> tuple[tuple[Obligation, ...
     first = len(axioms) - len(mapping.requires)
     origins = [Origin("typing", None, None)] * first + [Origin("requires", s, None) for s in mapping.requires]
     start = tuple(
-        Hypothesis(normalize(axiom, memo), (), origin if line else None, None)
+        Hypothesis(normalize(axiom, memo), (), origin if line else None, None, axiom)
         for axiom, origin in zip(axioms, origins, strict=False)
     )
     # `assert(e)` is `tmp = e; assert tmp; assume tmp`. Read `e` for `tmp`, and drop the assignment.
@@ -245,7 +249,9 @@ def _obligations(query: Query, mapping: _Mapping) -> tuple[tuple[Obligation, ...
     def hypothesis(assumption: Assumption) -> Hypothesis:
         event = line.assumed[assumption.index] if line and assumption.index >= 0 else None
         conditions = tuple(map(meaning, assumption.conditions))
-        return Hypothesis(meaning(assumption.term), conditions, event.origin if event else None, event)
+        *guards, term = (asserted.get(part, part) for part in (*assumption.conditions, assumption.term))
+        origin = event.origin if event else None
+        return Hypothesis(meaning(assumption.term), conditions, origin, event, implies(conjoin(guards), term))
 
     for term, event in zip(found.assumed, line.assumed if line else (), strict=False):
         if (
@@ -263,5 +269,6 @@ def _obligations(query: Query, mapping: _Mapping) -> tuple[tuple[Obligation, ...
             meaning(goal.term),
             start + tuple(map(hypothesis, path)),
             line.asserted[number] if line else None,
+            asserted.get(goal.term, goal.term),
         )
     return tuple(obligations[label] for label in messages if label not in off), mapping

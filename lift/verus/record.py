@@ -11,7 +11,6 @@ from pathlib import Path, PurePosixPath
 from lift.errors import LimitError, VcotError
 from lift.verus.cargo_runs import portable, run_crates
 from lift.verus.diagnostics import Diagnostic, read_diagnostics
-from lift.verus.inputs import Input
 from lift.verus.process import Budget, Finished, run_limited
 from lift.verus.programs import Program, write_program
 from lift.verus.runs import Log, Run, read_logs
@@ -81,7 +80,7 @@ def accepted(verdict: Verdict) -> Run:
         first, more = verdict.errors[0], len(verdict.errors) - 1
         problem = f"Verus rejects the program: {first.message.splitlines()[0]}"
         problem += f" (and {more} more)" if more else ""
-        raise VcotError(problem, first.place or program.root, "Only a program that verifies can be recorded")
+        raise VcotError(problem, first.place or program.root, "Give a program that verifies")
     if not verdict.run.logs:
         raise VcotError("Verus found nothing to verify", program.root, "Put the code inside `verus! { }`")
     return verdict.run
@@ -198,10 +197,3 @@ def _raise_faults(
             f"Verus stopped with status {finished.status} on {program.root}: {said}",
             remedy="Check the flags, and run Verus on the program yourself to see more",
         )
-
-
-def place_on_disk(place: str, item: Input, program: Program) -> str:
-    """Turn a place in the copy that Verus saw into one in the user's own tree."""
-    if item.kind == "crate":
-        return str(item.path / place)
-    return str(item.path.parents[len(PurePosixPath(program.root).parts) - 1] / place)

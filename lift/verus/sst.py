@@ -70,6 +70,7 @@ class Sst:
         self._signatures: dict[str, Signature] = {}
         self._checks: dict[tuple[str, str], dict[str, Sexpr]] = {}
         self._parsed_datatypes: dict[str, Datatype] = {}
+        self._resolved: dict[Type, Type] = {}
         items = re.split(r"\n\r?\n(?=\()", text)
         for item in items:
             if match := _ITEM.match(item):
@@ -143,6 +144,11 @@ class Sst:
         """A type with the associated types that the implementations fix worked out."""
         if not type_.args:
             return type_
+        if type_ not in self._resolved:
+            self._resolved[type_] = self._resolve(type_, depth)
+        return self._resolved[type_]
+
+    def _resolve(self, type_: Type, depth: int) -> Type:
         type_ = Type(type_.name, tuple(self.resolve(arg, depth) for arg in type_.args), type_.label)
         if type_.name == "projection" and depth < _MAX_PROJECTIONS:
             for pattern, value in self._projections:

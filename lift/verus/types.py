@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from lift.smt.sexpr import Sexpr
 from lift.smt.terms import Term, value_of
@@ -31,6 +32,8 @@ class Type:
     def with_parameters(self, values: Mapping[str, "Type"]) -> "Type":
         if self.name == "param":
             return values.get(self.label, self)
+        if not self.args or not values:
+            return self
         return Type(self.name, tuple(arg.with_parameters(values) for arg in self.args), self.label)
 
     def match(self, other: "Type", values: dict[str, "Type"]) -> bool:
@@ -100,6 +103,7 @@ def smt_types(args: Sequence[Term]) -> tuple[Type, ...]:
     return tuple(smt_type(base, decoration) for decoration, base in zip(args[::2], args[1::2], strict=False))
 
 
+@lru_cache(maxsize=4096)
 def smt_type(base: Term, decoration: Term | None = None) -> Type:
     if decoration is not None and decoration.op in _DECORATIONS:
         return Type(_DECORATIONS[decoration.op], (smt_type(base, decoration.args[-1]),))
