@@ -45,7 +45,10 @@ def lift(label: str, runs: Path, scratch: Path) -> Cost:
     out = scratch / "out"
     cost = vcot("lift", runs, "--no-verify", "--no-cache", "--jobs", 1, "--out", out, cache=scratch)
     obligations, steps = pl.read_parquet(out / "programs.parquet").select("obligations", "steps").sum().row(0)
-    print(f"{label:<28}{cost}  {obligations:5,} obligations {steps:5,} steps", flush=True)
+    logs = sum(path.stat().st_size for path in runs.glob("**/.verus-log/*")) / 2**20
+    print(
+        f"{label:<24}{cost} {obligations:5,} obligations {steps:5,} steps {logs:4.0f} MB of logs", flush=True
+    )
     return cost
 
 

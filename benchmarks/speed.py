@@ -1,6 +1,8 @@
 """Times `vcot lift --no-verify` beside bare Z3 printing the same proofs, then a second run and the help.
 
-python benchmarks/speed.py RUNS [--jobs 2]
+python benchmarks/speed.py RUNS [--jobs 2] [--rounds 3]
+
+The ratios are those of the median round, since a shared machine changes speed from minute to minute.
 """
 
 import argparse
@@ -64,18 +66,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", type=Path, help="a folder of recorded runs")
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         scripts, obligations = write_scripts(given.runs, scratch)
-        bare, proofs = bare_z3(scripts, given.jobs)
-        print(f"{len(scripts):,} queries, {obligations:,} obligations, {proofs:,} proofs from bare Z3")
-        print(f"bare Z3     {bare}", flush=True)
+        print(f"{len(scripts):,} queries, {obligations:,} obligations")
         lift = ("lift", given.runs, "--no-verify", "--jobs", given.jobs)
-        cold = vcot(*lift, "--out", scratch / "cold", cache=scratch / "cache")
-        print(f"cold lift   {cold}", flush=True)
-        warm = vcot(*lift, "--out", scratch / "warm", cache=scratch / "cache")
+        rounds = []
+        for number in range(given.rounds):
+            bare, proofs = bare_z3(scripts, given.jobs)
+            print(f"bare Z3     {bare}  {proofs:,} proofs", flush=True)
+            cold = vcot(*lift, "--out", scratch / f"cold{number}", cache=scratch / f"cache{number}")
+            print(f"cold lift   {cold}", flush=True)
+            rounds.append((cold.wall / bare.wall, bare, cold))
+        warm = vcot(*lift, "--out", scratch / "warm", cache=scratch / "cache0")
         print(f"second run  {warm}")
+    _, bare, cold = sorted(rounds, key=lambda round_: round_[0])[len(rounds) // 2]
     print(f"cold / bare Z3: {cold.wall / bare.wall:.2f} by wall time, {cold.cpu / bare.cpu:.2f} by CPU time")
     print(f"second / cold:  {warm.wall / cold.wall:.3f} by wall time, {warm.cpu / cold.cpu:.3f} by CPU time")
     print(f"vcot --help:    {help_seconds():.2f} s")

@@ -6,11 +6,13 @@ from functools import partial
 from lift.errors import LimitError, VcotError
 from lift.limits import CHAIN_CHECKS
 from lift.smt.script import Query
-from lift.smt.solver import SolverFailure, Standby, limited
+from lift.smt.solver import SolverFailure, Standby
 from lift.smt.sorts import Rank, Sorts, declaration, is_declaration
 from lift.smt.terms import TRUE, Binder, Term, app, fold, negate, outside_binders, rebuild, spell, variable
 
 _RLIMIT = 2_000_000
+# A limit that is in force at a `push` bounds all the work until its `pop`. One set later bounds each check.
+_UNLIMITED = "(set-option :rlimit 0)"
 _INLINE_CHARACTERS = 240
 # Arithmetic is as Verus has it. Relevancy only steers quantifiers, and there are none here.
 _OPTIONS = "".join(
@@ -93,7 +95,7 @@ class Workbench:
                 "\n".join(command.text for command in part if is_declaration(command))
                 for part in (query.commands[self._declared : shared], query.commands[shared:])
             )
-            script = f"{'(pop 2)' if self._query else _OPTIONS}{new}(push){own}(push){script}"
+            script = f"{_UNLIMITED}{'(pop 2)' if self._query else _OPTIONS}{new}(push){own}(push){script}"
             self._query, self._declared = query, shared
         try:
             return self._solver.ask(script)
@@ -121,19 +123,23 @@ class Ground:
         self._formulas: dict[str, Term] = {}
         #: For each claim, premises that gave it and premises that did not. They settle many later questions.
         self._enough: dict[Term, list[frozenset[Term]]] = {}
+        self._cores: dict[Term, list[frozenset[Term]]] = {}
         self._too_few: dict[Term, list[frozenset[Term]]] = {}
 
     def restart(self, symbols: Mapping[str, Rank]) -> None:
         """Forget the formulas so far, and declare the symbols that a proof made up."""
         self._switches, self._formulas, self._defined = {}, {}, set()
-        self._enough, self._too_few = {}, {}
-        self._pending, self._checks = ["(pop)(push)"], 0
+        self._enough, self._cores, self._too_few = {}, {}, {}
+        self._pending, self._checks = [f"{_UNLIMITED}(pop)(push)(set-option :rlimit {_RLIMIT})"], 0
         for symbol, rank in symbols.items():
             self.sorts.add(symbol, rank)
             self._pending.append(declaration(symbol, rank))
 
     def entails(self, premises: Collection[Term], claim: Term) -> bool:
-        return self._core(premises, claim) is not None
+        given = frozenset(premises)
+        if claim is TRUE or any(known <= given for known in self._enough.get(claim, ())):
+            return True
+        return self._check(premises, given, claim)
 
     def core(self, premises: Collection[Term], claim: Term) -> list[Term] | None:
         """Some of the premises that imply the claim, in their order; None if all of them do not."""
@@ -156,33 +162,31 @@ class Ground:
 
     def _core(self, premises: Collection[Term], claim: Term) -> frozenset[Term] | None:
         given = frozenset(premises)
-        for known in self._enough.get(claim, ()):
+        for known in self._cores.get(claim, ()):
             if known <= given:
                 return known
-        if claim is TRUE:
-            return frozenset()
-        if any(given <= known for known in self._too_few.get(claim, ())):
+        if not self._check(premises, given, claim):
             return None
-        switches = self._switches
-        used = self._check([switches.get(f) or self._switch(f) for f in (*premises, negate(claim))])
-        if used is None:
-            self._too_few.setdefault(claim, []).append(given)
-            return None
+        used = self._ask("(get-unsat-core)").strip("()\n ").split()
         core = given.intersection(map(self._formulas.__getitem__, used))
-        self._enough.setdefault(claim, []).append(core)
+        self._cores.setdefault(claim, []).append(core)
+        self._enough[claim][-1] = core
         return core
 
-    def _check(self, switches: list[str]) -> list[str] | None:
-        """The switches of an unsat core. Asking for one that is not there costs less than a second turn."""
+    def _check(self, premises: Collection[Term], given: frozenset[Term], claim: Term) -> bool:
+        if any(given <= known for known in self._too_few.get(claim, ())):
+            return False
         self._checks += 1
         if self._checks > CHAIN_CHECKS:
             raise LimitError(f"it takes more than {CHAIN_CHECKS:,} checks")
-        check = limited(f"(check-sat-assuming ({' '.join(switches)}))", _RLIMIT)
-        script, self._pending = "\n".join([*self._pending, check, "(get-unsat-core)"]), []
-        verdict, _, core = self._ask(script).partition("\n")
+        known = self._switches
+        switches = " ".join([known.get(f) or self._switch(f) for f in (*premises, negate(claim))])
+        script, self._pending = "\n".join([*self._pending, f"(check-sat-assuming ({switches}))"]), []
+        verdict = self._ask(script).strip()
         if verdict not in ("sat", "unsat", "unknown") and "canceled" not in verdict:
-            raise VcotError(f"Z3 did not take a formula: {verdict}")
-        return core.strip("()\n ").split() if verdict == "unsat" else None
+            raise VcotError(f"Z3 did not take a formula: {verdict.splitlines()[0]}")
+        (self._enough if verdict == "unsat" else self._too_few).setdefault(claim, []).append(given)
+        return verdict == "unsat"
 
     def _switch(self, formula: Term) -> str:
         text, definitions = fold(self.abstract(formula), self._spell, self._texts)

@@ -123,7 +123,20 @@ class Lifting:
 
 
 _QUOTED = 200
-_Proved = tuple[list[Outcome], list[Replay]]
+
+
+@dataclass
+class _Proved:
+    """The obligations of one query, and their proofs."""
+
+    outcomes: list[Outcome]
+    replays: list[Replay]
+    #: Those of its chains that become lemmas if they repeat.
+    shapes: set[tuple[str, ...]] = field(default_factory=set)
+
+    @property
+    def has_lemma(self) -> bool:
+        return any(note.kind == "lemma" for outcome in self.outcomes for note in outcome.notes)
 
 
 def lift_queries(
@@ -136,40 +149,41 @@ def lift_queries(
     """Lift the run's queries, or those that are `wanted`."""
     lifting, shelf = Lifting(run), Shelf()
     read_sst = cache(Sst)
-    again: list[tuple[Sst | None, list[_Proved]]] = []
+
+    def proved(log: Log, sst: Sst | None) -> Iterator[_Proved]:
+        for unit in read_units(log, sst):
+            numbered = enumerate(unit.obligations, len(lifting.outcomes) + 1)
+            outcomes = [Outcome(f"o{n}", unit, obligation, "skipped") for n, obligation in numbered]
+            lifting.outcomes += outcomes
+            if outcomes and wanted(unit):
+                yield _Proved(outcomes, list(prover(unit)))
+
+    def lift(sst: Sst | None, queries: Iterable[_Proved]) -> list[_Proved]:
+        """Lift some queries of one log, and return those that have a lemma or might get one."""
+        candidates = []
+        with closing(Workbench()) as bench:
+            kept = lifting.certificates if certificates else None
+            context = Context(sst, Axioms(), lifting.quote, bench, checker, shelf, kept)
+            for query in queries:
+                seen = len(shelf.seen)
+                _lift_query(lifting, context, query.outcomes, query.replays)
+                query.shapes = {shape for shape, _ in shelf.seen[seen:]}
+                if query.shapes or query.has_lemma:
+                    candidates.append(query)
+        return candidates
+
     with closing(Standby()) as checker:
-
-        def lift(sst: Sst | None, queries: Iterable[_Proved]) -> Iterator[_Proved]:
-            """Lift some queries of one log, and give those with a chain that is long enough for a lemma."""
-            with closing(Workbench()) as bench:
-                kept = lifting.certificates if certificates else None
-                context = Context(sst, Axioms(), lifting.quote, bench, checker, shelf, kept)
-                for query in queries:
-                    seen = len(shelf.seen)
-                    _lift_query(lifting, context, *query)
-                    if len(shelf.seen) > seen:
-                        yield query
-
-        def proved(log: Log, sst: Sst | None) -> Iterator[_Proved]:
-            for unit in read_units(log, sst):
-                numbered = enumerate(unit.obligations, len(lifting.outcomes) + 1)
-                outcomes = [Outcome(f"o{n}", unit, obligation, "skipped") for n, obligation in numbered]
-                lifting.outcomes += outcomes
-                if outcomes and wanted(unit):
-                    yield outcomes, list(prover(unit))
-
-        for log in run.logs:
-            sst = read_sst(log.sst, f"{log.name}-sst.vir") if log.sst is not None else None
-            again.append((sst, list(lift(sst, proved(log, sst)))))
+        logs = (
+            (log, None if log.sst is None else read_sst(log.sst, f"{log.name}-sst.vir")) for log in run.logs
+        )
+        done = [(sst, lift(sst, proved(log, sst))) for log, sst in logs]
         # Only now is it known which short chains repeat. Their queries are lifted again, with lemmas.
         counts = Counter(shape for shape, _ in dict.fromkeys(shelf.seen))
-        if repeated := frozenset(shape for shape, times in counts.items() if times > 1):
-            lifting.forget(
-                [outcome for _, queries in again for outcomes, _ in queries for outcome in outcomes]
-            )
-            shelf = Shelf(repeated)
-            for sst, queries in again:
-                list(lift(sst, queries))
+        shelf = Shelf(frozenset(shape for shape, times in counts.items() if times > 1))
+        for sst, queries in done if shelf.repeated else ():
+            again = [query for query in queries if query.has_lemma or query.shapes & shelf.repeated]
+            lifting.forget([outcome for query in again for outcome in query.outcomes])
+            lift(sst, again)
     return lifting
 
 

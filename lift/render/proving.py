@@ -14,10 +14,12 @@ from lift.verus.slices import Slicer
 Prover = Callable[[Unit], Iterable[Replay]]
 
 
-#: How many hypotheses near an obligation are tried, in turn, if it has more than twice as many.
 _GROWTH = 4
+#: How many hypotheses near an obligation are tried, in turn, if its query has more than twice as many.
 _SLICES = tuple(40 * _GROWTH**n for n in range(3))
-_SLICE_RLIMIT = SOLVER_RLIMIT // 20
+_SLICE_RLIMIT = SOLVER_RLIMIT // 60
+#: By how many the failures of one size may get ahead of its successes. A slice that fails is time lost.
+_PATIENCE = 4
 
 
 def prove(unit: Unit) -> list[Replay]:
@@ -39,11 +41,14 @@ def _from_slices(unit: Unit) -> dict[Obligation, Replay]:
     tried: set[tuple[Obligation, tuple[int, ...]]] = set()
     for size in _SLICES:
         slices = [part for o in left if (part := (o, slicer.nearest(o, size))) not in tried]
-        tried.update(slices)
-        goals = [slicer.commands(*part) for part in slices]
+        goals = (slicer.commands(*part) for part in slices)
         found = replay(slicer.context.text, goals, rlimit=_SLICE_RLIMIT)
+        patience = _PATIENCE
         for (obligation, given), result in zip(slices, found, strict=True):
+            tried.add((obligation, given))
             if result.proof:
                 results[obligation] = replace(result, given=given)
+            if not (patience := min(patience + 1, _PATIENCE) if result.proof else patience - 1):
+                break
         left = [o for o in left if o not in results and len(o.hypotheses) > 2 * _GROWTH * size]
     return results

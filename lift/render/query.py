@@ -155,9 +155,11 @@ class QueryLifter:
     def _wants_lemma(self, steps: Sequence[Step], place: Place | None) -> bool:
         if place is None or size(steps) < SHORTEST:
             return False
+        if size(steps) >= LONG:
+            return True
         shelf, found = self.context.shelf, shape(steps)
         shelf.seen.append((found, f"{self.unit.log} {self.unit.index} {place.event.number}"))
-        return size(steps) >= LONG or found in shelf.repeated
+        return found in shelf.repeated
 
     @staticmethod
     def _can_write(call: Step, names: Names) -> bool:

@@ -1,6 +1,6 @@
 """Get Z3's proof of each goal of a query."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from lift.limits import SOLVER_RLIMIT, SOLVER_SECONDS
@@ -23,7 +23,7 @@ class Replay:
 
 def replay(
     script: str,
-    goals: Sequence[str],
+    goals: Iterable[str],
     *,
     rlimit: int = SOLVER_RLIMIT,
     seconds: float = SOLVER_SECONDS,

@@ -11,6 +11,7 @@ from lift.smt.sexpr import Sexpr, end_of, read
 from lift.smt.terms import Term
 
 _GAP = re.compile(r"[\ufeff \t\r\n]*(?=(;.*)?)")
+_INDENT = re.compile(r"\n +")
 _HEAD = re.compile(r"\(\s*([^\s()]*)\s*([^\s()]*)")
 _REMEDY = "The file is cut short or damaged: record the run again"
 
@@ -93,7 +94,8 @@ def queries(text: str, place: str = "") -> list[Query]:
     scopes: list[int] = []
     comments: list[str] = []
     rlimit, checked = 0, False
-    for command in commands(text, place):
+    # Verus indents a formula further at each statement, so a long function's log is mostly spaces.
+    for command in commands(_INDENT.sub("\n", text), place):
         comments += command.comments
         if command.head == "push":
             scopes.append(len(active))

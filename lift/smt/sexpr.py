@@ -10,6 +10,7 @@ Sexpr: TypeAlias = str | list["Sexpr"]
 QUOTED = r'"(?:[^"\\]|\\.)*"|\|[^|]*\|'
 # The last alternative catches a quote that is never closed.
 TOKEN = re.compile(rf'[()]|[^\s()";|]+|{QUOTED}|;[^\n]*|["|]', re.S)
+_SPACED = re.compile(rf"\s*+({TOKEN.pattern})", re.S)
 
 
 def _group(depth: int) -> str:
@@ -37,7 +38,7 @@ def read(text: str, place: str = "") -> list[Sexpr]:
     """Read all the expressions of a text. Atoms keep their quotes; comments are left out."""
     current: list[Sexpr] = []
     stack: list[list[Sexpr]] = []
-    for token in TOKEN.findall(text):
+    for token in _SPACED.findall(text.rstrip()):
         if token == "(":
             stack.append(current)
             current = []

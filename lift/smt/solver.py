@@ -15,6 +15,8 @@ from lift.errors import VcotError
 from lift.limits import SOLVER_MEMORY_MB, SOLVER_OUTPUT_BYTES, SOLVER_SECONDS
 
 _DONE = b"vcot:done\n"
+# With `-in`, Z3 flushes its output at each character that it reads. A file it reads in blocks of this size.
+_BLOCK = 1024
 # Half of Z3's start is page faults. The setting changes no answer, and only glibc reads it.
 _HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
@@ -51,7 +53,7 @@ class Solver:
         self._lifeline = os.fdopen(lifeline, "wb")
         with os.fdopen(watched, "rb"):
             self._process = subprocess.Popen(
-                command or [str(z3_path()), "-in", f"-memory:{SOLVER_MEMORY_MB}"],
+                command or [str(z3_path()), "-smt2", "/dev/stdin", f"-memory:{SOLVER_MEMORY_MB}"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -69,7 +71,8 @@ class Solver:
         """Run commands and return what they print."""
         if self._pipes[0].closed:
             raise SolverFailure("crash")
-        pending = memoryview(f'{script}\n(echo "{_DONE.decode().strip()}")\n'.encode())
+        message = f'{script}\n(echo "{_DONE.decode().strip()}")\n'.encode()
+        pending = memoryview(message + b" " * (-len(message) % _BLOCK))
         to_solver, from_solver = (pipe.fileno() for pipe in self._pipes)
         answer = bytearray()
         deadline = time.monotonic() + seconds
