@@ -1,6 +1,7 @@
 """From the uses in one obligation's proof to its chain of steps."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from lift.chain.arithmetic import arithmetic_step
@@ -11,7 +12,7 @@ from lift.chain.instances import is_taken_on_trust
 from lift.chain.iterators import iterator_values, mentions_iterator
 from lift.chain.lemmas import as_lemma
 from lift.chain.naming import Vocabulary
-from lift.chain.plan import Planner
+from lift.chain.plan import Incomplete, Planner
 from lift.chain.rebinding import at_code_terms, final_values, moved_ahead, with_named_skolems
 from lift.chain.scope import Scope, Setting, Source
 from lift.chain.steps import Chain, Kind, Premise, Step, pruned, walk
@@ -36,21 +37,26 @@ class Request:
     can_write: Callable[[Step], bool]
 
 
-def build_chain(request: Request, ground: Ground, equations: Equations) -> Chain:
-    chain = _attempt(request, ground, equations, hopeful=False)
+def build_chain(request: Request, ground: Ground, equations: Equations, *, strict: bool) -> Chain:
+    """With `strict`, a chain that has a gap is of no use, and may come without its steps."""
+    chain = Chain([], [], "it was given up")
+    with suppress(Incomplete):
+        chain = _attempt(request, ground, equations, Planner(strict), hopeful=False)
     if chain.gap and chain.closing is not None:
         # A branch's condition may have no name. Then state the branch's instances without it.
-        second = _attempt(request, ground, equations, hopeful=True)
-        return chain if second.gap else second
+        with suppress(Incomplete):
+            second = _attempt(request, ground, equations, Planner(strict=True), hopeful=True)
+            return chain if second.gap else second
     return chain
 
 
-def _attempt(request: Request, ground: Ground, equations: Equations, *, hopeful: bool) -> Chain:
+def _attempt(
+    request: Request, ground: Ground, equations: Equations, planner: Planner, *, hopeful: bool
+) -> Chain:
     obligation, goal = request.obligation, request.obligation.goal
     shown = [use for use in request.extract.uses if is_shown(use)]
     scope = _scope(request, ground, equations, set(shown), hopeful=hopeful)
     uses = scope.needed(shown, goal) if shown else []
-    planner = Planner()
     prepared = _prepared(scope, uses, goal, hopeful=hopeful) if uses else []
     if prepared and {use.formula for use in prepared} != {use.formula for use in uses or ()}:
         prepared = planner.needed(scope, prepared, goal)

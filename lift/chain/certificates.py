@@ -19,11 +19,11 @@ _NONLINEAR = "; This multiplies unknowns."
 
 
 class Certifier:
-    """Builds the certificates of one query."""
+    """Builds the certificates of queries that agree on the sorts of their symbols."""
 
-    def __init__(self, sorts: Sorts, abstract: Abstraction) -> None:
-        self._sorts = sorts
-        self._abstract = abstract
+    def __init__(self, sorts: Sorts) -> None:
+        self.sorts = sorts
+        self.abstract = Abstraction(sorts)
         self._neutral = Neutral(sorts)
         self._known_laws: dict[Term, list[Term]] = {}
 
@@ -33,7 +33,7 @@ class Certifier:
         `depth` is how far into nested datatypes the equations go.
         """
         lines = [
-            (note, self._abstract(formula))
+            (note, self.abstract(formula))
             for note, formula in (*premises, ("the claim, negated", negate(claim)))
         ]
         write = self._neutral.write
@@ -66,10 +66,10 @@ class Certifier:
                 below,
             ]
             yield implies(negate(app("=", divisor, number(0))), conjoin(law))
-        variants = self._sorts.variants(self._sorts.of(term))
-        if term.op in self._sorts.constructors:
+        variants = self.sorts.variants(self.sorts.of(term))
+        if term.op in self.sorts.constructors:
             yield app(f"is-{term.op}", term)
-            selectors = self._sorts.constructors[term.op].selectors
+            selectors = self.sorts.constructors[term.op].selectors
             yield from (
                 app("=", app(selector, term), arg) for selector, arg in zip(selectors, term.args, strict=True)
             )

@@ -110,9 +110,9 @@ class Workbench:
 class Ground:
     """Answers for one query. Each formula gets a switch, so a question is one `check-sat-assuming`."""
 
-    def __init__(self, query: Query, sorts: Sorts, bench: Workbench) -> None:
-        self.sorts = sorts
-        self.abstract = Abstraction(sorts)
+    def __init__(self, query: Query, abstract: Abstraction, bench: Workbench) -> None:
+        self.sorts = abstract.sorts
+        self.abstract = abstract
         self._ask = partial(bench.ask, query)
         self._checks = 0
         self._pending: list[str] = []

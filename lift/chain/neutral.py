@@ -29,7 +29,7 @@ class Written:
 
 
 class Neutral:
-    """Writes the formulas of one query."""
+    """Writes formulas, each part of them once."""
 
     def __init__(self, sorts: Sorts) -> None:
         self._sorts = sorts

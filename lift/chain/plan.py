@@ -18,10 +18,16 @@ _MAX_DEPTH = 8
 _MAX_STEPS = 300
 
 
+class Incomplete(Exception):
+    """A planner that may leave no gap has met one."""
+
+
 @dataclass
 class Planner:
     """Plans one obligation."""
 
+    #: Whether only a complete chain is of use, so that the first gap ends the work.
+    strict: bool = False
     #: Why some uses got no step.
     gaps: list[str] = field(default_factory=list)
     _made: int = 0
@@ -60,7 +66,7 @@ class Planner:
     def needed(self, scope: Scope, uses: Sequence[Use], goal: Term) -> list[Use]:
         needed = scope.needed(uses, goal)
         if needed is None:
-            self.gaps.append("the proof's instances do not give the goal")
+            self._note("the proof's instances do not give the goal")
         return needed or []
 
     def _next(self, scope: Scope, goal: Term, pending: list[Use]) -> tuple[Use, list[Step]] | None:
@@ -172,10 +178,15 @@ class Planner:
                 scope.add(step)
         return [*before, *sides, *after]
 
+    def _note(self, gap: str) -> None:
+        if self.strict:
+            raise Incomplete
+        self.gaps.append(gap)
+
     def _give_up(self, scope: Scope, pending: Sequence[Use], reason: str) -> None:
         """Leave the uses to the solver."""
         if any(is_fact(use.quantifier.qid) and not use.is_witness for use in pending):
-            self.gaps.append(reason)
+            self._note(reason)
         for use in pending:
             scope.facts.setdefault(use.formula, use)
 

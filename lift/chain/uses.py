@@ -1,11 +1,23 @@
 """One use of a quantifier: an instance of it, or a witness against it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from lift.smt.terms import TRUE, Binder, Term, app, conjoin, conjuncts, implies, negate
 from lift.verus.encoding import Role, hides_products, normalize, role
 from lift.verus.obligations import Hypothesis
+
+#: A body and its triggers.
+_Instance = tuple[Term, tuple[tuple[Term, ...], ...]]
+
+
+@lru_cache(maxsize=4096)
+def _instance(quantifier: Binder, values: tuple[Term, ...]) -> _Instance:
+    body, triggers = quantifier.at(values)
+    if quantifier.qid.startswith("prelude_") or not hides_products(quantifier):
+        return body, triggers
+    memo: dict[Term, Term] = {}  # a factor may have become a numeral
+    return normalize(body, memo), tuple(tuple(normalize(t, memo) for t in terms) for terms in triggers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +48,8 @@ class Use:
         return self.quantifier if self.quantifier.op == "forall" else negate(self.quantifier)
 
     @cached_property
-    def _at_values(self) -> tuple[Term, tuple[tuple[Term, ...], ...]]:
-        body, triggers = self.quantifier.at(self.values)
-        if self.quantifier.qid.startswith("prelude_") or not hides_products(self.quantifier):
-            return body, triggers
-        memo: dict[Term, Term] = {}  # a factor may have become a numeral
-        return normalize(body, memo), tuple(tuple(normalize(t, memo) for t in terms) for terms in triggers)
+    def _at_values(self) -> _Instance:
+        return _instance(self.quantifier, self.values)
 
     @property
     def triggers(self) -> tuple[tuple[Term, ...], ...]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from lift.pipeline.lift_tables import Row, obligation_rows, step_rows
+from lift.pipeline.lift_rows import Row, obligation_rows, step_rows
 from lift.pipeline.proofs import UNSETTLED, cached_proofs
 from lift.pipeline.withdrawal import check_lifting, leaping, unused
 from lift.render.notes import Note, walk

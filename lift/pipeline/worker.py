@@ -19,7 +19,7 @@ from lift.errors import VcotError
 GRACE_SECONDS = 2.0
 """How long a worker that is told to stop has to stop its solvers itself."""
 
-_YOUNG_OBJECTS = 100_000
+_YOUNG_OBJECTS = 500_000
 """Terms are many and long-lived, so at Python's default of 700 the collector takes a tenth of the time."""
 
 

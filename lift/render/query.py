@@ -28,6 +28,7 @@ from lift.render.statements import write_steps
 from lift.render.syntax import Expr, Unsayable
 from lift.render.writer import Writer, link_names
 from lift.smt.replay import Replay
+from lift.smt.script import Query
 from lift.smt.solver import Standby
 from lift.smt.sorts import Sorts
 from lift.smt.terms import Term
@@ -66,6 +67,13 @@ class Context:
     shelf: Shelf
     #: Takes the certificates, by the id of their step or obligation, if they are wanted.
     certificates: dict[str, str] | None = None
+    _certifier: Certifier | None = None
+
+    def certifier(self, query: Query) -> Certifier:
+        """The last one if it will do, since a function and its loops have many formulas in common."""
+        if self._certifier is None or not self._certifier.sorts.extend(query.commands):
+            self._certifier = Certifier(Sorts(query.commands))
+        return self._certifier
 
 
 @dataclass
@@ -92,10 +100,10 @@ class QueryLifter:
         self.layout = layout
         self.paths = paths
         self.declarations = Declarations(layout) if isinstance(layout, Layout) else None
-        self.sorts = Sorts(unit.query.commands)
-        self.ground = Ground(unit.query, self.sorts, context.bench)
+        certifier = context.certifier(unit.query)
+        self.sorts = certifier.sorts
+        self.ground = Ground(unit.query, certifier.abstract, context.bench)
         self.equations = Equations(context.axioms, self.sorts)
-        certifier = Certifier(self.sorts, self.ground.abstract)
         self.writer = Writer(unit.function, certifier, context.checker, context.quote, context.certificates)
         self._snapshots: Mapping[Snapshot, Note] = {}
         self._abbreviations: dict[object, tuple[dict[Term, Expr], list[Note]]] = {}
@@ -118,7 +126,7 @@ class QueryLifter:
             places = self.layout.places(outcome.obligation)
         except NoPlace as why:
             outcome.remark = str(why)
-        attempts = []
+        attempts: list[Planned] = []
         for place in places:
             names = self.names(place)
             request = Request(
@@ -130,7 +138,8 @@ class QueryLifter:
                 partial(self._wants_lemma, place=place),
                 partial(self._can_write, names=names),
             )
-            attempts.append(Planned(outcome, build_chain(request, self.ground, self.equations), names))
+            chain = build_chain(request, self.ground, self.equations, strict=bool(attempts))
+            attempts.append(Planned(outcome, chain, names))
             if not attempts[-1].chain.gap:
                 break
         self.planned.append(min(attempts, key=lambda attempt: bool(attempt.chain.gap)))

@@ -8,12 +8,13 @@ from lift.smt.script import Query
 from lift.smt.sexpr import read, write
 
 _Symbols = frozenset[str]
+_DECLARATIONS = ("declare-fun", "declare-const")
 
 
 def pruned(query: Query) -> Query:
     """A quantifier gets an instance only once all the functions of one of its patterns occur somewhere."""
     shared = query.scope or 0
-    declared = {c.subject for c in query.commands if c.head in ("declare-fun", "declare-const")}
+    declared = {c.subject for c in query.commands if c.head in _DECLARATIONS}
     present: set[str] = set()
     waiting: dict[int, tuple[_Symbols, list[_Symbols]]] = {}
     for index, command in enumerate(query.commands):
@@ -27,8 +28,11 @@ def pruned(query: Query) -> Query:
                 present |= symbols
     while ready := [n for n, (_, patterns) in waiting.items() if any(map(present.issuperset, patterns))]:
         present.update(*(waiting.pop(index)[0] for index in ready))
-    kept = tuple(command for index, command in enumerate(query.commands) if index not in waiting)
-    return replace(query, commands=kept, scope=query.scope and shared - len(waiting))
+    unused = declared - present
+    numbered = enumerate(query.commands[:shared])
+    dropped = {n for n, c in numbered if c.head in _DECLARATIONS and c.subject in unused} | set(waiting)
+    kept = tuple(command for index, command in enumerate(query.commands) if index not in dropped)
+    return replace(query, commands=kept, scope=query.scope and shared - len(dropped))
 
 
 @lru_cache(maxsize=16_384)

@@ -38,7 +38,7 @@ def read(text: str, place: str = "") -> list[Sexpr]:
     """Read all the expressions of a text. Atoms keep their quotes; comments are left out."""
     current: list[Sexpr] = []
     stack: list[list[Sexpr]] = []
-    for token in _SPACED.findall(text.rstrip()):
+    for token in _tokens(text):
         if token == "(":
             stack.append(current)
             current = []
@@ -54,6 +54,12 @@ def read(text: str, place: str = "") -> list[Sexpr]:
     if stack:
         raise ParseError("the text ends inside an expression", place)
     return current
+
+
+def _tokens(text: str) -> list[str]:
+    if '"' in text or ";" in text or "|" in text:
+        return _SPACED.findall(text.rstrip())
+    return text.replace("(", " ( ").replace(")", " ) ").split()
 
 
 def write(node: Sexpr) -> str:

@@ -2,7 +2,6 @@ import pytest
 from second_opinion import in_cvc5
 
 from lift.chain.certificates import Certifier, check, standalone
-from lift.chain.ground import Abstraction
 from lift.render.program import lift_queries
 from lift.render.writer import Writer
 from lift.smt.reader import parse_term
@@ -44,9 +43,7 @@ def solver():
 )
 def test_a_certificate_passes_only_if_its_claim_follows(solver, premises, claim, verdict):
     sorts = Sorts(commands(DECLARATIONS))
-    script = Certifier(sorts, Abstraction(sorts)).certificate(
-        [("", parse_term(p)) for p in premises], parse_term(claim)
-    )
+    script = Certifier(sorts).certificate([("", parse_term(p)) for p in premises], parse_term(claim))
     assert "(forall " not in script
     assert check(solver, script) == verdict
     assert (
