@@ -19,6 +19,9 @@ RECIPE_BYTES = 1 * MIB
 SOLVER_RLIMIT = 60_000_000
 """Z3's resource count for the proof of one obligation: twice what Verus allows a whole query."""
 
+LEAP_RLIMIT = 60_000_000
+"""Z3's resource count for finding the leaps of one lifted query."""
+
 CHAIN_CHECKS = 20_000
 """The entailments asked of Z3 while the steps of one obligation are put in order."""
 

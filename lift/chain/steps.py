@@ -6,7 +6,6 @@ from enum import StrEnum
 
 from lift.chain.uses import Use
 from lift.smt.terms import Term
-from lift.verus.encoding import is_fact
 from lift.verus.obligations import Hypothesis
 
 
@@ -23,7 +22,6 @@ class Kind(StrEnum):
     ARITHMETIC = "arithmetic"  # a bound that takes several premises
     TRIGGER = "trigger"  # a side condition, stated so that the next step's quantifier fires
     LEMMA = "lemma"  # a call to a new lemma, which holds the steps
-    PROVER = "prover"  # an obligation left to the nonlinear or the bit-vector prover
 
 
 @dataclass(frozen=True)
@@ -81,17 +79,6 @@ class Chain:
     gap: str = ""
     #: The one instance that gives the goal, if a step for it would only repeat the goal.
     direct: Step | None = None
-
-    @property
-    def unwritten(self) -> list[Use]:
-        """The instances of facts that a step or the last move relies on, though no step states them."""
-        steps = [*walk(self.steps), *filter(None, [self.direct])]
-        premises = [*(premise for step in steps for premise in step.premises), *(self.closing or ())]
-        stated = {step.use.quantifier for step in steps if step.use}
-        uses = (premise.source for premise in premises if isinstance(premise.source, Use))
-        return [
-            u for u in uses if u.quantifier not in stated and not u.is_witness and is_fact(u.quantifier.qid)
-        ]
 
 
 def walk(steps: Iterable[Step]) -> Iterator[Step]:

@@ -2,6 +2,7 @@
 
 from lift.chain.instances import is_taken_on_trust
 from lift.chain.iterators import mentions_iterator
+from lift.chain.steps import Chain, walk
 from lift.chain.uses import Use
 from lift.smt.terms import subterms
 from lift.verus.encoding import Role, is_fact, is_library, unwrapped
@@ -17,6 +18,15 @@ def is_shown(use: Use) -> bool:
     if use.role is Role.DEFINITION:
         return not use.clause.quantified and not is_shorthand(use)
     return use.role is not Role.ENCODING and not _counts_a_range(use)
+
+
+def unwritten(chain: Chain) -> list[Use]:
+    """The instances of facts that a step or the last move relies on, though no step states them."""
+    steps = [*walk(chain.steps), *filter(None, [chain.direct])]
+    premises = [*(premise for step in steps for premise in step.premises), *(chain.closing or ())]
+    stated = {step.use.quantifier for step in steps if step.use}
+    uses = (p.source for p in premises if isinstance(p.source, Use) and p.source.quantifier not in stated)
+    return [use for use in uses if not use.is_witness and is_fact(use.quantifier.qid) and is_shown(use)]
 
 
 def _counts_a_range(use: Use) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from lift.checking.memo import code_of, remembered
 from lift.checking.switches import Board, Switched, board, goal_text, labelled, switched
+from lift.errors import LimitError
 from lift.smt.script import Query, queries
 from lift.smt.solver import z3_version
 from lift.verus.runs import Log, Run
@@ -39,11 +40,26 @@ def find_leaps(run: Run) -> list[Leap]:
     ]
 
 
+def find_leaps_within(run: Run, budget: int) -> tuple[list[Leap], list[str]]:
+    """The leaps, and the functions with a query whose leaps take more than `budget` to find."""
+    found, uncounted = [], []
+    for log in run.logs:
+        for index, query in enumerate(queries(log.smt, log.name)):
+            try:
+                found += located(log, index, query, query_leaps(query, log.name, budget=budget))
+            except LimitError:
+                uncounted.append(function_of(query))
+    return found, list(dict.fromkeys(uncounted))
+
+
 def located(log: Log, index: int, query: Query, labels: Sequence[str]) -> list[Leap]:
     place = next((match[0] for text in reversed(query.comments) if (match := _SPAN.match(text))), "")
     messages = {command.subject: "".join(command.comments[:1]) for command in query.commands}
-    function = heading(query).partition(" ")[2]
-    return [Leap(log.name, index, label, function, messages[label], place) for label in labels]
+    return [Leap(log.name, index, label, function_of(query), messages[label], place) for label in labels]
+
+
+def function_of(query: Query) -> str:
+    return heading(query).partition(" ")[2]
 
 
 def heading(query: Query) -> str:
@@ -52,17 +68,20 @@ def heading(query: Query) -> str:
     return headings[-1] if headings else ""
 
 
-def query_leaps(query: Query, place: str = "", goal: str | None = None) -> tuple[str, ...]:
+def query_leaps(
+    query: Query, place: str = "", goal: str | None = None, budget: int | None = None
+) -> tuple[str, ...]:
     """The labels of a query that are leaps. `goal` stands in for its last assertion."""
     problem, _ = switched(query, goal)
     claims = labelled(goal or goal_text(query))
     labels = [label for label in problem.labels if not _FOR_LOOP_SETUP.match(claims[label])]
-    key = ("leaps", code_of("checking/leaps.py", "checking/switches.py"), z3_version(), problem, labels)
-    return remembered(key, lambda: _solve(problem, labels, place)) if labels else ()
+    code = code_of("checking/leaps.py", "checking/switches.py")
+    key = ("leaps", code, z3_version(), problem, labels, budget)
+    return remembered(key, lambda: _solve(problem, labels, place, budget)) if labels else ()
 
 
-def _solve(problem: Switched, labels: Sequence[str], place: str) -> tuple[str, ...]:
-    with board(problem, place) as z3:
+def _solve(problem: Switched, labels: Sequence[str], place: str, budget: int | None) -> tuple[str, ...]:
+    with board(problem, place, budget) as z3:
         return tuple(label for label in labels if not _one_fact_suffices(z3, label, len(problem.wiring)))
 
 

@@ -7,14 +7,16 @@ unchanged: its negation brings an `on(s)` of its own, which is why each occurren
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 
+from lift import limits
 from lift.errors import VcotError
+from lift.smt.pruning import pruned
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr, read, write
-from lift.smt.solver import Solver
+from lift.smt.solver import Solver, limited
 from lift.verus.encoding import LABEL, is_fact
 
 #: A tenth of what Verus allows a query: what one fact cannot give quickly is not obvious to a reader.
@@ -41,10 +43,10 @@ def switched(query: Query, goal: str | None = None) -> tuple[Switched, list[str]
     """Return the query with switches, and the qid of each fact. `goal` stands in for its last assertion."""
     lines, occurrences = [_PREAMBLE], dict[str, list[str]]()
     declared = False
-    texts = [command.text for command in query.commands]
+    commands = list(query.commands)
     if goal is not None:
-        texts[goal_index(query)] = goal
-    for index, text in enumerate(texts):
+        commands[goal_index(query)] = replace(commands[goal_index(query)], text=goal)
+    for index, text in enumerate(c.text for c in pruned(replace(query, commands=tuple(commands))).commands):
         if ":qid user_" in text:
             text, qids = _with_switches(text, index)
             if qids and not declared:
@@ -124,8 +126,8 @@ class Outcome:
 class Board:
     """A solver that holds one switched query."""
 
-    def __init__(self, solver: Solver, query: Switched, place: str) -> None:
-        self._solver, self._query, self._place = solver, query, place
+    def __init__(self, solver: Solver, query: Switched, place: str, budget: int | None) -> None:
+        self._solver, self._query, self._place, self._budget = solver, query, place, budget
         self._ask(query.script)
 
     def attempt(self, label: str, facts: Sequence[int]) -> Outcome:
@@ -134,9 +136,10 @@ class Board:
         wiring = "".join(self._query.wiring[fact] for fact in facts)
         switches = [f"{_SWITCH}{fact}" for fact in facts]
         check = f"(check-sat {' '.join(switches)})"
-        said = self._ask(
-            f"(push){others}{wiring}(set-option :rlimit {RLIMIT}){check}(set-option :rlimit 0)"
-        ).split()
+        said = self._ask(f"(push){others}{wiring}{limited(check, RLIMIT)}").split()
+        if self._budget is not None:
+            spent = int(self._ask("(get-info :rlimit)").strip("()\n").split()[-1])
+            limits.check(spent, self._budget, "of Z3's resource count", self._place)
         if said[:1] != ["unsat"]:
             reason = self._ask("(get-info :reason-unknown)(pop)")
             return Outcome(False, exhausted=said != ["sat"] and "incomplete" not in reason)
@@ -153,6 +156,7 @@ class Board:
 
 
 @contextmanager
-def board(query: Switched, place: str) -> Iterator[Board]:
+def board(query: Switched, place: str, budget: int | None = None) -> Iterator[Board]:
+    """With a `budget`, the attempt that takes Z3's resource count past it raises a LimitError."""
     with Solver() as solver:
-        yield Board(solver, query, place)
+        yield Board(solver, query, place, budget)

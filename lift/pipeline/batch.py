@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import get_args
 
 from lift import cache
 from lift.errors import VcotError
@@ -45,6 +46,8 @@ def lift_programs(
     An input that is not a run is recorded first. With `verify` and a Verus, Verus checks each result.
     Certificates are always checked; `certificates` also writes them as SMT-LIB.
     """
+    if detail not in get_args(Detail):
+        raise VcotError(f"there is no detail `{detail}`", remedy="Give `complete` or `outline`")
     items, failures = gather([Path(path) for path in inputs])
     verus = VerusOptions(tuple(flags), tuple(modules), function)
     return lift_inputs(items, failures, Path(out), verus, runner, verify, detail, certificates)

@@ -66,9 +66,7 @@ def _innermost_first(notes: list[Note]) -> Iterator[Note]:
         yield note
 
 
-def obligation_rows(
-    lifting: Lifting, left_out: Collection[Note], leaps: Collection[str] | None
-) -> Iterator[Row]:
+def obligation_rows(lifting: Lifting, left_out: Collection[Note], leaps: Mapping[str, bool]) -> Iterator[Row]:
     notes = {note.id: note for outcome in lifting.outcomes for note, _ in walk(outcome.notes)}
     for outcome in lifting.outcomes:
         origin = outcome.obligation.origin
@@ -104,7 +102,7 @@ def obligation_rows(
             "premises": [dict(vars(premise)) for premise in outcome.closing],
             "uses": [dict(vars(use)) for use in uses],
             "certificate": outcome.certificate,
-            "leap": None if leaps is None else outcome.id in leaps,
+            "leap": leaps.get(outcome.id),
         }
 
 

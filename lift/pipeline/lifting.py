@@ -33,12 +33,14 @@ def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificate
     checked = check_lifting(lifting, omitted) if verify else None
     withdrawn = checked.withdrawn if checked else {}
     files, where = lifting.write({*omitted, *withdrawn})
-    leaps = leaping(lifting, checked.verdict.run, where) if checked else None
+    leaps = leaping(lifting, checked.verdict.run, where) if checked else {}
     warnings = [
         f"withdrew `{note.text}`, which is a bug in vcot. Verus said: {error}"
         for note, error in withdrawn.items()
         if note.certificate is not None
     ]
+    uncounted = dict.fromkeys(o.unit.function for o in lifting.outcomes if checked and o.id not in leaps)
+    warnings += (f"the leaps of {name} are not counted: that is past Z3's limit" for name in uncounted)
     return Lifted(
         checked.verdict.run.program if checked else run.program.with_files(files),
         True if checked else None,

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from lift.checking.leaps import find_leaps
+from lift.checking.leaps import find_leaps_within
 from lift.checking.verify import Verdict, verify
 from lift.errors import LimitError, VcotError
+from lift.limits import LEAP_RLIMIT
 from lift.render.notes import Note, walk
 from lift.render.program import Lifting
 from lift.verus.diagnostics import Diagnostic
@@ -109,9 +110,12 @@ def unused(notes: Iterable[Note], gone: Collection[Note]) -> list[Note]:
 _DECLARATIONS = ("snapshot", "name", "lemma definition")
 
 
-def leaping(lifting: Lifting, run: Run, where: Where) -> set[str]:
-    """The obligations that still hide a leap in the lifted run: in themselves, or in one of their steps."""
-    found_leaps = find_leaps(run)
+def leaping(lifting: Lifting, run: Run, where: Where) -> dict[str, bool]:
+    """Whether each obligation still hides a leap in the lifted run: in itself, or in one of its steps.
+
+    Those of a function whose leaps are past the limit to find are left out.
+    """
+    found_leaps, uncounted = find_leaps_within(run, LEAP_RLIMIT)
     leaps = {(leap.log, leap.query, leap.label) for leap in found_leaps}
     where = {note: place for note, place in where.items() if note.kind not in ("snapshot", "name")}
     owners = {note: outcome.id for outcome in lifting.outcomes for note, _ in walk(outcome.notes)}
@@ -133,4 +137,6 @@ def leaping(lifting: Lifting, run: Run, where: Where) -> set[str]:
                 owner = owners[ours] if ours else queue.pop(0) if queue else None
                 if owner and (log.name, unit.index, obligation.label) in leaps:
                     found.add(owner)
-    return found
+    return {
+        o.id: o.id in found for o in lifting.outcomes if o.id in found or o.unit.function not in uncounted
+    }

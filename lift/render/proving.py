@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from lift.limits import SOLVER_RLIMIT
-from lift.smt.pruning import pruned
 from lift.smt.replay import Replay, replay
-from lift.smt.retry import retry
+from lift.smt.retry import insist
 from lift.verus.obligations import Obligation, Unit
 from lift.verus.slices import Slicer
 
@@ -23,13 +22,9 @@ _PATIENCE = 4
 
 
 def prove(unit: Unit) -> list[Replay]:
-    query = pruned(unit.query)
-    results = _from_slices(replace(unit, query=query))
+    results = _from_slices(unit)
     left = [obligation for obligation in unit.obligations if obligation not in results]
-    goals = [unit.alone(obligation) for obligation in left]
-    for obligation, goal, result in zip(left, goals, list(replay(query.text, goals)), strict=True):
-        is_final = result.outcome in ("proved", "error")
-        results[obligation] = result if is_final else retry(unit.query, goal) or result
+    results |= zip(left, insist(unit.query, [unit.alone(obligation) for obligation in left]), strict=True)
     return [results[obligation] for obligation in unit.obligations]
 
 

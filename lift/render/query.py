@@ -14,6 +14,7 @@ from lift.chain.extract import extract
 from lift.chain.ground import Ground, Workbench
 from lift.chain.lemmas import LONG, SHORTEST, shape, size
 from lift.chain.steps import Chain, Premise, Step, walk
+from lift.chain.visibility import unwritten
 from lift.render.citations import Quote
 from lift.render.edits import Passage
 from lift.render.expressions import Printer
@@ -219,10 +220,8 @@ class QueryLifter:
             outcome.goal = next(
                 iter(writer.cite([Premise(outcome.obligation.goal, "case")], printer)), _NOTHING
             ).text
-        if unwritten := chain.unwritten:
-            outcome.remark = (
-                outcome.remark or f"it uses {fact_name(unwritten[0])} in a way that no step can state"
-            )
+        if not outcome.remark and (hidden := unwritten(chain)):
+            outcome.remark = f"it uses {fact_name(hidden[0])} in a way that no step can state"
         if chain.gap or not (outcome.remark or chain.steps):
             outcome.remark = chain.gap or _why_no_steps(chain, outcome, printer)
         outcome.notes += notes

@@ -11,11 +11,14 @@ _Symbols = frozenset[str]
 _DECLARATIONS = ("declare-fun", "declare-const")
 
 
-def pruned(query: Query) -> Query:
-    """A quantifier gets an instance only once all the functions of one of its patterns occur somewhere."""
+def pruned(query: Query, later: str = "") -> Query:
+    """A quantifier gets an instance only once all the functions of one of its patterns occur somewhere.
+
+    `later` is whatever else will be asserted.
+    """
     shared = query.scope or 0
     declared = {c.subject for c in query.commands if c.head in _DECLARATIONS}
-    present: set[str] = set()
+    present = set(_words(later))
     waiting: dict[int, tuple[_Symbols, list[_Symbols]]] = {}
     for index, command in enumerate(query.commands):
         if command.head in ("assert", "define-fun"):
@@ -42,9 +45,10 @@ def _shared_symbols(text: str) -> tuple[_Symbols, tuple[_Symbols, ...]]:
     while isinstance(formula, list) and len(formula) == 3 and formula[0] == "=>":
         formula = formula[2]
     match formula:
-        case ["forall", _, ["!", _, *notes]]:
+        case ["forall", list(variables), ["!", _, *notes]]:
+            bound = {write(variable[0]) for variable in variables}
             return _words(text), tuple(
-                _words(write(terms)) for key, terms in pairwise(notes) if key == ":pattern"
+                _words(write(terms)) - bound for key, terms in pairwise(notes) if key == ":pattern"
             )
     return _words(text), ()
 

@@ -1,6 +1,6 @@
 """Get Z3's proof of each goal of a query."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 
 from lift.limits import SOLVER_RLIMIT, SOLVER_SECONDS
@@ -28,7 +28,7 @@ def replay(
     rlimit: int = SOLVER_RLIMIT,
     seconds: float = SOLVER_SECONDS,
     start: Callable[[], Solver] = Solver,
-) -> Iterator[Replay]:
+) -> Generator[Replay, None, None]:
     """Prove each goal (some further commands) after `script`, in order and in one fresh solver.
 
     A proof depends on what the solver did before, so the same script and goals give the same proofs.

@@ -1,30 +1,54 @@
 """Other ways to a proof, for a goal that Z3 solves but not while it records proofs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import takewhile
 
 from lift.limits import SOLVER_RLIMIT
+from lift.smt.pruning import pruned
 from lift.smt.replay import Replay, replay
 from lift.smt.script import Query
 from lift.smt.solver import Solver, SolverFailure, limited
 
 _SEEDS = (1, 2, 3)
+#: A search that takes long is mostly lost, and does better to start again on a smaller query.
+_FIRST_RLIMIT = SOLVER_RLIMIT // 20
+_SECOND_RLIMIT = SOLVER_RLIMIT // 4
+
+
+def insist(query: Query, goals: Sequence[str]) -> list[Replay]:
+    """Replay the goals. From the first hard one on, use a core of the whole query, and then `retry`."""
+    results: list[Replay] = []
+    lean = pruned(query, "".join(goals))
+    with closing(replay(lean.text, goals, rlimit=_FIRST_RLIMIT)) as first:
+        results += takewhile(_is_final, first)
+    if hard := goals[len(results) :]:
+        second = list(replay((_core(lean, "", 0) or lean).text, hard, rlimit=_SECOND_RLIMIT))
+        results += (
+            r if _is_final(r) else retry(query, goal) or r for goal, r in zip(hard, second, strict=True)
+        )
+    return results
+
+
+def _is_final(result: Replay) -> bool:
+    return result.outcome in ("proved", "error")
 
 
 def retry(query: Query, goal: str) -> Replay | None:
-    """Shrink the query to an unsat core first, and then try other seeds."""
-    for script in _scripts(query, goal):
-        (result,) = replay(script, [goal])
+    """Shrink the query to an unsat core of this goal first, and then try other seeds."""
+    for script, rlimit in _scripts(query, goal):
+        (result,) = replay(script, [goal], rlimit=rlimit)
         if result.proof:
             return result
     return None
 
 
-def _scripts(query: Query, goal: str) -> Iterator[str]:
+def _scripts(query: Query, goal: str) -> Iterator[tuple[str, int]]:
     core = next(filter(None, (_core(query, goal, seed) for seed in (0, *_SEEDS[:1]))), None)
-    if core:
-        yield core.text
+    yield (core or query).text, SOLVER_RLIMIT
     for seed in _SEEDS:
-        yield _seeded(seed) + (core if core and seed != _SEEDS[-1] else query).text
+        yield _seeded(seed) + (core if core and seed != _SEEDS[-1] else query).text, _SECOND_RLIMIT
 
 
 def _seeded(seed: int) -> str:
@@ -42,11 +66,11 @@ def _core(query: Query, goal: str, seed: int) -> Query | None:
     script = "\n".join([_seeded(seed), "(set-option :produce-unsat-cores true)", *lines, "(push)", goal])
     try:
         with Solver() as solver:
-            if solver.ask(script + limited("(check-sat)", SOLVER_RLIMIT)).strip() != "unsat":
+            if solver.ask(script + limited("(check-sat)", SOLVER_RLIMIT // 2)).strip() != "unsat":
                 return None
             used = set(solver.ask("(get-unsat-core)").strip("()\n ").split())
     except SolverFailure:
         return None
     dropped = {n for n in axioms if f"a%{n}" not in used}
     kept = tuple(command for n, command in enumerate(query.commands) if n not in dropped)
-    return Query(kept, None if query.scope is None else shared - len(dropped), query.comments, query.rlimit)
+    return replace(query, commands=kept, scope=query.scope and shared - len(dropped))

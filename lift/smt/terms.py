@@ -94,7 +94,7 @@ _binders: WeakValueDictionary[tuple[object, ...], Binder] = WeakValueDictionary(
 def app(op: str, *args: Term) -> Term:
     key = op, args
     entry = _applications.get(key)
-    term = entry and entry()
+    term = None if entry is None else entry()
     if term is None:
         term = Term(op, args)
         entry = _applications[key] = _Entry(term, _forget)
@@ -104,8 +104,9 @@ def app(op: str, *args: Term) -> Term:
 
 def _forget(entry: Any, table: dict[_Key, _Entry] = _applications) -> None:
     """It also runs while Python shuts down, when the module's names are gone."""
-    if table.get(entry.key) is entry:
-        del table[entry.key]
+    key = entry.key
+    if table.get(key) is entry:
+        del table[key]
 
 
 def variable(name: str, sort: str) -> Variable:

@@ -6,6 +6,7 @@ of them matter, and a proof from some is a proof from all.
 
 from heapq import heappop, heappush
 
+from lift.smt.pruning import pruned
 from lift.smt.script import Query
 from lift.smt.terms import Binder, Term, fold, negate, spell, subterms
 from lift.verus.encoding import LABEL, closure_defined
@@ -14,7 +15,8 @@ from lift.verus.obligations import Hypothesis, Obligation, Unit
 
 class Slicer:
     def __init__(self, unit: Unit) -> None:
-        query, shared = unit.query, unit.query.scope or 0
+        query = pruned(unit.query)
+        shared = query.scope or 0
         own = query.commands[shared:]
         kept = (
             c for c in own if closure_defined(c) or not (c.head == "assert" or c.subject.startswith(LABEL))

@@ -7,14 +7,18 @@ from functools import cache
 import pytest
 
 from lift.pipeline import lifting as stage
+from lift.pipeline import withdrawal
 from lift.pipeline.lifting import lift_run
 from lift.render.program import lift_queries
+from lift.render.proving import prove
+from lift.verus.obligations import read_units
 from lift.verus.programs import single_file
 from lift.verus.record import record
 from lift.verus.runs import load_run
 from lift.verus.source import parse
+from lift.verus.sst import Sst
 
-NAMES = ["places", "deductions", "awkward_places", "mixed_provers"]
+NAMES = ["places", "deductions", "awkward_places", "mixed_provers", "long_function"]
 
 
 @pytest.fixture(scope="module")
@@ -146,6 +150,16 @@ def test_an_obligation_lists_the_clauses_that_it_used(lifted):
     ]
 
 
+def test_a_long_function_is_proved_from_the_hypotheses_near_each_goal(lifted, case_runs):
+    (log,) = load_run(case_runs / "long_function").logs
+    unit = next(read_units(log, Sst(log.sst)))
+    given = {o.origin.span.line: r.given for o, r in zip(unit.obligations, prove(unit), strict=True)}
+    assert len(given[41]) == len(given[17]) < len(unit.obligations[-1].hypotheses) / 4
+    text = text_of(lifted("long_function"))
+    assert text.count("// the pushed element is last") == 16
+    assert "assert(xs[3] < 100); // precondition at 3" in text
+
+
 def test_a_prover_is_one_step(lifted):
     reasons = [row["reason"] for row in lifted("mixed_provers").steps if row["kind"] == "prover"]
     assert sorted(reasons) == ["left to the bit_vector prover", "left to the nonlinear_arith prover"]
@@ -176,6 +190,15 @@ def test_verus_accepts_every_step_and_no_leap_is_left(lifted, name):
     assert result.verified
     assert not [row for row in result.steps if row["status"] == "withdrawn"]
     assert {row["leap"] for row in result.obligations} == {False}
+
+
+@pytest.mark.verus
+def test_leaps_past_the_limit_are_null_and_reported(case_runs, monkeypatch):
+    monkeypatch.setattr(withdrawal, "LEAP_RLIMIT", 1)
+    result = lift_run(load_run(case_runs / "long_function"), verify=True)
+    assert result.verified
+    assert {row["leap"] for row in result.obligations} == {None}
+    assert result.warnings == ("the leaps of long_function::pairs are not counted: that is past Z3's limit",)
 
 
 @pytest.mark.verus

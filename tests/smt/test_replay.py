@@ -1,11 +1,14 @@
+import subprocess
 import sys
 
+import psutil
 import pytest
+from waiting import ended, eventually
 
 from lift.smt.replay import replay
-from lift.smt.retry import retry
+from lift.smt.retry import insist, retry
 from lift.smt.script import queries
-from lift.smt.solver import Solver
+from lift.smt.solver import Solver, SolverFailure, Standby
 from lift.smt.terms import FALSE, smtlib
 
 SCRIPT = """(set-option :auto_config false) (set-option :smt.mbqi false)
@@ -57,3 +60,27 @@ def test_a_retry_proves_from_the_core_alone():
     (query,) = queries(SCRIPT + "(push)(check-sat)")
     assert "grows" in retry(query, TRUE_GOAL).proof.text
     assert retry(query, FALSE_GOAL) is None
+
+
+def test_goals_after_a_hard_one_are_still_proved():
+    (query,) = queries(SCRIPT + "(push)(check-sat)")
+    results = insist(query, [TRUE_GOAL, FALSE_GOAL, TRUE_GOAL])
+    assert [result.outcome for result in results] == ["proved", "unknown", "proved"]
+
+
+def test_a_standby_solver_starts_again_after_a_crash():
+    standby = Standby()
+    with pytest.raises(SolverFailure):
+        standby.ask("(exit)")
+    assert standby.ask("(check-sat)") == "sat\n"
+    standby.close()
+
+
+def test_a_busy_solver_dies_with_its_parent():
+    busy = [sys.executable, "-c", "import time; time.sleep(600)"]
+    code = f"from lift.smt.solver import Solver; solver = Solver({busy}); print(flush=True); solver.ask('')"
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()
+        (solver,) = psutil.Process(parent.pid).children()
+        parent.kill()
+    eventually(lambda: ended(solver.pid))
