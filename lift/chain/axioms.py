@@ -64,6 +64,10 @@ class Axioms:
         command = self._by_closure.get(symbol)
         return self._formulas(command)[0] if command else None
 
+    def binds_locals(self, symbol: str) -> bool:
+        """Whether a closure has a `let`, which its terms no longer show."""
+        return "(let" in self._by_closure[symbol].text
+
     def unnamed(self, pattern: tuple[Term, ...]) -> list[Binder]:
         """The closure axioms that mention the symbols of a pattern."""
         commands = [self._by_closure[t.op] for t in subterms(*pattern) if t.op in self._by_closure]

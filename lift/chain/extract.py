@@ -148,17 +148,11 @@ class _Extraction:
     def skolemize(self, occurrences: Sequence[_Occurrence]) -> None:
         """Give each quantifier Z3's Skolem terms for it. No term may serve two quantifiers."""
         offers = []
-        for node in self.proof.skolemizations:
-            if all(occurrence.quantifier.qid != node.quantifier.qid for occurrence in occurrences):
-                continue
-            constants = {t: skolem_origin(t.op) for t in subterms(node.body) if t.op in self.symbols}
-            terms = {
-                o[0]: t for t, o in constants.items() if o and o[1] == node.quantifier.qid and not t.args
+        for qid in dict.fromkeys(occurrence.quantifier.qid for occurrence in occurrences):
+            takers = {
+                n: other.quantifier for n, other in enumerate(occurrences) if other.quantifier.qid == qid
             }
-            for index, occurrence in enumerate(occurrences):
-                if terms and occurrence.quantifier.qid == node.quantifier.qid:
-                    distance = len(_constants(node.quantifier) ^ _constants(occurrence.quantifier))
-                    offers.append((distance, index, node.node, terms))
+            offers += self.offers(qid, takers)
         chosen: dict[int, tuple[str, dict[str, Term]]] = {}
         for _, index, name, terms in sorted(offers, key=lambda offer: offer[:2]):
             if index not in chosen and self.taken.isdisjoint(terms.values()):
@@ -168,6 +162,32 @@ class _Extraction:
             name, terms = chosen.get(index, ("", {}))
             for values in [terms] if terms else self.applied_skolems(occurrence):
                 self.witness(occurrence, values, name)
+
+    def offers(self, qid: str, takers: dict[int, Binder]) -> Iterator[tuple[int, int, str, dict[str, Term]]]:
+        """Each `sk` node's constants for each quantifier, with how far that is from the node's own."""
+        nodes = [node for node in self.proof.skolemizations if node.qid == qid]
+        constants = {
+            symbol: name
+            for (name, origin), symbols in self.skolems.items()
+            for symbol in symbols
+            if origin == qid and not self.symbols[symbol].arguments
+        }
+        # Mostly there is nothing to choose, and the node need not be parsed.
+        if len(nodes) == len(takers) == 1 and 0 < len(constants) == len(set(constants.values())):
+            yield (
+                0,
+                next(iter(takers)),
+                nodes[0].node,
+                {name: app(symbol) for symbol, name in constants.items()},
+            )
+            return
+        for node in nodes:
+            quantifier, body = self.proof.sides(node)
+            if terms := {constants[term.op]: term for term in subterms(body) if term.op in constants}:
+                own = _constants(quantifier)
+                yield from (
+                    (len(own ^ _constants(other)), n, node.node, terms) for n, other in takers.items()
+                )
 
     def applied_skolems(self, occurrence: _Occurrence) -> list[dict[str, Term]]:
         """Under other quantifiers, a Skolem term is a function of the outer values, innermost first."""

@@ -1,8 +1,9 @@
-"""Quantifier-free terms as solver-neutral SMT-LIB, which pysmt type-checks and prints."""
+"""Quantifier-free terms as solver-neutral SMT-LIB, which pysmt builds and prints."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from io import StringIO
+from itertools import combinations
 from typing import Any
 
 from pysmt.environment import Environment
@@ -20,6 +21,17 @@ _TREE_SIZE = 400
 _OWN_NAMES = {"div": "quotient%", "mod": "remainder%", ORDER: "partial-order%"}
 
 
+class _Unchecked:
+    """Stands in for pysmt's type checker, which takes a third of the time. Z3 checks the sorts anyway."""
+
+    def __init__(self, _: Environment) -> None:
+        self.get_type = id
+
+
+class _Environment(Environment):  # type: ignore[misc]
+    TypeCheckerClass = _Unchecked
+
+
 @dataclass(frozen=True)
 class Written:
     text: str
@@ -33,7 +45,7 @@ class Neutral:
 
     def __init__(self, sorts: Sorts) -> None:
         self._sorts = sorts
-        self._environment = Environment()
+        self._environment = _Environment()
         self._formulas: dict[Term, Any] = {}
         self._symbols: dict[str, tuple[Any, Rank, str]] = {}
         self._written: dict[Term, Written] = {}
@@ -50,8 +62,10 @@ class Neutral:
             "not": make.Not,
             "=>": make.Implies,
             "xor": make.Xor,
-            "=": make.EqualsOrIff,
-            "distinct": make.AllDifferent,
+            "=": make.Equals,
+            "distinct": lambda *args: make.And(
+                make.Not(make.Equals(*pair)) for pair in combinations(args, 2)
+            ),
             "ite": make.Ite,
             "<": make.LT,
             "<=": make.LE,

@@ -17,7 +17,7 @@ from lift.smt.pruning import pruned
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr, read, write
 from lift.smt.solver import Solver, limited
-from lift.verus.encoding import LABEL, is_fact
+from lift.verus.encoding import LABEL, is_fact, without_spare_fuel
 
 #: A tenth of what Verus allows a query: what one fact cannot give quickly is not obvious to a reader.
 RLIMIT = 3_000_000
@@ -46,7 +46,8 @@ def switched(query: Query, goal: str | None = None) -> tuple[Switched, list[str]
     commands = list(query.commands)
     if goal is not None:
         commands[goal_index(query)] = replace(commands[goal_index(query)], text=goal)
-    for index, text in enumerate(c.text for c in pruned(replace(query, commands=tuple(commands))).commands):
+    lean = pruned(without_spare_fuel(replace(query, commands=tuple(commands))))
+    for index, text in enumerate(command.text for command in lean.commands):
         if ":qid user_" in text:
             text, qids = _with_switches(text, index)
             if qids and not declared:

@@ -1,17 +1,21 @@
 """Lift one run: from its logs to a checked program and its rows."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from textwrap import shorten
 from typing import Literal
 
 from lift.pipeline.lift_rows import Row, obligation_rows, step_rows
 from lift.pipeline.proofs import UNSETTLED, cached_proofs
-from lift.pipeline.withdrawal import check_lifting, leaping, unused
+from lift.pipeline.withdrawal import check_lifting, is_exhaustion, leaping, unused
 from lift.render.notes import Note, walk
 from lift.render.program import Lifting, lift_queries
 from lift.verus.programs import Program
 from lift.verus.runs import Run
 
 Detail = Literal["complete", "outline"]
+
+_QUOTED = 200
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,7 @@ def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificate
     withdrawn = checked.withdrawn if checked else {}
     files, where = lifting.write({*omitted, *withdrawn})
     leaps = leaping(lifting, checked.verdict.run, where) if checked else {}
-    warnings = [
-        f"withdrew `{note.text}`, which is a bug in vcot. Verus said: {error}"
-        for note, error in withdrawn.items()
-        if note.certificate is not None
-    ]
+    warnings = list(_withdrawals(lifting, withdrawn))
     uncounted = dict.fromkeys(o.unit.function for o in lifting.outcomes if checked and o.id not in leaps)
     warnings += (f"the leaps of {name} are not counted: that is past Z3's limit" for name in uncounted)
     return Lifted(
@@ -50,6 +50,22 @@ def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificate
         lifting.settled and not any(outcome.replay in UNSETTLED for outcome in lifting.outcomes),
         (*lifting.warnings.values(), *warnings),
     )
+
+
+def _withdrawals(lifting: Lifting, withdrawn: Mapping[Note, str]) -> Iterator[str]:
+    """One warning for each function and error."""
+    groups: dict[tuple[str, str], list[Note]] = {}
+    for outcome in lifting.outcomes:
+        for note, _ in walk(outcome.notes):
+            if note in withdrawn and note.certificate is not None:
+                groups.setdefault((outcome.unit.function, withdrawn[note]), []).append(note)
+    for (function, error), notes in groups.items():
+        if is_exhaustion(error):
+            yield f"withdrew {len(notes):,} of the steps of {function}, to keep it within its resource limit"
+        else:
+            more = f" and {len(notes) - 1:,} more" if notes[1:] else ""
+            text = shorten(notes[0].text, _QUOTED)
+            yield f"withdrew `{text}`{more} from {function}, which is a bug in vcot. Verus said: {error}"
 
 
 def _beyond_outline(lifting: Lifting) -> set[Note]:

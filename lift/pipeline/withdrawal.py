@@ -75,8 +75,25 @@ def _blame(error: Diagnostic, files: Mapping[str, str], where: Where, *, fine: b
                 if found := [
                     n for n, (file, line, _) in where.items() if file == span.file and first <= line <= last
                 ]:
-                    return found
+                    return _longer_half(found) if fine and is_exhaustion(error.message) else found
     return []
+
+
+def is_exhaustion(message: str) -> bool:
+    return "Resource limit (rlimit) exceeded" in message
+
+
+def _longer_half(notes: list[Note]) -> list[Note]:
+    """The longest chains, which hold half the steps. When a function is too hard, no step is at fault."""
+    chains: dict[str, list[Note]] = {}
+    for note in notes:
+        if note.kind not in _DECLARATIONS:
+            chains.setdefault(note.id.partition(".")[0], []).append(note)
+    half, total = list[Note](), sum(map(len, chains.values()))
+    for chain in sorted(chains.values(), key=len, reverse=True):
+        if 2 * len(half) < total:
+            half += chain
+    return half
 
 
 def with_dependents(blamed: Mapping[Note, str], notes: Iterable[Note]) -> dict[Note, str]:

@@ -224,11 +224,12 @@ def _definition(printer: "Printer", closure: Term, application: Term) -> Term:
 
 
 def is_writable_closure(printer: "Printer", symbol: str) -> bool:
-    """No closure that one can write is the same term as one that generic code builds around another."""
+    """Verus tells closures apart by their shape. None that we write has that of one with a `let`,
+    or of one that generic code builds around another."""
     axiom = printer.axioms.closure(symbol)
-    return isinstance(axiom, Binder) and not any(
-        t.op.startswith("%%apply%%") for t in subterms(axiom.body.args[1])
-    )
+    if not isinstance(axiom, Binder) or printer.axioms.binds_locals(symbol):
+        return False
+    return not any(term.op.startswith("%%apply%%") for term in subterms(axiom.body.args[1]))
 
 
 def _closure(printer: "Printer", term: Term, wanted: Type) -> Expr:

@@ -55,6 +55,20 @@ class Declarations:
         return frozenset(re.findall(r"\w+", self.layout.source[self.layout.function]))
 
     @cached_property
+    def locals(self) -> Mapping[str, Local]:
+        """In `Tracked(x): Tracked<T>` the name is for the `T`, though the logs give it the wrapper's type."""
+        layout = self.layout
+        opened = re.findall(
+            r"\b(?:Tracked|Ghost)\s*\(\s*(?:mut\s+)?(\w+)\s*\)", layout.source[layout.function.params]
+        )
+        return {
+            symbol: replace(local, type=local.type.args[0])
+            if local.kind == "Param" and local.name in opened and local.type.name in ("Tracked", "Ghost")
+            else local
+            for symbol, local in layout.unit.locals.items()
+        }
+
+    @cached_property
     def _first_mentions(self) -> Mapping[str, tuple[int, bool]]:
         """For each variable, an offset where it is initialised, or failing that mentioned."""
         found: dict[str, tuple[int, bool]] = {}

@@ -6,6 +6,7 @@ from dataclasses import replace
 from lift.limits import SOLVER_RLIMIT
 from lift.smt.replay import Replay, replay
 from lift.smt.retry import insist
+from lift.verus.encoding import without_spare_fuel
 from lift.verus.obligations import Obligation, Unit
 from lift.verus.slices import Slicer
 
@@ -22,6 +23,7 @@ _PATIENCE = 4
 
 
 def prove(unit: Unit) -> list[Replay]:
+    unit = replace(unit, query=without_spare_fuel(unit.query))
     results = _from_slices(unit)
     left = [obligation for obligation in unit.obligations if obligation not in results]
     results |= zip(left, insist(unit.query, [unit.alone(obligation) for obligation in left]), strict=True)

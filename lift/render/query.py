@@ -147,7 +147,8 @@ class QueryLifter:
 
     def names(self, place: Place | None) -> Names:
         if place not in self._names:
-            names = self._names[place] = Names(self.declarations, place, self.unit.locals)
+            locals_ = (self.declarations or self.unit).locals
+            names = self._names[place] = Names(self.declarations, place, locals_)
             names.printer = Printer(names, self.paths, self.sorts, self.context.axioms, self.context.sst)
         return self._names[place]
 

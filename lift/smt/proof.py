@@ -91,11 +91,12 @@ class Instantiation:
 
 @dataclass(frozen=True)
 class Skolemization:
-    """An `sk` node: a quantifier, and its body at the Skolem terms."""
+    """An `sk` node."""
 
     node: str
-    quantifier: Binder
-    body: Term
+    qid: str
+    #: Where its conclusion stands in the text.
+    position: int
 
 
 class Proof:
@@ -162,14 +163,15 @@ class Proof:
 
     @cached_property
     def skolemizations(self) -> list[Skolemization]:
-        found = []
-        for match in re.finditer(r"\(sk ", self.text):
-            match self._term(self._expression(match.end())).args:
-                case (left, body):
-                    quantifier = left.args[0] if left.op == "not" else left
-                    if isinstance(quantifier, Binder):
-                        found.append(Skolemization(self._node_at(match.start()), quantifier, body))
-        return found
+        return [
+            Skolemization(self._node_at(match.start()), self._qid(start), match.end())
+            for match in re.finditer(r"\(sk ", self.text)
+            if (start := self._quantifier_position(match.end())) is not None
+        ]
+
+    def sides(self, skolemization: Skolemization) -> tuple[Term, ...]:
+        """The quantifier of an `sk` node, or its negation, and then the same at the Skolem terms."""
+        return self._term(self._expression(skolemization.position)).args
 
     def quantifier(self, instantiation: Instantiation) -> Term:
         """The quantifier of an instantiation, as Z3 had rewritten it."""

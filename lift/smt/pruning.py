@@ -1,6 +1,5 @@
 """Leave out of a query the axioms that can never fire. Z3 spends more time loading those than proving."""
 
-from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 
@@ -33,9 +32,9 @@ def pruned(query: Query, later: str = "") -> Query:
         present.update(*(waiting.pop(index)[0] for index in ready))
     unused = declared - present
     numbered = enumerate(query.commands[:shared])
-    dropped = {n for n, c in numbered if c.head in _DECLARATIONS and c.subject in unused} | set(waiting)
-    kept = tuple(command for index, command in enumerate(query.commands) if index not in dropped)
-    return replace(query, commands=kept, scope=query.scope and shared - len(dropped))
+    return query.without(
+        {*waiting, *(n for n, c in numbered if c.head in _DECLARATIONS and c.subject in unused)}
+    )
 
 
 @lru_cache(maxsize=16_384)

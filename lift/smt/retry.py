@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
 from itertools import takewhile
 
 from lift.limits import SOLVER_RLIMIT
@@ -71,6 +70,4 @@ def _core(query: Query, goal: str, seed: int) -> Query | None:
             used = set(solver.ask("(get-unsat-core)").strip("()\n ").split())
     except SolverFailure:
         return None
-    dropped = {n for n in axioms if f"a%{n}" not in used}
-    kept = tuple(command for n, command in enumerate(query.commands) if n not in dropped)
-    return replace(query, commands=kept, scope=query.scope and shared - len(dropped))
+    return query.without({n for n in axioms if f"a%{n}" not in used})

@@ -1,8 +1,8 @@
 """Split an SMT-LIB script into commands, and those into the queries that it asks."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lift.errors import ParseError
@@ -60,6 +60,11 @@ class Query:
         if self.scope is not None:
             lines.insert(self.scope, "(push)")
         return "\n".join(lines)
+
+    def without(self, positions: Collection[int]) -> "Query":
+        kept = tuple(command for n, command in enumerate(self.commands) if n not in positions)
+        scope = self.scope and self.scope - sum(n < self.scope for n in positions)
+        return replace(self, commands=kept, scope=scope)
 
 
 def commands(text: str, place: str = "") -> Iterator[Command]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 from functools import lru_cache
 
-from lift.smt.script import Command
+from lift.smt.script import Command, Query
 from lift.smt.terms import (
     TRUE,
     Binder,
@@ -34,6 +34,7 @@ LIBRARIES = ("vstd", "core", "alloc", "std", "verus_builtin")
 
 OPERATORS = {"Add": "+", "Sub": "-", "Mul": "*", "EucDiv": "div", "EucMod": "mod"}
 _CLOSURE_AXIOM = re.compile(r":pattern\s+\(\((?:%%apply%%\d+\s+\(?)?(%%(?:lambda|choose|array)%%\d+)")
+_FUEL_DIFFERS = re.compile(r"\(assert\s+\(distinct\s+fuel%")
 # A field is read through a function that only wraps the datatype's own selector.
 _FIELD = re.compile(r"((?!proj%)[^/<]+\./[^/]+/)([^/?]+)")
 _KNOWN = re.compile(
@@ -92,6 +93,13 @@ def closure_defined(command: Command) -> str | None:
     match = _CLOSURE_AXIOM.search(command.text) if "%%" in command.text else None
     is_axiom = match and isinstance(command.term, Binder) and not command.term.qid
     return _CLOSURE_AXIOM.findall(command.text)[-1] if is_axiom else None
+
+
+def without_spare_fuel(query: Query) -> Query:
+    """That the fuel constants differ matters only to `hide`, and costs Z3 a sixth of its time."""
+    if not any(command.subject == "fuel_defaults" and command.head == "assert" for command in query.commands):
+        return query
+    return query.without({n for n, command in enumerate(query.commands) if _FUEL_DIFFERS.match(command.text)})
 
 
 def is_library(symbol: str) -> bool:
