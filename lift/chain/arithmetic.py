@@ -1,5 +1,7 @@
 """The bound behind an index, overflow, division or termination check, when it takes several premises."""
 
+from collections.abc import Sequence
+
 from lift.chain.scope import Scope
 from lift.chain.steps import Kind, Premise, Step
 from lift.smt.terms import Term, app, conjoin, conjuncts, number
@@ -10,10 +12,11 @@ _STATED = ("requires", "invariant", "condition", "assertion")
 _ORDERS = ("<", "<=", ">", ">=", "not", "check_decrease_height")
 
 
-def arithmetic_step(scope: Scope, obligation: Obligation) -> Step | None:
-    stated = [formula for formula, source in scope.facts.items() if _is_stated(formula, source)]
-    if len(stated) < 2:
+def arithmetic_step(scope: Scope, obligation: Obligation, closing: Sequence[Premise]) -> Step | None:
+    """`closing` gives the goal, so no bound takes more premises than it has."""
+    if sum(_is_stated(premise.formula, premise.source) for premise in closing) < 2:
         return None
+    stated = [formula for formula, source in scope.facts.items() if _is_stated(formula, source)]
     claims: list[Term] = []
     reasons: list[Term] = []
     for bound in _bounds(scope, obligation):

@@ -81,9 +81,8 @@ def _attempt(
         if last is not None:
             return Chain([call], last)
     made = {source for source in scope.facts.values() if isinstance(source, Step)}
-    if bound := arithmetic_step(
-        scope.without(made - {*walk(steps), *request.inherited.values()}), obligation
-    ):
+    rest = scope.without(made - {*walk(steps), *request.inherited.values()})
+    if bound := arithmetic_step(rest, obligation, closing):
         steps.append(bound)
         closing.append(Premise(bound.claim, bound))
     return Chain(steps, closing, planner.gaps[0] if planner.gaps else "")

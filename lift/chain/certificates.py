@@ -9,7 +9,7 @@ from itertools import permutations
 
 from lift.chain.ground import Abstraction
 from lift.chain.neutral import ORDER, Neutral
-from lift.smt.solver import Solver, SolverFailure, Standby, limited
+from lift.smt.solver import SolverFailure, Standby
 from lift.smt.sorts import Sorts
 from lift.smt.terms import Term, app, conjoin, disjoin, implies, negate, number
 
@@ -100,10 +100,15 @@ def standalone(certificate: str, title: str) -> str:
     return f"{head}{certificate}(check-sat)\n"
 
 
-def check(solver: Solver | Standby, certificate: str) -> str:
+def checker() -> Standby:
+    """A solver for `check`. Its resource limit starts afresh at each `push`."""
+    return Standby(f"(set-option :model false)(set-option :rlimit {_RLIMIT})")
+
+
+def check(solver: Standby, certificate: str) -> str:
     """ "passed", "failed" if the solver finds a counterexample, or "unknown"."""
     try:
-        answer = solver.ask(f"(push)\n{certificate}{limited('(check-sat)', _RLIMIT)}(pop)").strip()
+        answer = solver.ask(f"(push)\n{certificate}(check-sat)(pop)").strip()
     except SolverFailure:
         return "unknown"
     return {"unsat": "passed", "sat": "failed"}.get(answer, "unknown")

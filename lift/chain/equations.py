@@ -1,6 +1,6 @@
 """The equations by which assignments, calls and the encoding define one term as another."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from lift.chain.axioms import Axioms
 from lift.chain.uses import Use
@@ -22,6 +22,7 @@ class Equations:
         self.sorts = sorts
         self._of_hypothesis: dict[Hypothesis, tuple[list[Equation], dict[Term, Use | str]]] = {}
         self._identities: dict[Term, list[Term]] = {}
+        self._fields: dict[Term, list[Equation]] = {}
 
     def of(self, hypothesis: Hypothesis) -> tuple[list[Equation], dict[Term, Use | str]]:
         if hypothesis not in self._of_hypothesis:
@@ -60,16 +61,19 @@ class Equations:
             found += self._identities[term]
         return found
 
-    def structural(self, terms: Iterable[Term]) -> Iterator[Equation]:
+    def structural(self, terms: Sequence[Term]) -> Iterator[Equation]:
         """What holds of the subterms whatever the hypotheses are."""
-        terms = list(terms)
-        for identity in self.identities(terms):
+        for identity in dict.fromkeys(self.identities(terms)):
             yield from _sides(identity, [])
-        for term in subterms(*terms, children=outside_binders):
-            if constructor := self.sorts.constructors.get(term.op):
-                yield from (
-                    (app(s, term), arg) for s, arg in zip(constructor.selectors, term.args, strict=True)
-                )
+        for term in terms:
+            if term not in self._fields:
+                self._fields[term] = [
+                    (app(selector, part), arg)
+                    for part in subterms(term, children=outside_binders)
+                    if (constructor := self.sorts.constructors.get(part.op))
+                    for selector, arg in zip(constructor.selectors, part.args, strict=True)
+                ]
+            yield from self._fields[term]
 
 
 def merged(hypotheses: Iterable[Hypothesis]) -> Iterator[Equation]:

@@ -84,7 +84,7 @@ class Workbench:
     """The solver that the queries of one log share. Each one's context starts with that of the one before."""
 
     def __init__(self) -> None:
-        self._solver = Standby()
+        self._solver = Standby(_OPTIONS)
         self._query: Query | None = None
         self._declared = 0
 
@@ -95,7 +95,7 @@ class Workbench:
                 "\n".join(command.text for command in part if is_declaration(command))
                 for part in (query.commands[self._declared : shared], query.commands[shared:])
             )
-            script = f"{_UNLIMITED}{'(pop 2)' if self._query else _OPTIONS}{new}(push){own}(push){script}"
+            script = f"{_UNLIMITED}{'(pop 2)' if self._query else ''}{new}(push){own}(push){script}"
             self._query, self._declared = query, shared
         try:
             return self._solver.ask(script)

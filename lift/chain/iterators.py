@@ -1,6 +1,7 @@
 """The variable of a `for` loop before and after an iteration, which Verus states through a ghost iterator."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from lift.chain.equations import Equation
 from lift.chain.scope import Scope
@@ -11,7 +12,12 @@ _MAX_CANDIDATES = 24
 
 
 def mentions_iterator(*terms: Term) -> bool:
-    return any(part.op.startswith("vstd!std_specs.iter.") for part in subterms(*terms))
+    return any(map(_mentions_iterator, terms))
+
+
+@lru_cache(maxsize=4096)
+def _mentions_iterator(term: Term) -> bool:
+    return any(part.op.startswith("vstd!std_specs.iter.") for part in subterms(term))
 
 
 def iterator_values(scope: Scope, formulas: Sequence[Term]) -> Iterator[Equation]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
 from lift.chain.equations import Equation, Equations, is_temporary_definition, merged
 from lift.chain.ground import Ground
@@ -51,7 +52,7 @@ class Setting:
             equations, lemmas = self.equations.of(hypothesis)
             found += equations
             self.trust(lemmas)
-        terms = [*self.wanted, *(side for equation in (*found, *stated) for side in equation)]
+        terms = list(dict.fromkeys(chain(self.wanted, *found, *stated)))
         self.trust(dict.fromkeys(self.equations.identities(terms), "identity"))
         found += self.equations.structural(terms)
         return Namer(found, stated, self.vocabulary, self.ground.sorts, bound)
@@ -99,6 +100,7 @@ class Scope:
     def with_witnesses(self, uses: Iterable[Use]) -> "Scope":
         """The scope as if all the witnesses among some uses had names."""
         wider = replace(self, bound=dict(self.bound))
+        wider.branches = self.branches
         for use in uses:
             if use.is_witness:
                 wider.bind(use)

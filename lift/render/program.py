@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from lift.chain.axioms import Axioms
+from lift.chain.certificates import checker
 from lift.chain.ground import Workbench
 from lift.errors import VcotError
 from lift.render.edits import Editor, Passage
@@ -18,7 +19,7 @@ from lift.render.places import Layout
 from lift.render.proving import Prover, prove
 from lift.render.query import Context, Outcome, QueryLifter
 from lift.smt.replay import Replay
-from lift.smt.solver import SolverFailure, Standby
+from lift.smt.solver import SolverFailure
 from lift.smt.terms import smtlib
 from lift.verus.encoding import unknown_terms
 from lift.verus.obligations import Unit, read_units
@@ -163,7 +164,7 @@ def lift_queries(
         candidates = []
         with closing(Workbench()) as bench:
             kept = lifting.certificates if certificates else None
-            context = Context(sst, Axioms(), lifting.quote, bench, checker, shelf, kept)
+            context = Context(sst, Axioms(), lifting.quote, bench, solver, shelf, kept)
             for query in queries:
                 seen = len(shelf.seen)
                 _lift_query(lifting, context, query.outcomes, query.replays)
@@ -172,7 +173,7 @@ def lift_queries(
                     candidates.append(query)
         return candidates
 
-    with closing(Standby()) as checker:
+    with closing(checker()) as solver:
         logs = (
             (log, None if log.sst is None else read_sst(log.sst, f"{log.name}-sst.vir")) for log in run.logs
         )

@@ -115,11 +115,13 @@ class Solver:
 class Standby:
     """One Z3 for many small conversations. It starts at the first question, and again after a failure."""
 
-    def __init__(self) -> None:
+    def __init__(self, options: str = "") -> None:
+        self._options = options
         self._solver: Solver | None = None
 
     def ask(self, script: str) -> str:
-        self._solver = self._solver or Solver()
+        if self._solver is None:
+            self._solver, script = Solver(), self._options + script
         try:
             return self._solver.ask(script)
         except SolverFailure:

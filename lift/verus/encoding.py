@@ -181,6 +181,7 @@ def typing(term: Term) -> tuple[Term, Type] | None:
     return None
 
 
+@lru_cache(maxsize=4096)
 def bound_type(quantifier: Binder, bound: Term) -> Type:
     """The type of a quantifier's variable, from its guard."""
     for term in subterms(quantifier.body, children=outside_binders):

@@ -1,12 +1,13 @@
+from contextlib import closing
+
 import pytest
 from second_opinion import in_cvc5
 
-from lift.chain.certificates import Certifier, check, standalone
+from lift.chain.certificates import Certifier, check, checker, standalone
 from lift.render.program import lift_queries
 from lift.render.writer import Writer
 from lift.smt.reader import parse_term
 from lift.smt.script import commands
-from lift.smt.solver import Solver
 from lift.smt.sorts import Sorts
 from lift.smt.terms import app, number, substitute
 from lift.verus.runs import load_run
@@ -20,7 +21,7 @@ INSTANCE = f"(=> {ALL} (=> (< i n) (> (at i) 0)))"
 
 @pytest.fixture(scope="module")
 def solver():
-    with Solver() as started:
+    with closing(checker()) as started:
         yield started
 
 

@@ -1,12 +1,12 @@
 """Certificates of a lifted program that do not check."""
 
 from collections.abc import Iterator
+from contextlib import closing
 
 from lift.audit.case import Case
 from lift.audit.findings import Finding, Place, one_line
-from lift.chain.certificates import check
+from lift.chain.certificates import check, checker
 from lift.smt.script import commands
-from lift.smt.solver import Solver
 
 _CLAIMS = ("assert", "declare-sort", "declare-fun", "declare-const")
 
@@ -37,7 +37,7 @@ def failed_certificate(case: Case) -> Iterator[Finding]:
 
 def _solved(case: Case) -> Iterator[tuple[str, str]]:
     """Only a file's declarations and assertions reach Z3."""
-    with Solver() as solver:
+    with closing(checker()) as solver:
         for name, text in case.subject.certificates.items():
             claims = (command.text for command in commands(text, f"{name}.smt2") if command.head in _CLAIMS)
             yield name, check(solver, "\n".join(claims))
