@@ -7,7 +7,7 @@ It uses uninterpreted functions and integers alone: datatypes and division are s
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
-from lift.chain.ground import Abstraction
+from lift.chain.abstraction import Abstraction
 from lift.chain.neutral import ORDER, Neutral
 from lift.smt.solver import SolverFailure, Standby
 from lift.smt.sorts import Sorts

@@ -32,15 +32,10 @@ class Leap:
 
 
 def find_leaps(run: Run) -> list[Leap]:
-    return [
-        leap
-        for log in run.logs
-        for index, query in enumerate(queries(log.smt, log.name))
-        for leap in located(log, index, query, query_leaps(query, log.name))
-    ]
+    return find_leaps_within(run, None)[0]
 
 
-def find_leaps_within(run: Run, budget: int) -> tuple[list[Leap], list[str]]:
+def find_leaps_within(run: Run, budget: int | None) -> tuple[list[Leap], list[str]]:
     """The leaps, and the functions with a query whose leaps take more than `budget` to find."""
     found, uncounted = [], []
     for log in run.logs:

@@ -16,13 +16,16 @@ from lift.cache import digest, load, store
 T = TypeVar("T")
 
 
-def remembered(key: tuple[object, ...], compute: Callable[[], T]) -> T:
-    """`key` is plain data that decides the result. An error is never remembered."""
+def remembered(
+    key: tuple[object, ...], compute: Callable[[], T], keep: Callable[[T], bool] = lambda _: True
+) -> T:
+    """`key` is plain data that decides the result. No error is remembered, nor what `keep` rejects."""
     name = digest(key)
     if (stored := load(name)) is not None:
         return cast(T, pickle.loads(zlib.decompress(stored)))
     result = compute()
-    store(name, zlib.compress(pickle.dumps(result), 1))
+    if keep(result):
+        store(name, zlib.compress(pickle.dumps(result), 1))
     return result
 
 

@@ -130,3 +130,8 @@ def test_an_edit_replays_only_the_queries_that_it_changes(tmp_path, empty_cache,
         source.write_text(version)
         assert lift_programs([source], tmp_path / "out", verify=False, runner=HERE).status == 0
     assert replayed == ["triangle::count_pins"]
+
+
+def test_an_unknown_detail_is_refused(runs, tmp_path):
+    with pytest.raises(VcotError, match="no detail `full`"):
+        lift_programs([runs], tmp_path / "out", detail="full")

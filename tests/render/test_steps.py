@@ -11,6 +11,7 @@ from lift.pipeline import withdrawal
 from lift.pipeline.lifting import lift_run
 from lift.render.program import lift_queries
 from lift.render.proving import prove
+from lift.verus.diagnostics import Diagnostic, Span
 from lift.verus.obligations import read_units
 from lift.verus.programs import single_file
 from lift.verus.record import record
@@ -158,6 +159,30 @@ def test_a_long_function_is_proved_from_the_hypotheses_near_each_goal(lifted, ca
     text = text_of(lifted("long_function"))
     assert text.count("// the pushed element is last") == 16
     assert "assert(xs[3] < 100); // precondition at 3" in text
+
+
+def test_a_ghost_parameter_is_named_without_its_wrapper(lifted):
+    text = text_of(lifted("ghost_state"))
+    assert "assert(model[0] < 9);" in text
+    assert "assert(token.held[1] > 9);" in text
+
+
+def test_a_function_that_hides_a_definition_has_its_proof(lifted):
+    (row,) = [row for row in lifted("ghost_state").obligations if row["function"].endswith("with_one_hidden")]
+    assert (row["outcome"], len(row["steps"])) == ("proved", 2)
+
+
+def test_a_closure_with_a_let_is_never_written(lifted):
+    assert not [row for row in lifted("ghost_state").steps if "|i: int|" in row["text"]]
+
+
+@pytest.mark.parametrize(("message", "share"), [("Resource limit (rlimit) exceeded", 0.5), ("failed", 1)])
+def test_a_function_past_its_resource_limit_loses_half_its_steps_at_a_time(case_runs, message, share):
+    files, where = lift_queries(load_run(case_runs / "long_function")).write()
+    error = Diagnostic("error", message, None, (Span("long_function.rs", 5, 1, 5, 9, "", True),), (), "")
+    steps = [note for note in where if note.certificate]
+    blamed = [note for note in withdrawal._blame(error, files, where, fine=True) if note.certificate]
+    assert len(blamed) / len(steps) == pytest.approx(share, abs=0.1)
 
 
 def test_a_prover_is_one_step(lifted):

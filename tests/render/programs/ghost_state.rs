@@ -1,0 +1,56 @@
+use vstd::prelude::*;
+
+verus! {
+
+fn first_small(Ghost(model): Ghost<Seq<u8>>, Tracked(token): Tracked<&Token>)
+    requires
+        model.len() > 0,
+        token.held.len() > 1,
+        forall|k: int| 0 <= k < model.len() ==> model[k] < 9,
+        forall|k: int| 0 <= k < token.held.len() ==> token.held[k] > 9,
+    ensures
+        model[0] < token.held[1],
+{
+}
+
+tracked struct Token {
+    ghost held: Seq<u8>,
+}
+
+spec fn twice(x: int) -> int {
+    x + x
+}
+
+spec fn thrice(x: int) -> int {
+    x + x + x
+}
+
+proof fn with_one_hidden(x: int)
+    requires
+        twice(x) == 4,
+    ensures
+        thrice(x) == 6,
+{
+    hide(evens);
+}
+
+spec fn evens(n: nat) -> Seq<int> {
+    Seq::new(
+        n,
+        |i: int|
+            {
+                let next = i + 1;
+                next + next
+            },
+    )
+}
+
+proof fn first_even()
+    ensures
+        evens(3)[0] == 2,
+{
+}
+
+} // verus!
+
+fn main() {}
