@@ -101,11 +101,21 @@ def _other_conditions(
         if condition is None:
             continue
         for side in (condition, negate(condition)):
-            if any(_settles(scope, side, use, uses) for use in stuck):
+            if any(_settles(scope, side, use, uses) for use in stuck) and not _is_foregone(scope, side):
                 yield condition if candidate in branches else side
         if (tried := tried + 1) > _MAX_CANDIDATES:
             break
     yield from branches
+
+
+def _is_foregone(scope: Scope, condition: Term) -> bool:
+    """Whether the code that follows makes it true, as `i += 1` does that `i + 1` fits. That is no case."""
+    ahead = [
+        f
+        for f, source in scope.later.items()
+        if isinstance(source, Hypothesis) and source.kind != "condition"
+    ]
+    return bool(ahead) and scope.setting.ground.entails([*scope.known, *ahead], condition)
 
 
 def _settles(scope: Scope, assumption: Term, use: Use, uses: Sequence[Use]) -> bool:

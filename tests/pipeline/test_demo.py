@@ -21,6 +21,8 @@ def test_the_demo_runs_without_verus_and_ends_with_its_report(vcot, no_verus, tm
     assert "not yet verified" in result.stdout and "lift: 8/8" in result.stderr
     assert result.stdout.endswith(f"{tmp_path}/report/index.html\n")
     assert set(pl.read_parquet(tmp_path / "obligations.parquet")["outcome"]) == {"proved"}
+    cases = pl.read_parquet(tmp_path / "steps.parquet").filter(kind="case")["text"]
+    assert not [text for text in cases if re.fullmatch(r"if (.+) == \1|.*::MAX.*", text)]
     names = {path.stem for path in PROGRAMS.iterdir()}
     assert set(pl.read_parquet(tmp_path / "steps.parquet")["program"]) == names
     assert set(pl.read_parquet(tmp_path / "data/*/*.parquet")["program"]) == names
