@@ -1,6 +1,7 @@
 """How the grader treats right and wrong answers on a seeded sample of a dataset, and what it costs.
 
-Usage: python benchmarks/grading_quality.py DATASET [--sample 200] [--seed 0] [--routes] [--details FILE]
+Usage: python benchmarks/grading_quality.py DATASET [--sample 200] [--seed 0] [--jobs 2] [--routes]
+       [--details FILE]
 
 It needs Verus. Costs are CPU seconds, children included; give it an empty $VCOT_CACHE to measure them.
 """
@@ -14,7 +15,9 @@ import statistics
 import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, replace
+from itertools import chain, groupby
 from pathlib import Path
 
 from answers import REWRITES, only_the_goal, only_true, rewritten, saying
@@ -80,6 +83,10 @@ def measure(task: Task, kind: str, fills: list[str], lemmas: str = "", *, timed:
     return row
 
 
+def measure_task(jobs: list[tuple[int, tuple]]) -> list[dict[str, object]]:
+    return [measure(*job, timed=index % TIMED_EVERY == 0) for index, job in jobs]
+
+
 def summarise(rows: list[dict]) -> None:
     by_kind = defaultdict(list)
     for row in rows:
@@ -121,6 +128,7 @@ def main() -> None:
     parser.add_argument("dataset", type=Path)
     parser.add_argument("--sample", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--routes", action="store_true", help="also grade the proofs in other_routes.toml")
     parser.add_argument(
         "--details", type=Path, default=Path(os.devnull), help="keep each grade here, and resume"
@@ -136,11 +144,15 @@ def main() -> None:
     kept = options.details.read_text(encoding="utf-8").splitlines() if options.details.is_file() else []
     rows = [json.loads(line) for line in kept]
     done = {(row["task_id"], row["kind"]) for row in rows}
-    with options.details.open("a", encoding="utf-8", buffering=1) as details:
-        for index, job in enumerate(jobs):
-            if (job[0].task_id, job[1]) not in done:
-                rows.append(measure(*job, timed=index % TIMED_EVERY == 0))
-                print(json.dumps(rows[-1]), file=details)
+    todo = [(index, job) for index, job in enumerate(jobs) if (job[0].task_id, job[1]) not in done]
+    by_task = [list(group) for _, group in groupby(todo, key=lambda numbered: numbered[1][0].task_id)]
+    with (
+        options.details.open("a", encoding="utf-8", buffering=1) as details,
+        ProcessPoolExecutor(options.jobs) as pool,
+    ):
+        for row in chain.from_iterable(pool.map(measure_task, by_task)):
+            rows.append(row)
+            print(json.dumps(row), file=details)
     summarise(rows)
 
 
