@@ -41,13 +41,14 @@ def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificate
     warnings = list(_withdrawals(lifting, withdrawn))
     uncounted = dict.fromkeys(o.unit.function for o in lifting.outcomes if checked and o.id not in leaps)
     warnings += (f"the leaps of {name} are not counted: that is past Z3's limit" for name in uncounted)
+    settled = lifting.settled and (checked is None or checked.settled)
     return Lifted(
         checked.verdict.run.program if checked else run.program.with_files(files),
         True if checked else None,
         list(step_rows(lifting, where, withdrawn, omitted)),
         list(obligation_rows(lifting, {*omitted, *withdrawn}, leaps)),
         lifting.certificates,
-        lifting.settled and not any(outcome.replay in UNSETTLED for outcome in lifting.outcomes),
+        settled and not any(outcome.replay in UNSETTLED for outcome in lifting.outcomes),
         (*lifting.warnings.values(), *warnings),
     )
 

@@ -26,11 +26,13 @@ class Checked:
     verdict: Verdict
     #: Each with the error that it caused, or that a step which it names did.
     withdrawn: dict[Note, str]
+    #: False if Verus ran out of time or memory, which another try may not.
+    settled: bool
 
 
 def check_lifting(lifting: Lifting, omitted: Collection[Note]) -> Checked:
     withdrawn: dict[Note, str] = {}
-    program = lifting.run.program
+    program, settled = lifting.run.program, True
     for round_ in range(2 * _FINE_ROUNDS + 2):
         files, where = lifting.write({*omitted, *withdrawn})
         try:
@@ -39,9 +41,10 @@ def check_lifting(lifting: Lifting, omitted: Collection[Note]) -> Checked:
             if not where:
                 raise
             withdrawn |= dict.fromkeys(where, error.problem)
+            settled = False
             continue
         if verdict.ok:
-            return Checked(verdict, withdrawn)
+            return Checked(verdict, withdrawn, settled)
         if not where:
             break
         blamed = {

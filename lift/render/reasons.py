@@ -103,6 +103,8 @@ def statement_name(use: Use) -> str:
     if use.role is Role.FACT:
         return _law(use) or fact_name(use)
     head = use.head.op if use.head else ""
+    if head.startswith("%%apply%%"):
+        return "the body of the closure"
     part = {"ens%": "postcondition", "req%": "precondition"}.get(head[:4], "definition")
     return f"{part} of {_function(head)}"
 

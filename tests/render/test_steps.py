@@ -6,6 +6,7 @@ from functools import cache
 
 import pytest
 
+from lift.checking.verify import verify
 from lift.pipeline import lifting as stage
 from lift.pipeline import withdrawal
 from lift.pipeline.lifting import lift_run
@@ -13,6 +14,7 @@ from lift.render.program import lift_queries
 from lift.render.proving import prove
 from lift.verus.diagnostics import Diagnostic, Span
 from lift.verus.obligations import read_units
+from lift.verus.process import Budget
 from lift.verus.programs import single_file
 from lift.verus.record import record
 from lift.verus.runs import load_run
@@ -172,6 +174,12 @@ def test_a_function_that_hides_a_definition_has_its_proof(lifted):
     assert (row["outcome"], len(row["steps"])) == ("proved", 2)
 
 
+def test_no_reason_shows_a_name_of_the_encoding(lifted):
+    reasons = [row["reason"] for row in lifted("ghost_state").steps]
+    assert "the body of the closure at i" in reasons
+    assert "%" not in "".join(reasons)
+
+
 def test_a_closure_with_a_let_is_never_written(lifted):
     assert not [row for row in lifted("ghost_state").steps if "|i: int|" in row["text"]]
 
@@ -224,6 +232,19 @@ def test_leaps_past_the_limit_are_null_and_reported(case_runs, monkeypatch):
     assert result.verified
     assert {row["leap"] for row in result.obligations} == {None}
     assert result.warnings == ("the leaps of long_function::pairs are not counted: that is past Z3's limit",)
+
+
+@pytest.mark.verus
+def test_a_result_that_a_time_out_shaped_is_not_kept(case_runs, monkeypatch):
+    run = load_run(case_runs / "long_function")
+
+    def impatient(program):
+        return verify(program, budget=Budget() if program == run.program else Budget(seconds=0))
+
+    monkeypatch.setattr(withdrawal, "verify", impatient)
+    result = lift_run(run, verify=True)
+    assert {row["status"] for row in result.steps} == {"withdrawn"}
+    assert not result.settled
 
 
 @pytest.mark.verus

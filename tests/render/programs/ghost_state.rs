@@ -51,6 +51,19 @@ proof fn first_even()
 {
 }
 
+spec fn everywhere(p: spec_fn(int) -> bool) -> spec_fn(int) -> bool {
+    |from: int| forall|i: int| from <= i ==> #[trigger] p(i)
+}
+
+proof fn later_too(p: spec_fn(int) -> bool, q: spec_fn(int) -> bool)
+    requires
+        everywhere(p)(0),
+        forall|i: int| #![trigger p(i)] #![trigger q(i)] p(i) ==> q(i),
+    ensures
+        everywhere(q)(1) && everywhere(p)(2),
+{
+}
+
 } // verus!
 
 fn main() {}
