@@ -22,6 +22,15 @@ SOLVER_RLIMIT = 60_000_000
 LEAP_RLIMIT = 60_000_000
 """Z3's resource count for finding the leaps of one lifted query."""
 
+LARGE_PROGRAM_CHARACTERS = 40_000
+"""Past this, the check of whether a program's tasks need an answer has the next two limits."""
+
+MASK_RUNS = 3
+"""The tasks of a large program whose empty answer is put to Verus."""
+
+MASK_RLIMIT = 20_000_000
+"""Z3's resource count for the steps, and for the leaps, of one query of a large program."""
+
 CHAIN_CHECKS = 20_000
 """The entailments asked of Z3 while the steps of one obligation are put in order."""
 

@@ -13,10 +13,14 @@ from lift.checking.leaps import Leap, heading, located, query_leaps
 from lift.checking.probes import Probe, Step
 from lift.checking.sites import Gap, PlacedGap, Site, filled, goal_sites, retreat, with_probes
 from lift.checking.verify import Verdict, verify
+from lift.limits import ANSWER_MEMORY_MB, ANSWER_SECONDS
 from lift.smt.script import Query, queries
 from lift.verus.process import Budget
 from lift.verus.programs import Program
 from lift.verus.runs import Log
+
+#: A task is of no use if it cannot be checked within what an answer to it will get.
+ANSWER_BUDGET = Budget(ANSWER_SECONDS, ANSWER_MEMORY_MB)
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Assessment:
     probes: tuple[Probe, ...] = ()
     #: Whether there were others, which it could not.
     unasked: bool = False
+    #: A limit on Z3's resource count for each query.
+    effort: int | None = None
 
     @property
     def verifies(self) -> bool:
@@ -39,7 +45,9 @@ class Assessment:
     def leaps(self) -> list[Leap]:
         found = []
         for log, index, query in self._queries:
-            found += located(log, index, query, query_leaps(query, log.name, without_probes(query)))
+            found += located(
+                log, index, query, query_leaps(query, log.name, without_probes(query), self.effort)
+            )
         return found
 
     @cached_property
@@ -53,7 +61,7 @@ class Assessment:
         calls = {step.mark for step in steps if step.is_call}
         found: dict[int, list[bool | None]] = {}
         for log, _, query in self._queries:
-            for mark, holds in entailed(query, calls, log.name):
+            for mark, holds in entailed(query, calls, log.name, self.effort):
                 found.setdefault(mark, []).append(holds)
         ours = {step.mark for step in steps} | {probe.mark + n for probe in self.probes for n in (0, 1)}
         is_honest = self.verifies and all(mark in ours and len(said) == 1 for mark, said in found.items())
@@ -115,25 +123,32 @@ def ground_truth(solved: Program) -> Assessment:
 
 
 def needs_answer(
-    holed: Program, solved: Program, holes: Sequence[PlacedGap], beyond_goal: bool = True
+    holed: Program,
+    solved: Program,
+    holes: Sequence[PlacedGap],
+    beyond_goal: bool = True,
+    effort: int | None = None,
 ) -> bool:
     """Whether the empty answer falls short: it fails, opens a leap, or leaves a step that does not follow.
 
     With `beyond_goal`, a step that follows from restating the goal does not count: that takes no thought.
     """
     reference = ground_truth(solved)
+    reference = replace(reference, effort=effort) if effort else reference
     holed = replace(holed, flags=reference.verdict.flags)
-    empty = _probed(*filled(holed, solved, holes, empty_fills(holes), "goal" if beyond_goal else "nothing"))
+    program, sites = filled(holed, solved, holes, empty_fills(holes), "goal" if beyond_goal else "nothing")
+    empty = replace(_probed(program, sites, ANSWER_BUDGET), effort=effort)
     return not empty.verifies or bool(empty.missing) or not passes(empty, reference)
 
 
-def telling_gaps(solved: Program, gaps: Sequence[Gap]) -> list[bool]:
+def telling_gaps(solved: Program, gaps: Sequence[Gap], effort: int | None = None) -> list[bool]:
     """For each gap, whether it has a step that follows neither from all before it nor from the goal.
 
     Any task that removes such a gap needs an answer, so one run settles most tasks of a program.
     `solved` must have its final flags. The gaps may overlap.
     """
-    telling = {step.hole for step in _probed(solved, goal_sites(solved, gaps)).missing}
+    assessed = replace(_probed(solved, goal_sites(solved, gaps), ANSWER_BUDGET), effort=effort)
+    telling = {step.hole for step in assessed.missing}
     return [index in telling for index in range(len(gaps))]
 
 

@@ -1,11 +1,13 @@
 """Read the probes in a query: which steps follow from an answer's statements, with all other facts off."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 from lift.checking.memo import code_of, remembered
 from lift.checking.probes import MARK_DIGITS, MARK_PREFIX, SITE
 from lift.checking.switches import Switched, board, goal_text, lists, switched
+from lift.errors import LimitError
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr, read, write
 from lift.smt.solver import z3_version
@@ -20,10 +22,13 @@ def without_probes(query: Query) -> str | None:
     return write(goal) if goal else None
 
 
-def entailed(query: Query, calls: Collection[int], place: str = "") -> list[tuple[int, bool | None]]:
+def entailed(
+    query: Query, calls: Collection[int], place: str = "", effort: int | None = None
+) -> list[tuple[int, bool | None]]:
     """Each mark in the query, with whether its step follows; None if it asks nothing, as a probe's own does.
 
-    A call's claim is what it ensures. An answer can write marks too, so one may come twice.
+    A call's claim is what it ensures. An answer can write marks too, so one may come twice. Once Z3's
+    resource count passes `effort`, the remaining steps are taken to follow.
     """
     if (goal := _probed_goal(query)) is None:
         return []
@@ -38,14 +43,19 @@ def entailed(query: Query, calls: Collection[int], place: str = "") -> list[tupl
         for mark, label in labels
         if label is not None
     ]
-    key = ("follows", code_of("checking/switches.py"), z3_version(), problem, checks)
-    proved = remembered(key, lambda: _solve(problem, checks, place))
+    key = ("follows", code_of("checking/switches.py"), z3_version(), problem, checks, effort)
+    proved = remembered(key, lambda: _solve(problem, checks, place, effort))
     return [(mark, None if label is None else proved[label]) for mark, label in labels]
 
 
-def _solve(problem: Switched, checks: Sequence[tuple[str, list[int]]], place: str) -> dict[str, bool]:
-    with board(problem, place) as z3:
-        return {label: z3.attempt(label, facts).proved for label, facts in checks}
+def _solve(
+    problem: Switched, checks: Sequence[tuple[str, list[int]]], place: str, effort: int | None
+) -> dict[str, bool]:
+    proved = {label: True for label, _ in checks}
+    with board(problem, place, effort) as z3, suppress(LimitError):
+        for label, facts in checks:
+            proved[label] = z3.attempt(label, facts).proved
+    return proved
 
 
 def _probed_goal(query: Query) -> Sexpr | None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from lift.checking.assess import Assessment, assess, empty_fills, ground_truth, passes
+from lift.checking.assess import ANSWER_BUDGET, Assessment, assess, empty_fills, ground_truth, passes
 from lift.checking.fragments import fragment
 from lift.checking.probes import Step
 from lift.errors import VcotError
@@ -16,13 +16,10 @@ from lift.grading.rejection import Rejection
 from lift.grading.replies import answered_files
 from lift.grading.screen import screen
 from lift.grading.shapes import shaped
-from lift.limits import ANSWER_BYTES, ANSWER_MEMORY_MB, ANSWER_SECONDS
+from lift.limits import ANSWER_BYTES
 from lift.tasks.model import Hole, Task
 from lift.tasks.steps import parsed
-from lift.verus.process import Budget
 from lift.verus.toolchain import find_toolchain
-
-BUDGET = Budget(ANSWER_SECONDS, ANSWER_MEMORY_MB)
 
 
 @dataclass(frozen=True)
@@ -90,7 +87,7 @@ def _grade(task: Task, answer: str | Mapping[str, str]) -> Grade:
         raise VcotError(f"this Verus rejects the task's own reference ({said.place}: {said.message})")
     task = replace(task, flags=reference.verdict.flags)
     fills = screened(task, answer)
-    found = assess(task.holed, task.solved, [f.hole for f in fills], [f.text for f in fills], BUDGET)
+    found = assess(task.holed, task.solved, [f.hole for f in fills], [f.text for f in fills], ANSWER_BUDGET)
     if not found.compiles:
         return Grade(0, _first_error(found), syntax=False, verifies=False, needs_answer=task.needs_answer)
     if found.verdict.solved:
@@ -124,7 +121,7 @@ def _judge(task: Task, fills: Sequence[Fill], found: Assessment, reference: Asse
     if task.needs_answer and is_sound and not found.missing and not found.unasked:
         measured = replace(measured, step_recall=1.0)
     else:
-        empty = assess(task.holed, task.solved, task.holes, empty_fills(task.holes), BUDGET)
+        empty = assess(task.holed, task.solved, task.holes, empty_fills(task.holes), ANSWER_BUDGET)
         empty_passes = passes(empty, reference)
         counted = empty.missing if empty.verdict.solved else list(found.follows)
         missing = [step for step in counted if found.follows.get(step) is False]

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lift.tasks import needs
 from lift.tasks.layout import task_of_texts
 from lift.tasks.leaks import leaked_holes
-from lift.tasks.masking import LEAK, NO_ANSWER_NEEDED, NO_BLOCKS, Subject, mask
+from lift.tasks.masking import LEAK, NO_ANSWER_NEEDED, NO_BLOCKS, UNDECIDED, Subject, mask
 from lift.tasks.model import MARKERS, Task
 from lift.tasks.selection import ratio_bucket
 from lift.verus.programs import Program, single_file
@@ -129,3 +130,14 @@ def test_verus_leaves_out_tasks_that_need_no_answer() -> None:
     assert masked.tasks and all(task.needs_answer for task in masked.tasks)
     assert {"type/invariant/p_invariant", "loc/middle/p_middle"} <= {task.task_id for task in masked.tasks}
     assert ("loc/end/p_end", NO_ANSWER_NEEDED) in [(left.task_id, left.reason) for left in masked.left_out]
+
+
+@pytest.mark.verus
+def test_a_large_program_loses_the_tasks_that_its_limits_leave_undecided(monkeypatch) -> None:
+    monkeypatch.setattr(needs, "LARGE_PROGRAM_CHARACTERS", 0)
+    monkeypatch.setattr(needs, "MASK_RUNS", 0)
+    masked = mask(Subject(single_file("p", FILL)), verify=True)
+    assert "loc/middle/p_middle" in {task.task_id for task in masked.tasks}
+    assert ("loc/end/p_end", UNDECIDED) in [(left.task_id, left.reason) for left in masked.left_out]
+    monkeypatch.setattr(needs, "MASK_RLIMIT", 1)
+    assert not mask(Subject(single_file("p", FILL)), verify=True).tasks
