@@ -12,7 +12,8 @@ from lift.verus.runs import Run
 # Spans, the numbers that keep variables and closures apart, and layout.
 _INCIDENTAL = re.compile(r'"[^"]*\(#\d+\)"|(?<=VarIdentDisambiguate)[^()]*|(?<=%)\d+|\s+')
 _EXEC_CALL = re.compile(
-    r"\(CallTarget\s+Fun\s+\(Fun\s+:path\s+([^\s()]+)\s*\)\s*\)\s+:resolved_method.*?:mode\s+(\w+)", re.S
+    r"\(\s*CallTarget\s+Fun\s+\(\s*Fun\s+:path\s+([^\s()]+)\s*\)\s*\)\s+:resolved_method.*?:mode\s+(\w+)",
+    re.S,
 )
 
 

@@ -14,7 +14,8 @@ from lift.smt.sexpr import Sexpr, read
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.types import Type, sst_type, unquote
 
-_ITEM = re.compile(r'\(@\s+(".*?")\s+\((FunctionSst|Datatype)\s+:name\s+\(\w+\s+\S+\s+([^\s()]+)')
+# Verus breaks a long line at any space, and after any parenthesis.
+_ITEM = re.compile(r'\(@\s+(".*?")\s+\(\s*(FunctionSst|Datatype)\s+:name\s+\(\s*\w+\s+\S+\s+([^\s()]+)')
 _REMEDY = "The file is cut short or damaged: record the run again"
 
 

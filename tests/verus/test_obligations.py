@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -97,3 +98,11 @@ fn main() {}
     }
     assert len(theirs) == 5
     assert theirs <= ours
+
+
+def test_the_sst_is_read_wherever_its_lines_break(case_runs):
+    (log,) = load_run(case_runs / "ghost_state").logs
+    plain, broken = Sst(log.sst), Sst(re.sub(r"(?<= )\((?=[A-Z])", "(\n   ", log.sst))
+    assert broken.functions == plain.functions
+    assert broken.datatype("ghost_state::Token") == plain.datatype("ghost_state::Token") is not None
+    assert broken.signature("ghost_state::evens") == plain.signature("ghost_state::evens") is not None
