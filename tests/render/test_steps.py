@@ -181,7 +181,11 @@ def test_no_reason_shows_a_name_of_the_encoding(lifted):
 
 
 def test_a_closure_with_a_let_is_never_written(lifted):
-    assert not [row for row in lifted("ghost_state").steps if "|i: int|" in row["text"]]
+    result = lifted("ghost_state")
+    assert [row["outcome"] for row in result.obligations if row["function"].endswith("first_even")] == [
+        "proved"
+    ]
+    assert not [row for row in result.steps if "Seq::new" in row["text"]]
 
 
 @pytest.mark.parametrize(("message", "share"), [("Resource limit (rlimit) exceeded", 0.5), ("failed", 1)])
@@ -235,7 +239,7 @@ def test_leaps_past_the_limit_are_null_and_reported(case_runs, monkeypatch):
 
 
 @pytest.mark.verus
-def test_a_result_that_a_time_out_shaped_is_not_kept(case_runs, monkeypatch):
+def test_a_result_that_a_time_out_shaped_is_not_kept(case_runs, monkeypatch, empty_cache):
     run = load_run(case_runs / "long_function")
 
     def impatient(program):
