@@ -78,14 +78,15 @@ def function_of(what: str, piece: str, size: int, scratch: Path) -> Cost:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--length", type=int, default=5, help="the pieces in each of the shorter functions")
+    parser.add_argument("--length", type=int, default=5, help="the loops of the shorter function")
     length = parser.parse_args().length
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         empty = function_of("trivial assertion", _TRIVIAL, 1, scratch)
         more_programs(scratch, empty)
-        for what, piece in (("loops", _LOOP), ("straight-line blocks", _STRAIGHT)):
-            short, long = (function_of(what, piece, size, scratch) for size in (length, 10 * length))
+        # A few blocks would cost less than the noise in starting.
+        for what, piece, few in (("loops", _LOOP, length), ("straight-line blocks", _STRAIGHT, 4 * length)):
+            short, long = (function_of(what, piece, size, scratch) for size in (few, 10 * few))
             compare(short, long, empty)
 
 
