@@ -83,8 +83,9 @@ def main() -> None:
         warm = vcot(*lift, "--out", scratch / "warm", cache=scratch / "cache0")
         print(f"second run  {warm}")
     _, bare, cold = sorted(rounds, key=lambda round_: round_[0])[len(rounds) // 2]
-    print(f"cold / bare Z3: {cold.wall / bare.wall:.2f} by wall time, {cold.cpu / bare.cpu:.2f} by CPU time")
-    print(f"second / cold:  {warm.wall / cold.wall:.3f} by wall time, {warm.cpu / cold.cpu:.3f} by CPU time")
+    # Only wall time is compared: the CPU time lacks the solver that ends with each worker.
+    print(f"cold / bare Z3: {cold.wall / bare.wall:.2f}")
+    print(f"second / cold:  {warm.wall / cold.wall:.3f}")
     print(f"vcot --help:    {help_seconds():.2f} s")
 
 

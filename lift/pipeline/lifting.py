@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from textwrap import shorten
 from typing import Literal
 
+from lift.chain.certificates import checker
+from lift.pipeline import worker
 from lift.pipeline.lift_rows import Row, obligation_rows, step_rows
 from lift.pipeline.proofs import UNSETTLED, cached_proofs
 from lift.pipeline.withdrawal import check_lifting, is_exhaustion, leaping, unused
@@ -16,6 +19,8 @@ from lift.verus.runs import Run
 Detail = Literal["complete", "outline"]
 
 _QUOTED = 200
+#: No verdict depends on earlier ones, so a worker starts one solver for the certificates of all its programs.
+_worker_checker = cache(checker)
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,8 @@ class Lifted:
 
 
 def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificates: bool = False) -> Lifted:
-    lifting = lift_queries(run, prover=cached_proofs, certificates=certificates)
+    spare = _worker_checker() if worker.serving.is_set() else None
+    lifting = lift_queries(run, prover=cached_proofs, certificates=certificates, spare=spare)
     omitted = _beyond_outline(lifting) if detail == "outline" else set()
     checked = check_lifting(lifting, omitted) if verify else None
     withdrawn = checked.withdrawn if checked else {}

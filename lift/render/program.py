@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -19,7 +19,7 @@ from lift.render.places import Layout
 from lift.render.proving import Prover, prove
 from lift.render.query import Context, Outcome, QueryLifter
 from lift.smt.replay import Replay
-from lift.smt.solver import SolverFailure
+from lift.smt.solver import SolverFailure, Standby
 from lift.smt.terms import smtlib
 from lift.verus.encoding import unknown_terms
 from lift.verus.obligations import Unit, read_units
@@ -146,8 +146,9 @@ def lift_queries(
     prover: Prover = prove,
     certificates: bool = False,
     wanted: Callable[[Unit], bool] = lambda _: True,
+    spare: Standby | None = None,
 ) -> Lifting:
-    """Lift the run's queries, or those that are `wanted`."""
+    """Lift the run's queries, or those that are `wanted`. `spare` is a `checker` to use and leave open."""
     lifting, shelf = Lifting(run), Shelf()
     read_sst = cache(Sst)
 
@@ -173,7 +174,7 @@ def lift_queries(
                     candidates.append(query)
         return candidates
 
-    with closing(checker()) as solver:
+    with closing(checker()) if spare is None else nullcontext(spare) as solver:
         logs = (
             (log, None if log.sst is None else read_sst(log.sst, f"{log.name}-sst.vir")) for log in run.logs
         )

@@ -18,7 +18,7 @@ _DONE = b"vcot:done\n"
 # With `-in`, Z3 flushes its output at each character that it reads. A file it reads in blocks of this size.
 _BLOCK = 1024
 # Half of Z3's start is page faults. The setting changes no answer, and only glibc reads it.
-_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216"}
 
 
 class SolverFailure(VcotError):
@@ -124,10 +124,11 @@ class Standby:
             self._solver, script = Solver(), self._options + script
         try:
             return self._solver.ask(script)
-        except SolverFailure:
-            self._solver = None
+        except BaseException:  # An interrupted solver would give this answer to the next question.
+            self.close()
             raise
 
     def close(self) -> None:
         if self._solver:
             self._solver.close()
+        self._solver = None
