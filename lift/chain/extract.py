@@ -16,6 +16,8 @@ from lift.verus.encoding import normalize, skolem_origin
 from lift.verus.obligations import Hypothesis, Obligation
 
 _MAX_USES = 20_000
+#: A distance, the index of an occurrence, an `sk` node, and its constants by their variables.
+_Offer = tuple[int, int, str, dict[str, Term]]
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,7 @@ class _Extraction:
 
     def skolemize(self, occurrences: Sequence[_Occurrence]) -> None:
         """Give each quantifier Z3's Skolem terms for it. No term may serve two quantifiers."""
-        offers = []
+        offers: list[_Offer] = []
         for qid in dict.fromkeys(occurrence.quantifier.qid for occurrence in occurrences):
             takers = {
                 n: other.quantifier for n, other in enumerate(occurrences) if other.quantifier.qid == qid
@@ -163,7 +165,7 @@ class _Extraction:
             for values in [terms] if terms else self.applied_skolems(occurrence):
                 self.witness(occurrence, values, name)
 
-    def offers(self, qid: str, takers: dict[int, Binder]) -> Iterator[tuple[int, int, str, dict[str, Term]]]:
+    def offers(self, qid: str, takers: dict[int, Binder]) -> Iterator[_Offer]:
         """Each `sk` node's constants for each quantifier, with how far that is from the node's own."""
         nodes = [node for node in self.proof.skolemizations if node.qid == qid]
         constants = {
