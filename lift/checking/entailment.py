@@ -27,8 +27,10 @@ def entailed(
 ) -> list[tuple[int, bool | None]]:
     """Each mark in the query, with whether its step follows; None if it asks nothing, as a probe's own does.
 
-    A call's claim is what it ensures. An answer can write marks too, so one may come twice. Once Z3's
-    resource count passes `effort`, the remaining steps are taken to follow.
+    A call's claim is what it ensures. An answer can write marks too, so one may come twice.
+
+    With an `effort`, the aim is one step of each probe that does not follow. The probe's later steps are
+    taken to follow, and so are all that remain once Z3's resource count passes `effort`.
     """
     if (goal := _probed_goal(query)) is None:
         return []
@@ -39,22 +41,34 @@ def entailed(
         branch[1] = "true"
     problem, qids = switched(query, write(goal))
     checks = [
-        (label, [number for number, qid in enumerate(qids) if qid in own.get(mark - mark % SITE, ())])
+        (mark, label, [number for number, qid in enumerate(qids) if qid in own.get(mark - mark % SITE, ())])
         for mark, label in labels
         if label is not None
     ]
-    key = ("follows", code_of("checking/switches.py"), z3_version(), problem, checks, effort)
+    key = (
+        "follows",
+        code_of("checking/entailment.py", "checking/switches.py"),
+        z3_version(),
+        problem,
+        checks,
+        effort,
+    )
     proved = remembered(key, lambda: _solve(problem, checks, place, effort))
     return [(mark, None if label is None else proved[label]) for mark, label in labels]
 
 
 def _solve(
-    problem: Switched, checks: Sequence[tuple[str, list[int]]], place: str, effort: int | None
+    problem: Switched, checks: Sequence[tuple[int, str, list[int]]], place: str, effort: int | None
 ) -> dict[str, bool]:
-    proved = {label: True for label, _ in checks}
+    proved = {label: True for _, label, _ in checks}
+    told = set[int]()
     with board(problem, place, effort) as z3, suppress(LimitError):
-        for label, facts in checks:
-            proved[label] = z3.attempt(label, facts).proved
+        for mark, label, facts in checks:
+            site, step = divmod(mark, SITE)
+            if site not in told:
+                proved[label] = z3.attempt(label, facts).proved
+                if effort and step > 1 and not proved[label]:
+                    told.add(site)
     return proved
 
 

@@ -5,6 +5,7 @@ The count means something only for a program that Verus accepts.
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from lift.checking.memo import code_of, remembered
@@ -72,12 +73,19 @@ def query_leaps(
     labels = [label for label in problem.labels if not _FOR_LOOP_SETUP.match(claims[label])]
     code = code_of("checking/leaps.py", "checking/switches.py")
     key = ("leaps", code, z3_version(), problem, labels, budget)
-    return remembered(key, lambda: _solve(problem, labels, place, budget)) if labels else ()
+    found = remembered(key, lambda: _solve(problem, labels, place, budget)) if labels else ()
+    if found is None:
+        raise LimitError(f"finding the leaps takes Z3's resource count past {budget:,}", place)
+    return found
 
 
-def _solve(problem: Switched, labels: Sequence[str], place: str, budget: int | None) -> tuple[str, ...]:
-    with board(problem, place, budget) as z3:
+def _solve(
+    problem: Switched, labels: Sequence[str], place: str, budget: int | None
+) -> tuple[str, ...] | None:
+    """None past the budget. That is a result to remember, and the dearest to find again."""
+    with board(problem, place, budget) as z3, suppress(LimitError):
         return tuple(label for label in labels if not _one_fact_suffices(z3, label, len(problem.wiring)))
+    return None
 
 
 def _one_fact_suffices(z3: Board, label: str, facts: int) -> bool:

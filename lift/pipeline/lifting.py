@@ -11,14 +11,13 @@ from lift.pipeline import worker
 from lift.pipeline.lift_rows import Row, obligation_rows, step_rows
 from lift.pipeline.proofs import UNSETTLED, cached_proofs
 from lift.pipeline.withdrawal import check_lifting, is_exhaustion, leaping, unused
-from lift.render.notes import Note, walk
+from lift.render.notes import QUOTED, Note, walk
 from lift.render.program import Lifting, lift_queries
 from lift.verus.programs import Program
 from lift.verus.runs import Run
 
 Detail = Literal["complete", "outline"]
 
-_QUOTED = 200
 #: No verdict depends on earlier ones, so a worker starts one solver for the certificates of all its programs.
 _worker_checker = cache(checker)
 
@@ -71,7 +70,7 @@ def _withdrawals(lifting: Lifting, withdrawn: Mapping[Note, str]) -> Iterator[st
             yield f"withdrew {len(notes):,} of the steps of {function}, to keep it within its resource limit"
         else:
             more = f" and {len(notes) - 1:,} more" if notes[1:] else ""
-            text = shorten(notes[0].text, _QUOTED)
+            text = shorten(notes[0].text, QUOTED)
             yield f"withdrew `{text}`{more} from {function}, which is a bug in vcot. Verus said: {error}"
 
 

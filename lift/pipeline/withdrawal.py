@@ -91,7 +91,7 @@ def _longer_half(notes: list[Note]) -> list[Note]:
     chains: dict[str, list[Note]] = {}
     for note in notes:
         if note.kind not in _DECLARATIONS:
-            chains.setdefault(note.id.partition(".")[0], []).append(note)
+            chains.setdefault(note.owner, []).append(note)
     half, total = list[Note](), sum(map(len, chains.values()))
     for chain in sorted(chains.values(), key=len, reverse=True):
         if 2 * len(half) < total:

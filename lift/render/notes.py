@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+#: The most characters of source or of a term that a premise or a warning quotes.
+QUOTED = 200
+
 
 @dataclass(frozen=True)
 class Citation:
@@ -40,6 +43,11 @@ class Note:
     companions: list["Note"] = field(default_factory=list)
 
     @property
+    def owner(self) -> str:
+        """The id of its obligation."""
+        return note_owner(self.id)
+
+    @property
     def declares(self) -> str:
         """The name that a snapshot, an abbreviation or a lemma introduces."""
         return re.split(r"\W", re.sub(r"^(let( mut)?|proof fn) ", "", self.code[0]))[0]
@@ -47,6 +55,11 @@ class Note:
     @property
     def text(self) -> str:
         return " ".join(line.strip() for line in self.code)
+
+
+def note_owner(name: str) -> str:
+    """The obligation in the id of a note or a certificate."""
+    return name.partition(".")[0]
 
 
 def walk(notes: Iterable[Note], parent: Note | None = None) -> Iterator[tuple[Note, Note | None]]:

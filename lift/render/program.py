@@ -13,7 +13,7 @@ from lift.chain.ground import Workbench
 from lift.errors import VcotError
 from lift.render.edits import Editor, Passage
 from lift.render.lemmas import Shelf
-from lift.render.notes import Note
+from lift.render.notes import QUOTED, Note, note_owner
 from lift.render.paths import Paths
 from lift.render.places import Layout
 from lift.render.proving import Prover, prove
@@ -53,7 +53,7 @@ class Lifting:
         text = source.text[
             source.offset(span.line, span.column) : source.offset(span.end_line, span.end_column)
         ]
-        return file, span.line, " ".join(text.split())[:_QUOTED]
+        return file, span.line, " ".join(text.split())[:QUOTED]
 
     def layout(self, unit: Unit) -> Layout | str:
         file = self.run.file_of(unit.span.path) if unit.span else None
@@ -80,7 +80,7 @@ class Lifting:
         stated = (f for o in unit.obligations for f in (o.goal, *(h.term for h in o.hypotheses)))
         for term in unknown_terms(dict.fromkeys(stated)):
             warning = f"Verus {self.run.verus_version} uses `{term.op}`, which no step can mention"
-            self.warnings.setdefault(term.op, f"{warning}: {unit.function} has {smtlib(term)[:_QUOTED]}")
+            self.warnings.setdefault(term.op, f"{warning}: {unit.function} has {smtlib(term)[:QUOTED]}")
 
     @contextmanager
     def containing(self, outcome: Outcome) -> Iterator[None]:
@@ -103,7 +103,7 @@ class Lifting:
         notes = {note for outcome in outcomes for note in outcome.notes}
         names = {outcome.id for outcome in outcomes}
         self.passages = [passage for passage in self.passages if passage.notes[0] not in notes]
-        for name in [name for name in self.certificates if name.partition(".")[0] in names]:
+        for name in [name for name in self.certificates if note_owner(name) in names]:
             del self.certificates[name]
         for outcome in outcomes:
             outcome.notes, outcome.remark = [], ""
@@ -121,9 +121,6 @@ class Lifting:
             files[file], lines = editor.apply()
             where |= {note: (file, *span) for note, span in lines.items()}
         return files, where
-
-
-_QUOTED = 200
 
 
 @dataclass

@@ -193,7 +193,7 @@ class QueryLifter:
         passages, self._snapshots = name_snapshots(self.declarations, {s: o.id for s, o in wanted.items()})
         owners = {outcome.id: outcome for outcome in wanted.values()}
         for passage in passages:
-            owners[passage.notes[0].id.partition(".")[0]].notes += passage.notes
+            owners[passage.notes[0].owner].notes += passage.notes
         return passages
 
     def write(self, planned: Planned) -> Iterator[Passage]:

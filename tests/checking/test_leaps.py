@@ -2,7 +2,7 @@
 
 import pytest
 
-from lift.checking.leaps import Leap, find_leaps
+from lift.checking.leaps import Leap, find_leaps, find_leaps_within
 from lift.verus.programs import single_file
 from lift.verus.runs import Log, Run, load_run
 
@@ -16,14 +16,18 @@ def rule(premise, conclusion, qid):
     return f"(forall ((x Int)) (! (=> ({premise} x) {conclusion}) :pattern (({premise} x)) :qid {qid}))"
 
 
-def leaps(facts, *goals):
+def run_of(facts, *goals):
     labels = [f"%%location_label%%{n}" for n in range(len(goals))]
     declared = "".join(f";; assertion failed\n(declare-const {label} Bool)\n" for label in labels)
     asked = " ".join(f"(=> {label} {goal})" for label, goal in zip(labels, goals, strict=True))
     smt = OPTIONS + DECLARATIONS + "".join(f"(assert {fact})" for fact in ["(p a)", *facts])
     smt += f"\n;; Function-Def m::f\n;; m.rs:3:1: 3:9 (#0)\n(push)\n{declared}"
     smt += f"(assert (not (and {asked})))(check-sat)(pop)"
-    return find_leaps(Run(single_file("m", ""), (Log("root", smt, None, None),), "", ""))
+    return Run(single_file("m", ""), (Log("root", smt, None, None),), "", "")
+
+
+def leaps(facts, *goals):
+    return find_leaps(run_of(facts, *goals))
 
 
 P_Q, Q_R = rule("p", "(q x)", "user_m__f_1"), rule("q", "(r x)", "user_m__f_2")
@@ -64,3 +68,10 @@ def test_a_leap_has_its_place():
 def test_known_counts_of_verus_bench(verus_bench_runs):
     names = ("cal_div", "len_intersect", "deduplicate")
     assert [len(find_leaps(load_run(verus_bench_runs / name))) for name in names] == [0, 4, 14]
+
+
+def test_leaps_past_the_budget_are_uncounted_and_not_sought_twice(monkeypatch):
+    run = run_of([P_Q, Q_R], "(r a)")
+    assert find_leaps_within(run, 1) == ([], ["m::f"])
+    monkeypatch.setattr("lift.checking.leaps.board", None)
+    assert find_leaps_within(run, 1) == ([], ["m::f"])
