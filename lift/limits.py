@@ -34,6 +34,9 @@ MASK_RLIMIT = 20_000_000
 CHAIN_CHECKS = 20_000
 """The entailments asked of Z3 while the steps of one obligation are put in order."""
 
+TERM_CHARACTERS = 2_000
+"""One term of a step, before its repeated parts get names. Nobody reads a longer one."""
+
 SOLVER_SECONDS = 120
 """One answer of Z3. The resource count normally stops it long before."""
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from lift.chain.axioms import Axioms
 from lift.chain.uses import Use
 from lift.smt.proof import Instantiation, Proof
-from lift.smt.sorts import Rank, rank_of
-from lift.smt.terms import Binder, Term, Variable, app, subterms
+from lift.smt.sorts import Rank, Sorts, rank_of
+from lift.smt.terms import Binder, Term, Variable, app, fold, rebuild, subterms
 from lift.verus.encoding import normalize, skolem_origin
 from lift.verus.obligations import Hypothesis, Obligation
 
@@ -37,8 +37,8 @@ class _Occurrence:
     source: Use | Hypothesis | None
 
 
-def extract(proof: Proof, obligation: Obligation, axioms: Axioms) -> Extract:
-    return _Extraction(proof, axioms).run(obligation)
+def extract(proof: Proof, obligation: Obligation, axioms: Axioms, sorts: Sorts) -> Extract:
+    return _Extraction(proof, axioms, sorts).run(obligation)
 
 
 def _occurrences(formula: Term, positive: bool, source: Use | Hypothesis | None) -> Iterator[_Occurrence]:
@@ -59,10 +59,12 @@ def _occurrences(formula: Term, positive: bool, source: Use | Hypothesis | None)
 
 
 class _Extraction:
-    def __init__(self, proof: Proof, axioms: Axioms) -> None:
+    def __init__(self, proof: Proof, axioms: Axioms, sorts: Sorts) -> None:
         self.proof = proof
         self.axioms = axioms
+        self.sorts = sorts
         self.memo: dict[Term, Term] = {}
+        self.wholes: dict[Term, Term] = {}
         self.uses: dict[tuple[Binder, tuple[Term, ...], bool], Use] = {}
         self.fresh: list[_Occurrence] = []
         self.seen: dict[tuple[Binder, bool], _Occurrence] = {}
@@ -94,7 +96,17 @@ class _Extraction:
         return Extract(list(self.uses.values()), ground, self.symbols)
 
     def normal(self, term: Term) -> Term:
-        return normalize(term, self.memo)
+        return fold(normalize(term, self.memo), self.whole, self.wholes)
+
+    def whole(self, term: Term, args: list[Term]) -> Term:
+        """Z3 takes a struct `p` apart, and may then know it only as `Point { x: p.x, y: p.y }`."""
+        constructor = self.sorts.constructors.get(term.op)
+        if constructor and args and args[0].args and len(self.sorts.variants(constructor.sort)) == 1:
+            subject = args[0].args[0]
+            fields = zip(args, constructor.selectors, strict=True)
+            if all(arg.op == selector and arg.args[0] is subject for arg, selector in fields):
+                return subject
+        return rebuild(term, args)
 
     def take(self, found: Instantiation) -> None:
         axioms = self.axioms.named(found.qid)

@@ -3,6 +3,7 @@
 The count means something only for a program that Verus accepts.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,6 +19,9 @@ from lift.verus.runs import Log, Run
 # The `for` macro calls this constructor, whose precondition the author never sees.
 _FOR_LOOP_SETUP = re.compile(r"req%vstd!std_specs\.iter\.impl&%\d+\.new\.")
 _SPAN = re.compile(r".+\.rs:\d+:\d+(?=: )")
+#: The share of a budget that a query has from the start. The rest comes with its obligations, one by one, so
+#: that a query which cannot finish stops early.
+_ADVANCE = 0.15
 
 
 @dataclass(frozen=True)
@@ -83,8 +87,13 @@ def _solve(
     problem: Switched, labels: Sequence[str], place: str, budget: int | None
 ) -> tuple[str, ...] | None:
     """None past the budget. That is a result to remember, and the dearest to find again."""
-    with board(problem, place, budget) as z3, suppress(LimitError):
-        return tuple(label for label in labels if not _one_fact_suffices(z3, label, len(problem.wiring)))
+    found = []
+    with board(problem, place) as z3, suppress(LimitError):
+        for begun, label in enumerate(labels, 1):
+            z3.budget = budget and math.ceil(budget * (_ADVANCE + (1 - _ADVANCE) * begun / len(labels)))
+            if not _one_fact_suffices(z3, label, len(problem.wiring)):
+                found.append(label)
+        return tuple(found)
     return None
 
 

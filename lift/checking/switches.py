@@ -128,7 +128,7 @@ class Board:
     """A solver that holds one switched query."""
 
     def __init__(self, solver: Solver, query: Switched, place: str, budget: int | None) -> None:
-        self._solver, self._query, self._place, self._budget = solver, query, place, budget
+        self._solver, self._query, self._place, self.budget = solver, query, place, budget
         self._ask(query.script)
 
     def attempt(self, label: str, facts: Sequence[int]) -> Outcome:
@@ -138,9 +138,9 @@ class Board:
         switches = [f"{_SWITCH}{fact}" for fact in facts]
         check = f"(check-sat {' '.join(switches)})"
         said = self._ask(f"(push){others}{wiring}{limited(check, RLIMIT)}").split()
-        if self._budget is not None:
+        if self.budget is not None:
             spent = int(self._ask("(get-info :rlimit)").strip("()\n").split()[-1])
-            limits.check(spent, self._budget, "of Z3's resource count", self._place)
+            limits.check(spent, self.budget, "of Z3's resource count", self._place)
         if said[:1] != ["unsat"]:
             reason = self._ask("(get-info :reason-unknown)(pop)")
             return Outcome(False, exhausted=said != ["sat"] and "incomplete" not in reason)

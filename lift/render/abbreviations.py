@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain, count
 
 from lift.chain.steps import Kind, Step, walk
 from lift.render.expressions import Printer
@@ -84,6 +85,8 @@ def _candidate(term: Term, printer: Printer) -> Expr | None:
         expr = printer.expr(term)
     except Unsayable:
         return None
+    if 2 * len(_function(term)) > len(expr.text):
+        return None  # A name is made from the function's, and would be no shorter.
     return expr if len(expr.text) >= _MIN_LENGTH and expr.type.name not in ("?", "bool") else None
 
 
@@ -97,6 +100,6 @@ def _name(term: Term, text: str, printer: Printer) -> str:
     options += [f"{subject[0]}_{word}" if subject else f"{word}_value"]
     if word in ("prefix", "part", "filtered") and (shift := re.search(r"([+-]) 1\)", text)):
         options.insert(0, f"{'next' if shift[1] == '+' else 'previous'}_{word}")
-    options += [f"{options[0]}{n}" for n in range(2, 100)]
+    names = chain(options, (f"{options[0]}{n}" for n in count(2)))
     used = {expr.text for expr in printer.names.values()}
-    return next(name for name in options if name not in used and not printer.variables.is_written(name))
+    return next(name for name in names if name not in used and not printer.variables.is_written(name))

@@ -128,7 +128,9 @@ class Editor:
         self.text = source.text
         self.newline = "\r\n" if "\r\n" in self.text else "\n"
         indents = re.findall(r"\{[ \t]*\r?\n([ \t]+)\S", self.text)
-        self.unit = "\t" if indents and "\t" in indents[0] else "  " if "  " in indents else "    "
+        self._spaces = "  " if "  " in indents else "    "
+        has_tabs = 2 * sum("\t" in indent for indent in indents) > len(indents)
+        self.unit = self._usual = "\t" if has_tabs else self._spaces
         self.insertions: list[Insertion] = []
         self._comments = {comment.end: comment.start for comment in source.comments}
         self._once: set[tuple[str, int]] = set()
@@ -160,6 +162,9 @@ class Editor:
         return new
 
     def add(self, passage: Passage, omit: Collection[Note]) -> None:
+        # A file may mix tabs and spaces, so the lines nearby decide.
+        near = passage.statement or next(iter(passage.block.statements), passage.block)
+        self.unit = {"\t": "\t", " ": self._spaces, "": self._usual}[self.indent_at(near.start)[-1:]]
         if passage.style == "item":
             self._add_lemma(passage.notes[0], passage.item, omit)
             return

@@ -169,7 +169,9 @@ class Printer:
             else:
                 written.append(self.expr(part))
             previous = part
-        return joined(written or [atom("true", BOOL)], "&&")
+        # That a tuple or a struct matches its pattern is written `true`.
+        kept = [expr for expr in written if self.verbatim or expr.text != "true"]
+        return joined(kept or [atom("true", BOOL)], "&&")
 
     def bind(self, terms: Sequence[Term], names: Sequence[str], types: Sequence[Type]) -> str:
         """Give terms names that nothing else has, and return their declarations."""

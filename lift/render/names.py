@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from lift.chain.instances import SAY
+from lift.limits import TERM_CHARACTERS
 from lift.render import numbers
 from lift.render.calls import is_model_of_std, is_writable_closure
 from lift.render.expressions import Printer
@@ -296,9 +297,9 @@ class Names:
             for skolem, (quantifier, variable) in bound.items():
                 printer.names[skolem] = atom("k", printer.type_of(quantifier, variable))
             if term.op.startswith(SAY):
-                printer.lemma_call(term.op.removeprefix(SAY), term.args)
+                written = printer.lemma_call(term.op.removeprefix(SAY), term.args)
             else:
-                printer.expr(term)
+                written = printer.expr(term)
         except Unsayable:
             return False
-        return True
+        return len(written.text) <= TERM_CHARACTERS

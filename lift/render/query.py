@@ -118,7 +118,7 @@ class QueryLifter:
         obligation = outcome.obligation
         if replay.given is not None:
             obligation = replace(obligation, hypotheses=tuple(obligation.hypotheses[n] for n in replay.given))
-        found = extract(replay.proof, obligation, self.context.axioms)
+        found = extract(replay.proof, obligation, self.context.axioms, self.sorts)
         self.ground.restart(found.symbols)
         places: Sequence[Place | None] = [None]
         try:

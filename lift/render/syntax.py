@@ -94,10 +94,17 @@ def coerced(expr: Expr, wanted: Type) -> Expr:
             f"{wanted.name}{'' if wanted.name in ('Ghost', 'Tracked') else '::new'}({inner.text})", wanted
         )
     expr = value(expr)
+    _check_types(expr.type, wanted)
     if wanted.name == "char" and expr.type is LITERAL:
         return character(int(expr.text))
     numeric = wanted.is_integer or wanted.name == "char"
     return cast(expr, wanted) if numeric and expr.type not in (wanted, LITERAL, UNKNOWN) else expr
+
+
+def _check_types(one: Type, other: Type) -> None:
+    """To Z3 all instances of a generic type are one sort, so it may put one's `None` for another's."""
+    if one.name == other.name and one.clashes(other):
+        raise Unsayable("a value of another type")
 
 
 def character(code: int) -> Expr:
@@ -160,6 +167,7 @@ def is_natural(expr: Expr) -> bool:
 
 def comparison(left: Expr, operator: str, right: Expr) -> Expr:
     left, right = value(left), value(right)
+    _check_types(left.type, right.type)
     if "char" in (left.type.name, right.type.name) and left.type != right.type:
         wanted = Type("char") if LITERAL in (left.type, right.type) else INT
         left, right = coerced(left, wanted), coerced(right, wanted)

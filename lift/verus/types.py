@@ -36,6 +36,14 @@ class Type:
             return self
         return Type(self.name, tuple(arg.with_parameters(values) for arg in self.args), self.label)
 
+    def clashes(self, other: "Type") -> bool:
+        """Whether the two surely differ: they have different datatypes, or one and a scalar, in one place."""
+        mine, theirs = self.bare, other.bare
+        if mine.name == theirs.name:
+            return mine.name != "projection" and any(map(Type.clashes, mine.args, theirs.args))
+        kinds = [t.name for t in (mine, theirs) if "::" in t.name or t.is_integer or t == BOOL]
+        return len(kinds) == 2 and "::" in "".join(kinds)
+
     def match(self, other: "Type", values: dict[str, "Type"]) -> bool:
         """Whether some parameters, which are added to `values`, make this type `other`."""
         if self.name == "param":

@@ -21,7 +21,7 @@ from lift.verus.runs import load_run
 from lift.verus.source import parse
 from lift.verus.sst import Sst
 
-NAMES = ["places", "deductions", "awkward_places", "mixed_provers", "long_function"]
+NAMES = ["places", "deductions", "awkward_places", "mixed_provers", "long_function", "structs"]
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +107,17 @@ AWKWARD = {
     "nested calls": ("second_last", "assert(v@.push(7)[n as int] == 7); // the pushed element is last"),
     "a bound": ("second_last", "assert(n < v@.push(7).push(9).len()); // from the steps above"),
 }
-TABLES = {"places": PLACES, "deductions": DEDUCTIONS, "awkward_places": AWKWARD}
+STRUCTS = {
+    "a struct that Z3 took apart": (
+        "calm_later",
+        "assert(calm(stream.from(2))); // postcondition of stays_calm at 2",
+    ),
+    "a name that would be no shorter": (
+        "far_enough",
+        "assert(distance_from_the_first_marker(x) > 7); // definition of above",
+    ),
+}
+TABLES = {"places": PLACES, "deductions": DEDUCTIONS, "awkward_places": AWKWARD, "structs": STRUCTS}
 
 
 @pytest.mark.parametrize(
@@ -178,6 +188,24 @@ def test_no_reason_shows_a_name_of_the_encoding(lifted):
     reasons = [row["reason"] for row in lifted("ghost_state").steps]
     assert "the body of the closure at i" in reasons
     assert "%" not in "".join(reasons)
+
+
+def test_a_tuple_pattern_adds_no_condition(lifted):
+    assert "<==> a is Some && b is Some && a->Some_0 < b->Some_0);" in text_of(lifted("structs"))
+
+
+def test_a_definition_too_long_to_read_is_left_to_the_solver(case_runs, monkeypatch):
+    monkeypatch.setattr("lift.render.names.TERM_CHARACTERS", 45)
+    result = lift_run(load_run(case_runs / "structs"), verify=False)
+    assert {row["function"] for row in result.steps} == {"structs::calm_later", "structs::far_enough"}
+    assert {row["certificate"] for row in result.obligations} == {"passed"}
+
+
+def test_steps_are_indented_like_their_own_function(case_runs):
+    run = load_run(case_runs / "deductions")
+    mixed = run.program.files["deductions.rs"].replace("{\n    ", "{\n\t   ", 1)
+    result = lift_run(replace(run, program=run.program.with_files({"deductions.rs": mixed})), verify=False)
+    assert text_of(result).count("\t") == 1
 
 
 def test_a_closure_with_a_let_is_never_written(lifted):

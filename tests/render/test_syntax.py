@@ -1,9 +1,9 @@
 import pytest
 
 from lift.render.scopes import declaration, may_be_uninferred
-from lift.render.syntax import Expr, Level, arithmetic, atom, cast, coerced, comparison, integer
+from lift.render.syntax import Expr, Level, Unsayable, arithmetic, atom, cast, coerced, comparison, integer
 from lift.verus.source import parse
-from lift.verus.types import INT, NAT, Type
+from lift.verus.types import INT, NAT, UNKNOWN, Type
 
 USIZE, CHAR = Type("usize"), Type("char")
 i, n, k = atom("i", USIZE), atom("n", NAT), atom("k", INT)
@@ -34,6 +34,24 @@ reference = atom("r", Type("&", (USIZE,)))
 )
 def test_casts_and_parentheses(expr, text):
     assert expr.text == text
+
+
+def option(held):
+    return Type("core::option::Option", (held,))
+
+
+@pytest.mark.parametrize("other", [Type("m::Status"), INT, option(Type("m::Message"))])
+def test_a_value_of_another_generic_instance_is_not_written(other):
+    wanted = option(Type("m::Message"))
+    with pytest.raises(Unsayable):
+        coerced(atom("x", option(other)), wanted)
+    with pytest.raises(Unsayable):
+        comparison(atom("x", option(other)), "==", atom("y", wanted))
+
+
+@pytest.mark.parametrize("other", [UNKNOWN, Type("param", label="T"), Type("&", (Type("m::Message"),))])
+def test_a_type_that_may_fit_is_written(other):
+    assert coerced(atom("x", option(other)), option(Type("m::Message"))).text == "x"
 
 
 SOURCE = parse("""verus! { fn f(x: u8, o: Option<u8>) {
