@@ -22,6 +22,9 @@ from lift.smt.terms import Term, conjoin, conjuncts, implies, subterms
 from lift.verus.encoding import Role, is_fact, product_identities, skolem_origin
 from lift.verus.obligations import Hypothesis, Obligation
 
+_UNMATCHED = "the proof's instances could not be matched with the query's quantifiers"
+_UNCHECKED = "the proof's instances give the goal, but to check their order is past Z3's limit"
+
 
 @dataclass(frozen=True)
 class Request:
@@ -64,12 +67,9 @@ def _attempt(
     closing = None if uses is None else scope.support(goal, scope.later)
     if closing is None:
         closing = scope.support(goal, scope.later | {use.formula: use for use in shown})
-        unmatched = "the proof's instances could not be matched with the query's quantifiers"
-        return Chain(
-            [],
-            closing,
-            unmatched if closing is None else [*planner.gaps, "the steps do not give the goal"][0],
-        )
+        if closing is not None:
+            return Chain([], closing, [*planner.gaps, "the steps do not give the goal"][0])
+        return Chain([], None, _UNCHECKED if uses else _UNMATCHED)
     steps = pruned(steps, closing)
     if direct := _restates(scope, steps, obligation):
         instances: dict[Term, Source] = {step.use.formula: step.use for step in direct if step.use}
