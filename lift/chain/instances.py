@@ -113,7 +113,9 @@ def apply_fact(scope: Scope, use: Use, others: Sequence[Use], goal: Term) -> lis
 
 def _shown(scope: Scope, use: Use, formula: Term) -> Term | None:
     """A part of a use in short names, unless those would hide its triggers or make it say `x == x`."""
-    short = scope.say(formula, keep=[term for terms in use.triggers for term in terms])
+    # A `choose` is its own trigger, and the `let` that names it has put it before the solver.
+    triggers = [] if use.chosen else [term for terms in use.triggers for term in terms]
+    short = scope.say(formula, keep=triggers)
     if short is not None and short.op == "=" and unwrapped(short.args[0]) is unwrapped(short.args[1]):
         return scope.say(formula, shorten=False)
     return short or scope.say(formula, shorten=False)

@@ -73,6 +73,10 @@ DEDUCTIONS = {
     ),
     "two variables": ("ascending_after_push", "assert(s[i] < s[j]); // definition of ascending at i, j"),
     "choose": ("some_is_positive", "let k = choose|k: int| 0 <= k < s.len() && s[k] > 5;"),
+    "the author's choice": (
+        "position_of",
+        "assert(0 <= found < s.len() && s[found] == x); // the chosen value meets its condition",
+    ),
     "a witness": ("some_is_positive", "assert(0 <= k < s.len() && 0 < s[k] < 9); // k is a witness"),
     "a closure": (
         "filtered",

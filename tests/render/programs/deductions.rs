@@ -170,6 +170,14 @@ fn two_fills(n: usize) -> (pair: (Vec<u8>, Vec<u8>)) {
     (left, right)
 }
 
+proof fn position_of(s: Seq<int>, x: int)
+    requires
+        s.contains(x),
+{
+    let found = choose|i: int| 0 <= i < s.len() && s[i] == x;
+    assert(s.push(0)[found] == x);
+}
+
 } // verus!
 
 fn main() {}
