@@ -34,6 +34,9 @@ MASK_RLIMIT = 20_000_000
 CHAIN_CHECKS = 20_000
 """The entailments asked of Z3 while the steps of one obligation are put in order."""
 
+CHAIN_RLIMIT = 100_000_000
+"""Z3's resource count for those entailments. Past it a chain ends, and keeps the steps that it has."""
+
 TERM_CHARACTERS = 2_000
 """One term of a step, before its repeated parts get names. Nobody reads a longer one."""
 

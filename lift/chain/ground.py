@@ -5,9 +5,9 @@ from functools import partial
 
 from lift.chain.abstraction import Abstraction
 from lift.errors import LimitError, VcotError
-from lift.limits import CHAIN_CHECKS
+from lift.limits import CHAIN_CHECKS, CHAIN_RLIMIT
 from lift.smt.script import Query
-from lift.smt.solver import SolverFailure, Standby
+from lift.smt.solver import SolverFailure, Standby, resource_count
 from lift.smt.sorts import Rank, declaration, is_declaration
 from lift.smt.terms import TRUE, Term, fold, negate, spell
 
@@ -15,6 +15,8 @@ _RLIMIT = 2_000_000
 # A limit that is in force at a `push` bounds all the work until its `pop`. One set later bounds each check.
 _UNLIMITED = "(set-option :rlimit 0)"
 _INLINE_CHARACTERS = 240
+#: Most chains take fewer checks, and are spared the question of what they cost.
+_FREE_CHECKS = 200
 # Arithmetic is as Verus has it. Relevancy only steers quantifiers, and there are none here.
 _OPTIONS = "".join(
     f"(set-option :{option})"
@@ -64,6 +66,7 @@ class Ground:
         self.abstract = abstract
         self._ask = partial(bench.ask, query)
         self._checks = 0
+        self._start: int | None = None
         self._pending: list[str] = []
         #: Each term's text, and the commands that define the names in it.
         self._texts: dict[Term, tuple[str, tuple[str, ...]]] = {}
@@ -80,9 +83,18 @@ class Ground:
         self._switches, self._formulas, self._defined = {}, {}, set()
         self._enough, self._cores, self._too_few = {}, {}, {}
         self._pending, self._checks = [f"{_UNLIMITED}(pop)(push)(set-option :rlimit {_RLIMIT})"], 0
+        self._start = None
         for symbol, rank in symbols.items():
             self.sorts.add(symbol, rank)
             self._pending.append(declaration(symbol, rank))
+
+    def is_spent(self) -> bool:
+        """Whether the checks since `restart` have used up the resource count of one chain."""
+        if self._checks < _FREE_CHECKS:
+            return False
+        count = resource_count(self._ask)
+        self._start = self._start or count
+        return count - self._start >= CHAIN_RLIMIT
 
     def entails(self, premises: Collection[Term], claim: Term) -> bool:
         given = frozenset(premises)

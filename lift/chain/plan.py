@@ -46,6 +46,10 @@ class Planner:
             if self._made > _MAX_STEPS:
                 self._give_up(scope, pending, f"the chain is longer than {_MAX_STEPS} steps")
                 break
+            if scope.setting.ground.is_spent():
+                self._note("to order the remaining instances is past Z3's limit")
+                _leave(scope, pending)
+                break
             found = self._next(scope, goal, pending)
             if found is None and (sides := self._split(scope, goal, pending)) is not None:
                 steps += sides
@@ -184,11 +188,15 @@ class Planner:
         self.gaps.append(gap)
 
     def _give_up(self, scope: Scope, pending: Sequence[Use], reason: str) -> None:
-        """Leave the uses to the solver."""
         if any(is_fact(use.quantifier.qid) and not use.is_witness for use in pending):
             self._note(reason)
-        for use in pending:
-            scope.facts.setdefault(use.formula, use)
+        _leave(scope, pending)
+
+
+def _leave(scope: Scope, uses: Sequence[Use]) -> None:
+    """Leave some uses to the solver."""
+    for use in uses:
+        scope.facts.setdefault(use.formula, use)
 
 
 def _independent(scope: Scope, goal: Term, uses: Sequence[Use]) -> list[Term]:

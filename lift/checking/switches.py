@@ -16,7 +16,7 @@ from lift.errors import VcotError
 from lift.smt.pruning import pruned
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr, read, write
-from lift.smt.solver import Solver, limited
+from lift.smt.solver import Solver, limited, resource_count
 from lift.verus.encoding import LABEL, is_fact, without_spare_fuel
 
 #: A tenth of what Verus allows a query: what one fact cannot give quickly is not obvious to a reader.
@@ -139,8 +139,7 @@ class Board:
         check = f"(check-sat {' '.join(switches)})"
         said = self._ask(f"(push){others}{wiring}{limited(check, RLIMIT)}").split()
         if self.budget is not None:
-            spent = int(self._ask("(get-info :rlimit)").strip("()\n").split()[-1])
-            limits.check(spent, self.budget, "of Z3's resource count", self._place)
+            limits.check(resource_count(self._ask), self.budget, "of Z3's resource count", self._place)
         if said[:1] != ["unsat"]:
             reason = self._ask("(get-info :reason-unknown)(pop)")
             return Outcome(False, exhausted=said != ["sat"] and "incomplete" not in reason)

@@ -5,7 +5,7 @@ import os
 import select
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -41,6 +41,11 @@ def z3_version() -> str:
 def limited(check: str, rlimit: int) -> str:
     """A check with a resource limit of its own. Left in force, a limit would count all later work too."""
     return f"(set-option :rlimit {rlimit}){check}(set-option :rlimit 0)"
+
+
+def resource_count(ask: Callable[[str], str]) -> int:
+    """All the work that a solver has done. Unlike its time, that is the same on every machine."""
+    return int(ask("(get-info :rlimit)").strip("()\n").split()[-1])
 
 
 class Solver:

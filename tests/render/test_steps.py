@@ -205,6 +205,14 @@ def test_a_definition_too_long_to_read_is_left_to_the_solver(case_runs, monkeypa
     assert {row["certificate"] for row in result.obligations} == {"passed"}
 
 
+def test_a_chain_past_its_limit_says_so_and_keeps_its_certificate(case_runs, monkeypatch):
+    monkeypatch.setattr("lift.chain.ground._FREE_CHECKS", 1)
+    monkeypatch.setattr("lift.chain.ground.CHAIN_RLIMIT", 0)
+    result = lift_run(load_run(case_runs / "structs"), verify=False)
+    assert result.obligations[-1]["why_none"] == "to order the remaining instances is past Z3's limit"
+    assert {row["certificate"] for row in result.obligations} == {"passed"}
+
+
 def test_steps_are_indented_like_their_own_function(case_runs):
     run = load_run(case_runs / "deductions")
     mixed = run.program.files["deductions.rs"].replace("{\n    ", "{\n\t   ", 1)
