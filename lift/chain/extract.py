@@ -11,8 +11,8 @@ from lift.chain.axioms import Axioms
 from lift.chain.uses import Use
 from lift.smt.proof import Instantiation, Proof
 from lift.smt.sorts import Rank, Sorts, rank_of
-from lift.smt.terms import Binder, Term, Variable, app, fold, rebuild, subterms
-from lift.verus.encoding import normalize, skolem_origin
+from lift.smt.terms import Binder, Term, Variable, app, fold, subterms
+from lift.verus.encoding import normalized_at, skolem_origin
 from lift.verus.obligations import Hypothesis, Obligation
 
 _MAX_USES = 20_000
@@ -64,7 +64,6 @@ class _Extraction:
         self.axioms = axioms
         self.sorts = sorts
         self.memo: dict[Term, Term] = {}
-        self.wholes: dict[Term, Term] = {}
         self.uses: dict[tuple[Binder, tuple[Term, ...], bool], Use] = {}
         self.fresh: list[_Occurrence] = []
         self.seen: dict[tuple[Binder, bool], _Occurrence] = {}
@@ -96,17 +95,17 @@ class _Extraction:
         return Extract(list(self.uses.values()), ground, self.symbols)
 
     def normal(self, term: Term) -> Term:
-        return fold(normalize(term, self.memo), self.whole, self.wholes)
+        return fold(term, lambda part, args: self.whole(normalized_at(part, args)), self.memo)
 
-    def whole(self, term: Term, args: list[Term]) -> Term:
+    def whole(self, term: Term) -> Term:
         """Z3 takes a struct `p` apart, and may then know it only as `Point { x: p.x, y: p.y }`."""
-        constructor = self.sorts.constructors.get(term.op)
+        constructor, args = self.sorts.constructors.get(term.op), term.args
         if constructor and args and args[0].args and len(self.sorts.variants(constructor.sort)) == 1:
             subject = args[0].args[0]
             fields = zip(args, constructor.selectors, strict=True)
             if all(arg.op == selector and arg.args[0] is subject for arg, selector in fields):
                 return subject
-        return rebuild(term, args)
+        return term
 
     def take(self, found: Instantiation) -> None:
         axioms = self.axioms.named(found.qid)

@@ -108,10 +108,11 @@ def is_library(symbol: str) -> bool:
 
 def normalize(term: Term, memo: dict[Term, Term]) -> Term:
     """A term without what only steers the solver: fuel, wrappers, labels inside contracts."""
-    return fold(term, _normal, memo)
+    return fold(term, normalized_at, memo)
 
 
-def _normal(term: Term, args: list[Term]) -> Term:
+def normalized_at(term: Term, args: list[Term]) -> Term:
+    """One step of `normalize`, given the arguments that it has already done."""
     op = term.op
     if op in OPERATORS and _is_linear(op, args):
         return app(OPERATORS[op], *args)

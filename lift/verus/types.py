@@ -37,12 +37,11 @@ class Type:
         return Type(self.name, tuple(arg.with_parameters(values) for arg in self.args), self.label)
 
     def clashes(self, other: "Type") -> bool:
-        """Whether the two surely differ: they have different datatypes, or one and a scalar, in one place."""
+        """Whether the two surely differ: where one has a datatype, the other has another known type."""
         mine, theirs = self.bare, other.bare
         if mine.name == theirs.name:
             return mine.name != "projection" and any(map(Type.clashes, mine.args, theirs.args))
-        kinds = [t.name for t in (mine, theirs) if "::" in t.name or t.is_integer or t == BOOL]
-        return len(kinds) == 2 and "::" in "".join(kinds)
+        return "::" in mine.name + theirs.name and _OPEN.isdisjoint((mine.name, theirs.name))
 
     def match(self, other: "Type", values: dict[str, "Type"]) -> bool:
         """Whether some parameters, which are added to `values`, make this type `other`."""
@@ -53,6 +52,7 @@ class Type:
 
 
 WRAPPERS = frozenset(["&", "Box", "Rc", "Arc", "Ghost", "Tracked"])
+_OPEN = frozenset(["?", "param", "projection"])
 INTEGERS = frozenset(
     ["int", "nat", *(sign + bits for sign in "ui" for bits in ("8", "16", "32", "64", "128", "size"))]
 )

@@ -40,7 +40,7 @@ def option(held):
     return Type("core::option::Option", (held,))
 
 
-@pytest.mark.parametrize("other", [Type("m::Status"), INT, option(Type("m::Message"))])
+@pytest.mark.parametrize("other", [Type("m::Status"), INT, Type("tuple"), option(Type("m::Message"))])
 def test_a_value_of_another_generic_instance_is_not_written(other):
     wanted = option(Type("m::Message"))
     with pytest.raises(Unsayable):
