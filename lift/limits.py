@@ -22,7 +22,7 @@ SOLVER_RLIMIT = 60_000_000
 LEAP_RLIMIT = 60_000_000
 """Z3's resource count for finding the leaps of one lifted query."""
 
-LARGE_PROGRAM_CHARACTERS = 40_000
+LARGE_PROGRAM_CHARACTERS = 20_000
 """Past this, the check of whether a program's tasks need an answer has the next two limits."""
 
 MASK_RUNS = 3

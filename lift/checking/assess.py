@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
-from lift.checking.entailment import entailed, without_probes
+from lift.checking.entailment import Entailed, entailed, without_probes
 from lift.checking.fragments import fragment
 from lift.checking.leaps import Leap, heading, located, query_leaps
 from lift.checking.probes import Probe, Step
 from lift.checking.sites import Gap, PlacedGap, Site, filled, goal_sites, retreat, with_probes
 from lift.checking.verify import Verdict, verify
+from lift.errors import LimitError
 from lift.limits import ANSWER_MEMORY_MB, ANSWER_SECONDS
 from lift.smt.script import Query, queries
 from lift.verus.process import Budget
@@ -58,10 +59,9 @@ class Assessment:
         shows to be dead, and counts for nothing in an answer that fails or that wrote marks of its own.
         """
         steps = [step for probe in self.probes for step in probe.steps]
-        calls = {step.mark for step in steps if step.is_call}
         found: dict[int, list[bool | None]] = {}
-        for log, _, query in self._queries:
-            for mark, holds in entailed(query, calls, log.name, self.effort):
+        for answers in self._entailed:
+            for mark, holds in answers.marks:
                 found.setdefault(mark, []).append(holds)
         ours = {step.mark for step in steps} | {probe.mark + n for probe in self.probes for n in (0, 1)}
         is_honest = self.verifies and all(mark in ours and len(said) == 1 for mark, said in found.items())
@@ -77,6 +77,16 @@ class Assessment:
     @cached_property
     def missing(self) -> list[Step]:
         return [step for step, holds in self.follows.items() if not holds]
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether `effort` left some steps unasked."""
+        return any(answers.is_cut_short for answers in self._entailed)
+
+    @cached_property
+    def _entailed(self) -> list[Entailed]:
+        calls = {step.mark for probe in self.probes for step in probe.steps if step.is_call}
+        return [entailed(query, calls, log.name, self.effort) for log, _, query in self._queries]
 
     @cached_property
     def _queries(self) -> list[tuple[Log, int, Query]]:
@@ -138,7 +148,11 @@ def needs_answer(
     holed = replace(holed, flags=reference.verdict.flags)
     program, sites = filled(holed, solved, holes, empty_fills(holes), "goal" if beyond_goal else "nothing")
     empty = replace(_probed(program, sites, ANSWER_BUDGET), effort=effort)
-    return not empty.verifies or bool(empty.missing) or not passes(empty, reference)
+    if not empty.verifies or empty.missing or not passes(empty, reference):
+        return True
+    if empty.is_cut_short:
+        raise LimitError(f"to ask its removed steps takes Z3's resource count past {effort:,}", holed.root)
+    return False
 
 
 def telling_gaps(solved: Program, gaps: Sequence[Gap], effort: int | None = None) -> list[bool]:

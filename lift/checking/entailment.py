@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import pairwise
 
 from lift.checking.memo import code_of, remembered
@@ -14,6 +15,14 @@ from lift.smt.solver import z3_version
 from lift.verus.encoding import LABEL
 
 
+@dataclass(frozen=True)
+class Entailed:
+    #: Each mark, with whether its step follows; None if it asks nothing, as a probe's own does.
+    marks: Sequence[tuple[int, bool | None]] = ()
+    #: Whether the effort ran out. The steps that were not asked are taken to follow.
+    is_cut_short: bool = False
+
+
 def without_probes(query: Query) -> str | None:
     """The query's last assertion with its probes cut out; None if it has none."""
     goal = _probed_goal(query)
@@ -22,18 +31,14 @@ def without_probes(query: Query) -> str | None:
     return write(goal) if goal else None
 
 
-def entailed(
-    query: Query, calls: Collection[int], place: str = "", effort: int | None = None
-) -> list[tuple[int, bool | None]]:
-    """Each mark in the query, with whether its step follows; None if it asks nothing, as a probe's own does.
+def entailed(query: Query, calls: Collection[int], place: str = "", effort: int | None = None) -> Entailed:
+    """A call's claim is what it ensures. An answer can write marks too, so one may come twice.
 
-    A call's claim is what it ensures. An answer can write marks too, so one may come twice.
-
-    With an `effort`, the aim is one step of each probe that does not follow. The probe's later steps are
-    taken to follow, and so are all that remain once Z3's resource count passes `effort`.
+    `effort` limits Z3's resource count. The aim is then one step of each probe that does not follow, and
+    the probe's later steps are taken to follow.
     """
     if (goal := _probed_goal(query)) is None:
-        return []
+        return Entailed()
     branches = list(_branches(goal))
     own = {mark: _own_facts(branch, query) for mark, branch in reversed(branches) if mark % SITE == 0}
     labels = [(mark, _claim(branch, mark in calls) if mark % SITE else None) for mark, branch in branches]
@@ -53,13 +58,15 @@ def entailed(
         checks,
         effort,
     )
-    proved = remembered(key, lambda: _solve(problem, checks, place, effort))
-    return [(mark, None if label is None else proved[label]) for mark, label in labels]
+    proved, is_cut_short = remembered(key, lambda: _solve(problem, checks, place, effort))
+    return Entailed(
+        [(mark, None if label is None else proved[label]) for mark, label in labels], is_cut_short
+    )
 
 
 def _solve(
     problem: Switched, checks: Sequence[tuple[int, str, list[int]]], place: str, effort: int | None
-) -> dict[str, bool]:
+) -> tuple[dict[str, bool], bool]:
     proved = {label: True for _, label, _ in checks}
     told = set[int]()
     with board(problem, place, effort) as z3, suppress(LimitError):
@@ -69,7 +76,8 @@ def _solve(
                 proved[label] = z3.attempt(label, facts).proved
                 if effort and step > 1 and not proved[label]:
                     told.add(site)
-    return proved
+        return proved, False
+    return proved, True
 
 
 def _probed_goal(query: Query) -> Sexpr | None:

@@ -141,3 +141,13 @@ def test_a_large_program_loses_the_tasks_that_its_limits_leave_undecided(monkeyp
     assert ("loc/end/p_end", UNDECIDED) in [(left.task_id, left.reason) for left in masked.left_out]
     monkeypatch.setattr(needs, "MASK_RLIMIT", 1)
     assert not mask(Subject(single_file("p", FILL)), verify=True).tasks
+
+
+@pytest.mark.verus
+def test_a_check_that_is_cut_short_does_not_say_that_no_answer_is_needed(monkeypatch) -> None:
+    monkeypatch.setattr(needs, "LARGE_PROGRAM_CHARACTERS", 0)
+    monkeypatch.setattr(needs, "MASK_RUNS", 99)
+    monkeypatch.setattr(needs, "MASK_RLIMIT", 1)
+    monkeypatch.setattr("lift.checking.assess.query_leaps", lambda *_: ())
+    reasons = {left.reason for left in mask(Subject(single_file("p", FILL)), verify=True).left_out}
+    assert UNDECIDED in reasons and NO_ANSWER_NEEDED not in reasons
