@@ -1,4 +1,4 @@
-"""The stated limits. Each is well above what the largest programs of VeruSAGE-Bench need."""
+"""The stated limits. Those on the size of an input are well above what VeruSAGE-Bench needs."""
 
 from lift.errors import LimitError
 
