@@ -23,7 +23,7 @@ from lift.verus.encoding import Role, is_fact, product_identities, skolem_origin
 from lift.verus.obligations import Hypothesis, Obligation
 
 _UNMATCHED = "the proof's instances could not be matched with the query's quantifiers"
-_UNCHECKED = "the proof's instances give the goal, but to check their order is past Z3's limit"
+_UNCHECKED = "to check the proof's instances is past Z3's limit"
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def _attempt(
         closing = scope.support(goal, scope.later | {use.formula: use for use in shown})
         if closing is not None:
             return Chain([], closing, [*planner.gaps, "the steps do not give the goal"][0])
-        return Chain([], None, _UNCHECKED if uses else _UNMATCHED)
+        return Chain([], None, _UNCHECKED if ground.has_given_up else _UNMATCHED)
     steps = pruned(steps, closing)
     if direct := _restates(scope, steps, obligation):
         instances: dict[Term, Source] = {step.use.formula: step.use for step in direct if step.use}

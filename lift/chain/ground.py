@@ -67,6 +67,8 @@ class Ground:
         self._ask = partial(bench.ask, query)
         self._checks = 0
         self._start: int | None = None
+        #: Whether a check since `restart` was past its limit, and so counted as not entailed.
+        self.has_given_up = False
         self._pending: list[str] = []
         #: Each term's text, and the commands that define the names in it.
         self._texts: dict[Term, tuple[str, tuple[str, ...]]] = {}
@@ -83,7 +85,7 @@ class Ground:
         self._switches, self._formulas, self._defined = {}, {}, set()
         self._enough, self._cores, self._too_few = {}, {}, {}
         self._pending, self._checks = [f"{_UNLIMITED}(pop)(push)(set-option :rlimit {_RLIMIT})"], 0
-        self._start = None
+        self._start, self.has_given_up = None, False
         for symbol, rank in symbols.items():
             self.sorts.add(symbol, rank)
             self._pending.append(declaration(symbol, rank))
@@ -146,6 +148,7 @@ class Ground:
         verdict = self._ask(script).strip()
         if verdict not in ("sat", "unsat", "unknown") and "canceled" not in verdict:
             raise VcotError(f"Z3 did not take a formula: {verdict.splitlines()[0]}")
+        self.has_given_up |= verdict not in ("sat", "unsat")
         (self._enough if verdict == "unsat" else self._too_few).setdefault(claim, []).append(given)
         return verdict == "unsat"
 

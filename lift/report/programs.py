@@ -45,6 +45,7 @@ def write_program(
     path = page_name("programs", lifted.name)
     site.page(path, "program.html", name=lifted.name, verdict=_VERDICTS[verified], files=files, data=data)
     chains = [len(row["steps"]) for row in obligations if row["steps"]]
+    leaps = [row["leap"] for row in obligations]
     return (
         Link(lifted.name, path),
         _VERDICTS[verified],
@@ -53,7 +54,7 @@ def write_program(
         sum(row["line"] is not None for row in steps),
         max(chains, default=0),
         sum(ours for file in files for _, ours in file["lines"]),
-        None if verified is None else sum(bool(row["leap"]) for row in obligations),
+        None if verified is None or None in leaps else sum(leaps),
     )
 
 

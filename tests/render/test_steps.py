@@ -213,6 +213,12 @@ def test_a_chain_past_its_limit_says_so_and_keeps_its_certificate(case_runs, mon
     assert {row["certificate"] for row in result.obligations} == {"passed"}
 
 
+def test_a_check_past_its_limit_is_not_taken_for_a_proof_that_does_not_match(case_runs, monkeypatch):
+    monkeypatch.setattr("lift.chain.ground._RLIMIT", 100)
+    result = lift_run(load_run(case_runs / "structs"), verify=False)
+    assert result.obligations[1]["why_none"] == "to check the proof's instances is past Z3's limit"
+
+
 def test_steps_are_indented_like_their_own_function(case_runs):
     run = load_run(case_runs / "deductions")
     mixed = run.program.files["deductions.rs"].replace("{\n    ", "{\n\t   ", 1)
