@@ -16,7 +16,7 @@ from second_opinion import in_cvc5
 
 from lift.checking.leaps import find_leaps
 from lift.checking.verify import verify
-from lift.pipeline.manifest import read_lifted
+from lift.pipeline.lifting.manifest import read_lifted
 from lift.verus.programs import Program
 
 SOLVER_NAME = re.compile(r"tmp%|\bPoly\b|%%|!skolem|\w@\d|VERUS_|vstd!")

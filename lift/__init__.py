@@ -8,33 +8,33 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from lift.errors import VcotError as VcotError
-    from lift.pipeline.auditing import audit_inputs as audit_inputs
-    from lift.pipeline.batch import lift_programs as lift_programs
-    from lift.pipeline.doctor import diagnose as diagnose
-    from lift.pipeline.explaining import explain_proofs as explain_proofs
-    from lift.pipeline.exporting import export_dataset as export_dataset
-    from lift.pipeline.grading import grade_answers as grade_answers
-    from lift.pipeline.masking import mask_programs as mask_programs
-    from lift.pipeline.recording import record_programs as record_programs
-    from lift.pipeline.reporting import write_report as write_report
-    from lift.pipeline.runner import Runner as Runner
-    from lift.pipeline.running import run_recipe as run_recipe
-    from lift.pipeline.summary import Summary as Summary
+    from lift.pipeline.commands.audit import audit_inputs as audit_inputs
+    from lift.pipeline.commands.doctor import diagnose as diagnose
+    from lift.pipeline.commands.explain import explain_proofs as explain_proofs
+    from lift.pipeline.commands.export import export_dataset as export_dataset
+    from lift.pipeline.commands.grade import grade_answers as grade_answers
+    from lift.pipeline.commands.lift import lift_programs as lift_programs
+    from lift.pipeline.commands.mask import mask_programs as mask_programs
+    from lift.pipeline.commands.record import record_programs as record_programs
+    from lift.pipeline.commands.report import write_report as write_report
+    from lift.pipeline.commands.summary import Summary as Summary
+    from lift.pipeline.execution.runner import Runner as Runner
+    from lift.pipeline.recipes.run import run_recipe as run_recipe
 
 _HOMES = {
-    "Runner": "lift.pipeline.runner",
-    "Summary": "lift.pipeline.summary",
+    "Runner": "lift.pipeline.execution.runner",
+    "Summary": "lift.pipeline.commands.summary",
     "VcotError": "lift.errors",
-    "audit_inputs": "lift.pipeline.auditing",
-    "diagnose": "lift.pipeline.doctor",
-    "explain_proofs": "lift.pipeline.explaining",
-    "export_dataset": "lift.pipeline.exporting",
-    "grade_answers": "lift.pipeline.grading",
-    "lift_programs": "lift.pipeline.batch",
-    "mask_programs": "lift.pipeline.masking",
-    "record_programs": "lift.pipeline.recording",
-    "run_recipe": "lift.pipeline.running",
-    "write_report": "lift.pipeline.reporting",
+    "audit_inputs": "lift.pipeline.commands.audit",
+    "diagnose": "lift.pipeline.commands.doctor",
+    "explain_proofs": "lift.pipeline.commands.explain",
+    "export_dataset": "lift.pipeline.commands.export",
+    "grade_answers": "lift.pipeline.commands.grade",
+    "lift_programs": "lift.pipeline.commands.lift",
+    "mask_programs": "lift.pipeline.commands.mask",
+    "record_programs": "lift.pipeline.commands.record",
+    "run_recipe": "lift.pipeline.recipes.run",
+    "write_report": "lift.pipeline.commands.report",
 }
 
 if not TYPE_CHECKING:  # Hidden, or a type checker would take every misspelt name for an attribute.

@@ -37,7 +37,7 @@ def command(
     printed, and findings.parquet has them all.
     """
     from lift.cli.terminal import finish, running
-    from lift.pipeline.auditing import audit_inputs
+    from lift.pipeline.commands.audit import audit_inputs
 
     first: dict[str, list[dict[str, Any]]] = {severity: [] for severity in _STYLES}
 

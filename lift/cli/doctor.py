@@ -11,7 +11,7 @@ def command() -> None:
     from rich.text import Text
 
     from lift.cli.terminal import printable, stdout
-    from lift.pipeline.doctor import diagnose
+    from lift.pipeline.commands.doctor import diagnose
 
     tools = diagnose()
     for tool in tools:

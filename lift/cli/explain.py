@@ -21,7 +21,7 @@ def command(
     Each step comes with its reason, its premises and the nodes of Z3's proof that it is taken from.
     """
     from lift.cli.terminal import print_error, printable
-    from lift.pipeline.explaining import explain_proofs
+    from lift.pipeline.commands.explain import explain_proofs
 
     explanation = explain_proofs(path, line=line, proof=proof, flags=flags or ())
     for text in explanation.text.splitlines():

@@ -14,6 +14,6 @@ def command(
 ) -> None:
     """Write a dataset's tasks as .rs files, in VCoT-Bench's folder layout."""
     from lift.cli.terminal import finish
-    from lift.pipeline.exporting import export_dataset
+    from lift.pipeline.commands.export import export_dataset
 
     finish(export_dataset(dataset, out))

@@ -22,7 +22,7 @@ def command(
     It may also have a model and a sample.
     """
     from lift.cli.terminal import finish, running
-    from lift.pipeline.grading import grade_answers
+    from lift.pipeline.commands.grade import grade_answers
 
     with running(jobs, scheduler, cache) as runner:
         summary = grade_answers(dataset, answers, out, runner=runner)

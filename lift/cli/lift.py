@@ -34,7 +34,7 @@ def command(
     gets a lifted copy, and a patch for `git apply`.
     """
     from lift.cli.terminal import finish, running
-    from lift.pipeline.batch import lift_programs
+    from lift.pipeline.commands.lift import lift_programs
 
     with running(jobs, scheduler, cache) as runner:
         summary = lift_programs(

@@ -37,7 +37,7 @@ def command(
     An INPUT may also be a folder that `vcot lift` wrote.
     """
     from lift.cli.terminal import finish, running
-    from lift.pipeline.masking import mask_programs
+    from lift.pipeline.commands.mask import mask_programs
 
     with running(jobs, scheduler, cache) as runner:
         summary = mask_programs(

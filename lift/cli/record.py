@@ -19,7 +19,7 @@ def command(
     machine without Verus.
     """
     from lift.cli.terminal import finish, running
-    from lift.pipeline.recording import record_programs
+    from lift.pipeline.commands.record import record_programs
 
     with running(jobs, scheduler, cache) as runner:
         summary = record_programs(

@@ -14,6 +14,6 @@ def command(
     Writes DIR/report/index.html, which opens from the file and needs no network.
     """
     from lift.cli.terminal import finish
-    from lift.pipeline.reporting import write_report
+    from lift.pipeline.commands.report import write_report
 
     finish(write_report(folder))

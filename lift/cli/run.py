@@ -36,9 +36,9 @@ def command(
     verusage          the systems programs of VeruSAGE-Bench, lifted and masked
     """
     from lift.cli.terminal import print_summary, running
-    from lift.pipeline.recipes import load_recipe
-    from lift.pipeline.running import run_recipe
-    from lift.pipeline.summary import Summary
+    from lift.pipeline.commands.summary import Summary
+    from lift.pipeline.recipes.recipe import load_recipe
+    from lift.pipeline.recipes.run import run_recipe
 
     plan = load_recipe(recipe)
     folder = out or DEFAULT_OUT / plan.name
@@ -58,7 +58,7 @@ def command(
 def _print_excerpt(folder: Path, name: str) -> None:
     """The part of a lifted program that we added to, with our lines marked."""
     from lift.cli.terminal import printable, stdout
-    from lift.pipeline.manifest import lifted_path, read_lifted
+    from lift.pipeline.lifting.manifest import lifted_path, read_lifted
     from lift.report.lines import original_numbers, split_lines, step_lines
 
     for done in (done for done in read_lifted(folder, []) if done.name == name):

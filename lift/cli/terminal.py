@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from lift.pipeline.runner import Runner
-from lift.pipeline.summary import Summary
+from lift.pipeline.commands.summary import Summary
+from lift.pipeline.execution.runner import Runner
 
 # Users' text stays text: no markup, no emoji codes, and no line breaks inside a path.
 stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)

@@ -1,1 +1,1 @@
-"""Recipes, the cache and the executors."""
+"""The commands as functions, and what they share."""

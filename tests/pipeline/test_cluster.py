@@ -12,8 +12,8 @@ from demo_data import contents
 from waiting import eventually
 
 from lift import lift_programs
-from lift.pipeline import cluster
-from lift.pipeline.runner import Runner
+from lift.pipeline.execution import cluster
+from lift.pipeline.execution.runner import Runner
 
 distributed = pytest.importorskip("distributed", reason="needs the `dask` extra")
 

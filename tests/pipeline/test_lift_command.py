@@ -5,8 +5,9 @@ import pytest
 from demo_data import PROGRAMS, contents
 
 from lift import Runner, VcotError, lift_programs
-from lift.pipeline import batch, proofs
-from lift.pipeline.manifest import read_lifted
+from lift.pipeline.commands import lift as batch
+from lift.pipeline.lifting import proofs
+from lift.pipeline.lifting.manifest import read_lifted
 
 HERE = Runner(0)
 

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from lift.pipeline.patch import patch
+from lift.pipeline.lifting.patch import patch
 from lift.verus.programs import Program, write_program
 
 CASES = {

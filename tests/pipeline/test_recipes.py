@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lift import Runner, VcotError, run_recipe
-from lift.pipeline.recipes import built_in, load_recipe, parse_recipe
-from lift.pipeline.sources import clone, open_source
+from lift.pipeline.inputs.sources import clone, open_source
+from lift.pipeline.recipes.recipe import built_in, load_recipe, parse_recipe
 
 pytestmark = pytest.mark.usefixtures("empty_cache", "no_verus")
 

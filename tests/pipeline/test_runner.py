@@ -14,7 +14,7 @@ from waiting import ended, eventually
 
 from lift import cache
 from lift.errors import VcotError
-from lift.pipeline.runner import Runner
+from lift.pipeline.execution.runner import Runner
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 

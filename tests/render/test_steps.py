@@ -7,9 +7,8 @@ from functools import cache
 import pytest
 
 from lift.checking.verify import verify
-from lift.pipeline import lifting as stage
-from lift.pipeline import withdrawal
-from lift.pipeline.lifting import lift_run
+from lift.pipeline.lifting import stage, withdrawal
+from lift.pipeline.lifting.stage import lift_run
 from lift.render.program import lift_queries
 from lift.render.proving import prove
 from lift.verus.diagnostics import Diagnostic, Span

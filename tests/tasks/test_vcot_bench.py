@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from lift import Runner, VcotError, export_dataset
-from lift.pipeline.regenerating import regenerate_published
+from lift.pipeline.recipes.regenerate import regenerate_published
 from lift.tasks.dataset import read_tasks
 from lift.tasks.model import MARKERS
 from lift.tasks.published import Selection, selections

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lift.errors import VcotError
 from lift.files import output
-from lift.pipeline.summary import Summary
+from lift.pipeline.commands.summary import Summary
 from lift.tasks.dataset import read_tasks
 from lift.tasks.layout import INDEX, Entry, index_text, task_files
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from lift.cache import code_version
 from lift.errors import VcotError
-from lift.pipeline.executors import Executor, Pool
-from lift.pipeline.worker import StageError, pack
+from lift.pipeline.execution.executors import Executor, Pool
+from lift.pipeline.execution.worker import StageError, pack
 from lift.verus.toolchain import ToolchainError, find_toolchain
 
 _CONNECT_SECONDS = 10

@@ -12,15 +12,15 @@ from typing import get_args
 from lift import cache
 from lift.errors import VcotError
 from lift.files import Output, output
-from lift.pipeline import manifest
-from lift.pipeline.gathering import gather
-from lift.pipeline.lift_tables import OBLIGATIONS, STEPS
-from lift.pipeline.lifting import Detail, Lifted, lift_run
-from lift.pipeline.manifest import LiftedProgram
-from lift.pipeline.patch import patch
-from lift.pipeline.recording import VerusOptions, probe_verus, runs_of, verus_versions
-from lift.pipeline.runner import DEFAULT_RUNNER, Runner
-from lift.pipeline.summary import Summary
+from lift.pipeline.commands.record import VerusOptions, probe_verus, runs_of, verus_versions
+from lift.pipeline.commands.summary import Summary
+from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
+from lift.pipeline.inputs.gathering import gather
+from lift.pipeline.lifting import manifest
+from lift.pipeline.lifting.manifest import LiftedProgram
+from lift.pipeline.lifting.patch import patch
+from lift.pipeline.lifting.stage import Detail, Lifted, lift_run
+from lift.pipeline.lifting.tables import OBLIGATIONS, STEPS
 from lift.tables import table_writer
 from lift.verus.inputs import Input
 from lift.verus.runs import Run

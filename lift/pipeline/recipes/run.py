@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from lift.errors import VcotError
-from lift.pipeline.auditing import audit_inputs
-from lift.pipeline.batch import lift_inputs
-from lift.pipeline.exporting import export_dataset
-from lift.pipeline.gathering import gather, named_again
-from lift.pipeline.masking import mask_programs
-from lift.pipeline.recipes import Recipe, load_recipe
-from lift.pipeline.recording import VerusOptions, record_inputs
-from lift.pipeline.regenerating import regenerate_published
-from lift.pipeline.reporting import write_report
-from lift.pipeline.runner import DEFAULT_RUNNER, Runner
-from lift.pipeline.sources import Checkout, clone, open_source
-from lift.pipeline.summary import Summary
+from lift.pipeline.commands.audit import audit_inputs
+from lift.pipeline.commands.export import export_dataset
+from lift.pipeline.commands.lift import lift_inputs
+from lift.pipeline.commands.mask import mask_programs
+from lift.pipeline.commands.record import VerusOptions, record_inputs
+from lift.pipeline.commands.report import write_report
+from lift.pipeline.commands.summary import Summary
+from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
+from lift.pipeline.inputs.gathering import gather, named_again
+from lift.pipeline.inputs.sources import Checkout, clone, open_source
+from lift.pipeline.recipes.recipe import Recipe, load_recipe
+from lift.pipeline.recipes.regenerate import regenerate_published
 from lift.verus.inputs import Input
 from lift.verus.programs import absolute
 

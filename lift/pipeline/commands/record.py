@@ -9,10 +9,10 @@ from pathlib import Path
 from lift.checking.verify import verify
 from lift.errors import VcotError
 from lift.files import output
-from lift.pipeline.gathering import gather
-from lift.pipeline.reading import Named, check_logs, read_input, read_run
-from lift.pipeline.runner import DEFAULT_RUNNER, Runner
-from lift.pipeline.summary import Summary
+from lift.pipeline.commands.summary import Summary
+from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
+from lift.pipeline.inputs.gathering import gather
+from lift.pipeline.inputs.reading import Named, check_logs, read_input, read_run
 from lift.verus.inputs import Input
 from lift.verus.programs import Program, single_file
 from lift.verus.record import accepted, narrowed

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from lift.errors import ParseError, VcotError
 from lift.files import read_text
-from lift.pipeline.lift_tables import OBLIGATIONS, STEPS
+from lift.pipeline.lifting.tables import OBLIGATIONS, STEPS
 from lift.tables import Row, read_rows, schema
 from lift.verus.programs import Program, checked_key
 

@@ -7,10 +7,10 @@ from textwrap import shorten
 from typing import Literal
 
 from lift.chain.certificates import checker
-from lift.pipeline import worker
-from lift.pipeline.lift_rows import Row, obligation_rows, step_rows
-from lift.pipeline.proofs import UNSETTLED, cached_proofs
-from lift.pipeline.withdrawal import check_lifting, is_exhaustion, leaping, unused
+from lift.pipeline.execution import worker
+from lift.pipeline.lifting.proofs import UNSETTLED, cached_proofs
+from lift.pipeline.lifting.rows import Row, obligation_rows, step_rows
+from lift.pipeline.lifting.withdrawal import check_lifting, is_exhaustion, leaping, unused
 from lift.render.notes import QUOTED, Note, walk
 from lift.render.program import Lifting, lift_queries
 from lift.verus.programs import Program

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from lift.errors import VcotError
-from lift.pipeline.manifest import is_lift_output
+from lift.pipeline.lifting.manifest import is_lift_output
 from lift.verus.inputs import Input, find_inputs
 from lift.verus.programs import absolute
 

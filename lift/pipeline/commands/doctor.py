@@ -10,7 +10,7 @@ from pathlib import Path
 from lift.cache import cache_folder, in_use
 from lift.errors import VcotError
 from lift.limits import MIB
-from lift.pipeline.recording import probe_verus
+from lift.pipeline.commands.record import probe_verus
 from lift.smt.solver import Solver, z3_path, z3_version
 from lift.verus.toolchain import INSTALL_VERUS, find_toolchain, has_verus
 

@@ -10,8 +10,8 @@ from lift.errors import VcotError
 from lift.files import output
 from lift.grading.accuracy import accuracy_table
 from lift.grading.table import GRADES, GRADES_FILE, REFUTATIONS_FILE
-from lift.pipeline import manifest
-from lift.pipeline.summary import Summary
+from lift.pipeline.commands.summary import Summary
+from lift.pipeline.lifting import manifest
 from lift.report import charts
 from lift.report.findings import write_findings
 from lift.report.grades import write_grades

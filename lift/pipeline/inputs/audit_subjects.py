@@ -7,8 +7,10 @@ from pathlib import Path
 from lift.audit.case import Subject
 from lift.errors import VcotError
 from lift.files import read_text
-from lift.pipeline.gathering import gather
-from lift.pipeline.manifest import (
+from lift.pipeline.inputs.gathering import gather
+from lift.pipeline.inputs.reading import Named, check_logs, read_input, with_flags
+from lift.pipeline.inputs.sources import open_source
+from lift.pipeline.lifting.manifest import (
     count_lifted,
     is_lift_output,
     is_tree,
@@ -16,8 +18,6 @@ from lift.pipeline.manifest import (
     lifted_paths,
     read_lifted,
 )
-from lift.pipeline.reading import Named, check_logs, read_input, with_flags
-from lift.pipeline.sources import open_source
 from lift.tasks.dataset import is_dataset, read_tasks
 from lift.tasks.layout import layout_root
 from lift.tasks.masking import fingerprint

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from lift.errors import VcotError
 from lift.files import output, read_text
-from lift.pipeline.runner import DEFAULT_RUNNER, Runner
-from lift.pipeline.summary import Summary
+from lift.pipeline.commands.summary import Summary
+from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
 from lift.tables import schema
 from lift.tasks.card import About
 from lift.tasks.masking import DUPLICATE, FAILED, LeftOut, fingerprint

@@ -14,11 +14,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing import Pipe
 
-from lift.pipeline.worker import GRACE_SECONDS, StageError, execute, pack
+from lift.pipeline.execution.worker import GRACE_SECONDS, StageError, execute, pack
 
 # Workers are plain subprocesses: `multiprocessing` would run the user's script again in each.
 _SERVE = (
-    "import sys; sys.path[:] = sys.argv[4:]; from lift.pipeline.worker import serve; "
+    "import sys; sys.path[:] = sys.argv[4:]; from lift.pipeline.execution.worker import serve; "
     "serve(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3])"
 )
 

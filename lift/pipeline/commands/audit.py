@@ -13,10 +13,10 @@ from lift.audit.examine import NOT_CHECKED, examine
 from lift.audit.table import FINDINGS, FINDINGS_FILE, finding_row
 from lift.errors import VcotError
 from lift.files import output
-from lift.pipeline.audit_subjects import Found, Originals, find_subjects
-from lift.pipeline.recording import verus_versions
-from lift.pipeline.runner import DEFAULT_RUNNER, Runner
-from lift.pipeline.summary import Summary, first_few
+from lift.pipeline.commands.record import verus_versions
+from lift.pipeline.commands.summary import Summary, first_few
+from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
+from lift.pipeline.inputs.audit_subjects import Found, Originals, find_subjects
 from lift.tables import Row, table_writer
 from lift.verus.record import narrowed
 

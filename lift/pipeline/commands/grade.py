@@ -14,8 +14,8 @@ from lift.grading.answers import Answer, read_answers
 from lift.grading.grade import Grade, grade
 from lift.grading.refutations import Refutation
 from lift.grading.table import GRADES, GRADES_FILE, REFUTATIONS_FILE, grade_row
-from lift.pipeline.runner import DEFAULT_RUNNER, Runner
-from lift.pipeline.summary import Summary, first_few
+from lift.pipeline.commands.summary import Summary, first_few
+from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
 from lift.tables import Row, write_table
 from lift.tasks.dataset import read_tasks
 from lift.tasks.model import Task

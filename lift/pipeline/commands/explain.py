@@ -9,9 +9,9 @@ from pathlib import Path
 from lift import limits
 from lift.errors import VcotError
 from lift.files import read_text
-from lift.pipeline.gathering import gather
-from lift.pipeline.recording import VerusOptions, runs_of
-from lift.pipeline.runner import Runner
+from lift.pipeline.commands.record import VerusOptions, runs_of
+from lift.pipeline.execution.runner import Runner
+from lift.pipeline.inputs.gathering import gather
 from lift.render.notes import Citation, Note
 from lift.render.program import Lifting, lift_queries
 from lift.render.query import Outcome

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from lift.errors import VcotError
 from lift.files import output
-from lift.pipeline.gathering import gather
-from lift.pipeline.manifest import count_lifted, lift_output_at, lifted_paths, read_lifted
-from lift.pipeline.reading import Named, read_input, with_flags
-from lift.pipeline.recording import verus_versions
-from lift.pipeline.runner import DEFAULT_RUNNER, Runner
-from lift.pipeline.summary import Summary
+from lift.pipeline.commands.record import verus_versions
+from lift.pipeline.commands.summary import Summary
+from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
+from lift.pipeline.inputs.gathering import gather
+from lift.pipeline.inputs.reading import Named, read_input, with_flags
+from lift.pipeline.lifting.manifest import count_lifted, lift_output_at, lifted_paths, read_lifted
 from lift.tasks.card import About
 from lift.tasks.masking import DUPLICATE, FAILED, UNDECIDED, LeftOut, Masked, Subject, fingerprint, mask
 from lift.tasks.writer import dataset_writer

@@ -1,0 +1,1 @@
+"""Where a stage runs: this process, local workers or a cluster."""

@@ -1,0 +1,1 @@
+"""The lift of one program, and the files and tables that it leaves."""
