@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from lift.checking.fragments import assertion, clause_spans
-from lift.verus.source import Function, Source, Span, Statement, tokenize, walk
+from lift.verus.source import Function, Node, Source, Span, Statement, tokenize, walk
 from lift.verus.source.tokens import find
 
 
@@ -31,7 +31,16 @@ def restated_goal(source: Source, hole: Span, is_lemma: bool) -> str:
 
 
 def _asserted(source: Source, claims: Sequence[Span]) -> str:
-    return "".join(f"assert({source[claim]});\n" for claim in claims).replace("final(", "(")
+    return "".join(f"assert({_at_the_exit(source[claim])});\n" for claim in claims)
+
+
+def _at_the_exit(claim: str) -> str:
+    """Inside the function, what a contract calls `final(x)` is `x`."""
+    nodes = [Node("nothing", "", 0, 0), *walk(tokenize(claim)[0])]
+    for before, node, after in reversed(list(zip(nodes, nodes[1:], nodes[2:], strict=False))):
+        if (node.text, after.text) == ("final", "(") and before.text not in (".", "::"):
+            claim = claim[: node.start] + claim[node.end :]
+    return claim
 
 
 def _first_index(loop: Statement, source: Source) -> Iterator[str]:
