@@ -19,7 +19,7 @@ from lift.tables import Row
 from lift.tasks.blocks import find_blocks
 from lift.tasks.model import Cut, Hole, Task
 from lift.tasks.published import published_cuts
-from lift.tasks.steps import Step, parsed, steps_between
+from lift.tasks.steps import ProofStatement, parsed, steps_between
 from lift.verus.diagnostics import Diagnostic
 from lift.verus.encoding import closure_defined
 from lift.verus.obligations import Unit, read_units
@@ -146,7 +146,7 @@ class Case:
             else Place(span.file, None, span.line)
         )
 
-    def step_at(self, span: LogSpan | None) -> tuple[Source, Step] | None:
+    def step_at(self, span: LogSpan | None) -> tuple[Source, ProofStatement] | None:
         """The assertion, invariant or lemma call that a span starts in."""
         source, offset = self.locate(span) or (None, 0)
         function = source.function_at(offset) if source else None

@@ -18,7 +18,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Lemma:
+class Demonstration:
     """A `proof fn` that shows a finding to be true. It can stand at `offset` of the finding's file."""
 
     name: str
@@ -34,7 +34,7 @@ class Finding:
     message: str
     evidence: str
     remedy: str
-    proof: Lemma | None = None
+    proof: Demonstration | None = None
     #: Filled in from the name of the function that found it.
     check: str = ""
 

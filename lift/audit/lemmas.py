@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from lift.audit.case import Case
 from lift.audit.contracts import Contract
-from lift.audit.findings import Finding, Lemma
+from lift.audit.findings import Demonstration, Finding
 from lift.checking.fragments import parameters_in
 from lift.checking.verify import verify
 from lift.tasks.model import splice
@@ -18,7 +18,7 @@ _MUTABLE = re.compile(r"&\s*('\w+\s+)?mut\s+")
 
 def lemma(
     contract: Contract, prefix: str, before: Iterable[str], after: Iterable[str], ensures: Iterable[str]
-) -> Lemma | None:
+) -> Demonstration | None:
     """A lemma over the function's arguments and result. It requires `before` and `after`.
 
     The first are read as preconditions, and the rest as postconditions. A `&mut` argument `v` becomes two,
@@ -45,7 +45,7 @@ def lemma(
         ("ensures", [_unmutated(t, changed, "new_") for t in ensures]),
     ):
         lines += [f"    {keyword}", *(f"        {clause}," for clause in clauses)] if clauses else []
-    return Lemma(name, "\n".join([*lines, "{", "}"]).replace("\r\n", "\n"), function.end)
+    return Demonstration(name, "\n".join([*lines, "{", "}"]).replace("\r\n", "\n"), function.end)
 
 
 def _parameters(source: Source, function: Function, changed: set[str]) -> list[str]:
@@ -90,7 +90,7 @@ def confirmed(case: Case, findings: Sequence[Finding]) -> list[Finding]:
     ]
 
 
-def _accepted(case: Case, lemmas: Sequence[tuple[str, Lemma]], tries: int) -> set[Lemma]:
+def _accepted(case: Case, lemmas: Sequence[tuple[str, Demonstration]], tries: int) -> set[Demonstration]:
     assert case.verdict is not None
     program = case.verdict.run.program
     files, lines = dict(program.files), {}

@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from lift.audit.case import Case, denial, goals, rlimit_of
 from lift.checking.leaps import query_leaps
 from lift.smt.terms import TRUE, Term, app, fold, implies, rebuild, smtlib
-from lift.tasks.steps import Step
+from lift.tasks.steps import ProofStatement
 from lift.verus.encoding import LABEL, normalize
 from lift.verus.obligations import Unit
 from lift.verus.paths import paths
 from lift.verus.source import Source
 from lift.verus.spans import LogSpan
 
-Written = tuple[Source, Step]
+Written = tuple[Source, ProofStatement]
 
 _STATED = ("invariant", "assertion", "assume", "call")  # Verus assumes the claim of an `assert ... by`.
 

@@ -9,7 +9,7 @@ from itertools import permutations
 
 from lift.chain.abstraction import Abstraction
 from lift.chain.neutral import ORDER, Neutral
-from lift.smt.solver import SolverFailure, Standby
+from lift.smt.solver import LazySolver, SolverFailure
 from lift.smt.sorts import Sorts
 from lift.smt.terms import Term, app, conjoin, disjoin, implies, negate, number
 
@@ -100,12 +100,12 @@ def standalone(certificate: str, title: str) -> str:
     return f"{head}{certificate}(check-sat)\n"
 
 
-def checker() -> Standby:
+def checker() -> LazySolver:
     """A solver for `check`. Its resource limit starts afresh at each `push`."""
-    return Standby(f"(set-option :model false)(set-option :rlimit {_RLIMIT})")
+    return LazySolver(f"(set-option :model false)(set-option :rlimit {_RLIMIT})")
 
 
-def check(solver: Standby, certificate: str) -> str:
+def check(solver: LazySolver, certificate: str) -> str:
     """ "passed", "failed" if the solver finds a counterexample, or "unknown"."""
     try:
         answer = solver.ask(f"(push)\n{certificate}(check-sat)(pop)").strip()

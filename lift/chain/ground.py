@@ -7,7 +7,7 @@ from lift.chain.abstraction import Abstraction
 from lift.errors import LimitError, VcotError
 from lift.limits import CHAIN_CHECKS, CHAIN_RLIMIT
 from lift.smt.script import Query
-from lift.smt.solver import SolverFailure, Standby, resource_count
+from lift.smt.solver import LazySolver, SolverFailure, resource_count
 from lift.smt.sorts import Rank, declaration, is_declaration
 from lift.smt.terms import TRUE, Term, fold, negate, spell
 
@@ -35,7 +35,7 @@ class Workbench:
     """The solver that the queries of one log share. Each one's context starts with that of the one before."""
 
     def __init__(self) -> None:
-        self._solver = Standby(_OPTIONS)
+        self._solver = LazySolver(_OPTIONS)
         self._query: Query | None = None
         self._declared = 0
 

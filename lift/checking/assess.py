@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from lift.checking.entailment import Entailed, entailed, without_probes
 from lift.checking.fragments import fragment
 from lift.checking.leaps import Leap, heading, located, query_leaps
-from lift.checking.probes import Probe, Step
+from lift.checking.probes import Claim, Probe
 from lift.checking.sites import Gap, PlacedGap, Site, filled, goal_sites, retreat, with_probes
 from lift.checking.verify import Verdict, verify
 from lift.errors import LimitError
@@ -52,7 +52,7 @@ class Assessment:
         return found
 
     @cached_property
-    def follows(self) -> dict[Step, bool]:
+    def follows(self) -> dict[Claim, bool]:
         """Whether each step that could be put to the solver follows.
 
         Statements that contradict each other prove every step. That is fair in a branch that a correct proof
@@ -75,7 +75,7 @@ class Assessment:
         return results
 
     @cached_property
-    def missing(self) -> list[Step]:
+    def missing(self) -> list[Claim]:
         return [step for step, holds in self.follows.items() if not holds]
 
     @property

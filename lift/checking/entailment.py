@@ -7,11 +7,11 @@ from itertools import pairwise
 
 from lift.checking.memo import code_of, remembered
 from lift.checking.probes import MARK_DIGITS, MARK_PREFIX, SITE
-from lift.checking.switches import Switched, board, goal_text, lists, switched
+from lift.checking.switches import Switched, SwitchedSolver, goal_text, lists, switched
 from lift.errors import LimitError
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr, read, write
-from lift.smt.solver import z3_version
+from lift.smt.solver import Solver, z3_version
 from lift.verus.encoding import LABEL
 
 
@@ -52,7 +52,7 @@ def entailed(query: Query, calls: Collection[int], place: str = "", effort: int 
     ]
     key = (
         "follows",
-        code_of("checking/entailment.py", "checking/switches.py"),
+        code_of("checking/entailment.py", "checking/probes.py", "checking/switches.py"),
         z3_version(),
         problem,
         checks,
@@ -69,11 +69,12 @@ def _solve(
 ) -> tuple[dict[str, bool], bool]:
     proved = {label: True for _, label, _ in checks}
     told = set[int]()
-    with board(problem, place, effort) as z3, suppress(LimitError):
+    with Solver() as solver, suppress(LimitError):
+        z3 = SwitchedSolver(solver, problem, place)
         for mark, label, facts in checks:
             site, step = divmod(mark, SITE)
             if site not in told:
-                proved[label] = z3.attempt(label, facts).proved
+                proved[label] = z3.attempt(label, facts, effort).proved
                 if effort and step > 1 and not proved[label]:
                     told.add(site)
         return proved, False

@@ -10,10 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from lift.checking.memo import code_of, remembered
-from lift.checking.switches import Board, Switched, board, goal_text, labelled, switched
+from lift.checking.switches import Switched, SwitchedSolver, goal_text, labelled, switched
 from lift.errors import LimitError
 from lift.smt.script import Query, queries
-from lift.smt.solver import z3_version
+from lift.smt.solver import Solver, z3_version
 from lift.verus.runs import Log, Run
 
 # The `for` macro calls this constructor, whose precondition the author never sees.
@@ -88,24 +88,25 @@ def _solve(
 ) -> tuple[str, ...] | None:
     """None past the budget. That is a result to remember, and the dearest to find again."""
     found = []
-    with board(problem, place) as z3, suppress(LimitError):
+    with Solver() as solver, suppress(LimitError):
+        z3 = SwitchedSolver(solver, problem, place)
         for begun, label in enumerate(labels, 1):
-            z3.budget = budget and math.ceil(budget * (_ADVANCE + (1 - _ADVANCE) * begun / len(labels)))
-            if not _one_fact_suffices(z3, label, len(problem.wiring)):
+            share = budget and math.ceil(budget * (_ADVANCE + (1 - _ADVANCE) * begun / len(labels)))
+            if not _one_fact_suffices(z3, label, len(problem.wiring), share):
                 found.append(label)
         return tuple(found)
     return None
 
 
-def _one_fact_suffices(z3: Board, label: str, facts: int) -> bool:
+def _one_fact_suffices(z3: SwitchedSolver, label: str, facts: int, budget: int | None) -> bool:
     """Test facts in groups. If a group fails, so does each member; if not, its core names those to try."""
-    if z3.attempt(label, []).proved:
+    if z3.attempt(label, [], budget).proved:
         return True
     groups = [list(range(facts))]
     while groups:
         if not (group := groups.pop()):
             continue
-        outcome = z3.attempt(label, group)
+        outcome = z3.attempt(label, group, budget)
         if len(group) == 1:
             if outcome.proved:
                 return True

@@ -26,7 +26,7 @@ _Bound = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
-class Step:
+class Claim:
     """A claim of the reference."""
 
     hole: int
@@ -41,7 +41,7 @@ class Probe:
 
     mark: int
     code: str
-    steps: tuple[Step, ...]
+    steps: tuple[Claim, ...]
 
 
 def write_probe(hole: int, kind: str, reference: Fragment, answer: Fragment | None, contract: bool) -> Probe:
@@ -78,7 +78,7 @@ class _Writer:
     hole: int
     reference: Fragment
     answer: Fragment | None
-    steps: list[Step] = field(default_factory=list)
+    steps: list[Claim] = field(default_factory=list)
 
     @property
     def site(self) -> int:
@@ -89,7 +89,7 @@ class _Writer:
             return ""
         text = self.reference.source[claim]
         mark = self.site + 2 + len(self.steps)
-        self.steps.append(Step(self.hole, mark, " ".join(text.split()).rstrip(";"), is_call))
+        self.steps.append(Claim(self.hole, mark, " ".join(text.split()).rstrip(";"), is_call))
         return _never(mark, f"{text}; assert(false); " if is_call else f"assert({text}); ")
 
     def ask(self, statements: Sequence[Statement], bound: _Bound) -> str:

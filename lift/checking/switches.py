@@ -6,7 +6,6 @@ unchanged: its negation brings an `on(s)` of its own, which is why each occurren
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -116,7 +115,7 @@ def _with_switches(text: str, index: int) -> tuple[str, tuple[str, ...]]:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Attempt:
     """`used` is the facts of the proof. `exhausted` says that Z3 ran out of resources, not of ideas."""
 
     proved: bool
@@ -124,28 +123,31 @@ class Outcome:
     exhausted: bool = False
 
 
-class Board:
+class SwitchedSolver:
     """A solver that holds one switched query."""
 
-    def __init__(self, solver: Solver, query: Switched, place: str, budget: int | None) -> None:
-        self._solver, self._query, self._place, self.budget = solver, query, place, budget
+    def __init__(self, solver: Solver, query: Switched, place: str) -> None:
+        self._solver, self._query, self._place = solver, query, place
         self._ask(query.script)
 
-    def attempt(self, label: str, facts: Sequence[int]) -> Outcome:
-        """Try to prove the obligation `label` with only `facts` on."""
+    def attempt(self, label: str, facts: Sequence[int], budget: int | None) -> Attempt:
+        """Try to prove the obligation `label` with only `facts` on.
+
+        The attempt that takes the solver's whole resource count past `budget` raises a LimitError.
+        """
         others = "".join(f"(assert (not {other}))" for other in self._query.labels if other != label)
         wiring = "".join(self._query.wiring[fact] for fact in facts)
         switches = [f"{_SWITCH}{fact}" for fact in facts]
         check = f"(check-sat {' '.join(switches)})"
         said = self._ask(f"(push){others}{wiring}{limited(check, RLIMIT)}").split()
-        if self.budget is not None:
-            limits.check(resource_count(self._ask), self.budget, "of Z3's resource count", self._place)
+        if budget is not None:
+            limits.check(resource_count(self._ask), budget, "of Z3's resource count", self._place)
         if said[:1] != ["unsat"]:
             reason = self._ask("(get-info :reason-unknown)(pop)")
-            return Outcome(False, exhausted=said != ["sat"] and "incomplete" not in reason)
+            return Attempt(False, exhausted=said != ["sat"] and "incomplete" not in reason)
         core = self._ask("(get-unsat-core)(pop)" if facts else "(pop)")
         used = (name.removeprefix(_SWITCH) for name in core.strip("()\n").split() if name in switches)
-        return Outcome(True, tuple(map(int, used)))
+        return Attempt(True, tuple(map(int, used)))
 
     def _ask(self, script: str) -> str:
         said = self._solver.ask(script)
@@ -153,10 +155,3 @@ class Board:
             problem = f"Z3 cannot read the query: {said.strip().splitlines()[0]}"
             raise VcotError(problem, self._place, "Record it again, with a Verus release that vcot supports")
         return said
-
-
-@contextmanager
-def board(query: Switched, place: str, budget: int | None = None) -> Iterator[Board]:
-    """With a `budget`, the attempt that takes Z3's resource count past it raises a LimitError."""
-    with Solver() as solver:
-        yield Board(solver, query, place, budget)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from lift.checking.assess import ANSWER_BUDGET, Assessment, assess, empty_fills, ground_truth, passes
 from lift.checking.fragments import fragment
-from lift.checking.probes import Step
+from lift.checking.probes import Claim
 from lift.errors import VcotError
 from lift.grading.compare import Written, compare
 from lift.grading.fills import Fill, find_fills
@@ -117,7 +117,7 @@ def _judge(task: Task, fills: Sequence[Fill], found: Assessment, reference: Asse
         needs_answer=task.needs_answer,
     )
     # The empty answer costs a run of its own, and can tell nothing more about one that has every step.
-    empty, missing, empty_passes = None, list[Step](), False
+    empty, missing, empty_passes = None, list[Claim](), False
     if task.needs_answer and is_sound and not found.missing and not found.unasked:
         measured = replace(measured, step_recall=1.0)
     else:
@@ -163,7 +163,7 @@ def _leap_reason(found: Assessment, reference: Assessment) -> str:
     return f"it has {count} leap{'s' * (count != 1)}, the reference {len(reference.leaps)}; see `{worst}`"
 
 
-def _quoted(task: Task, step: Step) -> str:
+def _quoted(task: Task, step: Claim) -> str:
     hole = task.holes[step.hole]
     text = step.text if len(step.text) <= 120 else step.text[:117] + "..."
     return f"`{text}` of the hole at {hole.file}:{hole.line}"

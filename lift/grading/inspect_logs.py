@@ -6,7 +6,7 @@ from pathlib import Path
 from inspect_ai.log import read_eval_log
 
 from lift.errors import ParseError
-from lift.grading.answers import JUDGE_KEY, Answer
+from lift.grading.answer import JUDGE_KEY, Answer
 
 
 def read_log(path: Path) -> Iterator[Answer]:

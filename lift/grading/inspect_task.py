@@ -14,7 +14,7 @@ from inspect_ai.util import concurrency
 
 from lift.errors import VcotError
 from lift.grading.accuracy import WEIGHTS
-from lift.grading.answers import JUDGE_KEY
+from lift.grading.answer import JUDGE_KEY
 from lift.grading.grade import Grade, grade
 from lift.tasks.dataset import read_tasks
 from lift.tasks.model import Task

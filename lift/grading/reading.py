@@ -1,32 +1,18 @@
 """Read answers: JSON Lines, or the logs of Inspect AI."""
 
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from lift.errors import ParseError, VcotError
 from lift.files import read_text
+from lift.grading.answer import JUDGE_KEY, Answer
 from lift.limits import ANSWERS_BYTES
 
 UNNAMED_MODEL = "unnamed"
-JUDGE_KEY = "judged_right_by"
 _FORM = 'Write one JSON object a line, such as {"task_id": "...", "answer": "..."}'
-
-
-@dataclass(frozen=True)
-class Answer:
-    """`text` is a program or a reply, or the text of each file. It is None if the model gave nothing."""
-
-    task_id: str
-    text: str | Mapping[str, str] | None = field(repr=False)
-    model: str
-    sample: int
-    place: str
-    #: The model judge that found the meaning right, if one was asked.
-    judged_right_by: str | None = None
 
 
 def read_answers(path: Path) -> Iterator[Answer | VcotError]:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import pyarrow as pa
 
 from lift import tables
-from lift.grading.answers import Answer
+from lift.grading.answer import Answer
 from lift.grading.grade import Grade
 from lift.tasks.model import Task
 

@@ -19,7 +19,7 @@ from lift.render.places import Layout
 from lift.render.proving import Prover, prove
 from lift.render.query import Context, Outcome, QueryLifter
 from lift.smt.replay import Replay
-from lift.smt.solver import SolverFailure, Standby
+from lift.smt.solver import LazySolver, SolverFailure
 from lift.smt.terms import smtlib
 from lift.verus.encoding import unknown_terms
 from lift.verus.obligations import Unit, read_units
@@ -143,7 +143,7 @@ def lift_queries(
     prover: Prover = prove,
     certificates: bool = False,
     wanted: Callable[[Unit], bool] = lambda _: True,
-    spare: Standby | None = None,
+    spare: LazySolver | None = None,
 ) -> Lifting:
     """Lift the run's queries, or those that are `wanted`. `spare` is a `checker` to use and leave open."""
     lifting, shelf = Lifting(run), Shelf()

@@ -30,7 +30,7 @@ from lift.render.syntax import Expr, Unsayable
 from lift.render.writer import Writer, link_names
 from lift.smt.replay import Replay
 from lift.smt.script import Query
-from lift.smt.solver import Standby
+from lift.smt.solver import LazySolver
 from lift.smt.sorts import Sorts
 from lift.smt.terms import Term
 from lift.verus.obligations import Hypothesis, Obligation, Unit
@@ -64,7 +64,7 @@ class Context:
     quote: Quote
     bench: Workbench
     #: Checks certificates.
-    checker: Standby
+    checker: LazySolver
     shelf: Shelf
     #: Takes the certificates, by the id of their step or obligation, if they are wanted.
     certificates: dict[str, str] | None = None

@@ -13,7 +13,7 @@ from lift.render.notes import Citation, Note
 from lift.render.notes import walk as walk_notes
 from lift.render.statements import write_steps
 from lift.render.syntax import Unsayable
-from lift.smt.solver import Standby
+from lift.smt.solver import LazySolver
 from lift.smt.terms import Term, conjoin, implies
 
 _DATATYPE_DEPTHS = (1, 2, 3)
@@ -25,7 +25,7 @@ class Writer:
 
     function: str
     certifier: Certifier
-    checker: Standby
+    checker: LazySolver
     quote: Quote
     #: Takes the certificates, by the id of their step or obligation, if they are wanted.
     certificates: dict[str, str] | None

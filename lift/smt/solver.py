@@ -117,7 +117,7 @@ class Solver:
         self.close()
 
 
-class Standby:
+class LazySolver:
     """One Z3 for many small conversations. It starts at the first question, and again after a failure."""
 
     def __init__(self, options: str = "") -> None:

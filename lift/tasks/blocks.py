@@ -21,7 +21,7 @@ _UNCHECKED = frozenset({"external_body", "external", "external_fn_specification"
 
 
 @dataclass(frozen=True)
-class Lemma:
+class LemmaCuts:
     """The ways to cut a `proof fn`."""
 
     body: Cut  # leaves the contract
@@ -35,7 +35,7 @@ class Blocks:
     """All that can be cut from one file."""
 
     inline: tuple[Cut, ...]  # the assertions and invariants of executable functions
-    lemmas: tuple[Lemma, ...]
+    lemmas: tuple[LemmaCuts, ...]
     bodies: tuple[Cut, ...]  # of executable functions
 
     def all(self) -> list[Cut]:
@@ -91,7 +91,7 @@ class _Cutter:
                 if not inner.ghost:
                     yield from self.executable(inner, depth)
 
-    def lemma(self, body: Block) -> Lemma:
+    def lemma(self, body: Block) -> LemmaCuts:
         source, function = self.source, self.function
         start = self._widen(function.start, function.end)[0]
         line = self.newline + self._indent(function.signature.start)
@@ -103,7 +103,7 @@ class _Cutter:
             return Cut("lemma", self.file, start, body.end, placeholder, function.name, 0, keeps_contract)
 
         is_bound = (function.owner and function.owner.trait) or "broadcast" in function.modifiers
-        return Lemma(
+        return LemmaCuts(
             body=cut(source.text[function.signature.start : body.start], True),
             whole=None if is_bound else cut(source[function.signature] + line, False),
             runs=tuple(sorted(self._paragraphs(body), key=lambda run: run.start)),

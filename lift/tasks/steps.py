@@ -9,7 +9,7 @@ from lift.verus.source import Block, Node, Source, Span, Statement, parse, walk
 
 
 @dataclass(frozen=True)
-class Step:
+class ProofStatement:
     kind: str  # "assert", "invariant", "call", "reveal" or "witness"
     span: Span  # less the proof in a `by` block, whose steps follow
     claim: Span  # what it states
@@ -21,7 +21,7 @@ def parsed(text: str, file: str) -> Source:
     return parse(text, file)
 
 
-def steps_between(source: Source, start: int, end: int) -> list[Step]:
+def steps_between(source: Source, start: int, end: int) -> list[ProofStatement]:
     steps = _steps(source)
     first, after = (bisect_left(steps, offset, key=lambda step: step.span.start) for offset in (start, end))
     return [step for step in steps[first:after] if step.claim.end <= end]
@@ -42,32 +42,34 @@ def flat_tokens(source: Source) -> list[Node]:
 
 
 @lru_cache(maxsize=64)
-def _steps(source: Source) -> list[Step]:
+def _steps(source: Source) -> list[ProofStatement]:
     blocks = (block for function in source.functions if function.body for block in function.body.walk())
     return sorted((step for block in blocks for step in _own_steps(block)), key=lambda step: step.span)
 
 
-def _own_steps(block: Block) -> Iterator[Step]:
+def _own_steps(block: Block) -> Iterator[ProofStatement]:
     if block.role == "loop":
         for clause in block.clauses:
             if clause.keyword != "decreases":
-                yield from (Step("invariant", span, span) for span in clause.expressions)
+                yield from (ProofStatement("invariant", span, span) for span in clause.expressions)
     for statement in block.statements:
         span = Span(statement.start, statement.end)
         if statement.kind == "assert":
             yield _assertion(statement)
         elif statement.kind == "reveal":
-            yield Step("reveal", span, span)
+            yield ProofStatement("reveal", span, span)
         elif block.mode == "proof" and statement.kind in ("expr", "macro"):
-            yield Step("call", span, span)
+            yield ProofStatement("call", span, span)
         elif statement.kind in ("let", "ghost_let") and any(n.text == "choose" for n in statement.nodes):
-            yield Step("witness", span, span)
+            yield ProofStatement("witness", span, span)
 
 
-def _assertion(statement: Statement) -> Step:
+def _assertion(statement: Statement) -> ProofStatement:
     nodes = statement.nodes
     keyword = next(index for index, node in enumerate(nodes) if node.text == "assert")
     after = next((index for index, node in enumerate(nodes) if node.text in ("by", ";")), len(nodes))
     first, last = nodes[keyword + 1], nodes[after - 1]
     inset = int(first.text == "(")
-    return Step("assert", Span(statement.start, last.end), Span(first.start + inset, last.end - inset))
+    return ProofStatement(
+        "assert", Span(statement.start, last.end), Span(first.start + inset, last.end - inset)
+    )

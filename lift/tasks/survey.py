@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from lift.tasks.blocks import Blocks, Lemma, find_blocks
+from lift.tasks.blocks import Blocks, LemmaCuts, find_blocks
 from lift.tasks.model import Cut
 from lift.tasks.regions import Regions
 from lift.tasks.scope import checked_functions
@@ -16,7 +16,7 @@ from lift.verus.source import walk
 @dataclass(frozen=True)
 class Survey:
     blocks: Mapping[str, Blocks]  # of each file that has any
-    lemmas: Mapping[Cut, Lemma]  # by the cut that keeps the contract
+    lemmas: Mapping[Cut, LemmaCuts]  # by the cut that keeps the contract
     calls: Mapping[Cut, list[tuple[str, int]]]  # the file and offset of each mention outside the lemma
 
     def units(self, file: str) -> list[Cut]:

@@ -12,8 +12,9 @@ from lift.checking.assess import empty_fills
 from lift.checking.spelling import spelling
 from lift.errors import VcotError
 from lift.grading.accuracy import accuracy_table
-from lift.grading.answers import Answer, read_answers
+from lift.grading.answer import Answer
 from lift.grading.grade import Grade, screened
+from lift.grading.reading import read_answers
 from lift.grading.rejection import Rejection
 from lift.grading.replies import answered_files
 from lift.grading.table import grade_row

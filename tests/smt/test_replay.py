@@ -8,7 +8,7 @@ from waiting import ended, eventually
 from lift.smt.replay import replay
 from lift.smt.retry import insist, retry
 from lift.smt.script import queries
-from lift.smt.solver import Solver, SolverFailure, Standby
+from lift.smt.solver import LazySolver, Solver, SolverFailure
 from lift.smt.terms import FALSE, smtlib
 
 SCRIPT = """(set-option :auto_config false) (set-option :smt.mbqi false)
@@ -69,7 +69,7 @@ def test_goals_after_a_hard_one_are_still_proved():
 
 
 def test_a_standby_solver_starts_again_after_a_crash():
-    standby = Standby()
+    standby = LazySolver()
     with pytest.raises(SolverFailure):
         standby.ask("(exit)")
     assert standby.ask("(check-sat)") == "sat\n"

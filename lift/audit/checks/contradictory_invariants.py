@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lift.audit.case import Case, goals, place_at
 from lift.audit.findings import Finding, listed, one_line
 from lift.smt.terms import Term
-from lift.tasks.steps import Step
+from lift.tasks.steps import ProofStatement
 from lift.verus.source import Source
 
 
@@ -13,7 +13,7 @@ def contradictory_invariants(case: Case) -> Iterator[Finding]:
     """Take the clauses as they are checked on entry, and forget all that is known there but the types."""
     for unit in case.units:
         raw = goals(unit)
-        loops: dict[object, dict[tuple[Source, Step], Term]] = {}
+        loops: dict[object, dict[tuple[Source, ProofStatement], Term]] = {}
         for obligation in unit.obligations:
             origin = obligation.origin
             if origin and origin.kind == "invariant" and "before loop" in obligation.message:

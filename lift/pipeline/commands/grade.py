@@ -10,8 +10,9 @@ from lift.audit.table import FINDINGS
 from lift.errors import VcotError
 from lift.files import output
 from lift.grading.accuracy import ACCURACY, ACCURACY_FILE, accuracy_table
-from lift.grading.answers import Answer, read_answers
+from lift.grading.answer import Answer
 from lift.grading.grade import Grade, grade
+from lift.grading.reading import read_answers
 from lift.grading.refutations import Refutation
 from lift.grading.table import GRADES, GRADES_FILE, REFUTATIONS_FILE, grade_row
 from lift.pipeline.commands.summary import Summary, first_few
