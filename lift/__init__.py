@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from lift.errors import VcotError as VcotError
     from lift.pipeline.commands.audit import audit_inputs as audit_inputs
+    from lift.pipeline.commands.check import check_lifted as check_lifted
     from lift.pipeline.commands.doctor import diagnose as diagnose
     from lift.pipeline.commands.explain import explain_proofs as explain_proofs
     from lift.pipeline.commands.export import export_dataset as export_dataset
@@ -26,6 +27,7 @@ _HOMES = {
     "Summary": "lift.pipeline.commands.summary",
     "VcotError": "lift.errors",
     "audit_inputs": "lift.pipeline.commands.audit",
+    "check_lifted": "lift.pipeline.commands.check",
     "diagnose": "lift.pipeline.commands.doctor",
     "explain_proofs": "lift.pipeline.commands.explain",
     "export_dataset": "lift.pipeline.commands.export",

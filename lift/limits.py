@@ -13,6 +13,9 @@ SOURCE_NESTING = 100
 LOG_BYTES = 512 * MIB
 """One SMT, AIR or SST log."""
 
+CHAINS_BYTES = 1024 * MIB
+"""The stored chains of one program, with its SMT logs, once unpacked."""
+
 RECIPE_BYTES = 1 * MIB
 """One recipe."""
 
@@ -31,6 +34,30 @@ MASK_RUNS = 3
 MASK_RLIMIT = 20_000_000
 """Z3's resource count for the steps, and for the leaps, of one query of a large program."""
 
+SLICE_SIZES = (40, 160, 640)
+"""How many hypotheses near an obligation are tried, in turn, if its query has more than twice as many."""
+
+SLICE_RLIMIT = SOLVER_RLIMIT // 60
+"""Z3's resource count for the proof from one such slice. Past it, the whole query is used."""
+
+PROOF_USES = 20_000
+"""The instances and witnesses that are read off one proof."""
+
+CHAIN_MOVES = 300
+"""The rules applied for one obligation."""
+
+CHAIN_DEPTH = 8
+"""Cases and `assert forall`s inside each other."""
+
+CASE_CANDIDATES = 40
+"""The conditions of a proof that are tried for one case split."""
+
+ITERATOR_CANDIDATES = 24
+"""The integers in scope that are tried as the value of a `for` loop's hidden counter."""
+
+ENTAILMENT_RLIMIT = 2_000_000
+"""Z3's resource count for one question while steps are put in order. Past it, the answer is no."""
+
 CHAIN_CHECKS = 20_000
 """The entailments asked of Z3 while the steps of one obligation are put in order."""
 
@@ -39,6 +66,24 @@ CHAIN_RLIMIT = 100_000_000
 
 TERM_CHARACTERS = 2_000
 """One term of a step, before its repeated parts get names. Nobody reads a longer one."""
+
+TERM_DEPTH = 60
+"""Calls and operators inside each other in one term of a step. It keeps a step within `SOURCE_NESTING`."""
+
+TERM_PARENTHESES = 4
+"""Parentheses that open one after another in a step."""
+
+CERTIFICATE_RLIMIT = 10_000_000
+"""Z3's resource count for the checker's question about one step."""
+
+EXPORT_DEPTH = 4
+"""How far into nested datatypes the equations of an exported certificate go."""
+
+EXPORT_HEIGHTS = 12
+"""The values between which an exported certificate states the laws of the order on heights."""
+
+WITHDRAWAL_ROUNDS = 4
+"""Runs of Verus after which single steps are withdrawn. As many again then withdraw whole functions."""
 
 SOLVER_SECONDS = 120
 """One answer of Z3. The resource count normally stops it long before."""

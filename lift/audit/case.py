@@ -21,7 +21,7 @@ from lift.tasks.model import Cut, Hole, Task
 from lift.tasks.published import published_cuts
 from lift.tasks.steps import ProofStatement, parsed, steps_between
 from lift.verus.diagnostics import Diagnostic
-from lift.verus.encoding import closure_defined
+from lift.verus.encoding.quantifiers import closure_defined
 from lift.verus.obligations import Unit, read_units
 from lift.verus.paths import Goal, paths
 from lift.verus.programs import Program

@@ -57,10 +57,7 @@ def paired(theirs: Source, ours: Source) -> Iterator[tuple[Function | None, Func
 
 def essence(source: Source, span: Span | Block, without: Sequence[Span] = ()) -> list[Node]:
     """The tokens of a span, in a form that is the same for code that only looks different."""
-    nodes = source.tokens
-    while around := next((n for n in nodes if n.start < span.start and span.end < n.end), None):
-        nodes = around.children
-    return _plain([node for node in nodes if span.start <= node.start < span.end], without)
+    return _plain(source.nodes_between(span.start, span.end), without)
 
 
 def executable(source: Source, body: Block) -> list[Node]:
@@ -120,10 +117,20 @@ def _plain(nodes: Sequence[Node], without: Sequence[Span]) -> list[Node]:
             kept.pop()
         else:
             kept.append(node)
-    kept = _unbracketed(significant(_result_unnamed(kept)))
+    kept = _unbracketed(significant(_result_unnamed(_tail_unmatched(kept))))
     is_match = any(node.text == "=>" for node in kept)
     kept = [node for node in kept if not (is_match and node.text == ",")]
     return kept[:-1] if kept and kept[-1].text == ";" else kept
+
+
+def _tail_unmatched(nodes: list[Node]) -> list[Node]:
+    """`match e { r => r }` and `match e { () => {} }` are `e`, and let a proof follow it."""
+    arm = [node.text for node in nodes[-1].children] if nodes else []
+    start = max((index for index, node in enumerate(nodes) if node.text == "match"), default=None)
+    is_identity = arm == ["(", "=>"] or (
+        len(arm) == 3 and arm[1:] == ["=>", arm[0]] and arm[0].isidentifier()
+    )
+    return [*nodes[:start], *nodes[start + 1 : -1]] if is_identity and start is not None else nodes
 
 
 def _result_unnamed(nodes: list[Node]) -> list[Node]:

@@ -14,7 +14,10 @@ from lift.smt.script import Command, queries
 from lift.smt.sexpr import Sexpr
 from lift.smt.sorts import Sorts
 from lift.smt.terms import FALSE, TRUE, Binder, Term, Variable, app, conjoin, smtlib, subterms
-from lift.verus.encoding import GLOBAL_LABEL, function_path, is_typing, source_name, typing
+from lift.verus.encoding.building import is_parameter_symbol, parameter_symbols
+from lift.verus.encoding.quantifiers import may_define_contract
+from lift.verus.encoding.symbols import FUEL_DEFAULTS, GLOBAL_LABEL, Sense, decode, sense
+from lift.verus.encoding.types import is_typing, typing
 from lift.verus.obligations import Unit
 from lift.verus.runs import Log
 from lift.verus.source import Function, Source
@@ -22,8 +25,7 @@ from lift.verus.spans import LogSpan
 from lift.verus.sst import Signature, fields, span_of
 
 _RESULT = "result%"
-# How the names of arguments and type parameters end. A function with no argument is given one.
-_PARAMETERS = ("!", "!@0", "&", "&.", "no%param")
+_CONTRACTS = (Sense.REQUIRES, Sense.ENSURES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +129,7 @@ def _contracts(case: Case) -> Iterator[Contract]:
                 seen.add(path)
                 reader = _Reader(case, logged, signature, bodies.get(path), sorts)
                 yield reader.contract(
-                    log.name, everything, definitions.get(("req", path)), definitions.get(("ens", path))
+                    log.name, everything, *(definitions.get((kind, path)) for kind in _CONTRACTS)
                 )
 
 
@@ -138,14 +140,14 @@ def whole_log(log: Log) -> tuple[Command, ...]:
     return found[-1].commands if first.scope is not None else setting_of(first).shared
 
 
-def _definitions(commands: Sequence[Command]) -> dict[tuple[str, str], Command]:
-    """The axiom of each `req%f` and `ens%f`: the first assertion with its qid after its declaration."""
+def _definitions(commands: Sequence[Command]) -> dict[tuple[Sense, str], Command]:
+    """The axiom of each `requires` and `ensures`: the first assertion with its qid after its declaration."""
     found, waiting = {}, ""
     for command in commands:
-        if command.head == "declare-fun" and command.subject.startswith(("req%", "ens%")):
+        if command.head == "declare-fun" and decode(command.subject).sense in _CONTRACTS:
             waiting = command.subject
-        elif waiting and command.head == "assert" and f":qid internal_{waiting[:3]}__" in command.text:
-            found[waiting[:3], function_path(waiting)], waiting = command, ""
+        elif waiting and may_define_contract(waiting, command):
+            found[decode(waiting).sense, decode(waiting).path], waiting = command, ""
     return found
 
 
@@ -163,7 +165,7 @@ class _Reader:
         self.declared: dict[str, str] = {}
         self.fresh: list[str] = []
         for command in unit.query.commands if unit else ():
-            if command.head == "declare-const" and command.subject.endswith(_PARAMETERS):
+            if command.head == "declare-const" and is_parameter_symbol(command.subject):
                 self.declared[command.subject] = str(command.node[2])
 
     def contract(
@@ -178,7 +180,7 @@ class _Reader:
             setting, pre = setting_of(self.unit.query, stated), [command.term for command in stated]
         else:
             spans = [span_of(node) for node in decl["reqs"]]
-            setting, body = Setting(everything, "(assert fuel_defaults)"), self._body(req, None)
+            setting, body = Setting(everything, f"(assert {FUEL_DEFAULTS})"), self._body(req, None)
             pre = [_unlabelled(part) for part in (body.args if len(spans) > 1 else [body])][: len(spans)]
         ensures, given = self._ensures(self._body(ens, result), decl["enss"][1], len(decl["enss"][2]))
         arguments = tuple(filter(None, map(self._argument, self.types)))
@@ -193,10 +195,10 @@ class _Reader:
             return None
         last = ens.term.variables[-1]
         self.fresh.append(f"(declare-const {_RESULT} {last.sort})")
-        return Value(source_name(last.op).strip("%"), self.signature.result, app(_RESULT), last.sort)
+        return Value(decode(last.op).name, self.signature.result, app(_RESULT), last.sort)
 
     def _argument(self, name: str) -> Value | None:
-        symbol = next((s for s in (f"{name}!", f"{name}!@0") if s in self.declared), None)
+        symbol = next((s for s in parameter_symbols(name) if s in self.declared), None)
         return Value(name, self.types[name], app(symbol), self.declared[symbol]) if symbol else None
 
     def _body(self, axiom: Command | None, result: Value | None) -> Term:
@@ -209,7 +211,7 @@ class _Reader:
 
     def _constant(self, variable: Variable) -> Term:
         """A method of a trait's implementation has boxed arguments in its contract, and not in its body."""
-        name = source_name(variable.op)
+        name = decode(variable.op).name
         if name in self.types and (argument := self._argument(name)):
             return argument.term if argument.sort == variable.sort else argument.boxed
         if variable.op not in self.declared:
@@ -229,12 +231,12 @@ class _Reader:
         terms = [literal or next(rest, None) for literal in literals]
         clauses = self._clauses("ensures", terms, [span_of(node) for node in nodes])
         place = self.case.place(self.signature.span)
-        inherited = [Clause(term, place, "") for term in preamble if term.op.startswith("ens%")]
-        return (*inherited, *clauses), [term for term in preamble if not term.op.startswith("ens%")]
+        inherited = [Clause(term, place, "") for term in preamble if sense(term) is Sense.ENSURES]
+        return (*inherited, *clauses), [term for term in preamble if sense(term) is not Sense.ENSURES]
 
     def _is_preamble(self, term: Term) -> bool:
         is_typed = is_typing(term) or typing(term) is not None or self.signature.result.bare.name == "nat"
-        return is_typed or term.op.startswith("ens%")
+        return is_typed or sense(term) is Sense.ENSURES
 
     def _clauses(
         self, keyword: str, terms: Sequence[Term | None], spans: Sequence[LogSpan | None]

@@ -7,11 +7,10 @@ from dataclasses import replace
 from lift.audit.case import Case
 from lift.audit.contracts import Contract
 from lift.audit.findings import Demonstration, Finding
-from lift.checking.fragments import parameters_in
 from lift.checking.verify import verify
 from lift.tasks.model import splice
 from lift.verus.source import Function, Source, tokenize, walk
-from lift.verus.source.tokens import at, skip_attributes
+from lift.verus.source.tokens import at, parameters_in, skip_attributes
 
 _MUTABLE = re.compile(r"&\s*('\w+\s+)?mut\s+")
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from lift.smt.terms import FALSE, TRUE, Term, app, conjoin, negate, number, value_of
-from lift.verus.encoding import CURRENT, FUTURE, SEQ_INDEX, SEQ_LEN, VIEW
+from lift.verus.encoding.building import boxed, extremes, is_some, sequences_agree, tuple_field, unboxed
+from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW
+from lift.verus.encoding.symbols import BOXED, CURRENT, FUTURE, HAS_TYPE
+from lift.verus.encoding.types import type_terms
 from lift.verus.types import SEQ, VEC, Type
 
-_PLAIN = app("$")
-_BOXES = {"Int": "I", "Bool": "B"}
-_SIMPLE = {"bool": "BOOL", "int": "INT", "nat": "NAT", "char": "CHAR", "usize": "USIZE", "isize": "ISIZE"}
 _OPTION = "core::option::Option"
 
 LONGEST_EXAMPLE = 4
@@ -41,17 +41,13 @@ class Value:
 
     @property
     def boxed(self) -> Term:
-        return (
-            self.term if self.sort == "Poly" else app(_BOXES.get(self.sort, f"Poly%{self.sort}"), self.term)
-        )
+        return boxed(self.term, self.sort)
 
     @property
     def scalar(self) -> Term | None:
         """The integer or Boolean that it is."""
         sort = "Int" if self.kind.is_integer else "Bool" if self.kind.name == "bool" else None
-        return (
-            None if sort is None else self.term if self.sort == sort else app(f"%{_BOXES[sort]}", self.term)
-        )
+        return None if sort is None else self.term if self.sort == sort else unboxed(self.term, sort)
 
     @property
     def spelled(self) -> str:
@@ -63,22 +59,20 @@ class Value:
         """What the function is given."""
         if self.type.name != "&mut":
             return self
-        return Value(f"old({self.text})", Type("&", self.type.args), app(CURRENT, self.boxed), "Poly")
+        return Value(f"old({self.text})", Type("&", self.type.args), app(CURRENT, self.boxed), BOXED)
 
     @property
     def after(self) -> "Value":
         """What a `&mut` argument is left as."""
-        return Value(f"final({self.text})", Type("&", self.type.args), app(FUTURE, self.boxed), "Poly")
+        return Value(f"final({self.text})", Type("&", self.type.args), app(FUTURE, self.boxed), BOXED)
 
     @property
     def parts(self) -> list["Value"]:
         """The fields of a tuple, or else itself."""
         if self.kind.name != "tuple":
             return [self]
-        tuple_ = f"tuple%{len(self.kind.args)}."
-        whole = app(f"%Poly%{tuple_}", self.boxed)
         return [
-            Value(f"{self.text}.{index}", type_, app(f"{tuple_}/{tuple_[:-1]}/{index}", whole), "Poly")
+            Value(f"{self.text}.{index}", type_, tuple_field(self.boxed, len(self.kind.args), index), BOXED)
             for index, type_ in enumerate(self.kind.args)
         ]
 
@@ -97,8 +91,7 @@ class Value:
     def is_in_range(self, constant: Term) -> bool:
         if (found := value_of(constant)) is None:
             return self.kind.name == "bool" and constant in (TRUE, FALSE)
-        low, high = bounds(self.kind)
-        return self.kind.is_integer and (low is None or low <= found) and (high is None or found <= high)
+        return self.kind.holds(found)
 
 
 @dataclass(frozen=True)
@@ -115,38 +108,14 @@ class View:
         return Value(f"{self.text}.len()", Type("nat"), app(SEQ_LEN, *self.element_terms, self.term), "Int")
 
     def __getitem__(self, index: int) -> Value:
-        term = app(SEQ_INDEX, *self.element_terms, self.term, app("I", number(index)))
-        return Value(f"{self.text}[{index}]", self.element, term, "Poly")
-
-
-def bounds(type_: Type) -> tuple[int | None, int | None]:
-    """The integers that a type holds on every machine."""
-    if type_.name in ("int", "nat") or not type_.is_integer:
-        return (0 if type_.name == "nat" else None), None
-    bits = 32 if type_.name.endswith("size") else int(type_.name[1:])
-    return (0, 2**bits - 1) if type_.name[0] == "u" else (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
-
-
-def type_terms(type_: Type) -> tuple[Term, Term] | None:
-    """How the encoding writes the common types: a decoration, and the type itself."""
-    name, inner = type_.name, type_terms(type_.args[0]) if type_.args else None
-    if name in _SIMPLE:
-        return _PLAIN, app(_SIMPLE[name])
-    if type_.is_integer:
-        return _PLAIN, app("UINT" if name[0] == "u" else "SINT", app(name[1:]))
-    if name == "param":
-        return app(f"{type_.label}&."), app(f"{type_.label}&")
-    if inner and name == VEC:
-        return _PLAIN, app("TYPE%alloc!vec.Vec.", *inner, _PLAIN, app("TYPE%alloc!alloc.Global."))
-    if inner and name in (SEQ, "&mut"):
-        return _PLAIN, app("TYPE%vstd!seq.Seq." if name == SEQ else "MUTREF", *inner)
-    return (app("$slice"), app("SLICE", *inner)) if inner and name == "slice" else None
+        term = app(SEQ_INDEX, *self.element_terms, self.term, boxed(number(index), "Int"))
+        return Value(f"{self.text}[{index}]", self.element, term, BOXED)
 
 
 def typed(value: Value) -> Term:
     """What is known of a value from its type."""
     terms = type_terms(value.kind)
-    return app("has_type", value.boxed, terms[1]) if terms else TRUE
+    return app(HAS_TYPE, value.boxed, terms[1]) if terms else TRUE
 
 
 def plain_values(value: Value, numerals: Sequence[int] = ()) -> Iterator[Condition]:
@@ -158,24 +127,21 @@ def plain_values(value: Value, numerals: Sequence[int] = ()) -> Iterator[Conditi
         small = map(number, dict.fromkeys([0, 1, -1, *numerals]))
         yield from map(value.equals, filter(value.is_in_range, small))
         if name not in ("int", "nat"):
-            bits = app("SZ" if name.endswith("size") else name[1:])
-            ends = {"MAX": app("-", app(f"{name[0]}Hi", bits), number(1)), "MIN": app("iLo", bits)}
+            ends = dict(zip(("MIN", "MAX"), extremes(value.kind), strict=True))
             for end in ("MAX", "MIN")[: 1 + (name[0] == "i")]:
                 yield Condition(app("=", value.scalar, ends[end]), f"{value.spelled} == {name}::{end}")
     elif view := value.view:
         yield view.length.equals(number(0))
     elif name == _OPTION:
-        option = app("%Poly%core!option.Option.", value.boxed)
-        yield Condition(negate(app("is-core!option.Option./Some", option)), f"{value.text} is None")
+        yield Condition(negate(is_some(value.boxed)), f"{value.text} is None")
 
 
 def same(value: Value, other: Value) -> Condition | None:
     """That two values are equal, or are vectors or slices with the same elements."""
     ours, theirs = value.view, other.view
     if ours and theirs and ours.element == theirs.element:
-        sequence = app("TYPE%vstd!seq.Seq.", *ours.element_terms)
         return Condition(
-            app("ext_eq", FALSE, sequence, ours.term, theirs.term), f"{ours.text} =~= {theirs.text}"
+            sequences_agree(ours.element_terms, ours.term, theirs.term), f"{ours.text} =~= {theirs.text}"
         )
     if value.kind != other.kind:
         return None

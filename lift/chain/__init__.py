@@ -1,1 +1,1 @@
-"""From proofs to steps, and the certificates of those steps."""
+"""The two trees of a chain: its steps, and their expressions."""

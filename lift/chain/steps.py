@@ -1,11 +1,15 @@
-"""Steps: what a chain is made of."""
+"""The tree of steps. A step says what it claims as a term, and, once it is spelled, as an expression."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import partial
+from typing import NamedTuple
 
+from lift.chain.expressions import Expr, literal
 from lift.chain.uses import Use
-from lift.smt.terms import Term
+from lift.smt.sorts import Rank
+from lift.smt.terms import TRUE, Term, fold
 from lift.verus.obligations import Hypothesis
 
 
@@ -13,68 +17,156 @@ class Kind(StrEnum):
     FACT = "fact"  # an instance of a vstd lemma or of one of the program's quantifiers
     DEFINITION = "definition"  # a spec function unfolded
     CONTRACT = "contract"  # what a call's postcondition gives
-    CALL = "call"  # a call to a vstd lemma whose conclusion is itself quantified
     WITNESS = "witness"  # the value for which an `exists` holds, or a `forall` fails
-    CHOOSE = "choose"  # a name for the value that an `exists` promises
-    FORALL = "forall"  # a proof for an arbitrary value
-    CASE = "case"  # one side of a case split
     CONCLUSION = "conclusion"  # a predicate or `=~=`, once the quantifier inside it is settled
     ARITHMETIC = "arithmetic"  # a bound that takes several premises
     TRIGGER = "trigger"  # a side condition, stated so that the next step's quantifier fires
+    FORALL = "forall"
+    CASE = "case"
+    CHOOSE = "choose"
+    CALL = "call"  # to a vstd lemma whose conclusion is itself quantified
     LEMMA = "lemma"  # a call to a new lemma, which holds the steps
+    DEFINES_LEMMA = "lemma definition"
+    SNAPSHOT = "snapshot"
+    NAME = "name"  # for a long term
+
+
+class Basis(StrEnum):
+    HYPOTHESIS = "hypothesis"  # of the obligation, where it is not known which
+    ASSUMED = "case"  # by a case or an `assert forall` around the step
+    AXIOM = "axiom"
+    IDENTITY = "identity"  # of the encoding
+    TYPING = "typing"
+
+
+class Cited(NamedTuple):
+    """An earlier step, by its id, so that a pass can rebuild a step and leave those that cite it alone."""
+
+    id: str
+
+
+class Generics(NamedTuple):
+    """A lemma's, as the source has them: `T`, `T: Copy`, and the bounds after `where`."""
+
+    names: tuple[str, ...] = ()
+    declared: tuple[str, ...] = ()
+    bounds: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Premise:
     formula: Term
-    #: A word stands for: a "case" assumption, an "axiom", an "identity" of the encoding, or "typing".
-    source: "Hypothesis | Step | Use | str"
+    source: Hypothesis | Cited | Use | Basis
+    #: For one that has no place in the source to quote.
+    expr: Expr | None = None
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Step:
+    id: str
     kind: Kind
-    #: What the step establishes, in terms that can be written at its place.
-    claim: Term
-    #: All that its certificate assumes.
-    premises: list[Premise] = field(default_factory=list)
-    use: Use | None = None
-    #: The values of the use's variables, in terms that can be written.
+    #: What it states, in terms that can be written at its place.
+    claim: Term = TRUE
+    #: What else it establishes, without stating it.
+    implied: Term = TRUE
+    premises: tuple[Premise, ...] = ()
+    body: tuple["Step", ...] = ()
+    #: What its body may assume.
+    assumed: tuple[Term, ...] = ()
+    #: The quantifiers that it instantiates, proves or chooses from.
+    uses: tuple[Use, ...] = ()
+    #: The values of the first one's variables, in terms that can be written.
     values: tuple[Term, ...] = ()
-    #: What the children may assume: a case's condition, or the guards of a `forall`.
-    guards: tuple[Term, ...] = ()
-    children: list["Step"] = field(default_factory=list)
-    #: Triggers for the quantifier that a `forall` or `choose` step writes.
+    #: For the quantifier that it writes.
     triggers: tuple[tuple[Term, ...], ...] = ()
-    #: For a `forall` that proves several, the Skolem terms that share a name with one of its values.
-    aliases: dict[Term, Term] = field(default_factory=dict)
-    #: Steps that must stay if this one does, though its certificate does not cite them.
-    needs: list["Step"] = field(default_factory=list)
-    #: The premises that the comment of an arithmetic step lists.
-    because: tuple[Premise, ...] = ()
-    #: For the second side of a case split, the first.
-    first_side: "Step | None" = None
-    lemma: "Lemma | None" = None
+    expr: Expr = literal(True)  # noqa: RUF009
+    reason: tuple[str | Expr, ...] = ()
 
     @property
-    def cited(self) -> list["Step"]:
-        return [premise.source for premise in self.premises if isinstance(premise.source, Step)]
+    def use(self) -> Use | None:
+        return self.uses[0] if self.uses else None
+
+    @property
+    def cited(self) -> list[str]:
+        return [premise.source.id for premise in self.premises if isinstance(premise.source, Cited)]
 
 
-@dataclass(frozen=True)
-class Lemma:
-    """What it ensures is the claim of the step that calls it."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Assert(Step):
+    #: The steps that make its quantifier fire. They must stay, though it does not follow from them.
+    prompts: tuple[str, ...] = ()
+    #: The premises that the comment of a bound lists.
+    because: tuple[Premise, ...] = ()
 
-    requires: tuple[Term, ...]
-    steps: list[Step]
-    closing: list[Premise]
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Forall(Step):
+    """Proves the statement of each use, at arbitrary values. If there are several, they share their names."""
+
+    kind: Kind = Kind.FORALL
+    #: What it assumes, in terms that can be written.
+    guards: tuple[Term, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Split(Step):
+    """Its body is a `Case` for a condition and one for its negation, less any in which nothing is left."""
+
+    kind: Kind = Kind.CASE
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Case(Step):
+    """Its claim is its condition. Outside it, its steps are known only under what it assumes."""
+
+    kind: Kind = Kind.CASE
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Choose(Step):
+    kind: Kind = Kind.CHOOSE
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Snapshot(Step):
+    """`let variable = expr;`, which claims nothing."""
+
+    variable: Expr
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Lemma(Step):
+    """Its body and its premises give its claim from what it assumes, and from no other hypothesis."""
+
+    kind: Kind = Kind.DEFINES_LEMMA
+    #: What it assumes, less what the types of its parameters say.
+    requires: tuple[Term, ...] = ()
+    #: Those as expressions. Its `expr` is what it ensures.
+    contract: tuple[Expr, ...] = ()
+    #: Each as `NAMED`.
+    parameters: tuple[Expr, ...] = ()
+    generics: Generics = Generics()  # noqa: RUF009
+    name: str = ""
+    #: The id of the first lemma with this contract, which is the one that is written.
+    defined_by: str = ""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LemmaCall(Step):
+    """To the vstd lemma that its use states, or else to the `Lemma` that is its body."""
 
 
 @dataclass(frozen=True)
 class Chain:
-    steps: list[Step]
+    #: That of its obligation.
+    id: str
+    steps: tuple[Step, ...] = ()
     #: The last move: what implies the goal once the steps are made. None if that could not be shown.
-    closing: list[Premise] | None
+    closing: tuple[Premise, ...] | None = None
+    #: How many of the obligation's hypotheses hold where the steps go.
+    known: int = 0
+    #: Those that Z3 made up.
+    symbols: Mapping[str, Rank] = field(default_factory=dict)
     #: Why a part of the proof has no steps, if it has none.
     gap: str = ""
     #: The one instance that gives the goal, if a step for it would only repeat the goal.
@@ -85,32 +177,49 @@ def walk(steps: Iterable[Step]) -> Iterator[Step]:
     """Steps and all those inside them, in the order in which they are written."""
     for step in steps:
         yield step
-        yield from walk(step.children)
+        yield from walk(step.body)
 
 
-def pruned(steps: list[Step], closing: Iterable[Premise]) -> list[Step]:
-    """Drop the steps that the last move does not depend on."""
-    contracts = [step for step in walk(steps) if step.kind is Kind.CONTRACT]
+def mapped(steps: Iterable[Step], change: Callable[[Step], Step]) -> tuple[Step, ...]:
+    """Change every step, the innermost first."""
+    return tuple(
+        change(replace(step, body=mapped(step.body, change)) if step.body else step) for step in steps
+    )
 
-    def behind(premises: Iterable[Premise]) -> Iterator[Step]:
-        for source in (premise.source for premise in premises):
-            if isinstance(source, Step):
-                yield source
-            elif isinstance(source, Use):  # the contract itself, where a step says what it gives
-                yield from (
-                    step for step in contracts if step.use and step.use.quantifier is source.quantifier
-                )
 
-    used: set[Step] = set()
-    todo = list(behind(closing))
-    while todo:
-        if (step := todo.pop()) not in used:
-            used.add(step)
-            todo += [*behind(step.premises), *step.needs]
+def only_mentions(step: Step) -> bool:
+    """A claim `x == x` is not asserted. It stands for putting `x` before the solver."""
+    return step.claim.op == "=" and step.claim.args[0] is step.claim.args[1] and isinstance(step, Assert)
 
-    def keep(level: list[Step]) -> list[Step]:
-        for step in level:
-            step.children = keep(step.children)
-        return [step for step in level if step in used or (step.kind is Kind.CASE and step.children)]
 
-    return keep(steps)
+def reworded(steps: Iterable[Step], names: Mapping[Expr, Expr]) -> tuple[Step, ...]:
+    """Steps with some parts of their expressions replaced."""
+    new = partial(fold, combine=Expr.with_args, memo=dict(names))
+
+    def reword(step: Step) -> Step:
+        if isinstance(step, Lemma):
+            step = replace(
+                step, contract=tuple(map(new, step.contract)), parameters=tuple(map(new, step.parameters))
+            )
+        reason = tuple(part if isinstance(part, str) else new(part) for part in step.reason)
+        premises = tuple(replace(p, expr=new(p.expr)) if p.expr else p for p in step.premises)
+        return replace(step, expr=new(step.expr), reason=reason, premises=premises)
+
+    return mapped(steps, reword)
+
+
+def renamed(chain: Chain, ids: Mapping[str, str]) -> Chain:
+    """A chain with other ids, in its steps and wherever they are cited."""
+
+    def cite(premises: Iterable[Premise]) -> tuple[Premise, ...]:
+        return tuple(
+            Premise(p.formula, Cited(ids.get(p.source.id, p.source.id))) if isinstance(p.source, Cited) else p
+            for p in premises
+        )
+
+    def rename(step: Step) -> Step:
+        if isinstance(step, Assert) and step.prompts:
+            step = replace(step, prompts=tuple(ids.get(other, other) for other in step.prompts))
+        return replace(step, id=ids.get(step.id, step.id), premises=cite(step.premises))
+
+    return replace(chain, steps=mapped(chain.steps, rename), closing=chain.closing and cite(chain.closing))

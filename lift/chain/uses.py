@@ -1,23 +1,14 @@
 """One use of a quantifier: an instance of it, or a witness against it."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
-from lift.smt.terms import TRUE, Binder, Term, app, conjoin, conjuncts, implies, negate
-from lift.verus.encoding import Role, hides_products, normalize, role
+from lift.smt.terms import TRUE, Binder, Term, conjoin, conjuncts, implies, negate
+from lift.verus.encoding.building import is_boxed_truth, unboxed
+from lift.verus.encoding.normal import instance
+from lift.verus.encoding.quantifiers import Role, role
+from lift.verus.encoding.symbols import Sense, sense
 from lift.verus.obligations import Hypothesis
-
-#: A body and its triggers.
-_Instance = tuple[Term, tuple[tuple[Term, ...], ...]]
-
-
-@lru_cache(maxsize=4096)
-def _instance(quantifier: Binder, values: tuple[Term, ...]) -> _Instance:
-    body, triggers = quantifier.at(values)
-    if quantifier.qid.startswith("prelude_") or not hides_products(quantifier):
-        return body, triggers
-    memo: dict[Term, Term] = {}  # a factor may have become a numeral
-    return normalize(body, memo), tuple(tuple(normalize(t, memo) for t in terms) for terms in triggers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +39,8 @@ class Use:
         return self.quantifier if self.quantifier.op == "forall" else negate(self.quantifier)
 
     @cached_property
-    def _at_values(self) -> _Instance:
-        return _instance(self.quantifier, self.values)
+    def _at_values(self) -> tuple[Term, tuple[tuple[Term, ...], ...]]:
+        return instance(self.quantifier, self.values)
 
     @property
     def triggers(self) -> tuple[tuple[Term, ...], ...]:
@@ -59,7 +50,7 @@ class Use:
     def chosen(self) -> Term | None:
         """The `choose` expression that this instance says is a witness, if it does."""
         term = self.triggers[0][0] if self.is_axiom and self.triggers else TRUE
-        exists = self._at_values[0].args[0] if term.op.startswith("%%choose%%") else None
+        exists = self._at_values[0].args[0] if sense(term) is Sense.CHOOSE else None
         return term if isinstance(exists, Binder) and len(exists.variables) == 1 else None
 
     @cached_property
@@ -99,7 +90,7 @@ class Use:
         """The hypothesis or the contract that the quantifier is a part of, if it is in one."""
         if isinstance(self.source, Use):
             return self.source.holder
-        is_contract = self.head is not None and self.head.op.startswith("ens%")
+        is_contract = self.head is not None and sense(self.head) is Sense.ENSURES
         return self.head if is_contract else self.source
 
     @property
@@ -108,7 +99,7 @@ class Use:
         if self.head is None:
             return None
         body = self.conclusion.args[1]
-        return (app("%B", self.head), body.args[0]) if body.op == "B" else (self.head, body)
+        return (unboxed(self.head, "Bool"), body.args[0]) if is_boxed_truth(body) else (self.head, body)
 
     @property
     def head(self) -> Term | None:

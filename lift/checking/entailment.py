@@ -12,7 +12,7 @@ from lift.errors import LimitError
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr, read, write
 from lift.smt.solver import Solver, z3_version
-from lift.verus.encoding import LABEL
+from lift.verus.encoding.symbols import LABEL, Sense, decode
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,11 @@ def _contracts_in(formula: Sexpr) -> set[str]:
 
 
 def _is_contract(node: Sexpr) -> bool:
-    return isinstance(node, list) and bool(node) and str(node[0]).startswith("ens%")
+    return isinstance(node, list) and bool(node) and isinstance(node[0], str) and _ensures(node[0])
+
+
+def _ensures(op: str) -> bool:
+    return decode(op).sense is Sense.ENSURES
 
 
 def _claim(branch: list[Sexpr], is_call: bool) -> str | None:

@@ -1,12 +1,12 @@
 """Parse the text of one hole on its own, and take its assertions apart."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from lift.verus.source import Block, Clause, Function, Node, Source, Span, Statement, parse, tokenize
-from lift.verus.source.tokens import at, find, skip_attributes, skip_type
+from lift.verus.source.tokens import at, find, parameters_in, skip_attributes
 
 _FRAMES = {
     "assertion": ("verus! { fn f() { ", " } }"),
@@ -88,13 +88,3 @@ def assertion(statement: Statement, source: Source) -> Assertion | None:
 
 def _variables(nodes: Sequence[Node], source: Source) -> tuple[tuple[str, str], ...]:
     return tuple((one[0].text, "".join(source[node] for node in one[2:])) for one in parameters_in(nodes))
-
-
-def parameters_in(nodes: Sequence[Node]) -> Iterator[Sequence[Node]]:
-    """Split a list of parameters at its commas, which those inside `<...>` are not."""
-    index = 0
-    while index < len(nodes):
-        end = skip_type(nodes, index, [","])
-        if end > index:
-            yield nodes[index:end]
-        index = end + 1

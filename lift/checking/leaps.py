@@ -14,10 +14,9 @@ from lift.checking.switches import Switched, SwitchedSolver, goal_text, labelled
 from lift.errors import LimitError
 from lift.smt.script import Query, queries
 from lift.smt.solver import Solver, z3_version
+from lift.verus.encoding.library import is_for_loop_setup
 from lift.verus.runs import Log, Run
 
-# The `for` macro calls this constructor, whose precondition the author never sees.
-_FOR_LOOP_SETUP = re.compile(r"req%vstd!std_specs\.iter\.impl&%\d+\.new\.")
 _SPAN = re.compile(r".+\.rs:\d+:\d+(?=: )")
 #: The share of a budget that a query has from the start. The rest comes with its obligations, one by one, so
 #: that a query which cannot finish stops early.
@@ -74,7 +73,7 @@ def query_leaps(
     """The labels of a query that are leaps. `goal` stands in for its last assertion."""
     problem, _ = switched(query, goal)
     claims = labelled(goal or goal_text(query))
-    labels = [label for label in problem.labels if not _FOR_LOOP_SETUP.match(claims[label])]
+    labels = [label for label in problem.labels if not is_for_loop_setup(claims[label])]
     code = code_of("checking/leaps.py", "checking/switches.py")
     key = ("leaps", code, z3_version(), problem, labels, budget)
     found = remembered(key, lambda: _solve(problem, labels, place, budget)) if labels else ()

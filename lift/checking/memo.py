@@ -12,19 +12,19 @@ from importlib import resources
 from typing import TypeVar, cast
 
 from lift.cache import digest, load, store
+from lift.smt.solver import mishaps
 
 T = TypeVar("T")
 
 
-def remembered(
-    key: tuple[object, ...], compute: Callable[[], T], keep: Callable[[T], bool] = lambda _: True
-) -> T:
-    """`key` is plain data that decides the result. No error is remembered, nor what `keep` rejects."""
+def remembered(key: tuple[object, ...], compute: Callable[[], T]) -> T:
+    """`key` is plain data that decides the result. Neither an error is kept, nor what a mishap shaped."""
     name = digest(key)
     if (stored := load(name)) is not None:
         return cast(T, pickle.loads(zlib.decompress(stored)))
+    before = mishaps()
     result = compute()
-    if keep(result):
+    if mishaps() == before:
         store(name, zlib.compress(pickle.dumps(result), 1))
     return result
 

@@ -16,7 +16,8 @@ from lift.smt.pruning import pruned
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr, read, write
 from lift.smt.solver import Solver, limited, resource_count
-from lift.verus.encoding import LABEL, is_fact, without_spare_fuel
+from lift.verus.encoding.quantifiers import is_fact, may_hold_fact, without_spare_fuel
+from lift.verus.encoding.symbols import LABEL
 
 #: A tenth of what Verus allows a query: what one fact cannot give quickly is not obvious to a reader.
 RLIMIT = 3_000_000
@@ -47,7 +48,7 @@ def switched(query: Query, goal: str | None = None) -> tuple[Switched, list[str]
         commands[goal_index(query)] = replace(commands[goal_index(query)], text=goal)
     lean = pruned(without_spare_fuel(replace(query, commands=tuple(commands))))
     for index, text in enumerate(command.text for command in lean.commands):
-        if ":qid user_" in text:
+        if may_hold_fact(text):
             text, qids = _with_switches(text, index)
             if qids and not declared:
                 lines.append(_DECLARATIONS)

@@ -14,6 +14,7 @@ COMMANDS = [
     "run",
     "record",
     "lift",
+    "check",
     "explain",
     "mask",
     "export",

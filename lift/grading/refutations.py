@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lift.checking.assess import Assessment
-from lift.checking.fragments import clause_spans, parameters_in
+from lift.checking.fragments import clause_spans
 from lift.checking.spelling import qualified, spelling, spelling_of
 from lift.grading.fills import Fill
 from lift.grading.functions import Standing
 from lift.tasks.model import Task
 from lift.tasks.steps import parsed
 from lift.verus.source import Function, Source, Span, parse, tokenize
+from lift.verus.source.tokens import parameters_in
 
 _PREFIX = "unsatisfiable_"
 _Words = tuple[str, ...]

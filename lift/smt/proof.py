@@ -193,14 +193,13 @@ class Proof:
 
     def _quantifier_position(self, position: int) -> int | None:
         """From `(or (not Q) ...)` to Q, through any names."""
-        for _ in range(4):
+        while True:  # each name is defined ahead of its uses, so this ends
             match = _QUANTIFIER.match(self.text, position)
-            if match is None or (match[1] and match[1] not in self._definitions):
-                break
+            if match is None or (match[1] and self._definitions.get(match[1], position) >= position):
+                return None
             if not match[1]:
                 return self.text.rindex("(", 0, match.end() - 1)
             position = self._definitions[match[1]]
-        return None
 
     def _qid(self, position: int) -> str:
         depth = 0

@@ -25,6 +25,18 @@ class SolverFailure(VcotError):
     """The solver gave no answer. `problem` is `timeout`, `crash` or `too large`; the process is gone."""
 
 
+_mishaps: list[str] = []
+
+
+def mishaps() -> int:
+    """How often a solver of this process has crashed or run out of time.
+
+    Another try may not, so whatever was computed while this number rose must not be kept, even if the
+    failure was handled.
+    """
+    return len(_mishaps)
+
+
 @cache
 def z3_path() -> Path:
     """The Z3 program that came with the z3-solver package."""
@@ -100,6 +112,8 @@ class Solver:
 
     def _failure(self, outcome: str) -> SolverFailure:
         self.close()
+        if outcome != "too large":
+            _mishaps.append(outcome)
         return SolverFailure(outcome)
 
     def close(self) -> None:

@@ -11,6 +11,7 @@ from lift.smt.terms import Binder, Term, Variable
 CONNECTIVES = frozenset(["and", "or", "not", "=>", "xor"])
 COMPARISONS = frozenset(["=", "distinct", "<", "<=", ">", ">="])
 ARITHMETIC = frozenset(["+", "-", "*", "div", "mod"])
+_CONVERSIONS = {"/": "Real", "to_real": "Real", "to_int": "Int"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ class Sorts:
             self._ranks.pop(command.subject, None)
         return True
 
+    def declares(self, symbol: str) -> bool:
+        """Whether the script itself has the symbol. One that was only added is not."""
+        return symbol in self._declared or symbol in self._datatypes[1]
+
     def add(self, symbol: str, rank: Rank) -> None:
         self._ranks[symbol] = rank
 
@@ -76,6 +81,8 @@ class Sorts:
             return term.sort
         if term.op.isdecimal():
             return "Int"
+        if term.op in _CONVERSIONS:
+            return _CONVERSIONS[term.op]
         rank = None if isinstance(term, Binder) else self.rank(term.op)
         return rank.result if rank else "Real" if term.op[0].isdecimal() else "Bool"
 

@@ -5,10 +5,20 @@ dicts and lists of terms, never over sets, or the output will differ from run to
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from fractions import Fraction
+from typing import Any, Protocol, Self, TypeVar
 from weakref import WeakValueDictionary, ref
 
+
+class Tree(Protocol):
+    """What the walkers need of a term, or of anything like one."""
+
+    @property
+    def args(self) -> Sequence[Self]: ...
+
+
 T = TypeVar("T")
+N = TypeVar("N", bound=Tree)
 
 _CLOSED: frozenset["Term"] = frozenset()
 
@@ -134,13 +144,13 @@ def rebuild(term: Term, args: Sequence[Term]) -> Term:
 
 
 def fold(
-    root: Term,
-    combine: Callable[[Term, list[T]], T],
-    memo: dict[Term, T] | None = None,
-    children: Callable[[Term], Sequence[Term]] | None = None,
+    root: N,
+    combine: Callable[[N, list[T]], T],
+    memo: dict[N, T] | None = None,
+    children: Callable[[N], Sequence[N]] | None = None,
 ) -> T:
     """Compute a value for a term from those of its children: once per distinct term, without recursion."""
-    done: dict[Term, T] = {} if memo is None else memo
+    done: dict[N, T] = {} if memo is None else memo
     if root in done:
         return done[root]
     below = children(root) if children else root.args
@@ -160,10 +170,10 @@ def fold(
     return done[root]
 
 
-def subterms(*roots: Term, children: Callable[[Term], Sequence[Term]] | None = None) -> Iterator[Term]:
+def subterms(*roots: N, children: Callable[[N], Sequence[N]] | None = None) -> Iterator[N]:
     """Every distinct subterm, children first."""
-    seen: dict[Term, None] = {}
-    stack: list[tuple[Term, Iterator[Term]]] = [(TRUE, iter(roots))]
+    seen: dict[N, None] = {}
+    stack: list[tuple[Any, Iterator[N]]] = [(None, iter(roots))]
     while True:
         for child in stack[-1][1]:
             if child not in seen:
@@ -231,6 +241,15 @@ def value_of(term: Term) -> int | None:
     if term.op == "-" and len(term.args) == 1:
         return -int(term.args[0].op) if term.args[0].op.isdecimal() else None
     return int(term.op) if term.op.isdecimal() else None
+
+
+def rational(term: Term) -> Fraction | None:
+    """The number that an integer's or a real's numeral stands for, or a negation or a ratio of such."""
+    if not term.args:
+        return Fraction(term.op) if term.op.replace(".", "", 1).isdecimal() else None
+    if (term.op, len(term.args)) not in (("-", 1), ("/", 2)) or (first := rational(term.args[0])) is None:
+        return None
+    return -first if term.op == "-" else first / second if (second := rational(term.args[1])) else None
 
 
 def smtlib(term: Term) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from lift.smt.sexpr import Sexpr
 from lift.smt.terms import TRUE, Term, app, implies, negate
 from lift.verus.align import Origin
-from lift.verus.encoding import LABEL
+from lift.verus.encoding.symbols import BREAK_LABEL, LABEL, SWITCH_LABEL
 from lift.verus.paths import paths
 
 
@@ -93,12 +93,12 @@ class _Lowering:
                 part, after = self.lower(statement, versions)
                 block = _Lowered("block", [part])
                 versions = self.join([(block, after), *self.breaks.pop(label)])
-                return _Lowered("breakable", [block], app(f"%%break_label%%{label}")), versions
+                return _Lowered("breakable", [block], app(f"{BREAK_LABEL}{label}")), versions
             case ["break", str(label)]:
                 catch_up = _Lowered("block", [])
                 self.breaks[label].append((catch_up, versions))
                 return _Lowered(
-                    "block", [catch_up, _Lowered("break", [], app(f"%%break_label%%{label}"))]
+                    "block", [catch_up, _Lowered("break", [], app(f"{BREAK_LABEL}{label}"))]
                 ), versions
         self.event(node, versions)
         return _Lowered("block", []), versions
@@ -126,7 +126,7 @@ class _Lowering:
             case "switch" | "breakable":
                 self.joins += 1
                 label = (
-                    statement.value if statement.kind == "breakable" else app(f"%%switch_label%%{self.joins}")
+                    statement.value if statement.kind == "breakable" else app(f"{SWITCH_LABEL}{self.joins}")
                 )
                 ways = _both([self.precondition(part, label) for part in statement.parts])
                 return TRUE if ways is TRUE else app("or", ways, _both([negate(label), rest]))

@@ -7,7 +7,8 @@ reads the two side by side.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from lift.smt.sexpr import Sexpr, write
+from lift.smt.sexpr import Sexpr
+from lift.verus.encoding.statements import keeps_future, typed_variable
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.sst import fields, span_of
 from lift.verus.types import unquote
@@ -220,7 +221,7 @@ class _Aligner:
     def typing_of(self, variable: Sexpr, span: LogSpan | None, cursor: _Cursor) -> None:
         """Take the assumption, if there is one, that a variable just assigned still has its type."""
         node = cursor.peek("assume")
-        if node and _typed_variable(node[1]) == variable:
+        if node and typed_variable(node[1]) == variable:
             self.note(cursor.take("assume"), Origin("typing", span, span))
 
     def dead_end(self, stm: Sexpr, node: Sexpr, *, typed: bool) -> None:
@@ -309,18 +310,9 @@ class _Aligner:
             self.note(node, Origin("typing", span, span))
             self.typing_of(node[1], span, cursor)
             kept = cursor.peek("assume")
-            if kept and write(kept[1]).startswith("(= (mut_ref_future% (old "):
+            if kept and keeps_future(kept[1]):
                 self.note(cursor.take("assume"), Origin("merge", span, span))
 
 
 def _invariants(loop: dict[str, Sexpr], when: str) -> list[LogSpan | None]:
     return [span_of(found["inv"]) for found in map(fields, loop["invs"]) if found[when] == "true"]
-
-
-def _typed_variable(formula: Sexpr) -> Sexpr | None:
-    match formula:
-        case ["has_type", [_, str(name)] | str(name), _] | ["uInv" | "iInv", _, str(name)]:
-            return name
-        case ["<=", "0", str(name)] | ["charInv", str(name)]:
-            return name
-    return None

@@ -4,15 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 
 from lift.errors import ParseError
 from lift.smt.script import Query, commands, queries
 from lift.smt.sexpr import Sexpr
-from lift.smt.terms import TRUE, Term, conjoin, implies, negate
+from lift.smt.terms import TRUE, Term, conjoin, conjuncts, implies, negate
 from lift.verus.air import Event, Timeline, timeline
 from lift.verus.align import Alignment, Misaligned, Origin, align, kind_of
-from lift.verus.encoding import LABEL, closure_defined, normalize, source_name, version_symbol
+from lift.verus.encoding.normal import normalize
+from lift.verus.encoding.quantifiers import closure_defined
+from lift.verus.encoding.symbols import FUEL_DEFAULTS, LABEL, TYPE_SORTS, decode, is_temporary, version_symbol
 from lift.verus.paths import Assumption, Paths, paths
 from lift.verus.runs import RECORD_AGAIN, Log
 from lift.verus.spans import LogSpan, log_span
@@ -38,9 +40,18 @@ class Hypothesis:
     def formula(self) -> Term:
         return implies(conjoin(self.conditions), self.term)
 
+    @cached_property
+    def parts(self) -> list[Term]:
+        """The formula, a conjunct at a time."""
+        return [implies(conjoin(self.conditions), part) for part in conjuncts(self.term)]
+
     @property
     def kind(self) -> str:
         return self.origin.kind if self.origin else "hypothesis"
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind}, line {self.origin.span.line}" if self.origin and self.origin.span else self.kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +88,7 @@ class Local:
 
     @property
     def name(self) -> str:
-        return source_name(self.variable)
+        return decode(self.variable).name
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,9 +160,7 @@ def _rescoped(query: Query) -> Query:
     commands_ = query.commands
     if query.scope is not None and any(c.subject.startswith(LABEL) for c in commands_[query.scope :]):
         return query
-    start = next(
-        (n for n, c in enumerate(commands_) if (c.head, c.subject) == ("assert", "fuel_defaults")), 0
-    )
+    start = next((n for n, c in enumerate(commands_) if (c.head, c.subject) == ("assert", FUEL_DEFAULTS)), 0)
     while start and commands_[start - 1].head == "declare-const":
         start -= 1
     return replace(query, scope=start or None)
@@ -196,9 +205,7 @@ def _map(air: list[Sexpr], sst: Sst, kind: str, span: str, occurrence: int, prov
 
 def _locals(air: list[Sexpr], check: dict[str, Sexpr], line: Timeline) -> dict[str, Local]:
     """AIR declares the type parameters, and then the function's locals in the SST's order."""
-    declared = [
-        n for n in air[1:-1] if n[0] in ("declare-const", "declare-var") and n[2] not in ("Type", "Dcr")
-    ]
+    declared = [n for n in air[1:-1] if n[0] in ("declare-const", "declare-var") and n[2] not in TYPE_SORTS]
     found = {}
     if len(declared) == len(check["local_decls"]):
         for node, local in zip(declared, map(fields, check["local_decls"]), strict=True):
@@ -236,11 +243,9 @@ def _obligations(query: Query, mapping: _Mapping) -> tuple[tuple[Obligation, ...
         for axiom, origin in zip(axioms, origins, strict=False)
     )
     # `assert(e)` is `tmp = e; assert tmp; assume tmp`. Read `e` for `tmp`, and drop the assignment.
-    asserted = {
-        term.args[0]: term.args[1]
-        for term in found.assumed
-        if term.op == "=" and (local := mapping.locals.get(term.args[0].op)) and local.kind == "Assert"
-    }
+    equations = [term.args for term in found.assumed if term.op == "=" and is_temporary(term.args[0])]
+    goals, times = {goal.term for goal in found.goals}, Counter(sides[0] for sides in equations)
+    asserted = {name: value for name, value in equations if name in goals and times[name] == 1}
 
     def meaning(term: Term) -> Term:
         return normalize(asserted.get(term, term), memo)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from lift.smt.terms import Term, conjoin, disjoin, implies, negate
-from lift.verus.encoding import LABEL
+from lift.verus.encoding.symbols import BREAK_LABEL, LABEL, SWITCH_LABEL
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ def paths(formula: Term) -> Paths:
 
 
 def _is_join(term: Term) -> bool:
-    return term.op.startswith(("%%switch_label%%", "%%break_label%%"))
+    return term.op.startswith((SWITCH_LABEL, BREAK_LABEL))
 
 
 def _after_join(term: Term) -> tuple[Term, Term | None] | None:

@@ -9,7 +9,8 @@ from heapq import heappop, heappush
 from lift.smt.pruning import pruned
 from lift.smt.script import Query
 from lift.smt.terms import Binder, Term, fold, negate, spell, subterms
-from lift.verus.encoding import LABEL, closure_defined
+from lift.verus.encoding.quantifiers import closure_defined
+from lift.verus.encoding.symbols import LABEL, skolem_note
 from lift.verus.obligations import Hypothesis, Obligation, Unit
 
 
@@ -71,6 +72,5 @@ class Slicer:
 
 
 def _spell(term: Term, args: list[str]) -> str:
-    """Z3 names Skolem terms after the `:skolemid`, which Verus makes from the `:qid`."""
     text = spell(term, args)
-    return f"{text[:-2]} :skolemid skolem_{term.qid}))" if isinstance(term, Binder) and term.qid else text
+    return f"{text[:-2]} {skolem_note(term.qid)}))" if isinstance(term, Binder) and term.qid else text

@@ -16,6 +16,7 @@ from lift.verus.types import Type, sst_type, unquote
 
 # Verus breaks a long line at any space, and after any parenthesis.
 _ITEM = re.compile(r'\(@\s+(".*?")\s+\(\s*(FunctionSst|Datatype)\s+:name\s+\(\s*\w+\s+\S+\s+([^\s()]+)')
+_TRAIT = re.compile(r'\(trait\s+\(@\s+".*?"\s+\(\s*Trait\s+:name\s+([^\s()]+)')
 _REMEDY = "The file is cut short or damaged: record the run again"
 
 
@@ -42,6 +43,8 @@ class Signature:
     is_constant: bool
     #: "Static", "TraitMethodDecl", "TraitMethodImpl", ...
     kind: str
+    #: The path of the trait that declares it, if one does.
+    trait: str = ""
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ class Datatype:
     path: str
     type_parameters: tuple[str, ...]
     variants: dict[str, Variant]
+    #: Whether it surely has no `Drop` of its own, and shows all its fields.
+    is_plain: bool = False
 
     @property
     def is_struct(self) -> bool:
@@ -67,6 +72,7 @@ class Sst:
         self.place = place
         self._functions: dict[str, str] = {}
         self._datatypes: dict[str, str] = {}
+        self._traits: dict[str, str] = {}
         self._associated: list[str] = []
         self._signatures: dict[str, Signature] = {}
         self._checks: dict[tuple[str, str], dict[str, Sexpr]] = {}
@@ -76,6 +82,8 @@ class Sst:
         for item in items:
             if match := _ITEM.match(item):
                 (self._functions if match[2] == "FunctionSst" else self._datatypes)[match[3]] = item
+            elif match := _TRAIT.match(item):
+                self._traits[match[1]] = item
             elif item.startswith("(assoc_type_impl"):
                 self._associated.append(item)
         self._read(items[-1])
@@ -87,6 +95,13 @@ class Sst:
     def function(self, path: str) -> dict[str, Sexpr]:
         """All the fields of a function."""
         return fields(self._read(self._functions[path])[2])
+
+    def has(self, path: str) -> bool:
+        return path in self._functions or path in self._datatypes or path in self._traits
+
+    def trait_parameters(self, path: str) -> int:
+        """How many type parameters a trait has, besides `Self`."""
+        return len(fields(self._read(self._traits[path])[1][2])["typ_params"]) if path in self._traits else 0
 
     def text(self, path: str) -> str:
         return self._functions[path]
@@ -124,6 +139,7 @@ class Sst:
                 fields(found["attrs"])["print_as_method"] == "true",
                 found["item_kind"][1] != "Function",
                 str(found["kind"][1]),
+                str(fields(found["kind"]).get("trait_path", "")),
             )
         return self._signatures.get(path)
 
@@ -138,24 +154,26 @@ class Sst:
                 for variant in map(fields, found["variants"])
             }
             parameters = tuple(unquote(parameter[1]) for parameter in found["typ_params"])
-            self._parsed_datatypes[path] = Datatype(path, parameters, variants)
+            is_plain = found.get("destructor") == "false" and found["transparency"][1] != "Never"
+            self._parsed_datatypes[path] = Datatype(path, parameters, variants, is_plain)
         return self._parsed_datatypes.get(path)
 
-    def resolve(self, type_: Type, depth: int = 0) -> Type:
+    def resolve(self, type_: Type) -> Type:
         """A type with the associated types that the implementations fix worked out."""
         if not type_.args:
             return type_
         if type_ not in self._resolved:
-            self._resolved[type_] = self._resolve(type_, depth)
+            self._resolved[type_] = type_  # in case an implementation leads back to it
+            self._resolved[type_] = self._resolve(type_)
         return self._resolved[type_]
 
-    def _resolve(self, type_: Type, depth: int) -> Type:
-        type_ = Type(type_.name, tuple(self.resolve(arg, depth) for arg in type_.args), type_.label)
-        if type_.name == "projection" and depth < _MAX_PROJECTIONS:
+    def _resolve(self, type_: Type) -> Type:
+        type_ = Type(type_.name, tuple(self.resolve(arg) for arg in type_.args), type_.label)
+        if type_.name == "projection":
             for pattern, value in self._projections:
                 values: dict[str, Type] = {}
                 if pattern.match(type_, values):
-                    return self.resolve(value.with_parameters(values), depth + 1)
+                    return self.resolve(value.with_parameters(values))
         return type_
 
     @cached_property
@@ -181,6 +199,3 @@ class Sst:
         if not nodes:
             raise ParseError("the log is empty", self.place, _REMEDY)
         return nodes[0]
-
-
-_MAX_PROJECTIONS = 16

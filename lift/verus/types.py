@@ -1,11 +1,9 @@
-"""Verus types, read from the SST or from the type arguments of SMT terms."""
+"""Verus types, and how the SST writes them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from lift.smt.sexpr import Sexpr
-from lift.smt.terms import Term, value_of
 
 
 @dataclass(frozen=True)
@@ -29,19 +27,31 @@ class Type:
     def is_integer(self) -> bool:
         return self.name in INTEGERS
 
+    @property
+    def parts(self) -> Iterator["Type"]:
+        """The type, and all that it is made of."""
+        yield self
+        for arg in self.args:
+            yield from arg.parts
+
+    @property
+    def bounds(self) -> tuple[int | None, int | None]:
+        """The least and the greatest integer that the type holds on every machine."""
+        if self.name in ("int", "nat") or not self.is_integer:
+            return (0 if self.name == "nat" else None), None
+        bits = 32 if self.name.endswith("size") else int(self.name[1:])
+        return (0, 2**bits - 1) if self.name[0] == "u" else (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
+
+    def holds(self, number: int) -> bool:
+        low, high = self.bounds
+        return self.is_integer and (low is None or low <= number) and (high is None or number <= high)
+
     def with_parameters(self, values: Mapping[str, "Type"]) -> "Type":
         if self.name == "param":
             return values.get(self.label, self)
         if not self.args or not values:
             return self
         return Type(self.name, tuple(arg.with_parameters(values) for arg in self.args), self.label)
-
-    def clashes(self, other: "Type") -> bool:
-        """Whether the two surely differ: where one has a datatype, the other has another known type."""
-        mine, theirs = self.bare, other.bare
-        if mine.name == theirs.name:
-            return mine.name != "projection" and any(map(Type.clashes, mine.args, theirs.args))
-        return "::" in mine.name + theirs.name and _OPEN.isdisjoint((mine.name, theirs.name))
 
     def match(self, other: "Type", values: dict[str, "Type"]) -> bool:
         """Whether some parameters, which are added to `values`, make this type `other`."""
@@ -52,11 +62,11 @@ class Type:
 
 
 WRAPPERS = frozenset(["&", "Box", "Rc", "Arc", "Ghost", "Tracked"])
-_OPEN = frozenset(["?", "param", "projection"])
 INTEGERS = frozenset(
     ["int", "nat", *(sign + bits for sign in "ui" for bits in ("8", "16", "32", "64", "128", "size"))]
 )
 UNKNOWN, BOOL, INT, NAT = Type("?"), Type("bool"), Type("int"), Type("nat")
+CHAR, REAL, USIZE = Type("char"), Type("real"), Type("usize")
 SEQ, VEC = "vstd::seq::Seq", "alloc::vec::Vec"
 
 
@@ -71,6 +81,10 @@ def sst_type(node: Sexpr) -> Type:
     match node[1:]:
         case ["Bool"]:
             return BOOL
+        case ["Real"]:
+            return REAL
+        case ["Float", str(bits)]:
+            return Type(f"f{bits}")
         case ["Int", [_, "U" | "I" as sign, str(bits)]]:
             return Type(sign.lower() + bits)
         case ["Int", [_, str(name)]]:
@@ -99,45 +113,3 @@ def sst_type(node: Sexpr) -> Type:
         case ["ConstInt", str(value)]:
             return Type("const", label=value)
     return UNKNOWN
-
-
-_SIMPLE = {"BOOL": "bool", "INT": "int", "NAT": "nat", "CHAR": "char", "USIZE": "usize", "ISIZE": "isize"}
-_BUILT_IN = {"STRSLICE": "str", "SLICE": "slice", "ARRAY": "array", "MUTREF": "&mut"}
-_DECORATIONS = {"REF": "&", "BOX": "Box", "RC": "Rc", "ARC": "Arc", "GHOST": "Ghost", "TRACKED": "Tracked"}
-
-
-def smt_types(args: Sequence[Term]) -> tuple[Type, ...]:
-    """The types that a list of terms stands for: Verus passes each as a decoration, then a type."""
-    return tuple(smt_type(base, decoration) for decoration, base in zip(args[::2], args[1::2], strict=False))
-
-
-@lru_cache(maxsize=4096)
-def smt_type(base: Term, decoration: Term | None = None) -> Type:
-    if decoration is not None and decoration.op in _DECORATIONS:
-        return Type(_DECORATIONS[decoration.op], (smt_type(base, decoration.args[-1]),))
-    op = base.op
-    if op in _SIMPLE:
-        return Type(_SIMPLE[op])
-    if op in _BUILT_IN:
-        return Type(_BUILT_IN[op], smt_types(base.args))
-    if op in ("UINT", "SINT"):
-        return integer_type(op == "SINT", base.args[0])
-    if op == "CONST_INT":
-        return Type("const", label=str(value_of(base.args[0])))
-    if op.startswith("TYPE%"):
-        name = op.removeprefix("TYPE%")
-        kind = name.partition("%")[0]
-        return Type({"tuple": "tuple", "fun": "fn"}.get(kind) or rust_path(name), smt_types(base.args))
-    if op.startswith("proj%"):
-        trait, _, name = op.removeprefix("proj%").partition("/")
-        return Type("projection", smt_types(base.args), f"{rust_path(trait)}::{name}")
-    return Type("param", label=op[:-1]) if op.endswith("&") else UNKNOWN
-
-
-def integer_type(signed: bool, bits: Term) -> Type:
-    return Type(("i" if signed else "u") + ("size" if bits.op == "SZ" else bits.op))
-
-
-def rust_path(symbol: str) -> str:
-    """From `vstd!seq.Seq.len.?` to `vstd::seq::Seq::len`."""
-    return symbol.removesuffix("?").removesuffix(".").replace("!", "::").replace(".", "::")

@@ -4,7 +4,7 @@ import pytest
 from second_opinion import in_cvc5
 
 from lift.chain.certificates import Certifier, check, checker, standalone
-from lift.render.program import lift_queries
+from lift.lifter.driver import lift_queries
 from lift.render.writer import Writer
 from lift.smt.reader import parse_term
 from lift.smt.script import commands

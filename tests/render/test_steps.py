@@ -9,8 +9,8 @@ import pytest
 from lift.checking.verify import verify
 from lift.pipeline.lifting import stage, withdrawal
 from lift.pipeline.lifting.stage import lift_run
-from lift.render.program import lift_queries
-from lift.render.proving import prove
+from lift.lifter.driver import lift_queries
+from lift.lifter.proving import prove
 from lift.verus.diagnostics import Diagnostic, Span
 from lift.verus.obligations import read_units
 from lift.verus.process import Budget

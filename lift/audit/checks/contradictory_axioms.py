@@ -24,6 +24,11 @@ from lift.smt.terms import (
     subterms,
     value_of,
 )
+from lift.verus.encoding.building import boxed
+from lift.verus.encoding.quantifiers import is_query_local
+from lift.verus.encoding.symbols import BOXED, FUEL_DEFAULTS, FUEL_ON, TYPE_SORTS, Sense, decode
+from lift.verus.encoding.types import type_terms
+from lift.verus.types import Type
 
 _INSTANCES = 32
 """Of one axiom."""
@@ -47,7 +52,7 @@ def contradictory_axioms(case: Case) -> Iterator[Finding]:
             c for c in consistent if _is_known(c, log.name, declared) and c.logged.path not in broadcast
         ]
         paths = frozenset([*broadcast, *(contract.logged.path for contract in called)])
-        has_prelude = "fuel_bool" in declared  # The log of a bit-vector query has none.
+        has_prelude = FUEL_ON in declared  # The log of a bit-vector query has none.
         if paths in tried or not has_prelude or (not broadcast and len(called) < 2):
             continue
         tried.add(paths)
@@ -57,7 +62,7 @@ def contradictory_axioms(case: Case) -> Iterator[Finding]:
         axioms = {path: unknowns.of_quantifier(command.term) for path, command in broadcast.items()}
         axioms |= {contract.logged.path: unknowns.of_contract(contract) for contract in called}
         rest = tuple(command for command in commands if command not in broadcast.values())
-        setting = Setting(rest, f"(assert fuel_defaults){''.join(unknowns.declarations.values())}")
+        setting = Setting(rest, f"(assert {FUEL_DEFAULTS}){''.join(unknowns.declarations.values())}")
         if (conflict := case.prover.conflict(setting, [], axioms)) and conflict not in reported:
             reported.add(conflict)
             yield _finding(case, [case.logged[path] for path in conflict])
@@ -82,8 +87,8 @@ def _broadcast_of(command: Command) -> str:
 def _is_known(contract: Contract, log: str, declared: set[str]) -> bool:
     """Whether a log can state a contract. Each module's declares only the functions that it needs."""
     symbols = {term.op for term in subterms(*contract.pre, contract.post)}
-    needed = (s for s in symbols if s.endswith(".?") or s.startswith(("Poly%", "%Poly%")))
-    has_closure = any(symbol.startswith("%%") for symbol in symbols)
+    needed = (s for s in symbols if decode(s).sense in (Sense.CALL, Sense.BOX, Sense.UNBOX))
+    has_closure = any(map(is_query_local, symbols))
     return contract.log == log or (not has_closure and declared.issuperset(needed))
 
 
@@ -107,9 +112,9 @@ class _Unknowns:
         """A generic axiom may have bounds that no type shares with another's, so it keeps its own types."""
         is_generic = bool(contract.signature.type_parameters)
         types = {
-            app(f"{name}&{end}"): self.unknown(sort, contract.logged.path, name)
+            symbol: self.unknown(sort, contract.logged.path, name)
             for name in contract.signature.type_parameters
-            for end, sort in (("", "Type"), (".", "Dcr"))
+            for symbol, sort in zip(type_terms(Type("param", label=name)) or (), TYPE_SORTS, strict=True)
         }
         owner = contract.logged.path if is_generic else ""
         options = [self._options(argument, owner) for argument in contract.arguments]
@@ -123,14 +128,14 @@ class _Unknowns:
     def _options(self, value: Value, owner: str) -> list[Term]:
         unknowns = [self.unknown(value.sort, owner, value.kind, index) for index in range(2)]
         constants = filter(value.is_in_range, [*self.numerals, FALSE, TRUE])
-        return [*unknowns, *(c for c in constants if value.sort != "Poly")]
+        return [*unknowns, *(c for c in constants if value.sort != BOXED)]
 
     def of_quantifier(self, axiom: Term) -> Term:
         """A broadcast lemma is `fuel ==> forall ...`, and its guards see to the types."""
         statement = axiom.args[1] if axiom.op == "=>" else axiom
         if not isinstance(statement, Binder):
             return statement
-        numerals = {"Poly": [app("I", numeral) for numeral in self.numerals], "Int": self.numerals}
+        numerals = {BOXED: [boxed(numeral, "Int") for numeral in self.numerals], "Int": self.numerals}
         options = [[*numerals.get(v.sort, ()), self.unknown(v.sort)] for v in statement.variables]
         return conjoin([statement, *(statement.at(values)[0] for values in _tuples(options))])
 

@@ -5,10 +5,8 @@ from contextlib import closing
 
 from lift.audit.case import Case
 from lift.audit.findings import Finding, Place, one_line
-from lift.chain.certificates import check, checker
-from lift.smt.script import commands
-
-_CLAIMS = ("assert", "declare-sort", "declare-fun", "declare-const")
+from lift.smt.neutral import solve
+from lift.smt.solver import LazySolver
 
 
 def failed_certificate(case: Case) -> Iterator[Finding]:
@@ -36,8 +34,6 @@ def failed_certificate(case: Case) -> Iterator[Finding]:
 
 
 def _solved(case: Case) -> Iterator[tuple[str, str]]:
-    """Only a file's declarations and assertions reach Z3."""
-    with closing(checker()) as solver:
+    with closing(LazySolver()) as solver:
         for name, text in case.subject.certificates.items():
-            claims = (command.text for command in commands(text, f"{name}.smt2") if command.head in _CLAIMS)
-            yield name, check(solver, "\n".join(claims))
+            yield name, solve(solver, text, f"{name}.smt2")

@@ -16,7 +16,7 @@ from lift.smt.terms import (
     substitute,
     variable,
 )
-from lift.verus.encoding import is_box, is_unbox
+from lift.verus.encoding.symbols import EXT_EQ, Sense, sense
 
 
 def vacuous_lemma(contract: Contract) -> Iterator[Finding]:
@@ -50,9 +50,9 @@ def _canonical(term: Term) -> Term:
             part.op == "=>" and args[1] is TRUE
         ):
             return TRUE
-        if part.op == "ext_eq" and args[2] is args[3]:
+        if part.op == EXT_EQ and args[2] is args[3]:
             return TRUE
-        if is_unbox(part) and is_box(args[0]):
+        if sense(part) is Sense.UNBOX and sense(args[0]) is Sense.BOX:
             return args[0].args[0]
         return rebuild(part, args)
 

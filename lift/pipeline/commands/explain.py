@@ -9,16 +9,16 @@ from pathlib import Path
 from lift import limits
 from lift.errors import VcotError
 from lift.files import read_text
+from lift.lifter.driver import Lifting, lift_queries
+from lift.lifter.printer.notes import Citation, Note
+from lift.lifter.query import Outcome
 from lift.pipeline.commands.record import VerusOptions, runs_of
 from lift.pipeline.execution.runner import Runner
 from lift.pipeline.inputs.gathering import gather
-from lift.render.notes import Citation, Note
-from lift.render.program import Lifting, lift_queries
-from lift.render.query import Outcome
 from lift.smt.proof import Proof
 from lift.smt.replay import Replay
 from lift.smt.terms import subterms
-from lift.verus.encoding import normalize
+from lift.verus.encoding.normal import normalize
 from lift.verus.obligations import Obligation, Unit, read_units
 from lift.verus.programs import Program
 from lift.verus.runs import UNKNOWN_VERSION, Log, Run

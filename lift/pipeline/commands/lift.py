@@ -149,5 +149,6 @@ def _write_files(out: Output, done: LiftedProgram, lifted: Lifted) -> None:
         out.write(name, text)
     if manifest.is_tree(done.lifted) and (changes := patch(done.original, done.lifted)):
         out.write(f"{manifest.lifted_path(done.lifted)}.patch", changes)
+    out.write(manifest.chains_path(done.name), lifted.chains)
     for name, text in lifted.certificates.items():
         out.write(f"certificates/{done.name}/{name}.smt2", text)

@@ -19,9 +19,6 @@ from lift.errors import VcotError
 GRACE_SECONDS = 2.0
 """How long a worker that is told to stop has to stop its solvers itself."""
 
-serving = threading.Event()
-"""Set in a worker process, whose solvers all end with it."""
-
 _YOUNG_OBJECTS = 500_000
 """Terms are many and long-lived, so at Python's default of 700 the collector takes a tenth of the time."""
 
@@ -67,7 +64,6 @@ def serve(channel: int, lifeline: int, scratch: str) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     threading.Thread(target=_watch, args=(lifeline, scratch), daemon=True).start()
     os.set_inheritable(channel, False)
-    serving.set()
     gc.set_threshold(_YOUNG_OBJECTS)
     try:
         with Connection(channel) as connection:

@@ -36,6 +36,7 @@ PROGRAMS = schema(
         ("verus_version", pa.string()),
         ("z3_version", pa.string()),
         ("vcot_version", pa.string()),
+        ("chains", pa.string()),
     ],
 )
 
@@ -64,6 +65,10 @@ def lifted_path(program: Program) -> str:
     return f"lifted/{program.name}" if is_tree(program) else f"lifted/{program.name}.rs"
 
 
+def chains_path(name: str) -> str:
+    return f"chains/{name}.json.gz"
+
+
 def lifted_paths(program: Program) -> dict[str, str]:
     """Where in the output each file of a lifted program goes."""
     top = lifted_path(program)
@@ -90,6 +95,7 @@ def program_row(done: LiftedProgram) -> Row:
         "verus_version": done.verus_version,
         "z3_version": done.z3_version,
         "vcot_version": metadata.version("vcot"),
+        "chains": chains_path(done.name),
     }
 
 
@@ -104,6 +110,8 @@ def figures(done: LiftedProgram) -> dict[str, int]:
         "obligations whose leaps are not counted": sum(
             done.verified is not None and row["leap"] is None for row in obligations
         ),
+        "obligations that met a limit": sum(bool(row["limits"]) for row in obligations),
+        "certificates undecided": certificates["unknown"],
         "certificates failed": certificates["failed"],
     }
     counts = {
@@ -151,8 +159,8 @@ def read_lifted(folder: Path, failures: list[VcotError] | None = None) -> Iterat
             continue
         done = LiftedProgram(
             row["program"],
-            _program(row, "original"),
-            _program(row, "lifted"),
+            stored_program(row, "original"),
+            stored_program(row, "lifted"),
             row["verified"],
             row["detail"],
             row["verus_version"],
@@ -170,7 +178,7 @@ def read_lifted(folder: Path, failures: list[VcotError] | None = None) -> Iterat
             yield done
 
 
-def _program(row: Row, version: str) -> Program:
+def stored_program(row: Row, version: str) -> Program:
     files = {checked_key(file["path"], row["program"]): file[version] for file in row["files"]}
     return Program(row["program"], files, row["root"], tuple(row["flags"]))
 

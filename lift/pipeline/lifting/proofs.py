@@ -2,16 +2,13 @@
 
 from lift.cache import code_version
 from lift.checking.memo import remembered
-from lift.render.proving import prove
+from lift.lifter.proving import prove
 from lift.smt.replay import Replay
 from lift.verus.obligations import Unit
-
-UNSETTLED = ("timeout", "crash")
-"""Outcomes that another try may not repeat."""
 
 
 def cached_proofs(unit: Unit) -> list[Replay]:
     """A query's text holds no span, so it stays the same when the lines above it move."""
     counts = [len(obligation.hypotheses) for obligation in unit.obligations]  # the SST log has a say in them
     key = ("proofs", code_version(), unit.query.text, counts)
-    return remembered(key, lambda: prove(unit), lambda found: all(r.outcome not in UNSETTLED for r in found))
+    return remembered(key, lambda: prove(unit))

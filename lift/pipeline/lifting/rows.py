@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from lift.render.notes import Citation, Note, walk
-from lift.render.program import Lifting
-from lift.render.query import Outcome
+from lift.lifter.driver import Lifting
+from lift.lifter.printer.notes import Citation, Note, walk_notes
+from lift.lifter.query import Outcome
 
 Row = dict[str, Any]
 
@@ -24,11 +24,11 @@ def step_rows(
             p.item or (p.statement.start if p.statement else p.block.end - 1)
         )[0]
         for p in lifting.passages
-        for note, _ in walk(p.notes)
+        for note, _ in walk_notes(p.notes)
     }
     depths: dict[str, int] = {}
     for outcome in lifting.outcomes:
-        notes = list(walk(outcome.notes))
+        notes = list(walk_notes(outcome.notes))
         # A step with a body cites the steps inside it, so those come first.
         for note in _innermost_first(outcome.notes):
             cited = (depths.get(premise.step or "", 0) for premise in note.premises)
@@ -67,11 +67,11 @@ def _innermost_first(notes: list[Note]) -> Iterator[Note]:
 
 
 def obligation_rows(lifting: Lifting, left_out: Collection[Note], leaps: Mapping[str, bool]) -> Iterator[Row]:
-    notes = {note.id: note for outcome in lifting.outcomes for note, _ in walk(outcome.notes)}
+    notes = {note.id: note for outcome in lifting.outcomes for note, _ in walk_notes(outcome.notes)}
     for outcome in lifting.outcomes:
         origin = outcome.obligation.origin
         span, at = (origin.span, origin.at) if origin else (None, None)
-        own = [note for note, _ in walk(outcome.notes)]
+        own = [note for note, _ in walk_notes(outcome.notes)]
         cited, uses = _behind(outcome, own, notes)
         steps = [note.id for note in dict.fromkeys([*cited, *own]) if note not in left_out]
         has_own = any(note not in left_out for note in own)
@@ -103,6 +103,7 @@ def obligation_rows(lifting: Lifting, left_out: Collection[Note], leaps: Mapping
             "uses": [dict(vars(use)) for use in uses],
             "certificate": outcome.certificate,
             "leap": leaps.get(outcome.id),
+            "limits": list(outcome.limits),
         }
 
 

@@ -2,24 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
 from textwrap import shorten
 from typing import Literal
 
-from lift.chain.certificates import checker
-from lift.pipeline.execution import worker
-from lift.pipeline.lifting.proofs import UNSETTLED, cached_proofs
+from lift.kernel.storage import dumps
+from lift.lifter.driver import Lifting, lift_queries
+from lift.lifter.printer.notes import QUOTED, Note, walk_notes
+from lift.pipeline.lifting.proofs import cached_proofs
 from lift.pipeline.lifting.rows import Row, obligation_rows, step_rows
 from lift.pipeline.lifting.withdrawal import check_lifting, is_exhaustion, leaping, unused
-from lift.render.notes import QUOTED, Note, walk
-from lift.render.program import Lifting, lift_queries
+from lift.smt.solver import mishaps
 from lift.verus.programs import Program
 from lift.verus.runs import Run
 
 Detail = Literal["complete", "outline"]
-
-#: No verdict depends on earlier ones, so a worker starts one solver for the certificates of all its programs.
-_worker_checker = cache(checker)
 
 
 @dataclass(frozen=True)
@@ -30,39 +26,48 @@ class Lifted:
     steps: list[Row]
     obligations: list[Row]
     certificates: dict[str, str]
+    #: The chains and their queries, as the checker reads them back.
+    chains: bytes
     #: False if a clock or a crash shaped the result, so that another try may give another.
     settled: bool
     warnings: tuple[str, ...]
 
 
 def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificates: bool = False) -> Lifted:
-    spare = _worker_checker() if worker.serving.is_set() else None
-    lifting = lift_queries(run, prover=cached_proofs, certificates=certificates, spare=spare)
+    before = mishaps()
+    lifting = lift_queries(run, prover=cached_proofs, certificates=certificates)
     omitted = _beyond_outline(lifting) if detail == "outline" else set()
     checked = check_lifting(lifting, omitted) if verify else None
-    withdrawn = checked.withdrawn if checked else {}
+    withdrawn = lifting.rejected | (checked.withdrawn if checked else {})
     files, where = lifting.write({*omitted, *withdrawn})
     leaps = leaping(lifting, checked.verdict.run, where) if checked else {}
-    warnings = list(_withdrawals(lifting, withdrawn))
+    warnings = [*_rejections(lifting), *_withdrawals(lifting, checked.withdrawn if checked else {})]
     uncounted = dict.fromkeys(o.unit.function for o in lifting.outcomes if checked and o.id not in leaps)
     warnings += (f"the leaps of {name} are not counted: that is past Z3's limit" for name in uncounted)
-    settled = lifting.settled and (checked is None or checked.settled)
     return Lifted(
         checked.verdict.run.program if checked else run.program.with_files(files),
         True if checked else None,
         list(step_rows(lifting, where, withdrawn, omitted)),
         list(obligation_rows(lifting, {*omitted, *withdrawn}, leaps)),
         lifting.certificates,
-        settled and not any(outcome.replay in UNSETTLED for outcome in lifting.outcomes),
+        dumps(lifting.stored(omitted)),
+        mishaps() == before and (checked is None or checked.settled),
         (*lifting.warnings.values(), *warnings),
     )
+
+
+def _rejections(lifting: Lifting) -> Iterator[str]:
+    for outcome in lifting.outcomes:
+        if outcome.rejection:
+            chain = f"the chain of {outcome.id} in {outcome.unit.function}"
+            yield f"the checker does not pass {chain}, so it is not inserted: {outcome.rejection}"
 
 
 def _withdrawals(lifting: Lifting, withdrawn: Mapping[Note, str]) -> Iterator[str]:
     """One warning for each function and error."""
     groups: dict[tuple[str, str], list[Note]] = {}
     for outcome in lifting.outcomes:
-        for note, _ in walk(outcome.notes):
+        for note, _ in walk_notes(outcome.notes):
             if note in withdrawn and note.certificate is not None:
                 groups.setdefault((outcome.unit.function, withdrawn[note]), []).append(note)
     for (function, error), notes in groups.items():
@@ -76,7 +81,7 @@ def _withdrawals(lifting: Lifting, withdrawn: Mapping[Note, str]) -> Iterator[st
 
 def _beyond_outline(lifting: Lifting) -> set[Note]:
     """An outline keeps the claims that stand by themselves, and leaves their proofs to the solver."""
-    notes = [(note, parent) for passage in lifting.passages for note, parent in walk(passage.notes)]
+    notes = [(note, parent) for passage in lifting.passages for note, parent in walk_notes(passage.notes)]
     omitted: set[Note] = set()
     for note, parent in notes:
         stands = note.kind in (

@@ -60,5 +60,6 @@ OBLIGATIONS = tables.schema(
         ("uses", _CITATIONS),
         ("certificate", _TEXT),
         ("leap", pa.bool_()),
+        ("limits", pa.list_(_TEXT)),
     ],
 )

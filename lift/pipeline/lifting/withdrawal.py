@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from lift.checking.leaps import find_leaps_within
 from lift.checking.verify import Verdict, verify
 from lift.errors import LimitError, VcotError
-from lift.limits import LEAP_RLIMIT
-from lift.render.notes import Note, walk
-from lift.render.program import Lifting
+from lift.lifter.driver import Lifting
+from lift.lifter.printer.notes import Note, walk_notes
+from lift.limits import LEAP_RLIMIT, WITHDRAWAL_ROUNDS
 from lift.verus.diagnostics import Diagnostic
 from lift.verus.obligations import read_units
 from lift.verus.runs import Run
@@ -16,9 +16,6 @@ from lift.verus.source import parse
 from lift.verus.sst import Sst
 
 Where = Mapping[Note, tuple[str, int, int]]
-
-#: Rounds in which single steps are withdrawn, before whole functions are.
-_FINE_ROUNDS = 4
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ class Checked:
 def check_lifting(lifting: Lifting, omitted: Collection[Note]) -> Checked:
     withdrawn: dict[Note, str] = {}
     program, settled = lifting.run.program, True
-    for round_ in range(2 * _FINE_ROUNDS + 2):
+    for round_ in range(2 * WITHDRAWAL_ROUNDS + 2):
         files, where = lifting.write({*omitted, *withdrawn})
         try:
             verdict = verify(program.with_files(files))
@@ -50,9 +47,9 @@ def check_lifting(lifting: Lifting, omitted: Collection[Note]) -> Checked:
         blamed = {
             note: error.message
             for error in verdict.errors
-            for note in _blame(error, files, where, fine=round_ < _FINE_ROUNDS)
+            for note in _blame(error, files, where, fine=round_ < WITHDRAWAL_ROUNDS)
         }
-        if not blamed or round_ == 2 * _FINE_ROUNDS:
+        if not blamed or round_ == 2 * WITHDRAWAL_ROUNDS:
             blamed = dict.fromkeys(where, verdict.errors[0].message if verdict.errors else "Verus failed")
         withdrawn |= with_dependents(blamed, where)
         withdrawn |= dict.fromkeys(unused(where, withdrawn), "the steps that named it were withdrawn")
@@ -109,7 +106,7 @@ def with_dependents(blamed: Mapping[Note, str], notes: Iterable[Note]) -> dict[N
             inside = note.children if note.kind == "case" else []
             causes = [*note.needs, *(inside if all(child in found for child in inside) else ())]
             if cause := next((other for other in (note, *causes) if other in found), None):
-                found |= {inner: found.get(inner, found[cause]) for inner, _ in walk([note])}
+                found |= {inner: found.get(inner, found[cause]) for inner, _ in walk_notes([note])}
     return found
 
 
@@ -123,7 +120,7 @@ def unused(notes: Iterable[Note], gone: Collection[Note]) -> list[Note]:
         inner
         for note in left
         if note.kind in _DECLARATIONS and note not in needed
-        for inner, _ in walk([note])
+        for inner, _ in walk_notes([note])
     ]
 
 
@@ -138,7 +135,7 @@ def leaping(lifting: Lifting, run: Run, where: Where) -> dict[str, bool]:
     found_leaps, uncounted = find_leaps_within(run, LEAP_RLIMIT)
     leaps = {(leap.log, leap.query, leap.label) for leap in found_leaps}
     where = {note: place for note, place in where.items() if note.kind not in ("snapshot", "name")}
-    owners = {note: outcome.id for outcome in lifting.outcomes for note, _ in walk(outcome.notes)}
+    owners = {note: outcome.id for outcome in lifting.outcomes for note, _ in walk_notes(outcome.notes)}
     originals: dict[tuple[str, str], list[str]] = {}
     for outcome in lifting.outcomes:
         originals.setdefault((outcome.unit.function, outcome.obligation.message), []).append(outcome.id)

@@ -1,6 +1,6 @@
 """The structure of a Verus file. Positions are character offsets, and `end` is exclusive."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -167,6 +167,15 @@ class Source:
     def position(self, offset: int) -> tuple[int, int]:
         line = max(bisect_right(self._line_starts, offset), 1)
         return line, max(offset - self._line_starts[line - 1], 0) + 1
+
+    def nodes_between(self, start: int, end: int) -> list[Node]:
+        """The tokens and groups that start in a range, of the innermost group that holds all of it."""
+        nodes = self.tokens
+        while True:
+            first = bisect_right(nodes, start, key=lambda node: node.end)
+            if not (first < len(nodes) and nodes[first].start < start and end < nodes[first].end):
+                return list(nodes[first : bisect_left(nodes, end, key=lambda node: node.start)])
+            nodes = nodes[first].children
 
     def function_at(self, offset: int) -> Function | None:
         """The innermost function around an offset."""

@@ -76,6 +76,16 @@ def find(nodes: Sequence[Node], index: int, *texts: str) -> int:
     return index
 
 
+def parameters_in(nodes: Sequence[Node]) -> Iterator[Sequence[Node]]:
+    """Split a list of parameters at its commas, which those inside `<...>` are not."""
+    index = 0
+    while index < len(nodes):
+        end = skip_type(nodes, index, [","])
+        if end > index:
+            yield nodes[index:end]
+        index = end + 1
+
+
 class _Level(NamedTuple):
     """A run of nodes, the spans of all comments in it, and how deep its brackets nest."""
 

@@ -1,0 +1,1 @@
+"""What can be written at a place, and as which expression."""

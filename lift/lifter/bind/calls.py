@@ -1,0 +1,195 @@
+"""Spec functions, views and closures."""
+
+from dataclasses import replace
+
+from lift.chain.expressions import BOUND, Expr, Form, node
+from lift.lifter.bind.scope import Scope
+from lift.lifter.bind.typing import Unwritable, method, path, receiver, view
+from lift.smt.terms import Binder, Term, substitute, subterms
+from lift.verus.encoding.axioms import Axioms
+from lift.verus.encoding.library import (
+    ARRAY_READ,
+    ISET_CONTAINS,
+    METHODS,
+    NO_PARAMETER,
+    SELF,
+    SEQ_ADD,
+    SEQ_INDEX,
+    SEQ_LEN,
+    SLICE_INDEX,
+    SLICE_LEN,
+    VEC_LEN,
+    VIEW,
+    is_made_up,
+    is_map_index,
+    is_model_of_std,
+    is_set_view,
+    owner,
+)
+from lift.verus.encoding.symbols import TYPE_SORTS, Sense, decode, sense, unwrapped
+from lift.verus.encoding.types import smt_type, smt_types
+from lift.verus.sst import Signature
+from lift.verus.types import BOOL, INT, NAT, SEQ, UNKNOWN, USIZE, VEC, Type
+
+INDEXED = (VEC, "slice", "array")
+
+
+def translate(scope: Scope, term: Term, wanted: Type) -> Expr | None:
+    match sense(term):
+        case Sense.CALL:
+            return _notation(scope, term) or call(scope, decode(term.op).path, term.args, term.op)
+        case Sense.CLOSURE:
+            return _closure(scope, term, wanted)
+        case Sense.APPLY:
+            return _application(scope, term)
+        case Sense.ARRAY_INDEX:
+            # What code reads from an array. `a[i]` in a specification goes through the view, a fact away.
+            args = scope.value(term.args[4]), scope.argument(term.args[5], INT)
+            return node(Form.CALL, _first_type(scope, term), "", path(ARRAY_READ), *args, origin=term.op)
+        case Sense.CONST_PARAMETER:
+            return path(scope.paths.type(smt_type(term.args[0])), USIZE)
+    return None
+
+
+def _first_type(scope: Scope, term: Term, skip: int = 0) -> Type:
+    return scope.resolve(smt_types(term.args[2 * skip :][:2])[0])
+
+
+def _notation(scope: Scope, term: Term) -> Expr | None:
+    """The forms that Verus has a shorter spelling for."""
+    op, args = term.op, term.args
+    if op == VIEW:
+        result = scope.resolve(Type("projection", smt_types(args[:2]), "vstd::view::View::V"))
+        return scope.variable(args[-1], view=True) or view(
+            scope.expr(args[-1], _first_type(scope, term)), result
+        )
+    if op in (VEC_LEN, SLICE_LEN) and (snapshot := scope.variable(args[-1], view=True)):
+        return method(snapshot, "len", NAT, origin=SEQ_LEN)
+    if op in (SEQ_INDEX, SLICE_INDEX):
+        subject = _container(scope, args[2]) if op == SEQ_INDEX else scope.variable(args[2], view=True)
+        subject = receiver(subject or scope.expr(args[2]))
+        return node(Form.INDEX, _first_type(scope, term), "", subject, scope.argument(args[3], INT))
+    if op == SEQ_LEN:
+        # `v.len()` is another function than `v@.len()`, so it would not match under a quantifier.
+        vector = None if scope.verbatim else _container(scope, args[2], VEC)
+        if vector and not any(part.origin == BOUND for part in subterms(vector)):
+            return method(vector, "len", USIZE, origin=VEC_LEN)
+        return method(scope.expr(args[2]), "len", NAT, origin=op)
+    if op == SEQ_ADD:
+        type_ = Type(SEQ, (_first_type(scope, term),))
+        return node(Form.INFIX, type_, "+", *(scope.argument(arg, type_) for arg in args[2:]), origin=op)
+    if op == ISET_CONTAINS and is_set_view(inner := unwrapped(args[2])):
+        element = scope.argument(args[3], _first_type(scope, term))
+        return method(scope.expr(inner.args[-1]), "contains", BOOL, element, origin=op)
+    if is_map_index(term):
+        key = scope.argument(args[5], _first_type(scope, term))
+        return node(Form.INDEX, _first_type(scope, term, 1), "", receiver(scope.expr(args[4])), key)
+    return None
+
+
+def _container(scope: Scope, sequence: Term, *kinds: str) -> Expr | None:
+    """The vector, slice or array whose view a sequence is written as."""
+    written, inner = scope.expr(sequence), unwrapped(sequence)
+    is_view = inner.op == written.origin == VIEW and _first_type(scope, inner).bare.name in (kinds or INDEXED)
+    return written.args[0] if is_view else None
+
+
+def call(scope: Scope, function: str, args: tuple[Term, ...], origin: str) -> Expr:
+    generics = next((n for n, arg in enumerate(args) if scope.sorts.of(arg) not in TYPE_SORTS), len(args))
+    signature = scope.sst.signature(function) if scope.sst else _guess(function, len(args) - generics)
+    name = METHODS.get(function) or function.rpartition("::")[2]
+    if signature is None or is_model_of_std(function) or is_made_up(name):
+        raise Unwritable(function)
+    if len(signature.parameters) != len(args) - generics:
+        raise Unwritable(function)
+    types = dict(zip(signature.type_parameters, map(scope.resolve, smt_types(args[:generics])), strict=False))
+    given = [
+        (arg, t)
+        for arg, (n, t) in zip(args[generics:], signature.parameters, strict=True)
+        if n != NO_PARAMETER
+    ]
+    is_method = bool(given) and (function in METHODS or (signature.is_method and scope.paths.sees(signature)))
+    # Rust infers the type arguments from left to right. An argument that shows a new one must tell its type.
+    inferred: set[str] = set()
+    written: list[Expr] = []
+    for arg, declared in given:
+        shown = _shown(declared)
+        type_, is_receiver = scope.resolve(declared.with_parameters(types)), is_method and not written
+        written.append(
+            scope.argument(arg, type_.bare if is_receiver else type_, shown <= inferred and not is_receiver)
+        )
+        inferred |= shown
+    result = scope.resolve(signature.result.with_parameters(types))
+    # A parameter of the form `impl Fn(int) -> A` is inferred, and so is what it mentions.
+    is_inferred = inferred >= set(types) or any(is_made_up(name) and name != SELF for name in types)
+    if is_method:
+        hidden = (
+            [] if is_inferred else [type_ for key, type_ in types.items() if key not in _shown(given[0][1])]
+        )
+        return method(written[0], name + scope.paths.turbofish(hidden), result, *written[1:], origin=origin)
+    callee = path(scope.paths.callee(signature, types, result, is_inferred=is_inferred), result)
+    return callee if signature.is_constant else node(Form.CALL, result, "", callee, *written, origin=origin)
+
+
+def lemma_call(scope: Scope, qid: str, values: tuple[Term, ...]) -> Expr:
+    """A call to the broadcast lemma that a quantifier states."""
+    if (lemma := scope.axioms.lemma(qid)) is None:
+        raise Unwritable(qid)
+    return call(scope, lemma, values, "")
+
+
+def _shown(declared: Type) -> set[str]:
+    """The type parameters that a value of a type fixes."""
+    if declared.name == "projection":
+        return set()
+    return {declared.label} if declared.name == "param" else set().union(*map(_shown, declared.args))
+
+
+def _guess(function: str, arity: int) -> Signature:
+    """A signature for a log that came without its SST."""
+    holder, is_in_impl = owner(function)
+    is_method = is_in_impl or (holder.count("::") > 1 and holder.startswith("vstd::"))
+    is_method &= not function.endswith("::new")
+    return Signature(
+        function, None, "spec", (), (("", UNKNOWN),) * arity, UNKNOWN, is_method, False, "Static"
+    )
+
+
+def definition(scope: Scope, closure: Term, application: Term) -> Term:
+    """The axiom of a closure or a `choose`, at an application of it."""
+    axiom = scope.axioms.closure(closure.op)
+    if not isinstance(axiom, Binder):
+        raise Unwritable(closure.op)
+    given = closure.args if application is closure else (*closure.args, *application.args[1:])
+    return substitute(axiom.body, dict(zip(axiom.variables, given, strict=False)))
+
+
+def is_writable_closure(axioms: Axioms, symbol: str) -> bool:
+    """Verus tells closures apart by their shape. None that we write has that of one with a `let`,
+    or of one that generic code builds around another."""
+    axiom = axioms.closure(symbol)
+    if not isinstance(axiom, Binder) or axioms.binds_locals(symbol):
+        return False
+    return all(sense(term) is not Sense.APPLY for term in subterms(axiom.body.args[1]))
+
+
+def _closure(scope: Scope, term: Term, wanted: Type) -> Expr:
+    axiom = scope.axioms.closure(term.op)
+    if not isinstance(axiom, Binder) or (scope.sst and wanted.name != "fn"):
+        raise Unwritable("a closure whose type is not known")
+    parameters = axiom.variables[len(term.args) :]
+    *types, result = wanted.args if wanted.name == "fn" else (UNKNOWN,) * (len(parameters) + 1)
+    hints = ["x" if (symbol := decode(parameter.op)).generated else symbol.name for parameter in parameters]
+    inner = replace(scope.binding(parameters, hints, types), verbatim=True)
+    body = inner.argument(definition(scope, term, term).args[1], result, told=False)
+    return node(Form.BINDER, wanted, "", *(inner.declaration(inner.names[p]) for p in parameters), body)
+
+
+def _application(scope: Scope, term: Term) -> Expr:
+    function = unwrapped(term.args[0])
+    if sense(function) is Sense.CLOSURE and function not in scope.names:
+        return scope.expr(definition(scope, function, term).args[1])
+    callee = scope.value(function)
+    *types, result = callee.type.args if callee.type.name == "fn" else (UNKNOWN,) * len(term.args)
+    args = (scope.argument(*pair) for pair in zip(term.args[1:], types, strict=True))
+    return node(Form.CALL, result, "", callee, *args, origin=term.op)

@@ -1,0 +1,84 @@
+"""What a lemma can name: its parameters, and the generics of the function that it is taken out of."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from lift.chain.expressions import Expr, Form, node
+from lift.chain.steps import Generics
+from lift.lifter.bind.calls import INDEXED
+from lift.lifter.bind.site import Site
+from lift.lifter.bind.typing import Unwritable, coerced, value, view
+from lift.smt.terms import Term, subterms
+from lift.verus.source import Function, Node, Owner, tokenize, walk
+from lift.verus.source.tokens import parameters_in
+from lift.verus.types import SEQ, Type
+
+
+@dataclass(frozen=True)
+class Passed:
+    """The `origin` of a lemma's parameter."""
+
+    argument: Expr
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Each variable that a lemma mentions becomes a parameter, and a vector is passed as its view."""
+
+    site: Site
+
+    def variable(self, symbol: str, form: str) -> Expr | None:
+        written, local = self.site.variable(symbol, form), self.site.variables.get(symbol)
+        if form == "view" and written is None and local:
+            whole = self.site.variable(symbol, "current" if local.type.name == "&mut" else "value")
+            if whole and whole.type.bare.name in INDEXED:
+                written = view(whole, Type(SEQ, whole.type.bare.args[:1]))
+        if written is None:
+            return None
+        is_unsized = written.type.bare.name in ("slice", "str")
+        written = coerced(written, Type("&", (written.type.bare,))) if is_unsized else value(written)
+        return node(Form.VARIABLE, written.type, "", origin=Passed(written))
+
+    def flag(self, condition: Term) -> Expr | None:
+        return None
+
+    def is_taken(self, name: str) -> bool:
+        return self.site.is_taken(name)
+
+
+def parameters_in_use(exprs: Iterable[Expr]) -> list[Expr]:
+    """In the order of their first use, integers last."""
+    found = (part for part in subterms(*exprs) if isinstance(part.origin, Passed))
+    return sorted(found, key=lambda parameter: parameter.type.is_integer)
+
+
+def generics_of(site: Site) -> Generics:
+    """Those of the function and of its `impl`, as a free function repeats them."""
+    assert site.locals is not None
+    source, function = site.locals.layout.source, site.locals.layout.function
+    holders: list[Owner | Function] = [function.owner, function] if function.owner else [function]
+    declared, bounds = list[Sequence[Node]](), list[Sequence[Node]]()
+    for holder in holders:
+        inside = source.text[holder.generics.start + 1 : holder.generics.end - 1] if holder.generics else ""
+        declared += parameters_in(tokenize(inside)[0])
+        bounds += parameters_in(source.nodes_between(*holder.where)[1:] if holder.where else ())
+    tokens = [node for nodes in (*declared, *bounds) for node in walk(nodes)]
+    is_in_trait = function.owner and function.owner.kind == "trait"
+    if is_in_trait or any(token.kind == "lifetime" or token.text in ("const", "Self") for token in tokens):
+        raise Unwritable("generics that a free function cannot repeat")
+    return Generics(
+        tuple(nodes[0].text for nodes in declared), tuple(map(_text, declared)), tuple(map(_text, bounds))
+    )
+
+
+def _text(nodes: Sequence[Node]) -> str:
+    """Some tokens on one line, with a space wherever they had any."""
+    pieces = []
+    for before, token in zip([None, *nodes], nodes, strict=False):
+        inside = (
+            _text(token.children) + {"(": ")", "[": "]", "{": "}"}[token.text]
+            if token.kind == "group"
+            else ""
+        )
+        pieces.append(" " * bool(before and before.end < token.start) + token.text + inside)
+    return "".join(pieces)

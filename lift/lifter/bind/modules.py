@@ -1,0 +1,132 @@
+"""What a name means in a module of the program, by its items and its imports."""
+
+import posixpath
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from lift.verus.source import Item, Source
+from lift.verus.source.imports import Import, imports, is_public
+from lift.verus.sst import Sst
+
+_STD = ("std", "core", "alloc")
+_PRELUDES = {
+    "std": ["alloc::vec::Vec", "alloc::string::String", "core::option::Option", "core::result::Result"],
+    "vstd::prelude": [
+        *(f"vstd::{name.lower()}::{name}" for name in ("Seq", "Set", "Map", "ISet", "IMap")),
+        *(
+            "vstd::view::View",
+            "vstd::view::DeepView",
+            "vstd::pervasive::arbitrary",
+            "vstd::pervasive::cloned",
+        ),
+        *("vstd::array::ArrayAdditionalSpecFns", "vstd::slice::SliceAdditionalSpecFns"),
+    ],
+}
+
+
+@dataclass
+class Modules:
+    """The modules of one crate. A path is as the SST has it, with the crate's name first."""
+
+    crate: str
+    #: The file that holds the crate's root.
+    root: str
+    #: A file of the program, if it has one of that name.
+    source: Callable[[str], Source | None]
+    #: It also has the items that a macro made.
+    sst: Sst
+    _items: dict[str, list[Item]] = field(default_factory=dict)
+
+    def items(self, module: str) -> list[Item]:
+        """Those that stand directly in a module, and in no function or `impl` of it."""
+        if module not in self._items:
+            self._items[module] = found = list[Item]()
+            for item in self._all_items(module):
+                if item.kind != "macro" and not (found and item.start < found[-1].end):
+                    found.append(item)
+        return self._items[module]
+
+    def _all_items(self, module: str) -> Iterator[Item]:
+        crate, *names = module.split("::")
+        for split in range(len(names), -1, -1) if crate == self.crate else ():
+            stem = posixpath.join(posixpath.dirname(self.root), *names[:split])
+            for file in (f"{stem}.rs", f"{stem}/mod.rs") if split else (self.root,):
+                if source := self.source(file):
+                    yield from (item for item in source.items if list(item.module) == names[split:])
+                    return
+
+    def meaning(self, module: str, name: str, seen: tuple[tuple[str, str], ...] = ()) -> str | None:
+        """The path of what a name is in a module. Its own items come first, then imports, then globs."""
+        own, seen = f"{module}::{name}", (*seen, (module, name))
+        if seen[-1] in seen[:-1]:
+            return None
+        if module in _PRELUDES:
+            return next((path for path in _PRELUDES[module] if path.endswith(f"::{name}")), None)
+        declared = (item for item in self.items(module) if item.kind not in ("use", "impl", "macro_rules"))
+        if self.sst.has(own) or any(item.name == name for item in declared):
+            return own
+        listed = [found for item in self.items(module) for found in imports(item)]
+        if named := next((found for found in listed if found.name == name), None):
+            return self._resolve(module, named, seen)
+        globs = (
+            self._resolve(module, found, (*seen, (module, "*"))) for found in listed if found.name == "*"
+        )
+        meanings = {self.meaning(glob, name, seen) for glob in globs if (module, "*") not in seen} - {None}
+        if not meanings and len(seen) == 1:
+            return self.meaning("std", name)
+        return meanings.pop() if len(meanings) == 1 else None  # two globs that disagree make it ambiguous
+
+    def _resolve(self, module: str, found: Import, seen: tuple[tuple[str, str], ...]) -> str:
+        first, *rest = found.path
+        starts = {"crate": self.crate, "self": module, "super": module.rpartition("::")[0]}
+        path = starts.get(first) or self.meaning(module, first, seen) or first
+        for name in rest:
+            is_ours = path.partition("::")[0] == self.crate
+            inner = self.meaning(path, name, seen) if is_ours or path in _PRELUDES.keys() - {"std"} else None
+            path = path.rpartition("::")[0] if name == "super" else inner or f"{path}::{name}"
+        return path
+
+    def names(self, module: str, path: str) -> Iterator[str]:
+        """The single words that mean an item in a module."""
+        aliases = (found.name for item in self.items(module) for found in imports(item))
+        for name in dict.fromkeys([path.rpartition("::")[2], *aliases]):
+            if name not in ("*", "_") and _is_same(self.meaning(module, name) or "", path):
+                yield name
+
+    def outside_path(self, module: str, path: str) -> str | None:
+        """How a module reaches an item from the root of a crate: where it is, or where it is re-exported."""
+        crate, *holders, name = path.split("::")
+        if crate in _STD:  # Its types are public one module down, wherever they are defined.
+            return f"std::{holders[0]}::{name}" if len(holders) == 1 or name in _EXPORTED else None
+        if crate != self.crate:
+            return path
+        for depth in range(len(holders), -1, -1):
+            holder = "::".join([crate, *holders[:depth]])
+            is_there = depth == len(holders) or self.meaning(holder, name) == path
+            if is_there and all(self._may_enter(module, holders[: n + 1]) for n in range(depth)):
+                return "::".join(["crate", *holders[:depth], name])
+        return None
+
+    def _may_enter(self, module: str, names: list[str]) -> bool:
+        parent = "::".join([self.crate, *names[:-1]])
+        private = (item for item in self.items(parent) if item.kind == "mod" and not is_public(item))
+        return f"{module}::".startswith(f"{parent}::") or all(item.name != names[-1] for item in private)
+
+
+_EXPORTED = (
+    "Range",
+    "RangeInclusive",
+    "HashMap",
+    "HashSet",
+    "BTreeMap",
+    "BTreeSet",
+    "VecDeque",
+    "RandomState",
+)
+
+
+def _is_same(meaning: str, path: str) -> bool:
+    """The standard library is imported by its public paths, and logged by its private ones."""
+    one, other = meaning.split("::"), path.split("::")
+    is_standard = one[0] in _STD and other[0] in _STD and len(one) > 2
+    return meaning == path or (is_standard and (one[1], one[-1]) == (other[1], other[-1]))

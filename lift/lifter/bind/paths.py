@@ -1,0 +1,124 @@
+"""The paths by which a function can refer to other functions and to types."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from lift.lifter.bind.modules import Modules
+from lift.lifter.bind.typing import Unwritable
+from lift.verus.encoding.library import SELF, is_made_up, owner
+from lift.verus.encoding.symbols import LIBRARIES
+from lift.verus.sst import Signature
+from lift.verus.types import Type
+
+#: The types whose last argument is an allocator, which stable Rust cannot name.
+_ALLOCATING = ("alloc::vec::Vec", "alloc::collections::", "std::collections::")
+
+
+@dataclass
+class Paths:
+    """Without `modules`, as for a log that came alone, everything goes by its last name."""
+
+    modules: Modules | None = None
+    module: str = ""
+    #: What the function calls its own variables, items and imports. They hide the module's.
+    hidden: frozenset[str] = frozenset()
+    #: The `impl` around a function of the program, as written.
+    impl_of: Callable[[Signature], tuple[str, int] | None] = lambda _: None
+    _paths: dict[str, str | None] = field(default_factory=dict)
+
+    def item(self, path: str) -> str:
+        if path not in self._paths:
+            self._paths[path] = self._shortest(path)
+        if (found := self._paths[path]) is None:
+            raise Unwritable(path)
+        return found
+
+    def _shortest(self, path: str) -> str | None:
+        if self.modules is None:
+            return path.rpartition("::")[2]
+        if is_made_up(path):
+            return None
+        names = (name for name in self.modules.names(self.module, path) if name not in self.hidden)
+        return next(names, None) or self.modules.outside_path(self.module, path)
+
+    def is_item(self, name: str) -> bool:
+        """Whether a new variable of this name would hide a function, or be taken for a constant."""
+        return bool(self.modules and self.modules.meaning(self.module, name))
+
+    def sees(self, method: Signature) -> bool:
+        """Whether a method can be called as one, for which its trait must be in scope."""
+        return not (method.trait and self.modules) or any(self.modules.names(self.module, method.trait))
+
+    def type(self, type_: Type) -> str:
+        is_allocating = type_.name.startswith(_ALLOCATING) and type_.args and _is_allocator(type_.args[-1])
+        args = [self.type(arg) for arg in type_.args[: -1 if is_allocating else None]]
+        match type_.name:
+            case "?" | "literal":
+                raise Unwritable("a type that is not known")
+            case "param" | "const":
+                if is_made_up(type_.label) and type_.label != SELF:
+                    raise Unwritable("the type of an `impl Trait` parameter")
+                return "Self" if type_.label == SELF else type_.label
+            case "&" | "&mut":
+                return f"{type_.name}{' ' * (type_.name != '&')}{args[0]}"
+            case "tuple":
+                return f"({', '.join(args)}{',' * (len(args) == 1)})"
+            case "slice" | "array":
+                return f"[{'; '.join(args)}]"
+            case "fn":
+                return f"spec_fn({', '.join(args[:-1])}) -> {args[-1]}"
+            case "projection":
+                trait, _, name = type_.label.rpartition("::")
+                return f"<{args[0]} as {self.item(trait)}{_angled(args[1:])}>::{name}"
+            case "Rc" | "Arc":
+                return self.item(f"alloc::{'rc' if type_.name == 'Rc' else 'sync'}::{type_.name}") + _angled(
+                    args
+                )
+        return (self.item(type_.name) if "::" in type_.name else type_.name) + _angled(args)
+
+    def turbofish(self, types: Sequence[Type]) -> str:
+        return f"::{_angled([self.type(type_) for type_ in types])}" if types else ""
+
+    def variant(self, type_: Type, name: str, *, with_arguments: bool) -> str:
+        """The path of a constructor. A struct's has no `name`."""
+        arguments, holder = self.turbofish(type_.args if with_arguments else ()), self.item(type_.name)
+        if type_.name in ("core::option::Option", "core::result::Result") and not self.is_item(name):
+            return name + arguments
+        return holder + arguments + f"::{name}" * bool(name)
+
+    def callee(
+        self, signature: Signature, types: Mapping[str, Type], result: Type, *, is_inferred: bool
+    ) -> str:
+        """The path of a function that is not called as a method."""
+        (holder, is_in_impl), name = owner(signature.path), signature.path.rpartition("::")[2]
+        given = [type_ for parameter, type_ in types.items() if parameter != SELF]
+        if SELF in types:
+            trait = self.item(signature.trait or holder)
+            count = (
+                self.modules.sst.trait_parameters(signature.trait or holder) if self.modules else len(given)
+            )
+            shown = _angled([self.type(type_) for type_ in given[:count]])
+            return f"<{self.type(types[SELF])} as {trait}{shown}>::{name}" + self.turbofish(
+                given[count:] * (not is_inferred)
+            )
+        given *= not is_inferred
+        if not is_in_impl and not (self.modules and self.modules.sst.datatype(holder)):
+            return self.item(signature.path) + self.turbofish(given)
+        if not is_in_impl:  # vstd names some functions as if their type were a module
+            return f"{self.item(holder)}{self.turbofish(given)}::{name}"
+        if self.modules is None:
+            return name
+        if holder.partition("::")[0] in LIBRARIES and "::" in result.name:
+            return f"{self.item(result.name)}{self.turbofish(given)}::{name}"
+        written, count = self.impl_of(signature) or ("", 0)
+        if not (self_type := self.modules.meaning(holder, written)):
+            raise Unwritable(signature.path)
+        return f"{self.item(self_type)}{self.turbofish(given[:count])}::{name}{self.turbofish(given[count:])}"
+
+
+def _is_allocator(type_: Type) -> bool:
+    return type_.name in ("?", "alloc::alloc::Global")
+
+
+def _angled(args: Sequence[str]) -> str:
+    return f"<{', '.join(args)}>" if args else ""

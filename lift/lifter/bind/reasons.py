@@ -1,0 +1,155 @@
+"""The short comment that says why a step holds."""
+
+from collections.abc import Iterable, Sequence
+
+from lift.chain.expressions import Expr
+from lift.chain.steps import Assert, Kind, Premise, Step
+from lift.chain.uses import Use
+from lift.lifter.bind.lemmas import Passed
+from lift.lifter.bind.places import HYPOTHESES, Layout
+from lift.lifter.bind.reading import readable
+from lift.lifter.bind.scope import Scope
+from lift.lifter.bind.site import Saved
+from lift.smt.terms import Term, conjuncts, subterms
+from lift.verus.encoding.library import collection_function, is_set_view
+from lift.verus.encoding.quantifiers import Role, is_vstds, written_in
+from lift.verus.encoding.symbols import EXT_EQ, FUEL, RESOLVED, TYPE_SORTS, Sense, decode, unwrapped
+from lift.verus.encoding.types import is_type_parameter, is_typing, typing
+from lift.verus.obligations import Hypothesis
+
+Reason = tuple[str | Expr, ...]
+
+# vstd renames its lemmas, so they are known by their trigger: which of its functions it applies, and which
+# makes its first argument. A pair has one phrase, or one for "the same index or key" and one for the others.
+_LAWS: dict[tuple[str, str], str | tuple[str, str]] = {
+    ("len", "empty"): "an empty collection has no elements",
+    ("len", "push"): "push adds one element",
+    ("index", "push"): ("the pushed element is last", "push keeps earlier elements"),
+    ("len", "update"): "an update keeps the length",
+    ("index", "update"): ("the updated element has the new value", "an update keeps the other elements"),
+    ("len", "subrange"): "length of a subrange",
+    ("index", "subrange"): "element of a subrange",
+    ("len", "add"): "concatenation adds the lengths",
+    ("index", "add"): "element of a concatenation",
+    ("len", "new"): "length of Seq::new",
+    ("index", "new"): "element of Seq::new",
+    ("len", "filter"): "filter adds no elements",
+    ("index", "filter"): "filter keeps only elements that pass",
+    ("contains", "empty"): "an empty collection contains nothing",
+    ("contains", "insert"): ("the inserted element is a member", "insert keeps the other members"),
+    ("contains", "remove"): ("the removed element is no member", "remove keeps the other members"),
+    ("contains", "union"): "membership in a union",
+    ("contains", "intersect"): "membership in an intersection",
+    ("contains", "difference"): "membership in a difference",
+    ("len", "insert"): "size after insert",
+    ("len", "remove"): "size after remove",
+    ("index", "insert"): ("the inserted key has the new value", "insert keeps the other keys"),
+    ("index", "remove"): "remove keeps the other keys",
+    ("dom", "insert"): "insert adds its key to the domain",
+    ("dom", "remove"): "remove takes its key from the domain",
+    ("dom", "empty"): "the empty map has no keys",
+}
+#: The most characters of a formula, or of a list of values, that a comment quotes.
+_SHORT = 35
+
+
+def reason(step: Step, scope: Scope, layout: Layout | None) -> Reason:
+    use = step.use
+    if isinstance(step, Assert) and step.because:
+        *first, last = dict.fromkeys(_premise(premise, step, scope, layout) for premise in step.because)
+        return ("from ", *_listed(first), " and ", last) if first else ("from ", last)
+    if use is None:
+        return ("case split",)
+    shown = [value for value in step.values if scope.sorts.of(value) not in (*TYPE_SORTS, FUEL)]
+    values, name = _listed(_quoted(shown, step, scope)), statement_name(use, layout)
+    match step.kind:
+        case Kind.FORALL:
+            return ("for arbitrary ", *values)
+        case Kind.CHOOSE:
+            return (f"exists by {name}",)
+        case Kind.WITNESS:
+            what = "witness" if use.quantifier.op == "exists" else "counterexample"
+            return (*(values or ["this"]), f" is a {what}")
+        case Kind.CONCLUSION:
+            return ("equal in every part" if use.head and use.head.op == EXT_EQ else name,)
+        case Kind.TRIGGER:
+            return (f"to apply {written_in(use.quantifier.qid) if use.is_axiom else name}",)
+    is_short = sum(part.size if isinstance(part, Expr) else len(part) for part in values) < _SHORT
+    return (name, " at ", *values) if values and is_short and not use.is_axiom else (name,)
+
+
+def _listed(parts: Iterable[str | Expr]) -> Reason:
+    return tuple(piece for part in parts for piece in (", ", part))[1:]
+
+
+def _quoted(terms: Sequence[Term], step: Step, scope: Scope) -> list[Expr]:
+    """A comment is no reason to take a snapshot, so it may name only those that its step does."""
+    found = [expr for term in terms if (expr := readable(term, scope))]
+    saved = {part for part in subterms(*found) if isinstance(part.origin, Saved | Passed)}
+    return found if len(found) == len(terms) and saved.issubset(subterms(step.expr)) else []
+
+
+def _premise(premise: Premise, step: Step, scope: Scope, layout: Layout | None) -> str | Expr:
+    """Quote a short condition. Invariants and steps are only named: a task may ask for them."""
+    source = premise.source
+    if not isinstance(source, Hypothesis):
+        return "the steps above"
+    quoted = _quoted([premise.formula], step, scope) if source.kind in ("requires", "condition") else []
+    return quoted[0] if quoted and quoted[0].size <= _SHORT else f"the {_hypothesis(source, layout)}"
+
+
+def _hypothesis(hypothesis: Hypothesis, layout: Layout | None) -> str:
+    if layout and hypothesis.origin:
+        return layout.describe(hypothesis.origin)
+    return HYPOTHESES.get(hypothesis.kind, "hypothesis")
+
+
+def is_routine(premise: Premise) -> bool:
+    """Whether a hypothesis or an assumption is the encoding's, and nothing for a reader to look up."""
+    source, formula = premise.source, premise.formula
+    if isinstance(source, Hypothesis):
+        formula = source.term
+        if source.kind in ("typing", "merge", "reveal") or formula.op == RESOLVED or typing(formula):
+            return True
+    return is_typing(formula)
+
+
+def statement_name(use: Use, layout: Layout | None = None) -> str:
+    """What a reader calls the quantifier that a use is of."""
+    if use.chosen:
+        return "the chosen value meets its condition"
+    if not use.is_axiom:
+        if isinstance(use.source, Hypothesis):
+            return _hypothesis(use.source, layout)
+        return "the goal's hypothesis" if use.source is None else statement_name(use.source, layout)
+    if use.role is Role.FACT:
+        return _law(use) or written_in(use.quantifier.qid)
+    head = decode(use.head.op if use.head else "")
+    if head.sense is Sense.APPLY:
+        return "the body of the closure"
+    part = {Sense.ENSURES: "postcondition", Sense.REQUIRES: "precondition"}.get(head.sense, "definition")
+    return f"{part} of {'=~=' if head.sense is Sense.EXT_EQUAL else head.name}"
+
+
+def _subject(term: Term) -> Term:
+    """The first argument of a call that is not a type."""
+    inner = next((unwrapped(arg) for arg in term.args if not is_type_parameter(arg)), term)
+    return _subject(inner) if inner is not term and is_set_view(inner) else inner
+
+
+def _law(use: Use) -> str | None:
+    """A lemma of the program may have the same trigger as one of vstd, and say something else."""
+    for trigger in use.quantifier.patterns if is_vstds(use.quantifier.qid) else ():
+        subject = _subject(trigger[0])
+        if (
+            len(trigger) == 2
+            and collection_function(subject) == collection_function(trigger[1]) == "subrange"
+        ):
+            return "two subranges with one start agree"
+        phrase = _LAWS.get((collection_function(trigger[0]), collection_function(subject)))
+        if isinstance(phrase, tuple):
+            equated = any(guard.op == "=" for guard in use.guards)
+            return phrase[0] if equated or trigger[0].args[-1] in subject.args else phrase[1]
+        if phrase and len(trigger) == len(conjuncts(use.conclusion)) == 1:
+            return phrase
+    return None

@@ -1,0 +1,294 @@
+"""Lift all the queries of a run, and write the result."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import PurePosixPath
+
+from lift.errors import VcotError
+from lift.kernel.checker import Checker
+from lift.kernel.storage import Placed, Stored
+from lift.lifter.bind.modules import Modules
+from lift.lifter.bind.paths import Paths
+from lift.lifter.bind.places import Layout
+from lift.lifter.certificates import exported
+from lift.lifter.passes.declare import LemmaIndex
+from lift.lifter.printer.edits import Editor, Passage
+from lift.lifter.printer.notes import QUOTED, Note, note_owner, walk_notes
+from lift.lifter.printer.statements import Printer
+from lift.lifter.proving import Prover, prove
+from lift.lifter.query import Outcome, QueryLifter, Tools
+from lift.smt.replay import Replay
+from lift.smt.session import LogSolver
+from lift.smt.solver import LazySolver
+from lift.smt.terms import fold
+from lift.smt.terms import spell as spell_term
+from lift.verus.encoding.axioms import Axioms
+from lift.verus.encoding.library import owner
+from lift.verus.encoding.symbols import unknown_terms
+from lift.verus.obligations import Unit, read_units
+from lift.verus.runs import Log, Run
+from lift.verus.source import Source, parse, tokenize
+from lift.verus.source.imports import imports
+from lift.verus.source.tokens import parameters_in
+from lift.verus.spans import LogSpan
+from lift.verus.sst import Signature, Sst
+
+
+@dataclass
+class Lifting:
+    run: Run
+    outcomes: list[Outcome] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
+    certificates: dict[str, str] = field(default_factory=dict)
+    warnings: dict[str, str] = field(default_factory=dict)
+    sources: dict[str, Source] = field(default_factory=dict)
+    _modules: dict[object, Modules] = field(default_factory=dict)
+
+    def source(self, file: str) -> Source:
+        if file not in self.sources:
+            self.sources[file] = parse(self.run.program.files[file], file)
+        return self.sources[file]
+
+    def quote(self, span: LogSpan | None) -> tuple[str, int, str] | None:
+        file = self.run.file_of(span.path) if span else None
+        if span is None or file is None:
+            return None
+        source = self.source(file)
+        text = source.text[
+            source.offset(span.line, span.column) : source.offset(span.end_line, span.end_column)
+        ]
+        return file, span.line, " ".join(text.split())[:QUOTED]
+
+    def layout(self, unit: Unit) -> Layout | str:
+        file = self.run.file_of(unit.span.path) if unit.span else None
+        if unit.unmapped or unit.span is None or file is None:
+            return unit.unmapped or "it comes from a macro"
+        source = self.source(file)
+        function = source.function_at(source.offset(unit.span.line, unit.span.column))
+        if function is None or function.body is None:
+            return "it is not in the body of a function"
+        return Layout(self.run, unit, file, source, function)
+
+    def paths(self, unit: Unit, layout: Layout, sst: Sst) -> Paths:
+        module = unit.path
+        while module == unit.path or (
+            sst.has(module) and "::" in module
+        ):  # past any function, trait and `impl`
+            module = owner(module)[0]
+        crate, *names = module.split("::")
+        root, depth = layout.file, len(names) - len(layout.function.module)
+        if depth > 0:  # each level of modules is a level of folders
+            folder = PurePosixPath(root).parents[min(depth - 1 + root.endswith("mod.rs"), root.count("/"))]
+            roots = (self.run.program.root, str(folder / "lib.rs"), str(folder / "main.rs"))
+            root = next(
+                (file for file in roots if file.endswith(".rs") and file in self.run.program.files), root
+            )
+        if (key := (crate, root, id(sst))) not in self._modules:
+            self._modules[key] = Modules(crate, root, self._source_if_any, sst)
+        function = layout.function
+        inner = [item for item in layout.source.items if function.start < item.start < function.end]
+        hidden = [
+            *(local.name for local in unit.locals.values()),
+            *(item.name for item in inner if item.kind != "use"),
+        ]
+        hidden += (found.name for item in inner for found in imports(item))
+        return Paths(self._modules[key], module, frozenset(hidden), self._impl_of)
+
+    def _source_if_any(self, file: str) -> Source | None:
+        return self.source(file) if file in self.run.program.files else None
+
+    def _impl_of(self, signature: Signature) -> tuple[str, int] | None:
+        """The name of the type in whose `impl` a function is, and how many type arguments it has there."""
+        file = self.run.file_of(signature.span.path) if signature.span else None
+        if signature.span is None or file is None:
+            return None
+        source = self.source(file)
+        function = source.function_at(source.offset(signature.span.line, signature.span.column))
+        if function is None or function.owner is None:
+            return None
+        name, *rest = tokenize(function.owner.self_type)[0]
+        if rest and rest[0].text != "<":
+            return None
+        return name.text, sum(nodes[0].kind != "lifetime" for nodes in parameters_in(rest[1:-1]))
+
+    def warn_of(self, unit: Unit) -> None:
+        stated = (f for o in unit.obligations for f in (o.goal, *(h.term for h in o.hypotheses)))
+        for term in unknown_terms(dict.fromkeys(stated)):
+            warning = f"Verus {self.run.verus_version} uses `{term.op}`, which no step can mention"
+            self.warnings.setdefault(
+                term.op,
+                f"{warning}: {unit.function} has {fold(term, lambda t, args: spell_term(t, args)[:QUOTED])}",
+            )
+
+    @contextmanager
+    def containing(self, outcome: Outcome) -> Iterator[None]:
+        """Let a failure cost one obligation its steps, and nothing more."""
+        try:
+            yield
+        except VcotError as error:
+            outcome.remark = f"its steps could not be ordered: {error.problem}"
+        except Exception as error:
+            if os.environ.get("VCOT_DEBUG") or os.environ.get("VCOT_STRICT"):
+                raise
+            outcome.remark = f"a bug in vcot ({type(error).__name__}: {error})"
+            self.warnings[outcome.id] = (
+                f"{outcome.id} in {outcome.unit.function} has no steps: {outcome.remark}"
+            )
+
+    def keep_certificates(self, found: Iterable[tuple[str, str | None]]) -> None:
+        for name, script in found:
+            if script is None:
+                self.warnings[name] = (
+                    f"the certificate of {name} is not written: that is past EXPORT_DEPTH or EXPORT_HEIGHTS"
+                )
+            else:
+                self.certificates[name] = script
+
+    @property
+    def rejected(self) -> dict[Note, str]:
+        """The notes of the chains that the checker does not pass, each with why."""
+        return {note: o.rejection for o in self.outcomes if o.rejection for note, _ in walk_notes(o.notes)}
+
+    def stored(self, omit: Collection[Note]) -> Stored:
+        """What the checker needs in order to do its work again."""
+        logs = {log.name: log.smt for log in self.run.logs}
+        places = {name: number for number, name in enumerate(logs)}
+        order = sorted(self.outcomes, key=lambda o: (places[o.unit.log], o.unit.index, _number(o)))
+        chains = [Placed(o.unit.log, o.unit.index, o.obligation.label, o.chain) for o in order if o.chain]
+        notes = (
+            note for outcome in self.outcomes for note, _ in walk_notes(outcome.notes) if note not in omit
+        )
+        return Stored(logs, chains, {note.id: note.text for note in notes})
+
+    def forget(self, outcomes: Sequence[Outcome]) -> None:
+        """Take back what was lifted for some obligations."""
+        notes = {note for outcome in outcomes for note in outcome.notes}
+        names = {outcome.id for outcome in outcomes}
+        self.passages = [passage for passage in self.passages if passage.notes[0] not in notes]
+        for name in [name for name in self.certificates if note_owner(name) in names]:
+            del self.certificates[name]
+        for outcome in outcomes:
+            outcome.notes, outcome.remark, outcome.chain, outcome.verdicts = [], "", None, {}
+
+    def write(self, omit: Collection[Note] = ()) -> tuple[dict[str, str], dict[Note, tuple[str, int, int]]]:
+        """The changed files, and the file and lines of each note in them."""
+        editors: dict[str, Editor] = {}
+        for passage in self.passages:
+            if passage.file not in editors:
+                editors[passage.file] = Editor(self.source(passage.file))
+            editors[passage.file].add(passage, omit)
+        files: dict[str, str] = {}
+        where: dict[Note, tuple[str, int, int]] = {}
+        for file, editor in editors.items():
+            files[file], lines = editor.apply()
+            where |= {note: (file, *span) for note, span in lines.items()}
+        return files, where
+
+
+@dataclass
+class _Proved:
+    """The obligations of one query, and their proofs."""
+
+    outcomes: list[Outcome]
+    replays: list[Replay]
+    #: Those of its chains that become lemmas if they repeat.
+    shapes: set[tuple[str, ...]] = field(default_factory=set)
+
+    @property
+    def has_lemma(self) -> bool:
+        return any(note.kind == "lemma" for outcome in self.outcomes for note in outcome.notes)
+
+
+def lift_queries(
+    run: Run,
+    *,
+    prover: Prover = prove,
+    certificates: bool = False,
+    wanted: Callable[[Unit], bool] = lambda _: True,
+) -> Lifting:
+    """Lift the run's queries, or those that are `wanted`."""
+    lifting, lemmas = Lifting(run), LemmaIndex()
+    printer = Printer(lifting.quote)
+    read_sst = cache(Sst)
+
+    def proved(log: Log, sst: Sst | None) -> Iterator[_Proved]:
+        for unit in read_units(log, sst):
+            numbered = enumerate(unit.obligations, len(lifting.outcomes) + 1)
+            outcomes = [Outcome(f"o{n}", unit, obligation, "skipped") for n, obligation in numbered]
+            lifting.outcomes += outcomes
+            if outcomes and wanted(unit):
+                yield _Proved(outcomes, list(prover(unit)))
+
+    def lift(sst: Sst | None, queries: Iterable[_Proved]) -> list[_Proved]:
+        """Lift some queries of one log, and return those that have a lemma or might get one."""
+        candidates = []
+        with (
+            closing(LogSolver("produce-unsat-cores true")) as solver,
+            closing(Checker(axioms := Axioms())) as checker,
+        ):
+            tools = Tools(sst, axioms, solver, checker, printer, lemmas)
+            for query in queries:
+                seen = len(lemmas.seen)
+                _lift_query(lifting, tools, query.outcomes, query.replays)
+                if certificates and any(outcome.verdicts for outcome in query.outcomes):
+                    lifting.keep_certificates(exported(query.outcomes, checker.abstraction, judge))
+                query.shapes = {shape for shape, _ in lemmas.seen[seen:]}
+                if query.shapes or query.has_lemma:
+                    candidates.append(query)
+        return candidates
+
+    with closing(LazySolver()) as judge:
+        logs = (
+            (log, None if log.sst is None else read_sst(log.sst, f"{log.name}-sst.vir")) for log in run.logs
+        )
+        done = [(sst, lift(sst, proved(log, sst))) for log, sst in logs]
+        # Only now is it known which short chains repeat. Their queries are lifted again, with lemmas.
+        counts = Counter(shape for shape, _ in dict.fromkeys(lemmas.seen))
+        lemmas = LemmaIndex(frozenset(shape for shape, times in counts.items() if times > 1))
+        for sst, queries in done if lemmas.repeated else ():
+            again = [query for query in queries if query.has_lemma or query.shapes & lemmas.repeated]
+            lifting.forget([outcome for query in again for outcome in query.outcomes])
+            lift(sst, again)
+    return lifting
+
+
+def _lift_query(
+    lifting: Lifting, tools: Tools, outcomes: Sequence[Outcome], replays: Sequence[Replay]
+) -> None:
+    unit = outcomes[0].unit
+    for outcome, result in zip(outcomes, replays, strict=True):
+        outcome.replay, outcome.proof_size = result.outcome, result.proof.size if result.proof else None
+    if unit.prover:
+        for outcome in outcomes:
+            _delegate(outcome, tools)
+        return
+    layout = lifting.layout(unit)
+    paths = lifting.paths(unit, layout, tools.sst) if isinstance(layout, Layout) and tools.sst else Paths()
+    order = sorted(zip(outcomes, replays, strict=True), key=lambda pair: _number(pair[0]))
+    lifting.warn_of(unit)
+    lifter = QueryLifter(unit, tools, layout, paths)
+    for outcome, result in order:
+        with lifting.containing(outcome):
+            lifter.plan(outcome, result)
+    lifting.passages += lifter.snapshots()
+    for planned in lifter.planned:
+        with lifting.containing(planned.outcome):
+            lifting.passages += lifter.print(planned)
+
+
+def _number(outcome: Outcome) -> int:
+    return outcome.obligation.event.number if outcome.obligation.event else 0
+
+
+def _delegate(outcome: Outcome, tools: Tools) -> None:
+    """The program already says all that there is to say: which prover it is left to."""
+    unit, origin = outcome.unit, outcome.obligation.origin
+    quoted = tools.printer.quote(origin.span if origin else None)
+    claim = quoted[2] if quoted and quoted[2] != "assert" else "..."
+    reason = f"left to the {unit.prover} prover"
+    outcome.notes = [Note(f"{outcome.id}.1", "prover", (f"assert({claim}) by ({unit.prover});",), reason)]
+    outcome.remark = f"it is {reason}"

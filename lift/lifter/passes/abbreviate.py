@@ -1,0 +1,123 @@
+"""Name the long terms that a chain repeats."""
+
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain as one_after_another
+from itertools import count
+
+from lift.chain.expressions import BOUND, Expr, Form, node, replaced
+from lift.chain.steps import Chain, Kind, Snapshot, Split, Step, reworded, walk
+from lift.lifter.bind.typing import integer
+from lift.smt.terms import app, subterms
+from lift.verus.encoding.library import SLICE_LEN, VEC_LEN, VIEW, collection_function
+from lift.verus.encoding.symbols import Sense, decode
+
+# What to call the result of one of vstd's functions. Reading an element or a length reads best in place.
+_IN_PLACE = ("index", "len", "to_iset", "dom")
+_PARTICIPLES = {
+    "push": "pushed",
+    "update": "updated",
+    "filter": "filtered",
+    "add": "joined",
+    "insert": "extended",
+}
+_PARTICIPLES |= {
+    "remove": "reduced",
+    "map": "mapped",
+    "new": "built",
+    "drop_last": "shortened",
+    "subrange": "part",
+}
+_MIN_LENGTH = 20
+#: The characters that a name must save to be worth its line.
+_MIN_SAVING = 55
+
+
+def abbreviate(chain: Chain, earlier: dict[Expr, Expr], words: frozenset[str]) -> Chain:
+    """`earlier` has the names that chains at the same place have given, and takes the new ones."""
+    steps = list(chain.steps)
+    for index, call in enumerate(steps):
+        if call.kind is Kind.LEMMA:
+            body = _named(call.body[0].body, f"{chain.id}.lemma", {}, words)
+            steps[index] = replace(call, body=(replace(call.body[0], body=body),))
+            return replace(chain, steps=tuple(steps))
+    return replace(chain, steps=_named(chain.steps, chain.id, earlier, words)) if steps else chain
+
+
+def _named(
+    steps: Sequence[Step], owner: str, names: dict[Expr, Expr], words: frozenset[str]
+) -> tuple[Step, ...]:
+    seconds = {case for step in walk(steps) if isinstance(step, Split) for case in step.body[1:]}
+    shown = [step.expr for step in walk(steps) if step.kind is not Kind.CALL and step not in seconds]
+    parts = list(subterms(*shown))
+    candidates, chosen = {part for part in parts if _is_candidate(part)}, list[Expr]()
+    while candidates:
+        roots = (*shown, *(arg for expr in chosen for arg in expr.args))
+        counts = Counter(
+            part for root in roots for part in _occurrences(root, {*names, *chosen}) if part in candidates
+        )
+        best = max(counts, key=lambda expr: (counts[expr] - 1) * expr.size, default=None)
+        if best is None or (counts[best] - 1) * best.size < _MIN_SAVING:
+            break
+        chosen.append(best)
+    used, declared = words.union(part.label for part in parts if part.form is Form.VARIABLE), []
+    for expr in sorted(chosen, key=lambda expr: expr.size):
+        short = replaced(expr, names)
+        name = next(
+            n for n in _options(short) if n not in used and all(n != other.label for other in names.values())
+        )
+        names[expr] = variable = node(Form.VARIABLE, expr.type, name, origin=expr)
+        why = ("a name for a repeated term",)
+        declared.append(
+            Snapshot(id=f"{owner}.{name}", kind=Kind.NAME, variable=variable, expr=short, reason=why)
+        )
+    return (*declared, *(reworded(steps, names) if names else steps))
+
+
+def _occurrences(root: Expr, named: Container[Expr]) -> Iterator[Expr]:
+    todo = [root]
+    while todo:
+        if (expr := todo.pop()) not in named:
+            yield expr
+            todo += expr.args
+
+
+def _is_candidate(expr: Expr) -> bool:
+    if (
+        not isinstance(expr.origin, str)
+        or decode(expr.origin).sense is not Sense.CALL
+        or expr.size < _MIN_LENGTH
+    ):
+        return False
+    if expr.origin in (VIEW, VEC_LEN, SLICE_LEN) or collection_function(app(expr.origin)) in _IN_PLACE:
+        return False
+    parts = list(subterms(expr))
+    declared = {part.args[0] for part in parts if part.form is Form.NAMED}
+    is_closed = declared.issuperset(part for part in parts if part.origin == BOUND)
+    # A name is made from the function's, and would be no shorter than a call that is mostly that.
+    return (
+        is_closed and expr.type.name not in ("?", "bool") and 2 * len(decode(expr.origin).name) <= expr.size
+    )
+
+
+def _options(expr: Expr) -> Iterator[str]:
+    function = decode(str(expr.origin)).name
+    word = _PARTICIPLES.get(collection_function(app(str(expr.origin))))
+    word = "prefix" if word == "part" and expr.args[1] is integer(0) else word
+    subject = expr
+    while subject.args and subject.form is not Form.CALL:
+        subject = subject.args[0]
+    # What is made from a named term is not called after it, or the names would grow as the terms do.
+    is_own = subject.form is Form.VARIABLE and not isinstance(subject.origin, Expr)
+    options = [word] * bool(word) + [
+        f"{subject.label}_{word or function}" if is_own else f"{word or function}_value"
+    ]
+    shifts = (
+        p.label
+        for p in subterms(expr)
+        if p.form is Form.INFIX and p.label in "+-" and p.args[1] is integer(1)
+    )
+    if word in ("prefix", "part", "filtered") and (shift := next(shifts, None)):
+        options.insert(0, f"{'next' if shift == '+' else 'previous'}_{word}")
+    return one_after_another(map(str, options), (f"{options[0]}{number}" for number in count(2)))

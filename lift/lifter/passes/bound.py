@@ -1,0 +1,84 @@
+"""Add the bound behind an index, overflow, division or termination check, when it takes several premises."""
+
+from dataclasses import replace
+
+from lift.chain.steps import Assert, Chain, Cited, Kind, Premise
+from lift.lifter.passes.situation import Situation
+from lift.lifter.plan.context import Context
+from lift.smt.terms import Term, app, conjoin, conjuncts
+from lift.verus.encoding.building import extremes
+from lift.verus.encoding.symbols import LIBRARIES, Sense, sense
+from lift.verus.encoding.types import is_typing, named_type, typing
+from lift.verus.obligations import Hypothesis, Obligation
+
+_STATED = ("requires", "invariant", "condition", "assertion")
+
+
+def add_bound(chain: Chain, situation: Situation) -> Chain:
+    """The last move gives the goal, so no bound takes more premises than that has."""
+    closing = chain.closing or ()
+    is_told = chain.direct or any(step.kind is Kind.LEMMA for step in chain.steps)
+    if is_told or sum(_is_stated(premise.formula, premise.source) for premise in closing) < 2:
+        return chain
+    context = situation.after(chain.steps)
+    stated = dict.fromkeys(
+        formula for formula, source in context.facts.items() if _is_stated(formula, source)
+    )
+
+    def fewest(claim: Term, *more: Term) -> list[Term]:
+        routine = [formula for formula in context.known if formula not in stated]
+        return context.setting.entailments.fewest([*routine, *more], list(stated), claim) or []
+
+    claims, reasons = list[Term](), list[Term]()
+    for bound in _bounds(context, situation.request.obligation):
+        if len(fewest(bound, *context.later)) > 1:
+            claim = context.say(bound) or context.say(bound, hopeful=True)
+            if claim and not context.is_evident(claim) and len(needed := fewest(claim)) > 1:
+                claims.append(claim)
+                reasons += needed
+    facts = {
+        formula: source
+        for formula, source in context.facts.items()
+        if formula not in stated or formula in reasons
+    }
+    premises = context.changed(facts=facts).support(conjoin(claims)) if claims else None
+    if premises is None:
+        return chain
+    because = tuple(Premise(_quotable(context, p.formula), p.source) for p in premises if p.formula in stated)
+    step = Assert(
+        id=context.new_id(), kind=Kind.ARITHMETIC, claim=conjoin(claims), premises=premises, because=because
+    )
+    return replace(chain, steps=(*chain.steps, step), closing=(*closing, Premise(step.claim, Cited(step.id))))
+
+
+def _quotable(context: Context, formula: Term) -> Term:
+    """A negated temporary stands for a whole `a || b`, and its name would say only a part of that."""
+    return formula if formula.op == "not" and not formula.args[0].args else context.say(formula) or formula
+
+
+def _is_stated(formula: Term, source: object) -> bool:
+    """Whether a premise is one that a reader has to look up."""
+    if isinstance(source, Hypothesis):
+        # A loop's condition may reach the body through a temporary, which says nothing by itself.
+        return source.kind in _STATED and bool(formula.args) and not (is_typing(formula) or typing(formula))
+    return isinstance(source, Cited)
+
+
+def _bounds(context: Context, obligation: Obligation) -> list[Term]:
+    goal, origin = obligation.goal, obligation.origin
+    if obligation.kind == "precondition" and origin and origin.callee.partition("::")[0] in LIBRARIES:
+        if (contract := context.setting.equations.contract(goal)) is None:
+            return []
+        context.setting.trust({contract.formula: contract})
+        goal = contract.conclusion.args[1]
+    elif obligation.kind not in ("overflow", "division", "decreases", "check"):
+        return []
+    if sense(goal) is Sense.RANGE:
+        low, high = extremes(named_type(goal))
+        return [app("<=", low, goal.args[1]), app("<=", goal.args[1], high)]
+    orders = (
+        part
+        for part in conjuncts(goal)
+        if part.op in ("<", "<=", ">", ">=", "not") or sense(part) is Sense.DECREASES
+    )
+    return [part for part in orders if not part.quantified]

@@ -1,0 +1,13 @@
+"""Give the steps their ids: `o6.1`, `o6.2` and so on, in the order in which they are written."""
+
+from lift.chain.steps import Chain, Split, renamed, walk
+from lift.lifter.passes.situation import Situation
+
+
+def number(chain: Chain, _: Situation) -> Chain:
+    steps = (step for step in walk(chain.steps) if not isinstance(step, Split))
+    return (
+        renamed(chain, {step.id: f"{chain.id}.{n}" for n, step in enumerate(steps, 1)})
+        if chain.steps
+        else chain
+    )

@@ -1,0 +1,26 @@
+"""Drop a chain whose steps only repeat a goal that the program already spells out."""
+
+from dataclasses import replace
+
+from lift.chain.steps import Chain, Forall, Kind
+from lift.lifter.passes.situation import Situation
+from lift.verus.encoding.quantifiers import is_fact
+
+
+def drop_restatement(chain: Chain, situation: Situation) -> Chain:
+    if len(chain.steps) != 1:
+        return chain
+    (step,), obligation, context = chain.steps, situation.request.obligation, situation.after(())
+    if isinstance(step, Forall):
+        only = step.body[0] if len(step.body) == 1 and is_fact(step.uses[0].quantifier.qid) else step
+        repeats = only.kind is Kind.FACT and only.claim is step.claim
+    else:
+        only, is_instance = step, step.kind in (Kind.FACT, Kind.DEFINITION, Kind.CONTRACT)
+        repeats = (
+            is_instance
+            and obligation.kind == "assertion"
+            and context.say(obligation.goal) is context.say(step.claim)
+        )
+    instances = {use.formula: use for use in (*step.uses, *only.uses)}
+    closing = situation.closing(context, instances) if repeats else None
+    return chain if closing is None else replace(chain, steps=(), closing=closing, direct=only)

@@ -1,0 +1,75 @@
+"""Declare and name the ghost snapshots and flags that the chains of a query use."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+
+from lift.chain.expressions import Expr, Form, node, replaced
+from lift.chain.steps import Chain, Kind, Snapshot, reworded, walk
+from lift.lifter.bind.lemmas import Passed
+from lift.lifter.bind.site import Saved
+from lift.smt.terms import subterms
+from lift.verus.encoding.library import VIEW
+from lift.verus.encoding.symbols import decode
+
+
+def take_snapshots(
+    chains: Sequence[Chain], words: frozenset[str]
+) -> tuple[list[Chain], dict[Saved, Snapshot]]:
+    """Each belongs to the first chain that needs it, and serves for a later one while it is in scope."""
+    wanted: dict[Saved, tuple[Expr, str]] = {}
+    for chain in chains:
+        for variable in _variables(chain):
+            if isinstance(variable.origin, Saved):
+                wanted.setdefault(variable.origin, (variable, chain.id))
+    taken: dict[Saved, Snapshot] = {}
+    names: dict[Expr, Expr] = {}
+    for saved in sorted(wanted, key=lambda saved: (saved.statement.start, decode(saved.symbol).name)):
+        variable, owner = wanted[saved]
+        visible = [other for other in taken if other.block.start <= saved.statement.start < other.block.end]
+        twin = next(
+            (
+                o
+                for o in visible
+                if (o.symbol, o.value, o.branch) == (saved.symbol, saved.value, saved.branch)
+            ),
+            None,
+        )
+        if twin is None:
+            has_view = saved.value.origin != VIEW and any(
+                o.symbol == saved.symbol and o.value is not saved.value for o in wanted
+            )
+            rivals = [
+                step for other, step in taken.items() if other in visible or step.id.startswith(f"{owner}.")
+            ]
+            used = words.union(step.variable.label for step in (taken.values() if saved.branch else rivals))
+            name = next(name for name in _options(saved, has_view) if name not in used)
+            why = (
+                "records a branch" if saved.branch else f"{decode(saved.symbol).name} as it is at this point"
+            )
+            named = node(Form.VARIABLE, variable.type, name, origin=saved)
+            taken[saved] = Snapshot(
+                id=f"{owner}.{name}", kind=Kind.SNAPSHOT, variable=named, expr=saved.value, reason=(why,)
+            )
+        names[variable] = taken[twin or saved].variable
+    for parameter in (
+        part for chain in chains for part in _variables(chain) if isinstance(part.origin, Passed)
+    ):
+        assert isinstance(parameter.origin, Passed)
+        names[parameter] = node(
+            Form.VARIABLE, parameter.type, "", origin=Passed(replaced(parameter.origin.argument, names))
+        )
+    return [replace(chain, steps=reworded(chain.steps, names)) if names else chain for chain in chains], taken
+
+
+def _variables(chain: Chain) -> list[Expr]:
+    """Those in a chain's statements, and those that its lemma is passed."""
+    exprs = [expr for step in walk(chain.steps) for expr in (step.expr, *getattr(step, "parameters", ()))]
+    passed = [part.origin.argument for part in subterms(*exprs) if isinstance(part.origin, Passed)]
+    return [part for part in subterms(*exprs, *passed) if part.form is Form.VARIABLE]
+
+
+def _options(saved: Saved, has_view: bool) -> Iterator[str]:
+    stem = decode(saved.symbol).name + "_value" * has_view
+    yield from ["took_branch"] if saved.branch else [f"{stem}_before", f"{stem}_between"]
+    yield from (f"took_branch{n}" if saved.branch else f"{stem}_between{n}" for n in count(2))

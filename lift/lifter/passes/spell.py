@@ -1,0 +1,98 @@
+"""Give each step its expression and its reason. Planning has made sure that all of them can be written."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from lift.chain.expressions import Expr, Form, literal, node
+from lift.chain.steps import Basis, Chain, Choose, Forall, Kind, Lemma, Premise, Step, only_mentions, walk
+from lift.lifter.bind import calls, logic, triggers
+from lift.lifter.bind.lemmas import Parameters, generics_of, parameters_in_use
+from lift.lifter.bind.reading import readable
+from lift.lifter.bind.reasons import is_routine, reason
+from lift.lifter.bind.scope import Scope
+from lift.lifter.bind.site import Site
+from lift.lifter.bind.typing import Unwritable, integer, is_evident, is_natural
+from lift.smt.terms import conjoin, conjuncts
+from lift.verus.obligations import Hypothesis
+from lift.verus.types import BOOL
+
+
+def spell(chain: Chain, site: Site) -> Chain:
+    closing = chain.closing and _premises(chain.closing, site.scope())
+    return replace(chain, steps=tuple(_steps(chain.steps, site.scope(), site)), closing=closing)
+
+
+def can_declare(lemma: Lemma, site: Site) -> bool:
+    """Whether a lemma's statements, types and generics can be written outside their function."""
+    with suppress(Unwritable):
+        return bool(_lemma(lemma, site))
+    return False
+
+
+def _steps(steps: Sequence[Step], scope: Scope, site: Site) -> Iterator[Step]:
+    for step in steps:
+        inner = scope
+        if isinstance(step, Forall | Choose):
+            inner = scope.binding_like(step.uses[0].quantifier, step.values)
+            shared = {
+                own: inner.names[v]
+                for use in step.uses[1:]
+                for own, v in zip(use.values, step.values, strict=False)
+            }
+            inner = replace(inner, names={**inner.names, **shared}) if shared else inner
+        if step.kind is Kind.LEMMA and isinstance(step.body[0], Lemma):
+            yield replace(step, body=(_lemma(step.body[0], site),), premises=_premises(step.premises, scope))
+            continue
+        step = replace(step, expr=_expression(step, inner))
+        why = reason(step, inner, site.locals.layout if site.locals else None)
+        yield replace(
+            step,
+            reason=why,
+            body=tuple(_steps(step.body, inner, site)),
+            premises=_premises(step.premises, inner),
+        )
+        scope = inner if isinstance(step, Choose) else scope
+
+
+def _expression(step: Step, scope: Scope) -> Expr:
+    if step.kind is Kind.CALL:
+        return calls.lemma_call(scope, step.uses[0].quantifier.qid, step.values)
+    if not isinstance(step, Forall | Choose):
+        return scope.value(step.claim.args[0] if only_mentions(step) else step.claim)
+    variables, body = [scope.names[value] for value in step.values], scope.value(step.claim)
+    guard = logic.conjunction(scope, conjuncts(conjoin(step.guards if isinstance(step, Forall) else ())))
+    body = body if guard is literal(True) else node(Form.INFIX, BOOL, "implies", guard, body)
+    found = logic.legal_triggers(scope, step.triggers, variables) or [
+        triggers.improvised(body, variables) or ()
+    ]
+    found = [] if triggers.goes_without_saying(found, body, variables) else found
+    return triggers.quantifier(step.kind, list(map(scope.declaration, variables)), found, body)
+
+
+def _lemma(lemma: Lemma, site: Site) -> Lemma:
+    scope = replace(site.scope(), variables=Parameters(site))
+    requires = (scope.value(formula) for formula in lemma.requires)
+    contract = tuple(expr for expr in requires if not _is_said_by_types(expr))
+    body, premises = tuple(_steps(lemma.body, scope, site)), _premises(lemma.premises, scope)
+    lemma = replace(lemma, expr=scope.value(lemma.claim), contract=contract, body=body, premises=premises)
+    parameters = parameters_in_use([lemma.expr, *contract, *(step.expr for step in walk(body))])
+    return replace(lemma, parameters=tuple(map(scope.declaration, parameters)), generics=generics_of(site))
+
+
+def _is_said_by_types(expr: Expr) -> bool:
+    return is_evident(expr) or (
+        expr.label == "<=" and expr.args[0] is integer(0) and is_natural(expr.args[1])
+    )
+
+
+def _premises(premises: Iterable[Premise], scope: Scope) -> tuple[Premise, ...]:
+    """Those that cannot be quoted from the source get an expression, if they have one."""
+    found = []
+    for premise in premises:
+        source = premise.source
+        is_unquoted = isinstance(source, Hypothesis) and not (source.origin and source.origin.span)
+        if (is_unquoted or source is Basis.ASSUMED) and not is_routine(premise):
+            premise = replace(premise, expr=readable(premise.formula, scope))
+        found.append(premise)
+    return tuple(found)

@@ -1,0 +1,278 @@
+"""What is known, and what can be written, at one point of a chain."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain, count
+from typing import Any
+
+from lift import limits
+from lift.chain.steps import Basis, Choose, Cited, Forall, Premise, Split, Step, walk
+from lift.chain.uses import Use
+from lift.lifter.bind.reading import readable
+from lift.lifter.bind.scope import Scope
+from lift.lifter.bind.site import Site
+from lift.lifter.bind.typing import is_evident
+from lift.lifter.plan.entailments import Entailments
+from lift.lifter.plan.equations import Equation, Equations, is_temporary_definition, merged
+from lift.lifter.plan.naming import Namer
+from lift.smt.sorts import Sorts
+from lift.smt.terms import Term, app, conjoin, conjuncts, negate, subterms
+from lift.verus.encoding.laws import is_well_typed
+from lift.verus.encoding.quantifiers import Role
+from lift.verus.encoding.symbols import FUEL
+from lift.verus.obligations import Hypothesis
+
+
+@dataclass(frozen=True)
+class Tacit:
+    """The source of a fact that no step states. To cite it is to cite its premises."""
+
+    premises: tuple[Premise, ...]
+
+
+Backing = Hypothesis | Cited | Use | Basis | Tacit
+
+
+@dataclass
+class Setting:
+    """What is the same throughout one obligation's chain. Only its caches grow once planning has begun."""
+
+    entailments: Entailments
+    equations: Equations
+    site: Site
+    #: The hypotheses that hold where the steps go, and those made between there and the obligation.
+    hypotheses: Sequence[Hypothesis]
+    later: Sequence[Hypothesis]
+    #: What holds everywhere and gets no step: axioms, instances, and the identities of the terms met so far.
+    background: dict[Term, Backing]
+    #: The terms of the proof that steps will have to name.
+    wanted: Sequence[Term] = ()
+    #: vstd's shorthands, such as `s.last()`, each with what it stands for.
+    shorthands: Sequence[Equation] = ()
+    #: Whether to state what holds in a branch without splitting on it.
+    ignore_branches: bool = False
+    ids: Iterator[int] = field(default_factory=count)
+    _namers: dict[object, Namer] = field(default_factory=dict)
+
+    def namer(self, hypotheses: Sequence[Hypothesis], bound: Collection[Term], *extra: Equation) -> Namer:
+        key = (tuple(hypotheses), frozenset(bound), extra, tuple(self.wanted), tuple(self.shorthands))
+        if key not in self._namers:
+            found, stated = [*extra, *self.shorthands], []
+            for hypothesis in hypotheses:
+                stated += self.equations.stated(hypothesis)
+                equations, lemmas = self.equations.of(hypothesis)
+                found += equations
+                self.trust(lemmas)
+            terms = list(dict.fromkeys(chain(self.wanted, *found, *stated)))
+            self.trust_identities(terms)
+            found += self.equations.structural(terms)
+            self._namers[key] = Namer(found, stated, self.site.cost, self.entailments.sorts, bound)
+        return self._namers[key]
+
+    def trust(self, lemmas: Mapping[Term, Backing]) -> None:
+        for formula, source in lemmas.items():
+            self.background.setdefault(formula, source)
+
+    def trust_identities(self, terms: Iterable[Term]) -> None:
+        self.trust(dict.fromkeys(self.equations.identities(terms), Basis.IDENTITY))
+
+
+@dataclass(frozen=True)
+class Context:
+    setting: Setting
+    facts: Mapping[Term, Backing]
+    #: What may be assumed for the goal but not for a step.
+    later: Mapping[Term, Backing]
+    #: The uses whose values have names.
+    witnesses: tuple[Use, ...] = ()
+    #: Terms that earlier statements have put before the solver, where they can trigger quantifiers.
+    mentioned: frozenset[Term] = frozenset()
+    depth: int = 0
+    in_case: bool = False
+    #: The context at the start of this block, which decides the code's branches for all of it.
+    start: "Context | None" = None
+
+    def inside(self, assumptions: Sequence[Term], *, in_case: bool) -> "Context":
+        """The context of a case, or of a `forall`, whose goal is its own."""
+        facts = {**self.facts, **dict.fromkeys(assumptions, Basis.ASSUMED)}
+        mentioned, later = self.mentioned.union(subterms(*assumptions)), self.later if in_case else {}
+        return Context(self.setting, facts, later, self.witnesses, mentioned, self.depth + 1, in_case)
+
+    def after(self, steps: Iterable[Step], learnt: Mapping[Term, Backing] | None = None) -> "Context":
+        facts, witnesses, stated = dict(self.facts), self.witnesses, []
+        for step in (step for step in steps if not isinstance(step, Split)):
+            given = [use.statement for use in step.uses] if isinstance(step, Forall) else [step.claim]
+            for fact in (*given, *conjuncts(step.implied)):
+                facts.setdefault(fact, Cited(step.id))
+            stated += [] if isinstance(step, Forall) else given
+            witnesses += step.uses if isinstance(step, Choose) else ()
+        for fact, source in (learnt or {}).items():
+            facts.setdefault(fact, source)
+        return self.changed(
+            facts=facts, witnesses=witnesses, mentioned=self.mentioned.union(subterms(*stated))
+        )
+
+    def changed(self, **changes: Any) -> "Context":
+        return replace(self, start=self.start or self, **changes)
+
+    def naming(self, uses: Iterable[Use]) -> "Context":
+        """The context in which the witnesses among some uses have names."""
+        return self.changed(witnesses=(*self.witnesses, *(use for use in uses if use.is_witness)))
+
+    def resting_on(self, steps: Iterable[Step], inherited: Collection[Backing]) -> "Context":
+        """The context with only what follows from some of this chain's steps, and from earlier chains."""
+        kept = {*(Cited(step.id) for step in walk(steps)), *inherited}
+
+        def stands(source: Backing) -> bool:
+            sources = (
+                [premise.source for premise in source.premises] if isinstance(source, Tacit) else [source]
+            )
+            return all(inner in kept for inner in sources if isinstance(inner, Cited))
+
+        return self.changed(
+            facts={f: source for f, source in self.facts.items() if stands(source)}, witnesses=()
+        )
+
+    def new_id(self) -> str:
+        return f"#{next(self.setting.ids)}"
+
+    def meets(self, limit: str) -> None:
+        self.setting.entailments.limits.add(limit)
+
+    def may_nest(self) -> bool:
+        if self.depth >= limits.CHAIN_DEPTH:
+            self.meets("CHAIN_DEPTH")
+        return self.depth < limits.CHAIN_DEPTH
+
+    @property
+    def sorts(self) -> Sorts:
+        return self.setting.entailments.sorts
+
+    @property
+    def known(self) -> list[Term]:
+        return [*self.setting.background, *self.facts]
+
+    @property
+    def scope(self) -> Scope:
+        return self.setting.site.scope(self.witnesses)
+
+    @cached_property
+    def bound(self) -> frozenset[Term]:
+        return frozenset(value for use in self.witnesses for value in use.values)
+
+    def holds(self, claim: Term) -> bool:
+        return claim in self.facts or self.setting.entailments.entails(self.known, claim)
+
+    def decide(self, claim: Term) -> bool | None:
+        return True if self.holds(claim) else False if self.holds(negate(claim)) else None
+
+    def support(self, claim: Term, extra: Mapping[Term, Backing] | None = None) -> tuple[Premise, ...] | None:
+        """The premises from which a claim follows here."""
+        sources = {**self.setting.background, **(extra or {}), **self.facts}
+        core = self.setting.entailments.core(sources, claim)
+        premises: list[Premise] = []
+        for formula in core or ():
+            if isinstance(source := sources[formula], Tacit):  # what a closed case assumed is in the formula
+                open_ = (p for p in source.premises if self.facts.get(p.formula) is Basis.ASSUMED)
+                premises += [*(p for p in source.premises if p.source is not Basis.ASSUMED), *open_]
+            else:
+                premises.append(Premise(formula, source))
+        return None if core is None else tuple(dict.fromkeys(premises))
+
+    def tacitly(self, facts: Sequence[Term], use: Use) -> dict[Term, Backing]:
+        """Some facts that a use gives here, with no step. If that cannot be shown, the instance itself."""
+        premises = self.support(conjoin(facts), {use.formula: use})
+        return {use.formula: use} if premises is None else dict.fromkeys(facts, Tacit(premises))
+
+    def needed(self, uses: Sequence[Use], goal: Term) -> list[Use] | None:
+        """A least set of the uses with which the goal follows."""
+        by_formula, fewest = {use.formula: use for use in uses}, self.setting.entailments.fewest
+        # Naming takes contracts as given. That must not make the steps which show them look needless.
+        shown = {use.quantifier for use in uses if use.role is Role.CONTRACT}
+        given = [
+            f
+            for f, s in self.setting.background.items()
+            if not (isinstance(s, Use) and s.quantifier in shown)
+        ]
+        kept = fewest([*given, *self.facts, *self.later], list(by_formula), goal)
+        if kept is None and shown:
+            kept = fewest([*self.known, *self.later], list(by_formula), goal)
+        return None if kept is None else [by_formula[formula] for formula in kept]
+
+    def side_conditions(self, use: Use) -> list[Term]:
+        """The guards that a reader must check."""
+        self.setting.trust(dict.fromkeys(filter(is_well_typed, use.guards), Basis.TYPING))
+        return [guard for guard in use.guards if not is_well_typed(guard)]
+
+    @cached_property
+    def branches(self) -> dict[Term, bool | None]:
+        """Which way each merged branch went, as far as is known. Those inside an open one are left out."""
+        if self.start:
+            return self.start.branches
+        found: dict[Term, bool | None] = {}
+        for hypothesis in self.setting.hypotheses:
+            for condition in hypothesis.conditions:
+                if condition not in found:
+                    taken = found[condition] = self.decide(condition)
+                    found[negate(condition)] = None if taken is None else not taken
+                if not found[condition]:
+                    break
+        return found
+
+    @cached_property
+    def active(self) -> list[Hypothesis]:
+        if self.start:
+            return self.start.active
+        return [h for h in self.setting.hypotheses if all(self.branches.get(c) for c in h.conditions)]
+
+    @cached_property
+    def namer(self) -> Namer:
+        """Names by the equations that hold here."""
+        return self.setting.namer(self.active, self.bound)
+
+    @cached_property
+    def hopeful_namer(self) -> Namer:
+        """Names also by equations that hold only later or in one branch. What it gives must be checked."""
+        everything = [*self.setting.hypotheses, *self.setting.later]
+        choices = dict(merged(everything))
+        versions_agree = (h for h in everything if not h.conditions or _is_private(h, choices))
+        return self.setting.namer([*self.active, *versions_agree], self.bound, *choices.items())
+
+    def named_values(self, use: Use) -> tuple[Term, ...] | None:
+        """The use's values in the program's names, or None if one has no name here."""
+        named = [value if self.sorts.of(value) == FUEL else self.namer.name(value) for value in use.values]
+        return None if None in named else tuple(filter(None, named))
+
+    def say(
+        self, term: Term, *, shorten: bool = True, hopeful: bool = False, keep: Collection[Term] = ()
+    ) -> Term | None:
+        """An equal term that can be written here."""
+        named = (self.hopeful_namer if hopeful else self.namer).name(term, shorten=shorten, keep=keep)
+        if named is None or readable(named, self.scope, self.setting.entailments.limits) is None:
+            return None
+        self.setting.trust_identities([term, named])
+        return named
+
+    def is_evident(self, said: Term) -> bool:
+        """Whether a formula that can be written would read like `x == x`."""
+        return is_evident(self.scope.value(said))
+
+    def say_condition(self, condition: Term) -> Term | None:
+        """A condition to split on that can be written here, is still open, and has no quantifier."""
+        is_branch = condition in self.branches
+        for said in (self.say(condition), self.say(condition, hopeful=True)):
+            faithful = said is not None and (not is_branch or self.holds(app("=", said, condition)))
+            if said is not None and faithful and not said.quantified:
+                return said if self.decide(said) is None else None
+        return condition if is_branch and self.setting.site.offer_flag(condition) else None
+
+
+def _is_private(hypothesis: Hypothesis, shared: Mapping[Term, Term]) -> bool:
+    """Whether what a branch's hypothesis defines is defined in no other branch."""
+    term = hypothesis.term
+    if is_temporary_definition(hypothesis):
+        return term.args[0] not in shared
+    # Branches give the same version numbers to the variables that they assign.
+    assigns = hypothesis.event is None or hypothesis.event.node[0] == "assign"
+    return hypothesis.kind != "merge" and not assigns

@@ -1,0 +1,257 @@
+"""Read the uses of quantifiers off a proof.
+
+Z3 rewrites a formula before it instantiates it, past recognition. So only the bindings are taken from the
+proof, and they are put into the quantifiers as Verus wrote them.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from lift import limits
+from lift.chain.uses import Use
+from lift.smt.proof import Instantiation, Proof
+from lift.smt.sorts import Rank, Sorts, rank_of
+from lift.smt.terms import Binder, Term, Variable, app, fold, subterms
+from lift.verus.encoding.axioms import Axioms
+from lift.verus.encoding.normal import normalized_at
+from lift.verus.encoding.quantifiers import is_fuel_default
+from lift.verus.encoding.symbols import Sense, decode, skolem_symbol
+from lift.verus.obligations import Hypothesis, Obligation
+
+#: A distance, the index of an occurrence, an `sk` node, and its constants by their variables.
+_Offer = tuple[int, int, str, dict[str, Term]]
+
+
+@dataclass(frozen=True)
+class Extract:
+    uses: list[Use]
+    #: Unquantified axioms.
+    axioms: list[Term]
+    #: Skolem symbols.
+    symbols: dict[str, Rank]
+    #: Whether the proof has more uses than are read.
+    is_cut_short: bool
+
+
+@dataclass(frozen=True)
+class _Occurrence:
+    quantifier: Binder
+    #: Whether it can be instantiated there, rather than Skolemized.
+    universal: bool
+    source: Use | Hypothesis | None
+
+
+def extract(proof: Proof, obligation: Obligation, axioms: Axioms, sorts: Sorts) -> Extract:
+    return _Extraction(proof, axioms, sorts).run(obligation)
+
+
+def _occurrences(formula: Term, positive: bool, source: Use | Hypothesis | None) -> Iterator[_Occurrence]:
+    todo, seen = [(formula, positive)], set()
+    while todo:
+        term, sign = item = todo.pop()
+        if not term.quantified or item in seen:
+            continue
+        seen.add(item)
+        if isinstance(term, Binder):
+            yield _Occurrence(term, sign == (term.op == "forall"), source)
+        elif term.op in ("and", "or"):
+            todo += [(arg, sign) for arg in term.args[::-1]]
+        elif term.op in ("not", "=>"):
+            todo += [(term.args[0], not sign), *((arg, sign) for arg in term.args[1:])]
+        else:
+            todo += [(arg, either) for arg in term.args for either in (True, False)]
+
+
+class _Extraction:
+    def __init__(self, proof: Proof, axioms: Axioms, sorts: Sorts) -> None:
+        self.proof = proof
+        self.axioms = axioms
+        self.sorts = sorts
+        self.memo: dict[Term, Term] = {}
+        self.uses: dict[tuple[Binder, tuple[Term, ...], bool], Use] = {}
+        self.fresh: list[_Occurrence] = []
+        self.seen: dict[tuple[Binder, bool], _Occurrence] = {}
+        #: Instantiations of quantifiers that are not axioms, with the patterns that Z3's copy has.
+        self.inner: dict[str, list[tuple[Instantiation, tuple[Term, ...]]]] = {}
+        self.matched: set[int] = set()
+        self.taken: set[Term] = set()
+        self.symbols = {str(node[1]): rank for node in proof.declarations() if (rank := rank_of(node))}
+        self.skolems: dict[tuple[str, str], list[str]] = {}
+        for symbol in sorted(self.symbols, key=lambda symbol: (len(symbol), symbol)):
+            if (found := decode(symbol)).sense is Sense.SKOLEM:
+                self.skolems.setdefault((found.name, found.path), []).append(symbol)
+        self.templates: dict[str, Binder] = {}
+
+    def run(self, obligation: Obligation) -> Extract:
+        ground = self.axioms.ground(self.proof.text)
+        self.fresh += _occurrences(obligation.goal, False, None)
+        for hypothesis in obligation.hypotheses:
+            self.fresh += _occurrences(hypothesis.formula, True, hypothesis)
+        for axiom in ground:
+            self.fresh += _occurrences(axiom, True, None)
+        for found in self.proof.instantiations():
+            if not is_fuel_default(found.qid):
+                self.take(found)
+        while self.fresh and len(self.uses) < limits.PROOF_USES:
+            self.visit()
+            if not self.fresh:
+                self.match_loosely()
+        return Extract(list(self.uses.values()), ground, self.symbols, bool(self.fresh))
+
+    def normal(self, term: Term) -> Term:
+        return fold(term, lambda part, args: self.whole(normalized_at(part, args)), self.memo)
+
+    def whole(self, term: Term) -> Term:
+        """Z3 takes a struct `p` apart, and may then know it only as `Point { x: p.x, y: p.y }`."""
+        constructor, args = self.sorts.constructors.get(term.op), term.args
+        if constructor and args and args[0].args and len(self.sorts.variants(constructor.sort)) == 1:
+            subject = args[0].args[0]
+            fields = zip(args, constructor.selectors, strict=True)
+            if all(arg.op == selector and arg.args[0] is subject for arg, selector in fields):
+                return subject
+        return term
+
+    def take(self, found: Instantiation) -> None:
+        axioms = self.axioms.named(found.qid)
+        if not axioms:
+            rewritten = self.normal(self.proof.quantifier(found))
+            if isinstance(rewritten, Binder) and rewritten.patterns:
+                axioms = self.axioms.unnamed(rewritten.patterns[0])
+            if not axioms:
+                self.inner.setdefault(found.qid, []).append((found, rewritten.args[1:]))
+        for axiom in axioms:
+            self.instantiate(axiom, found, None, is_axiom=True)
+
+    def instantiate(
+        self, quantifier: Binder, found: Instantiation, source: Use | Hypothesis | None, *, is_axiom: bool
+    ) -> None:
+        if all(bound.op in found.bindings for bound in quantifier.variables):
+            values = tuple(self.normal(found.bindings[bound.op]) for bound in quantifier.variables)
+            self.add(
+                Use(quantifier, values, source, is_axiom, nodes=(f"{found.node} quant-inst {found.qid}",))
+            )
+
+    def add(self, use: Use) -> None:
+        key = (use.quantifier, use.values, use.is_witness)
+        if key not in self.uses:
+            self.uses[key] = use
+            if use.quantifier.body.quantified:
+                self.fresh += _occurrences(use.clause, not use.is_witness, use)
+
+    def visit(self) -> None:
+        batch, self.fresh = self.fresh, []
+        existential = []
+        for occurrence in batch:
+            quantifier = occurrence.quantifier
+            if self.seen.setdefault((quantifier, occurrence.universal), occurrence) is not occurrence:
+                continue
+            if not occurrence.universal:
+                existential.append(occurrence)
+                continue
+            for found, patterns in self.inner.get(quantifier.qid, ()):
+                if patterns == quantifier.args[1:]:
+                    self.matched.add(id(found))
+                    self.instantiate(quantifier, found, occurrence.source, is_axiom=False)
+        if existential:
+            self.skolemize(existential)
+
+    def match_loosely(self) -> None:
+        """Try an instantiation whose patterns Z3 changed on every quantifier of its qid."""
+        for occurrence in list(self.seen.values()):
+            for found, _ in self.inner.get(occurrence.quantifier.qid, ()):
+                if occurrence.universal and id(found) not in self.matched:
+                    self.instantiate(occurrence.quantifier, found, occurrence.source, is_axiom=False)
+
+    def skolemize(self, occurrences: Sequence[_Occurrence]) -> None:
+        """Give each quantifier Z3's Skolem terms for it. No term may serve two quantifiers."""
+        offers: list[_Offer] = []
+        for qid in dict.fromkeys(occurrence.quantifier.qid for occurrence in occurrences):
+            takers = {
+                n: other.quantifier for n, other in enumerate(occurrences) if other.quantifier.qid == qid
+            }
+            offers += self.offers(qid, takers)
+        chosen: dict[int, tuple[str, dict[str, Term]]] = {}
+        for _, index, name, terms in sorted(offers, key=lambda offer: offer[:2]):
+            if index not in chosen and self.taken.isdisjoint(terms.values()):
+                chosen[index] = (name, terms)
+                self.taken.update(terms.values())
+        for index, occurrence in enumerate(occurrences):
+            name, terms = chosen.get(index, ("", {}))
+            for values in [terms] if terms else self.applied_skolems(occurrence):
+                self.witness(occurrence, values, name)
+
+    def offers(self, qid: str, takers: dict[int, Binder]) -> Iterator[_Offer]:
+        """Each `sk` node's constants for each quantifier, with how far that is from the node's own."""
+        nodes = [node for node in self.proof.skolemizations if node.qid == qid]
+        constants = {
+            symbol: name
+            for (name, origin), symbols in self.skolems.items()
+            for symbol in symbols
+            if origin == qid and not self.symbols[symbol].arguments
+        }
+        # Mostly there is nothing to choose, and the node need not be parsed.
+        if len(nodes) == len(takers) == 1 and 0 < len(constants) == len(set(constants.values())):
+            yield (
+                0,
+                next(iter(takers)),
+                nodes[0].node,
+                {name: app(symbol) for symbol, name in constants.items()},
+            )
+            return
+        for node in nodes:
+            quantifier, body = self.proof.sides(node)
+            if terms := {constants[term.op]: term for term in subterms(body) if term.op in constants}:
+                own = _constants(quantifier)
+                yield from (
+                    (len(own ^ _constants(other)), n, node.node, terms) for n, other in takers.items()
+                )
+
+    def applied_skolems(self, occurrence: _Occurrence) -> list[dict[str, Term]]:
+        """Under other quantifiers, a Skolem term is a function of the outer values, innermost first."""
+        template, outer = _template(occurrence.quantifier, occurrence.source)
+        sorts = tuple(bound.sort for bound in outer)
+        columns = [
+            [
+                (bound.op, app(symbol, *outer.values()))
+                for symbol in self.skolems.get((bound.op, template.qid), ())
+                if outer and self.symbols[symbol].arguments == sorts
+                if self.templates.setdefault(symbol, template) is template
+            ]
+            for bound in template.variables
+        ]
+        return [dict(row) for row in zip(*filter(None, columns), strict=False)] or [{}]
+
+    def witness(self, occurrence: _Occurrence, terms: dict[str, Term], node: str) -> None:
+        quantifier, values = occurrence.quantifier, []
+        for bound in quantifier.variables:
+            if bound.op not in terms:  # the proof never instantiates anything with it
+                terms[bound.op] = app(skolem_symbol(bound.op, quantifier.qid, len(self.symbols)))
+                self.symbols[terms[bound.op].op] = Rank((), bound.sort)
+            values.append(terms[bound.op])
+        nodes = (f"{node or 'under'} sk {quantifier.qid}",)
+        self.add(Use(quantifier, tuple(values), occurrence.source, is_witness=True, nodes=nodes))
+
+
+def _constants(term: Term) -> set[str]:
+    return {part.op for part in subterms(term) if not part.args}
+
+
+def _template(quantifier: Binder, source: Use | Hypothesis | None) -> tuple[Binder, dict[Variable, Term]]:
+    """A quantifier as Verus wrote it, and the values of the instantiated variables that it depends on."""
+    around: list[Use] = []
+    while isinstance(source, Use):
+        around.insert(0, source)
+        source = source.source
+    templates = [around[0].quantifier if around else quantifier]
+    for inner in [*(use.quantifier for use in around), quantifier][1:]:
+        inside = (t for t in subterms(templates[-1].body) if isinstance(t, Binder) and t.qid == inner.qid)
+        templates.append(next(inside, inner))
+    needed = set(templates[-1].free)
+    values: dict[Variable, Term] = {}
+    for use, template in zip(around[::-1], templates[-2::-1], strict=True):
+        if not use.is_witness:
+            pairs = list(zip(template.variables, use.values, strict=True))
+            values |= {bound: value for bound, value in pairs[::-1] if bound in needed}
+        elif needed.intersection(template.variables):
+            needed |= template.free
+    return templates[-1], values

@@ -1,0 +1,131 @@
+"""Restate Z3's instances at values that a reader would pick.
+
+Z3 binds a variable to any term that happens to be equal to the right one. An instance is valid at any value,
+so a change here is kept whenever the goal still follows.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+from lift.chain.uses import Use
+from lift.lifter.plan.context import Context
+from lift.lifter.plan.equations import Equation
+from lift.smt.terms import Binder, Term, Variable, app, substitute, subterms
+from lift.verus.encoding.building import opened
+from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW
+from lift.verus.encoding.quantifiers import Role
+from lift.verus.encoding.symbols import CURRENT, FUTURE, RESOLVED, Sense, sense, unwrapped
+
+
+def at_code_terms(context: Context, uses: list[Use], goal: Term) -> list[Use]:
+    """A fact about `s.push(y)`, where the code has `s.push(x)` and `x == y` here, is better put about `x`."""
+    setting = context.setting
+    laws = {
+        use: pattern for use in uses if use.is_axiom and use.role is Role.FACT and (pattern := _subject(use))
+    }
+    if not laws:
+        return uses
+    stated = (right for h in (*setting.hypotheses, *setting.later) for _, right in setting.equations.of(h)[0])
+    unfolded = (right for _, right in setting.shorthands)
+    code = [term for term in dict.fromkeys(map(unwrapped, (*stated, *unfolded))) if sense(term) is Sense.CALL]
+    restated: list[Use] = []
+    for use in uses:
+        pattern = laws.get(use)
+        sides = [side for side in code if pattern and side.op == pattern.op]
+        given: dict[Term, Term] = dict(zip(use.quantifier.variables, use.values, strict=True))
+        if (
+            not pattern
+            or not sides
+            or any(context.hopeful_namer.equal(substitute(pattern, given), s) for s in sides)
+        ):
+            restated.append(use)
+            continue
+        for side in sides:
+            values = given | {
+                unwrapped(arg): opened(arg, value) if sense(arg) is Sense.BOX else value
+                for arg, value in zip(pattern.args, side.args, strict=True)
+                if isinstance(unwrapped(arg), Variable) and sense(arg) is not Sense.UNBOX
+            }
+            restated.append(replace(use, values=tuple(values[bound] for bound in use.quantifier.variables)))
+    if restated == uses:
+        return uses
+    setting.trust_identities(use.clause for use in restated)
+    for use in (use for use in restated if not use.is_witness):
+        context.side_conditions(use)
+    return context.needed(restated, goal) or uses
+
+
+def _subject(use: Use) -> Term | None:
+    """The `s.push(a)` of a trigger `s.push(a).len()`."""
+    inner = (unwrapped(arg) for trigger in use.quantifier.patterns[:1] for arg in trigger[0].args)
+    calls = (
+        term for term in inner if sense(term) is Sense.CALL and term.op not in (VIEW, SEQ_INDEX, SEQ_LEN)
+    )
+    return next(calls, None)
+
+
+def final_values(context: Context, formulas: Sequence[Term]) -> Iterator[Equation]:
+    """`*final(x)` is `*x` once every branch has finished with `x`."""
+    finals = [term for term in subterms(*formulas) if term.op == FUTURE and not term.args[0].args]
+    resolved = (h.term.args[2] for h in context.setting.hypotheses if h.term.op == RESOLVED and h.conditions)
+    for reference in dict.fromkeys(resolved) if finals else ():
+        for final in finals:
+            if context.namer.name(now := app(CURRENT, reference)) and context.holds(app("=", final, now)):
+                yield final, now
+
+
+def with_named_skolems(context: Context, uses: list[Use], goal: Term) -> list[Use]:
+    """Z3 may reach a witness `sk(a)` by the name `sk(b)`, where `a == b`. Only the first will get a name."""
+    witnesses = [use for use in uses if use.is_witness]
+    for first, second in combinations(witnesses, 2):
+        if first.values[0].op == second.values[0].op and first in uses and second in uses:
+            same = dict(zip(second.values, first.values, strict=True))
+            fewer = [use if use.is_witness else _rebound(use, same) for use in uses if use is not second]
+            uses = context.needed(fewer, goal) or uses
+    named = [term for use in uses if use.is_witness for term in use.values]
+    renamed: list[Use] = []
+    kept: list[Use] = []
+    for use in uses:
+        terms = subterms(*use.values, children=lambda term: () if term in named else term.args)
+        strays = [term for term in terms if term not in named and term.args and sense(term) is Sense.SKOLEM]
+        for stray in strays[-1:]:
+            for twin in (term for term in named if term.op == stray.op):
+                renamed.append(_rebound(use, {stray: twin}))
+        (kept if strays else renamed).append(use)
+    if len(renamed) + len(kept) == len(uses):
+        return uses
+    context.setting.trust_identities(use.clause for use in renamed)
+    return context.needed(renamed, goal) or context.needed([*renamed, *kept], goal) or uses
+
+
+def _rebound(use: Use, values: Mapping[Term, Term]) -> Use:
+    return replace(use, values=tuple(substitute(value, values) for value in use.values))
+
+
+def moved_ahead(context: Context, uses: Sequence[Use], *, hopeful: bool) -> list[Use]:
+    """Restate uses about values that do not exist yet where the steps go, such as a nested call's result.
+
+    Any instance is valid, and the new one is equal to the old by the time the obligation is reached.
+    """
+    everywhere = context.naming(uses)
+    ahead = (
+        everywhere.hopeful_namer
+        if hopeful
+        else context.setting.namer([*context.active, *context.setting.later], everywhere.bound)
+    )
+
+    def move(term: Term) -> Term:
+        if not term.quantified and any(sense(part) is Sense.CAST for part in subterms(term)):
+            return ahead.name(term) or term  # past its overflow check, `(i - 1) as usize` is `i - 1`
+        return term if everywhere.namer.name(term, shorten=False) else ahead.name(term, shorten=False) or term
+
+    moved = []
+    for use in uses:
+        quantifier = use.quantifier if use.is_axiom else move(use.quantifier)
+        assert isinstance(quantifier, Binder)
+        moved.append(replace(use, quantifier=quantifier, values=tuple(map(move, use.values))))
+    setting = context.setting
+    setting.wanted = [*setting.wanted, *(term for use in moved for term in (*use.values, use.clause))]
+    setting.trust_identities(setting.wanted)
+    return moved

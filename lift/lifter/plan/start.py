@@ -1,0 +1,87 @@
+"""The context in which a chain starts, and the uses that it has to make."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from lift.chain.steps import Basis, Cited
+from lift.chain.uses import Use
+from lift.lifter.bind.site import Site
+from lift.lifter.plan.context import Backing, Context, Setting
+from lift.lifter.plan.entailments import Entailments
+from lift.lifter.plan.equations import Equations
+from lift.lifter.plan.extract import Extract
+from lift.lifter.plan.iterators import iterator_values
+from lift.lifter.plan.rebinding import at_code_terms, final_values, moved_ahead, with_named_skolems
+from lift.lifter.plan.visibility import is_shorthand, is_shown
+from lift.smt.terms import Term
+from lift.verus.encoding.laws import is_well_typed, product_identities
+from lift.verus.encoding.library import mentions_iterator
+from lift.verus.encoding.quantifiers import Role
+from lift.verus.obligations import Hypothesis, Obligation
+
+
+@dataclass(frozen=True)
+class Request:
+    obligation: Obligation
+    extract: Extract
+    site: Site
+    #: How many of the obligation's hypotheses hold where the steps go.
+    known: int
+    #: What earlier obligations' steps have established there.
+    inherited: Mapping[Term, Cited]
+    entailments: Entailments
+    equations: Equations
+
+    @cached_property
+    def shown(self) -> list[Use]:
+        return list(filter(is_shown, self.extract.uses))
+
+
+def first_context(request: Request, *, hopeful: bool) -> Context:
+    hypotheses, uses, shown = request.obligation.hypotheses, request.extract.uses, set(request.shown)
+    earlier, later = hypotheses[: request.known], hypotheses[request.known :]
+    background: dict[Term, Backing] = dict.fromkeys(request.extract.axioms, Basis.AXIOM)
+    background |= {use.formula: use for use in uses if use not in shown}
+    setting = Setting(
+        request.entailments,
+        request.equations,
+        request.site,
+        earlier,
+        later,
+        background,
+        ignore_branches=hopeful,
+    )
+    shorthands = [use for use in uses if is_shorthand(use)] if shown else []
+    setting.shorthands = [(use.conclusion.args[0], use.conclusion.args[1]) for use in shorthands]
+    instances = (use for use in uses if not use.is_witness and (use in shown or use in shorthands))
+    setting.trust({guard: Basis.TYPING for use in instances for guard in use.guards if is_well_typed(guard)})
+    # Z3 boxes a formula with quantifiers under a name of its own, so its instances for that box do not fit.
+    boxing = (use.clause for use in uses if use.quantifier.body.quantified and not use.is_witness)
+    setting.trust({law: Basis.IDENTITY for law in request.equations.identities(boxing) if law.quantified})
+    stated = [request.obligation.goal, *(h.term for h in hypotheses), *(use.clause for use in request.shown)]
+    setting.trust(dict.fromkeys(product_identities(stated), Basis.IDENTITY))
+    return Context(setting, {**_facts(earlier), **request.inherited}, _facts(later))
+
+
+def prepared(context: Context, uses: list[Use], goal: Term) -> list[Use]:
+    """The uses at values that can be named, contracts first. This completes the context's setting."""
+    setting, hopeful = context.setting, context.setting.ignore_branches
+    uses = with_named_skolems(context, uses, goal)
+    setting.wanted = [term for use in uses for term in (*use.values, use.clause)]
+    uses = at_code_terms(context, uses, goal)
+    if found := [*iterator_values(context, setting.wanted), *final_values(context, [goal, *setting.wanted])]:
+        setting.shorthands = [*setting.shorthands, *found]
+    if setting.later or hopeful:
+        uses = moved_ahead(context, uses, hopeful=hopeful)
+    if any(map(mentions_iterator, setting.wanted)):  # what is only about the iterator is left to the solver
+        namer = context.naming(uses).hopeful_namer
+        about = (use for use in uses if use.is_axiom and any(map(mentions_iterator, use.values)))
+        hidden = [use for use in about if not namer.name(use.conclusion)]
+        setting.trust({use.formula: use for use in hidden})
+        uses = [use for use in uses if use not in hidden]
+    return sorted(uses, key=lambda use: use.role is not Role.CONTRACT)
+
+
+def _facts(hypotheses: Sequence[Hypothesis]) -> dict[Term, Backing]:
+    return {part: hypothesis for hypothesis in hypotheses for part in hypothesis.parts}

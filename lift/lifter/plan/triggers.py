@@ -1,0 +1,88 @@
+"""Make sure that a step's quantifier fires, and that the quantifier which a step writes will.
+
+Z3 matches only terms that it finds relevant. Those of an assumption are. Of `A && B` as a goal, only one side
+is at a time, so each side needs a trigger of its own.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from lift.chain.uses import Use
+from lift.lifter.bind.logic import legal_triggers
+from lift.lifter.bind.triggers import improvised
+from lift.lifter.plan.context import Context
+from lift.smt.sorts import ARITHMETIC, COMPARISONS, CONNECTIVES
+from lift.smt.terms import Binder, Term, conjoin, conjuncts, outside_binders, subterms
+from lift.verus.encoding.symbols import EXT_EQ, Sense, sense
+
+Trigger = tuple[Term, ...]
+
+
+def missing_triggers(context: Context, use: Use, shown: Sequence[Term]) -> Trigger:
+    """The fewest terms that must be mentioned before each of the `shown` formulas can be asserted."""
+    common = set.intersection(*(set(subterms(part)) for part in shown))
+    options = []
+    for trigger in use.triggers:
+        missing = []
+        for term in trigger:
+            names = [name for shorten in (True, False) if (name := context.say(term, shorten=shorten))]
+            names[:0] = filter(None, [context.say(term, keep=[term])])
+            present = any(name in common or name in context.mentioned for name in names)
+            if names and not present and not _in_code(context, term):
+                missing.append(names[0])
+        options.append(tuple(missing))
+    return min(options, key=len, default=())
+
+
+def _in_code(context: Context, term: Term) -> bool:
+    return any(
+        context.namer.name(side) is context.namer.name(term) and side.op == term.op
+        for hypothesis in context.active
+        for equation in context.setting.equations.of(hypothesis)[0]
+        if hypothesis.kind in ("assignment", "call") and context.namer.occurs(term)
+        for side in subterms(*equation)
+    )
+
+
+def _candidates(formula: Term, bound: Sequence[Term]) -> list[Term]:
+    """The applications that Verus would take as a trigger for some of the variables, innermost first."""
+    wanted = set(bound)
+    mentions: dict[Term, bool] = {}
+    clean: dict[Term, bool] = {}
+    found = []
+    for term in subterms(formula, children=lambda t: () if t in wanted else outside_binders(t)):
+        below = () if term in wanted else outside_binders(term)
+        mentions[term] = term in wanted or any(mentions[arg] for arg in below)
+        logical = term.op in CONNECTIVES or term.op in COMPARISONS or term.op in ("ite", EXT_EQ)
+        arithmetic = mentions[term] and (term.op in ARITHMETIC or sense(term) is Sense.CAST)
+        clean[term] = not (logical or arithmetic or isinstance(term, Binder)) and all(clean[a] for a in below)
+        plumbing = sense(term) in (Sense.BOX, Sense.UNBOX, Sense.TYPING, Sense.RANGE)
+        if below and mentions[term] and clean[term] and not plumbing:
+            found.append(term)
+    return found
+
+
+def covering(context: Context, use: Use, guards: Sequence[Term], claim: Term) -> tuple[Trigger, ...] | None:
+    """Triggers under which a quantifier of this shape proves the use's. None if it can have no trigger.
+
+    The use's values must have names. If the result is empty, the expression has a trigger that no term has.
+    """
+    scope = context.scope
+    variables = [scope.names[value] for value in use.values]
+
+    def legal(options: Iterable[Trigger]) -> list[Trigger]:
+        return [trigger for trigger in options if legal_triggers(scope, [trigger], variables)]
+
+    named = ([context.say(term) for term in trigger] for trigger in use.triggers)
+    own = legal(tuple(filter(None, trigger)) for trigger in named if None not in trigger)
+    assumed = set(subterms(*guards))
+    chosen: list[Trigger] = []
+    for part in conjuncts(claim):
+        present = assumed | set(subterms(part))
+        options = [
+            t for t in (*chosen, *own, *legal(zip(_candidates(part, use.values)))) if present.issuperset(t)
+        ]
+        if options and options[0] not in chosen:
+            chosen.append(options[0])
+    # The author's triggers keep the step as useful to later code as the fact that it proves.
+    found = tuple(chosen if set(chosen) & set(own) else [*own[:1], *chosen])
+    return found if found or improvised(scope.value(conjoin([*guards, claim])), variables) else None

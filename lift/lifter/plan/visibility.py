@@ -1,0 +1,48 @@
+"""Which uses a reader should see, and which are notation or encoding."""
+
+from lift.chain.steps import Chain, walk
+from lift.chain.uses import Use
+from lift.smt.terms import subterms
+from lift.verus.encoding.laws import is_well_typed
+from lift.verus.encoding.library import mentions_iterator
+from lift.verus.encoding.quantifiers import Role, is_extensionality, is_fact, is_iterator_law
+from lift.verus.encoding.symbols import Sense, decode, sense, unwrapped
+
+
+def is_shown(use: Use) -> bool:
+    """Whether a use may become a step. A definition that holds a quantifier shows in that one's steps."""
+    qid = use.quantifier.qid
+    if is_iterator_law(qid):  # which a `for` loop hides
+        return False
+    if use.is_witness:
+        return is_fact(qid) or is_extensionality(qid)
+    if use.role is Role.DEFINITION:
+        return not use.clause.quantified and not is_shorthand(use)
+    return use.role is not Role.ENCODING and not _counts_a_range(use)
+
+
+def unwritten(chain: Chain) -> list[Use]:
+    """The instances of facts that a step or the last move relies on, though no step states them."""
+    steps = [*walk(chain.steps), *filter(None, [chain.direct])]
+    premises = [*(premise for step in steps for premise in step.premises), *(chain.closing or ())]
+    stated = {use.quantifier for step in steps for use in step.uses}
+    uses = (p.source for p in premises if isinstance(p.source, Use) and p.source.quantifier not in stated)
+    return [use for use in uses if not use.is_witness and is_fact(use.quantifier.qid) and is_shown(use)]
+
+
+def _counts_a_range(use: Use) -> bool:
+    """How a `for` loop counts is notation, though vstd builds the range with `Seq::new`."""
+    is_law = use.is_axiom and use.role is Role.FACT and any(map(mentions_iterator, use.values))
+    return is_law and any(sense(term) is Sense.CLOSURE for term in subterms(*use.values))
+
+
+def is_shorthand(use: Use) -> bool:
+    """Whether a use applies a closure, or unfolds a vstd function that only abbreviates, like `s.last()`."""
+    if use.head is None or not all(map(is_well_typed, use.guards)):
+        return False
+    if sense(use.head) is Sense.APPLY:
+        return not use.clause.quantified
+    body = unwrapped(use.conclusion.args[1])
+    is_value = body.op == "ite" or sense(body) in (Sense.CALL, Sense.CHOOSE)
+    abbreviates = is_value and not body.quantified and all(term.op != use.head.op for term in subterms(body))
+    return use.role is Role.DEFINITION and decode(use.head.op).is_library and abbreviates

@@ -1,0 +1,1 @@
+"""The printer: the only place where a step becomes text."""

@@ -1,0 +1,227 @@
+"""Insert notes into a source file. Every byte of the original stays, in order."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from lift.lifter.bind.places import Style
+from lift.lifter.printer.lines import Line, lines_of
+from lift.lifter.printer.notes import Note
+from lift.lifter.printer.wrapping import wrapped
+from lift.verus.source import Block, Source, Span, Statement
+
+_WIDTH = 100
+_BLOCK_LIKE = ("while", "for", "loop", "if", "match", "block", "proof", "assert", "item", "macro")
+
+
+@dataclass
+class Passage:
+    """Notes that go to one place."""
+
+    file: str
+    style: Style
+    block: Block
+    statement: Statement | None
+    notes: list[Note]
+    result_name: str = ""
+    #: The right side of `&&` or `||`, if the notes go just ahead of that.
+    operand: Span | None = None
+    #: For a lemma, where the item starts that it goes ahead of.
+    item: int = 0
+    #: Whether the expression that the notes follow must stay the tail of its block.
+    keeps_tail: bool = False
+
+
+@dataclass
+class Insertion:
+    offset: int
+    #: Orders insertions at one offset.
+    rank: int
+    #: Text, in pieces that each know the notes that they belong to.
+    pieces: list[tuple[str, tuple[Note, ...]]] = field(default_factory=list)
+
+
+class Editor:
+    """Turns passages into insertions that match the file's indentation and line ends."""
+
+    def __init__(self, source: Source) -> None:
+        self.text = source.text
+        self.newline = "\r\n" if "\r\n" in self.text else "\n"
+        indents = re.findall(r"\{[ \t]*\r?\n([ \t]+)\S", self.text)
+        self._spaces = "  " if "  " in indents else "    "
+        has_tabs = 2 * sum("\t" in indent for indent in indents) > len(indents)
+        self.unit = self._usual = "\t" if has_tabs else self._spaces
+        self.insertions: list[Insertion] = []
+        self._comments = {comment.end: comment.start for comment in source.comments}
+        self._once: set[tuple[str, int]] = set()
+
+    def indent_at(self, offset: int) -> str:
+        start = self.text.rfind("\n", 0, offset) + 1
+        return re.match(r"[ \t]*", self.text[start:offset])[0]  # type: ignore[index]
+
+    def _starts_line(self, offset: int) -> bool:
+        return not self.text[self.text.rfind("\n", 0, offset) + 1 : offset].strip()
+
+    def insert(self, offset: int, rank: int, *parts: str | Iterable[Line], indent: str = "") -> None:
+        """Lines are written each after a line break."""
+        insertion = Insertion(offset, rank)
+        for part in parts:
+            if isinstance(part, str):
+                insertion.pieces.append((part, ()))
+                continue
+            for line in part:
+                margin = (indent + self.unit * line.depth) * bool(line.text)
+                for number, piece in enumerate(wrapped(line.text, len(margin.expandtabs(4)))):
+                    hangs = number > 0 and not line.text.startswith("//")
+                    insertion.pieces += [(self.newline + margin + self.unit * hangs, ()), (piece, line.notes)]
+        self.insertions.append(insertion)
+
+    def _first_time(self, what: str, offset: int) -> bool:
+        new = (what, offset) not in self._once
+        self._once.add((what, offset))
+        return new
+
+    def add(self, passage: Passage, omit: Collection[Note]) -> None:
+        # A file may mix tabs and spaces, so the lines nearby decide.
+        near = passage.statement or next(iter(passage.block.statements), passage.block)
+        self.unit = {"\t": "\t", " ": self._spaces, "": self._usual}[self.indent_at(near.start)[-1:]]
+        if passage.style == "item":
+            self._add_lemma(passage.notes[0], passage.item, omit)
+            return
+        block, statement = passage.block, passage.statement
+        anchor = statement or (block.statements[-1] if block.statements else None)
+        own_line = anchor is not None and block.braced and self._starts_line(anchor.start)
+        indent = (
+            self.indent_at(anchor.start) if anchor and own_line else self.indent_at(block.start) + self.unit
+        )
+        is_return = statement is not None and statement.kind == "return" and passage.style == "result"
+        indent += self.unit * (passage.style == "condition" or is_return)
+        lines = lines_of(passage.notes, ghost=block.ghost, room=_WIDTH - len(indent.expandtabs(4)), omit=omit)
+        if not lines:
+            return
+        if passage.operand:
+            pieces = [("{ ", ()), (lines[0].text, lines[0].notes), (" ", ())]
+            self.insertions.append(Insertion(passage.operand.start, 6, pieces))
+            self.insert(passage.operand.end, -5, " }")
+            return
+        if not block.braced and self._first_time("braces", block.start):
+            self.insert(block.start, 0, "{")
+            self.insert(block.start, 2, self.newline + self.indent_at(block.start) + self.unit)
+            self.insert(block.end, -1, self.newline + self.indent_at(block.start) + "}")
+        if passage.keeps_tail and anchor:
+            self._after_tail(anchor, passage.result_name, lines, indent.removesuffix(self.unit * is_return))
+        elif statement is None:
+            self._at_end(block, lines, indent)
+        elif passage.style == "before":
+            self._before(block, statement, lines, indent)
+        elif passage.style == "condition" and statement.condition:
+            start, end = statement.condition
+            self._wrap(start, end, "", lines, "", indent)
+        else:
+            self._after_result(statement, passage.result_name, lines, indent, is_return=is_return)
+
+    def _add_lemma(self, lemma: Note, offset: int, omit: Collection[Note]) -> None:
+        if lemma in omit:
+            return
+        indent = self.indent_at(offset)
+        body = lines_of(lemma.children, ghost=True, room=_WIDTH - len(indent.expandtabs(4)) - 4, omit=omit)
+        head = [Line(text.count("\t"), text.strip(), (lemma,)) for text in (*lemma.code, "{")]
+        lines = [
+            Line(0, f"/// {lemma.reason}", (lemma,)),
+            *head,
+            *(line._replace(depth=line.depth + 1) for line in body),
+        ]
+        lines += [Line(0, "}", (lemma,)), Line(0, "")]
+        if self._starts_line(offset):
+            self.insert(self._line_end_before(self._with_comments(offset)), 1, lines, indent=indent)
+        else:
+            self.insert(offset, 1, lines, self.newline + indent, indent=indent)
+
+    def _with_comments(self, offset: int) -> int:
+        """Where the comments start that stand directly above an offset."""
+        while True:
+            end = len(self.text[:offset].rstrip())
+            start = next((self._comments[e] for e in (end, end + 1) if e in self._comments), None)
+            if start is None or not self._starts_line(start) or self.text.count("\n", end, offset) > 1:
+                return offset
+            offset = start
+
+    def _before(self, block: Block, statement: Statement, lines: list[Line], indent: str) -> None:
+        if not block.braced:
+            self.insert(statement.start, 1, lines, indent=indent)
+            return
+        offset = len(self.text[: statement.start].rstrip())
+        if self._starts_line(statement.start):
+            self.insert(self._line_end_before(self._with_comments(statement.start)), 1, lines, indent=indent)
+            return
+        self.insert(offset, 1, lines, indent=indent)
+        if self._first_time("break", offset):
+            self.insert(offset, 2, self.newline + indent[statement.start - offset :])
+
+    def _line_end_before(self, offset: int) -> int:
+        end = self.text.rfind("\n", 0, offset)
+        return end - (self.text[end - 1] == "\r")
+
+    def _at_end(self, block: Block, lines: list[Line], indent: str) -> None:
+        last, brace = block.statements[-1] if block.statements else None, block.end - 1
+        ends_itself = last and last.kind in _BLOCK_LIKE and self.text[last.end - 1] == "}"
+        if last and last.tail and not ends_itself and self._first_time("semicolon", last.end):
+            self.insert(last.end, 0, ";")
+        if self._starts_line(brace):
+            self.insert(self._line_end_before(brace), 1, lines, indent=indent)
+            return
+        offset = len(self.text[:brace].rstrip())
+        self.insert(offset, 1, lines, indent=indent)
+        if self._first_time("break", offset):
+            self.insert(offset, 2, self.newline + self.indent_at(block.start)[brace - offset :])
+
+    def _after_result(
+        self, statement: Statement, name: str, lines: list[Line], indent: str, *, is_return: bool
+    ) -> None:
+        if is_return:
+            value = [node for node in statement.nodes[1:] if node.text != ";"]
+            self._wrap(value[0].start, value[-1].end, f"let {name} = ", lines, name, indent)
+            return
+        if self._first_time("result", statement.start):
+            self.insert(statement.start, 3, f"let {name} = ")
+            self.insert(statement.end, -4, ";")
+            self.insert(statement.end, -2, [Line(0, name)], indent=indent)
+        self.insert(statement.end, -3, lines, indent=indent)
+
+    def _after_tail(self, tail: Statement, name: str, lines: list[Line], indent: str) -> None:
+        """`match tail { name => { lines name } }` drops the tail's temporaries just when the tail did."""
+        value = tail.nodes[tail.kind == "return" :]
+        start, end, has_braces = value[0].start, value[-1].end, any(node.text == "{" for node in value)
+        if self._first_time("match", start):
+            self.insert(start, 3, "match " + "(" * has_braces)
+            self.insert(end, -4, ")" * has_braces + " {", [Line(1, f"{name or '()'} => {{")], indent=indent)
+            self.insert(end, -2, [*[Line(2, name)] * bool(name), Line(1, "}"), Line(0, "}")], indent=indent)
+        self.insert(end, -3, lines, indent=indent + 2 * self.unit)
+
+    def _wrap(self, start: int, end: int, binding: str, lines: list[Line], result: str, indent: str) -> None:
+        """Put braces around an expression: with the lines ahead of it, or after it once it has a name."""
+        if self._first_time("wrap", start):
+            self.insert(start, 3, "{")
+            self.insert(start, 5, self.newline + indent + binding)
+            self.insert(end, -4, ";" * bool(result))
+            self.insert(
+                end,
+                -2,
+                [Line(0, result)] * bool(result),
+                self.newline + indent.removesuffix(self.unit) + "}",
+                indent=indent,
+            )
+        self.insert(end if result else start, -3 if result else 4, lines, indent=indent)
+
+    def apply(self) -> tuple[str, dict[Note, tuple[int, int]]]:
+        """The new text, and the first and last line of each note in it."""
+        out: list[str] = []
+        where: dict[Note, tuple[int, int]] = {}
+        done, line = 0, 1
+        for insertion in sorted(self.insertions, key=lambda item: (item.offset, item.rank)):
+            for text, notes in ((self.text[done : insertion.offset], ()), *insertion.pieces):
+                out.append(text)
+                line += text.count("\n")
+                where |= {note: (where.get(note, (line,))[0], line) for note in notes}
+            done = insertion.offset
+        return "".join(out) + self.text[done:], where

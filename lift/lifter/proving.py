@@ -1,0 +1,51 @@
+"""Get the proofs of a query, and try harder for those that Z3 does not find at once."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from lift import limits
+from lift.smt.replay import Replay, replay
+from lift.smt.retry import insist
+from lift.verus.encoding.quantifiers import without_spare_fuel
+from lift.verus.obligations import Obligation, Unit
+from lift.verus.slices import Slicer
+
+#: Gives the proofs of a query's obligations, in their order.
+Prover = Callable[[Unit], Iterable[Replay]]
+
+
+#: By how many the failures of one size may get ahead of its successes. A slice that fails is time lost.
+_PATIENCE = 4
+
+
+def prove(unit: Unit) -> list[Replay]:
+    unit = replace(unit, query=without_spare_fuel(unit.query))
+    results = _from_slices(unit)
+    left = [obligation for obligation in unit.obligations if obligation not in results]
+    results |= zip(left, insist(unit.query, [unit.alone(obligation) for obligation in left]), strict=True)
+    return [results[obligation] for obligation in unit.obligations]
+
+
+def _from_slices(unit: Unit) -> dict[Obligation, Replay]:
+    results: dict[Obligation, Replay] = {}
+    if unit.prover or all(len(o.hypotheses) <= 2 * limits.SLICE_SIZES[0] for o in unit.obligations):
+        return results
+    slicer, left = Slicer(unit), list(unit.obligations)
+    tried: set[tuple[Obligation, tuple[int, ...]]] = set()
+    for size in limits.SLICE_SIZES:
+        left = [
+            o
+            for o in left
+            if o not in results and (size == limits.SLICE_SIZES[0] or len(o.hypotheses) > 2 * size)
+        ]
+        slices = [part for o in left if (part := (o, slicer.nearest(o, size))) not in tried]
+        goals = (slicer.commands(*part) for part in slices)
+        found = replay(slicer.context.text, goals, rlimit=limits.SLICE_RLIMIT)
+        patience = _PATIENCE
+        for (obligation, given), result in zip(slices, found, strict=True):
+            tried.add((obligation, given))
+            if result.proof:
+                results[obligation] = replace(result, given=given)
+            if not (patience := min(patience + 1, _PATIENCE) if result.proof else patience - 1):
+                break
+    return results

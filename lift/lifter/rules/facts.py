@@ -1,0 +1,113 @@
+"""State what a quantifier that holds says at one value."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lift.chain.steps import Assert, Kind, LemmaCall, Step
+from lift.chain.uses import Use
+from lift.lifter.bind.reading import readable_call
+from lift.lifter.plan.context import Context
+from lift.lifter.plan.task import Move, Task
+from lift.lifter.plan.triggers import missing_triggers
+from lift.smt.terms import Term, app, conjoin, conjuncts, subterms
+from lift.verus.encoding.library import SEQ_INDEX, VIEW
+from lift.verus.encoding.symbols import Sense, sense, unwrapped
+from lift.verus.encoding.types import is_typing
+from lift.verus.obligations import Hypothesis
+
+
+def state(task: Task, use: Use) -> Move | None:
+    """None if its side conditions do not hold yet, or its terms have no names yet."""
+    context, values = task.context, task.context.named_values(use)
+    # A vstd fact can be about a closure that has no name, as long as what it says can be written.
+    if (values is None and not (use.is_axiom and context.say(use.conclusion))) or branch_of(context, use):
+        return None
+    if not context.holds(conjoin([use.statement, *context.side_conditions(use)])):
+        return None
+    parts = task.used_parts(use, conjuncts(use.conclusion))
+    is_nested = any(part.quantified for part in parts)
+    is_lemma = is_nested and use.is_axiom and not use.chosen
+    if is_lemma and values and readable_call(use, values, context.scope, context.setting.entailments.limits):
+        call = LemmaCall(
+            id=context.new_id(), kind=Kind.CALL, implied=use.conclusion, uses=(use,), values=values
+        )
+        return supported(context, call)
+    said = {part: shown(context, use, part) for part in parts if not is_typing(part)}
+    claims = [claim for claim in said.values() if claim and not context.is_evident(claim)]
+    if not claims or None in said.values() or is_nested:
+        # Nothing can be written that would take fewer than two facts, so the next step makes the leap.
+        return Move((use,), learnt=context.tacitly([conjoin(parts)], use))
+    prompts = _prompts(context, use, claims)
+    step = Assert(
+        id=context.new_id(),
+        kind=Kind.FACT,
+        claim=conjoin(claims),
+        implied=conjoin(part for part in parts if said.get(part) not in claims),
+        uses=(use,),
+        values=values or (),
+        prompts=tuple(prompt.id for prompt in prompts),
+    )
+    move = supported(context.after(prompts) if prompts else context, step)
+    return move and Move((use,), (*prompts, *move.steps))
+
+
+def supported(context: Context, step: Step) -> Move | None:
+    """The move that makes a step, if the step follows from its use and what is known."""
+    premises = context.support(conjoin([step.claim, step.implied]), {use.formula: use for use in step.uses})
+    return None if premises is None else Move(step.uses, (replace(step, premises=premises),))
+
+
+def shown(context: Context, use: Use, formula: Term) -> Term | None:
+    """A part of a use in short names, unless those would hide its triggers or make it say `x == x`."""
+    # A `choose` is its own trigger, and the `let` that names it has put it before the solver.
+    short = context.say(
+        formula, keep=[] if use.chosen else [term for terms in use.triggers for term in terms]
+    )
+    return short if short and not context.is_evident(short) else context.say(formula, shorten=False) or short
+
+
+def _prompts(context: Context, use: Use, claims: Sequence[Term]) -> list[Step]:
+    """Steps that mention the terms which the quantifier needs in order to fire."""
+    steps: list[Step] = []
+    for term in () if use.chosen else missing_triggers(context, use, claims):
+        parts = (
+            shown(context, use, part)
+            for part in (*use.guards, *conjuncts(use.conclusion))
+            if not part.quantified
+        )
+        holders = (part for part in parts if part and term in subterms(part) and not context.is_evident(part))
+        if term not in context.mentioned:
+            claim, values = next(holders, app("=", term, term)), context.named_values(use) or ()
+            if move := supported(
+                context,
+                Assert(id=context.new_id(), kind=Kind.TRIGGER, claim=claim, uses=(use,), values=values),
+            ):
+                steps, context = [*steps, *move.steps], context.after(move.steps)
+    return steps
+
+
+def branch_of(context: Context, use: Use) -> Hypothesis | None:
+    """The assignment or call, in a branch that is still open, whose result a vstd fact is about.
+
+    Under that branch's condition the step can say `v.len()` rather than `v_before.push(x).len()`.
+    """
+    if not use.is_axiom or context.setting.ignore_branches:
+        return None
+    inner = (unwrapped(arg) for terms in use.triggers for term in terms for arg in term.args)
+    subjects = {
+        term.op: term for term in inner if sense(term) is Sense.CALL and term.op not in (VIEW, SEQ_INDEX)
+    }
+    for hypothesis in context.setting.hypotheses if subjects else ():
+        states = [context.branches.get(condition) for condition in hypothesis.conditions]
+        if None in states and False not in states:
+            for side in (unwrapped(right) for _, right in context.setting.equations.of(hypothesis)[0]):
+                subject = subjects.get(side.op)
+                named = subject and context.namer.name(subject)
+                if (
+                    subject
+                    and named
+                    and unwrapped(named).op == side.op
+                    and context.hopeful_namer.equal(subject, side)
+                ):
+                    return hypothesis
+    return None

@@ -1,0 +1,51 @@
+"""Refute a universal statement, or prove an `exists`, by naming the value at which that happens."""
+
+from lift.chain.steps import Assert, Kind
+from lift.chain.uses import Use
+from lift.lifter.plan.context import Context
+from lift.lifter.plan.task import Move, Task
+from lift.lifter.rules.facts import shown, supported
+from lift.smt.terms import Term, app, conjoin, conjuncts, negate
+from lift.verus.encoding.symbols import unwrapped
+from lift.verus.encoding.types import typing
+
+
+def of_goal(task: Task, use: Use) -> Move | None:
+    return _witness(task.context, use) if use.holder is None else None
+
+
+def against_hypothesis(task: Task) -> Move | None:
+    """Settle the quantifier of a hypothesis, rather than use it."""
+    return next(
+        filter(None, (_witness(task.context, use) for use in task.pending if not use.is_witness)), None
+    )
+
+
+def _witness(context: Context, use: Use) -> Move | None:
+    values = None if use.is_axiom else context.named_values(use)
+    if values is None:
+        return None
+    conditions = [*context.side_conditions(use), *conjuncts(negate(use.conclusion))]
+    stated = (part for part in conditions if not (typing(part) or part.quantified or _is_reflexive(part)))
+    said = [shown(context, use, part) for part in stated]
+    if None in said or not context.holds(conjoin(conditions)):
+        return None
+    claims = [part for part in said if part and not context.is_evident(part)]
+    if not claims:  # the value has only to be mentioned
+        mentions = [context.say(term) for trigger in use.triggers[:1] for term in trigger]
+        if not mentions or mentions[0] is None:
+            return Move((use,), learnt=context.tacitly([negate(use.statement)], use))
+        claims = [app("=", mentions[0], mentions[0])]
+    step = Assert(
+        id=context.new_id(),
+        kind=Kind.WITNESS,
+        claim=conjoin(claims),
+        implied=negate(use.statement),
+        uses=(use,),
+        values=values,
+    )
+    return supported(context, step)
+
+
+def _is_reflexive(formula: Term) -> bool:
+    return formula.op in ("<=", "=") and unwrapped(formula.args[0]) is unwrapped(formula.args[1])

@@ -1,1 +1,0 @@
-"""From steps to Verus source."""

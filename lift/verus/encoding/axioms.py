@@ -1,0 +1,108 @@
+"""The axioms that a module's queries share, looked up without parsing them all."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from lift.smt.script import Command, Query
+from lift.smt.terms import Binder, Term, conjuncts, subterms
+from lift.verus.encoding.normal import normalize
+from lift.verus.encoding.quantifiers import closure_defined, contract_qid, defined_by
+from lift.verus.encoding.symbols import rust_path
+
+_QID = re.compile(r":qid\s+([^\s()]+)")
+_FUELLED = re.compile(r"\(assert\s*\(=>\s*\(fuel_bool\s+([^\s()]+)\s*\)\s*(\(forall)?")
+_SUBJECT = re.compile(r"\(assert\s*(?:\((?:=|or)\s+)*\(?([^\s()]+)")
+_WORD_SIZES = ("SZ", "uHi", "iLo", "iHi")
+
+
+class Axioms:
+    """Fuel only decides whether an axiom is switched on. One that a proof used was, so it is left out."""
+
+    def __init__(self) -> None:
+        self._seen = 0
+        self._by_qid: dict[str, list[Command]] = {}
+        self._by_closure: dict[str, Command] = {}
+        self._ground: list[tuple[str, Command]] = []
+        self._stated: set[Term] = set()
+        self._parsed: dict[Command, list[Term]] = {}
+        self._memo: dict[Term, Term] = {}
+
+    def extend(self, query: Query) -> None:
+        """Take in a query's context, which starts with that of the query before, and its own closures."""
+        shared = query.scope or 0
+        for command in query.commands[self._seen : shared]:
+            if command.head == "assert":
+                self._index(command)
+        self._seen = max(self._seen, shared)
+        for command in query.commands[shared:]:
+            if symbol := closure_defined(command):
+                self._by_closure[symbol] = command
+
+    def _index(self, command: Command) -> None:
+        text = command.text
+        for qid in dict.fromkeys(_QID.findall(text)):
+            self._by_qid.setdefault(qid, []).append(command)
+        if symbol := closure_defined(command):
+            self._by_closure[symbol] = command
+        fuelled = _FUELLED.match(text)
+        if fuelled and not fuelled[2]:
+            self._ground.append((f"(fuel_bool {fuelled[1]})", command))
+        elif "(forall" not in text and "fuel" not in text and (subject := _SUBJECT.match(text)):
+            self._ground.append(("" if subject[1] in _WORD_SIZES else subject[1], command))
+
+    def named(self, qid: str) -> list[Binder]:
+        """The quantifiers with this qid that are asserted outright."""
+        return [q for q in self._quantifiers(self._by_qid.get(qid, ())) if q.qid == qid]
+
+    def lemma(self, qid: str) -> str | None:
+        """The path of the broadcast lemma that a quantifier comes from."""
+        for command in self._by_qid.get(qid, ()):
+            if fuelled := _FUELLED.match(command.text):
+                return rust_path(fuelled[1].removeprefix("fuel%"))
+        return None
+
+    def closure(self, symbol: str) -> Term | None:
+        """The axiom that defines a `%%lambda%%N`, `%%choose%%N` or `%%array%%N`."""
+        command = self._by_closure.get(symbol)
+        return self._formulas(command)[0] if command else None
+
+    def binds_locals(self, symbol: str) -> bool:
+        """Whether a closure has a `let`, which its terms no longer show."""
+        return "(let" in self._by_closure[symbol].text
+
+    def unnamed(self, pattern: tuple[Term, ...]) -> list[Binder]:
+        """The closure axioms that mention the symbols of a pattern."""
+        commands = [self._by_closure[t.op] for t in subterms(*pattern) if t.op in self._by_closure]
+        return [q for q in self._quantifiers(commands) if q.patterns[:1] == (pattern,)]
+
+    def definition(self, symbol: str) -> Binder | None:
+        """The axiom that defines a contract's predicate, `req%f` or `ens%f`."""
+        found = self.named(contract_qid(symbol))
+        return next((q for q in found if (head := defined_by(q)) and head.op == symbol), None)
+
+    def ground(self, proof_text: str) -> list[Term]:
+        """The unquantified axioms about symbols that a proof mentions."""
+        mentioned = {key: key in proof_text for key in {key for key, _ in self._ground}}
+        found = [f for key, command in self._ground if mentioned[key] for f in self._formulas(command)]
+        self._stated.update(found)
+        return found
+
+    def asserts(self, formula: Term) -> bool:
+        """Whether a formula is one of the axioms."""
+        if isinstance(formula, Binder):
+            return formula in (self.named(formula.qid) or self.unnamed(*formula.patterns[:1] or [()]))
+        if formula not in self._stated:
+            self._stated.update(f for _, command in self._ground for f in self._formulas(command))
+        return formula in self._stated
+
+    def _quantifiers(self, commands: Iterable[Command]) -> Iterator[Binder]:
+        for command in commands:
+            yield from (f for f in self._formulas(command) if isinstance(f, Binder) and f.op == "forall")
+
+    def _formulas(self, command: Command) -> list[Term]:
+        if command not in self._parsed:
+            term = normalize(command.term, self._memo)
+            while term.op == "=>" and term.args[0].op in ("fuel_bool", "fuel_defaults"):
+                term = term.args[1]
+            self._parsed[command] = conjuncts(term)
+        return self._parsed[command]

@@ -1,0 +1,56 @@
+"""Terms of the encoding, for those who make up formulas of their own."""
+
+from lift.smt.terms import Term, app, number
+from lift.verus.encoding.library import NO_PARAMETER
+from lift.verus.encoding.symbols import BOXED
+from lift.verus.types import Type
+
+_BOXES = {"Int": "I", "Bool": "B", "Real": "R"}
+
+
+def boxed(term: Term, sort: str) -> Term:
+    return term if sort == BOXED else app(_BOXES.get(sort, f"Poly%{sort}"), term)
+
+
+def unboxed(term: Term, sort: str) -> Term:
+    """What a box holds, as a value of a sort."""
+    return app(f"%{_BOXES.get(sort, f'Poly%{sort}')}", term)
+
+
+def opened(box: Term, value: Term) -> Term:
+    """What `value` holds, if it is in the same kind of box as `box`."""
+    return app(f"%{box.op}", value)
+
+
+def is_boxed_truth(term: Term) -> bool:
+    return term.op == "B"
+
+
+def extremes(type_: Type) -> tuple[Term, Term]:
+    """The least and the greatest value of an integer type of fixed width."""
+    sign, bits = type_.name[0], app("SZ" if type_.name.endswith("size") else type_.name[1:])
+    return app("iLo", bits) if sign == "i" else number(0), app("-", app(f"{sign}Hi", bits), number(1))
+
+
+def tuple_field(box: Term, size: int, index: int) -> Term:
+    sort = f"tuple%{size}."
+    return app(f"{sort}/{sort[:-1]}/{index}", unboxed(box, sort))
+
+
+def is_some(box: Term) -> Term:
+    return app("is-core!option.Option./Some", unboxed(box, "core!option.Option."))
+
+
+def sequences_agree(element: tuple[Term, ...], left: Term, right: Term) -> Term:
+    """`left =~= right`, for sequences whose elements have the type `element`."""
+    return app("ext_eq", app("false"), app("TYPE%vstd!seq.Seq.", *element), left, right)
+
+
+def parameter_symbols(name: str) -> tuple[str, ...]:
+    """What the constant may be called that holds a parameter at the start of its function."""
+    return f"{name}!", f"{name}!@0"
+
+
+def is_parameter_symbol(op: str) -> bool:
+    """Whether a constant is a parameter or a type parameter, at the start of its function."""
+    return op.endswith((*parameter_symbols(""), "&", "&.", NO_PARAMETER))

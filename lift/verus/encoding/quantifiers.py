@@ -1,0 +1,111 @@
+"""What the quantifiers of a log are to a reader, told by their qids and their shapes."""
+
+import re
+from enum import Enum
+from functools import lru_cache
+
+from lift.smt.script import Command, Query
+from lift.smt.terms import Binder, Term
+from lift.verus.encoding.symbols import FUEL_DEFAULTS, Sense, decode
+
+_CLOSURE_AXIOM = re.compile(r":pattern\s+\(\((?:%%apply%%\d+\s+\(?)?(%%(?:lambda|choose|array)%%\d+)")
+_FUEL_DIFFERS = re.compile(r"\(assert\s+\(distinct\s+fuel%")
+_NOTATION = re.compile(
+    r"user_vstd__(\w*(ext_equal|axiom_spec_len|axiom_spec_slice_index)|std_specs__(range|iter)__)"
+)
+_PLUMBING = ("vstd::view::", "vstd::std_specs::", "core::", "alloc::")
+
+
+class Role(Enum):
+    FACT = "fact"
+    DEFINITION = "definition"
+    CONTRACT = "contract"
+    ENCODING = "encoding"
+
+
+def is_fact(qid: str) -> bool:
+    """Whether a person wrote the quantifier, and it is more than notation."""
+    return qid.startswith("user_") and not _NOTATION.match(qid)
+
+
+def may_hold_fact(text: str) -> bool:
+    """A quick test of a command, before it is parsed."""
+    return ":qid user_" in text
+
+
+def is_vstds(qid: str) -> bool:
+    return qid.startswith("user_vstd")
+
+
+def is_extensionality(qid: str) -> bool:
+    """Whether it is the quantifier inside the meaning of `=~=`."""
+    return qid.startswith("user_") and "ext_equal" in qid
+
+
+def is_iterator_law(qid: str) -> bool:
+    return qid.startswith("user_core__iter__")
+
+
+def is_prelude(qid: str) -> bool:
+    return qid.startswith("prelude_")
+
+
+def is_fuel_default(qid: str) -> bool:
+    return qid == "prelude_fuel_defaults"
+
+
+def written_in(qid: str) -> str:
+    """The name of the function or lemma that a quantifier is written in."""
+    return re.sub(r"_\d+$", "", qid).rpartition("__")[2]
+
+
+def contract_qid(op: str) -> str:
+    """That of the axiom which defines a function's `requires` or `ensures`."""
+    return f"internal_{op.replace('%', '__')}_definition"
+
+
+def may_define_contract(op: str, command: Command) -> bool:
+    """Whether a command defines a contract of the same kind as `op`. Verus shortens long qids."""
+    return command.head == "assert" and f":qid internal_{op[:3]}__" in command.text
+
+
+@lru_cache(maxsize=4096)
+def role(quantifier: Binder) -> Role:
+    if is_fact(quantifier.qid):
+        return Role.FACT
+    head = defined_by(quantifier)
+    if head is None or not quantifier.qid.startswith("internal_"):
+        return Role.ENCODING
+    symbol = decode(head.op)
+    if symbol.sense is Sense.ENSURES and not symbol.is_library:
+        return Role.CONTRACT
+    is_definition = symbol.sense is Sense.CALL and not symbol.path.startswith(_PLUMBING)
+    return Role.DEFINITION if is_definition else Role.ENCODING
+
+
+def defined_by(quantifier: Binder) -> Term | None:
+    """The application that an axiom of the form `guards ==> f(x) == body` defines."""
+    body = quantifier.body
+    while body.op == "=>":
+        body = body.args[1]
+    triggers = [term for pattern in quantifier.patterns for term in pattern]
+    return body.args[0] if body.op == "=" and body.args[0] in triggers else None
+
+
+def closure_defined(command: Command) -> str | None:
+    """The closure, `choose` or array literal that a command is the axiom of."""
+    match = _CLOSURE_AXIOM.search(command.text) if "%%" in command.text else None
+    is_axiom = match and isinstance(command.term, Binder) and not command.term.qid
+    return _CLOSURE_AXIOM.findall(command.text)[-1] if is_axiom else None
+
+
+def is_query_local(op: str) -> bool:
+    """Whether a symbol is numbered anew in each log, as those of closures are."""
+    return op.startswith("%%")
+
+
+def without_spare_fuel(query: Query) -> Query:
+    """That the fuel constants differ matters only to `hide`, and costs Z3 a sixth of its time."""
+    if not any(command.subject == FUEL_DEFAULTS and command.head == "assert" for command in query.commands):
+        return query
+    return query.without({n for n, command in enumerate(query.commands) if _FUEL_DIFFERS.match(command.text)})

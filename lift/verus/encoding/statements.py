@@ -1,0 +1,34 @@
+"""Statements of the AIR log that only keep the encoding in order."""
+
+from lift.smt.sexpr import Sexpr
+from lift.verus.encoding.symbols import FUTURE
+
+
+def typed_variable(formula: Sexpr) -> Sexpr | None:
+    """The variable of which a formula says that it has its type."""
+    match formula:
+        case ["has_type", [_, str(name)] | str(name), _] | ["uInv" | "iInv", _, str(name)]:
+            return name
+        case ["<=", "0", str(name)] | ["charInv", str(name)]:
+            return name
+    return None
+
+
+def keeps_future(formula: Sexpr) -> bool:
+    """Whether a formula says that a loop leaves alone what a `&mut` will finally hold."""
+    match formula:
+        case ["=", [str(op), ["old", *_]], _]:
+            return op == FUTURE
+    return False
+
+
+def assigned_variable(statement: Sexpr, kind: str) -> Sexpr | None:
+    """The variable that a statement gives a value or a type. `kind` is that of its `Origin`."""
+    match statement:
+        case ["assign", variable, _]:
+            return variable
+        case ["assume", [_, *_, result]] if kind == "call":
+            return result
+        case ["assume", ["=" | "has_type", variable, _]] if kind in ("assignment", "assume"):
+            return variable
+    return None
