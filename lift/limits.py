@@ -22,6 +22,21 @@ RECIPE_BYTES = 1 * MIB
 SOLVER_RLIMIT = 60_000_000
 """Z3's resource count for the proof of one obligation: twice what Verus allows a whole query."""
 
+FIRST_TRY_RLIMIT = SOLVER_RLIMIT // 20
+"""A search that takes longer is mostly lost, and does better to start again on a smaller query."""
+
+RETRY_RLIMIT = SOLVER_RLIMIT // 4
+"""Each further search for that proof."""
+
+RETRY_SEEDS = (1, 2, 3)
+"""The seeds of the last searches."""
+
+QUESTION_RLIMIT = 3_000_000
+"""Z3's resource count for one question about a leap, a removed step or a contract.
+
+It is a tenth of what Verus allows a query: what one fact cannot give quickly is not obvious to a reader.
+"""
+
 LEAP_RLIMIT = 60_000_000
 """Z3's resource count for finding the leaps of one lifted query."""
 
@@ -39,6 +54,9 @@ SLICE_SIZES = (40, 160, 640)
 
 SLICE_RLIMIT = SOLVER_RLIMIT // 60
 """Z3's resource count for the proof from one such slice. Past it, the whole query is used."""
+
+SLICE_FAILURES = 4
+"""By how many the failures of one size may get ahead of its successes. A slice that fails is time lost."""
 
 PROOF_USES = 20_000
 """The instances and witnesses that are read off one proof."""
@@ -84,6 +102,24 @@ EXPORT_HEIGHTS = 12
 
 WITHDRAWAL_ROUNDS = 4
 """Runs of Verus after which single steps are withdrawn. As many again then withdraw whole functions."""
+
+HOLE_MATCHES = 20_000
+"""The ways that are tried to match the markers of a published task with its reference."""
+
+PROBE_RIVALS = 2
+"""An answer's `assert forall`s that are opened for one of the reference, and the namings of each."""
+
+PROBE_ORDERS = 1_000
+"""The orders of the variables among which those namings are looked for."""
+
+AUDIT_SUBSETS = 64
+"""The smaller sets that are tried, once a conflict has no clause to spare."""
+
+AUDIT_INSTANCES = 32
+"""The instances of one axiom among which a contradiction is looked for."""
+
+AUDIT_CANDIDATES = 48
+"""The idle results that are tried against one specification."""
 
 SOLVER_SECONDS = 120
 """One answer of Z3. The resource count normally stops it long before."""

@@ -16,6 +16,7 @@ Row = dict[str, Any]
 
 _NAME = b"vcot.table"
 _FORMAT = b"vcot.format"
+_ADDED = b"vcot.added"
 _BATCH_ROWS = 128
 _GROUP_BYTES = 8 * MIB
 
@@ -23,6 +24,11 @@ _GROUP_BYTES = 8 * MIB
 def schema(name: str, fields: Iterable[Any], version: int = 1) -> pa.Schema:
     """The schema of table `name`. Adding a column keeps the version; any other change raises it."""
     return pa.schema(list(fields), metadata={_NAME: name, _FORMAT: str(version)})
+
+
+def added(name: str, type_: pa.DataType) -> pa.Field:
+    """A column that the files of an earlier release lack."""
+    return pa.field(name, type_, metadata={_ADDED: "true"})
 
 
 class TableWriter:
@@ -99,7 +105,8 @@ def _check(path: Path, found: pa.Schema, table: pa.Schema) -> None:
     """Tools that rewrite a table drop its metadata, so a file without any is judged by its columns."""
     name = table.metadata[_NAME]
     stated = found.metadata or {}
-    known = stated[_NAME] == name if _NAME in stated else set(table.names) <= set(found.names)
+    required = {field.name for field in table if _ADDED not in (field.metadata or {})}
+    known = stated[_NAME] == name if _NAME in stated else required <= set(found.names)
     if not known:
         raise ParseError(f"is not a table of {name.decode()}", str(path), "Give a file that vcot wrote.")
     version = stated.get(_FORMAT, b"1")

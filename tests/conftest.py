@@ -32,6 +32,7 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 def _session_cache(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("VCOT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("VCOT_STRICT", "1")  # so that no test passes over a bug that the lifter contains
         yield
 
 
@@ -74,8 +75,8 @@ def demo_runs(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 @pytest.fixture(scope="session")
 def case_runs(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """The recorded runs of `render/programs`, which have every kind of step in every kind of place."""
-    return _unpacked(Path(__file__).parent / "render" / "runs.tar.xz", tmp_path_factory)
+    """The recorded runs of `lifter/programs`, which have every kind of step in every kind of place."""
+    return _unpacked(Path(__file__).parent / "lifter" / "runs.tar.xz", tmp_path_factory)
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,13 @@
+import ast
 import re
 import tomllib
+from graphlib import TopologicalSorter
 from pathlib import Path
 
+import grimp
 import pytest
+
+from lift import limits
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -26,3 +31,41 @@ def test_the_manuals_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.is_file(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+SOURCES = sorted(ROOT.glob("lift/**/*.py"))
+#: What the symbols of Verus's encoding have in them, and neither prose nor Rust does.
+SYMBOL = re.compile(
+    r"""%%|\w!\w+\.|\.\?|!skolem|&%|\b(req|ens|tmp|fuel|Poly|TYPE|Self|no|tuple|mut_ref_\w+)%|%(Poly|[IBRF]\b)
+    |\b(user|internal|prelude)_(vstd|core|fuel|ens|req|$)|VERUS_ghost|verus_tmp
+    |^(Poly|Dcr|has_type|has_resolved|ext_eq|[nui]Clip|[ui](Inv|Hi|Lo)|Euc(Div|Mod)|fuel_\w+)$""",
+    re.VERBOSE,
+)
+
+
+def spelled_symbols(path):
+    nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    strings = (n.value for n in nodes if isinstance(n, ast.Constant) and n not in docstrings)
+    return [text for text in strings if isinstance(text, str) and SYMBOL.search(text)]
+
+
+def test_only_the_encoding_package_spells_a_symbol_of_verus():
+    spelling = {path.relative_to(ROOT).as_posix(): spelled_symbols(path) for path in SOURCES}
+    assert len(spelling["lift/verus/encoding/symbols.py"]) > 30
+    assert not {name: found for name, found in spelling.items() if found and "/encoding/" not in name}
+
+
+def test_the_checker_is_short_enough_to_read():
+    assert sum(path.read_text(encoding="utf-8").count("\n") for path in ROOT.glob("lift/kernel/*.py")) < 1_000
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = grimp.build_graph("lift", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert len(list(TopologicalSorter(imports).static_order())) == len(SOURCES)
+
+
+@pytest.mark.parametrize("name", [name for name in vars(limits) if name.isupper() and name != "MIB"])
+def test_the_manual_states_each_limit(name):
+    assert f"`{name}`" in (ROOT / "docs" / "limits.md").read_text(encoding="utf-8")

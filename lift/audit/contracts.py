@@ -14,7 +14,7 @@ from lift.smt.script import Command, queries
 from lift.smt.sexpr import Sexpr
 from lift.smt.sorts import Sorts
 from lift.smt.terms import FALSE, TRUE, Binder, Term, Variable, app, conjoin, smtlib, subterms
-from lift.verus.encoding.building import is_parameter_symbol, parameter_symbols
+from lift.verus.encoding.building import is_declared_on_use, is_parameter_symbol, parameter_symbols
 from lift.verus.encoding.quantifiers import may_define_contract
 from lift.verus.encoding.symbols import FUEL_DEFAULTS, GLOBAL_LABEL, Sense, decode, sense
 from lift.verus.encoding.types import is_typing, typing
@@ -105,7 +105,7 @@ class Contract:
 
     def can_state(self, term: Term) -> bool:
         """Verus declares only what a module uses, so it may not know `Seq::len`, say."""
-        symbols = (part.op for part in subterms(term) if part.op.endswith((".", ".?")) or "./" in part.op)
+        symbols = (part.op for part in subterms(term) if is_declared_on_use(part.op))
         return all(self.sorts.rank(symbol) for symbol in symbols)
 
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from itertools import combinations, islice
 from typing import TypeVar
 
-from lift.checking.switches import RLIMIT, goal_index
+from lift import limits
+from lift.checking.switches import goal_index
 from lift.errors import VcotError
 from lift.smt.reader import to_term
 from lift.smt.script import Command, Query
@@ -18,9 +19,6 @@ from lift.smt.solver import Solver, SolverFailure
 from lift.smt.terms import Term, negate, smtlib
 
 T = TypeVar("T")
-
-_SMALLER_SETS = 64
-"""How many smaller sets are tried, once a conflict has no clause to spare."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +51,9 @@ class Prover:
         self._solver: Solver | None = None
         self._setting = Setting(())
 
-    def refutes(self, setting: Setting, formulas: Iterable[Term], rlimit: int = RLIMIT) -> bool:
+    def refutes(
+        self, setting: Setting, formulas: Iterable[Term], rlimit: int = limits.QUESTION_RLIMIT
+    ) -> bool:
         """Whether Z3 proves that the formulas cannot all hold."""
         return self._check(setting, formulas, rlimit)[0]
 
@@ -75,7 +75,7 @@ class Prover:
             if clash(rest := tuple(other for other in needed if other != key)):
                 needed = rest
         smaller = (chosen for size in range(1, len(needed)) for chosen in combinations(suspects, size))
-        return next(filter(clash, islice(smaller, _SMALLER_SETS)), needed)
+        return next(filter(clash, islice(smaller, limits.AUDIT_SUBSETS)), needed)
 
     def core(
         self, setting: Setting, formulas: Iterable[Term], switches: Sequence[str], rlimit: int
@@ -87,7 +87,7 @@ class Prover:
     def guess(self, setting: Setting, formulas: Iterable[Term], terms: Sequence[Term]) -> list[Term] | None:
         """The values of terms where Z3 gave up. They may not satisfy the formulas."""
         wanted = f"(get-value ({' '.join(map(smtlib, terms))}))" if terms else ""
-        refuted, said = self._check(setting, formulas, RLIMIT, otherwise=wanted)
+        refuted, said = self._check(setting, formulas, limits.QUESTION_RLIMIT, otherwise=wanted)
         if refuted or "(error" in said:
             return None
         return [to_term(pair[1]) for pairs in read(said) for pair in pairs]

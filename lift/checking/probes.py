@@ -11,14 +11,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, permutations
 
+from lift import limits
 from lift.checking.fragments import Assertion, Fragment, assertion, clause_spans
 from lift.verus.source import Block, Source, Span, Statement, walk
 
 #: Marks are numerals of this many digits that start so. A site's is a multiple of `SITE`.
 MARK_PREFIX, MARK_DIGITS, SITE = "7310598", 16, 10_000
 _FIRST_MARK = int(MARK_PREFIX.ljust(MARK_DIGITS, "0"))
-# Each `assert forall` of the reference sees this many of the answer's, the most alike, opened.
-_RIVALS = 2
 _NESTING = ("if", "match", "block", "proof")
 _UNREPEATABLE = frozenset({"tracked", "Tracked", "return", "break", "continue", "hide"})
 
@@ -124,7 +123,7 @@ class _Writer:
         found = [a for s in statements if s.kind == "assert" and (a := assertion(s, source)) and a.variables]
         words = _words(self.reference.source, wanted.header)
         ranked = sorted(found, key=lambda rival: len(words ^ _words(source, rival.header)))
-        return {rival.header for rival in ranked[:_RIVALS]}
+        return {rival.header for rival in ranked[: limits.PROBE_RIVALS]}
 
     def repeat(self, statements: Sequence[Statement], bound: _Bound, only: set[Span] | None) -> str:
         """The answer's statements, all visible afterwards; or `only` these `assert forall`s, at `bound`."""
@@ -158,7 +157,7 @@ class _Writer:
             body += self.repeat(inner, bound, deeper)
         guard = source[found.guard] if found.guard else "true"
         code = ""
-        for names in islice(_matchings(found.variables, bound), 2):
+        for names in islice(_matchings(found.variables, bound), limits.PROBE_RIVALS):
             lets = "".join(f"let {a} = {b}; " for (a, _), b in zip(found.variables, names, strict=True))
             code += f"{{ {lets}if ({guard}) {{ {body}assert({source[found.claim]}); }} }} "
         return code
@@ -166,7 +165,7 @@ class _Writer:
 
 def _matchings(variables: _Bound, bound: _Bound) -> Iterable[list[str]]:
     """The ways to give the answer's variables the values of the reference's."""
-    for chosen in islice(permutations(bound, len(variables)), 1000):
+    for chosen in islice(permutations(bound, len(variables)), limits.PROBE_ORDERS):
         if all(mine == theirs for (_, mine), (_, theirs) in zip(variables, chosen, strict=True)):
             yield [name for name, _ in chosen]
 

@@ -12,15 +12,13 @@ from itertools import pairwise
 
 from lift import limits
 from lift.errors import VcotError
+from lift.limits import QUESTION_RLIMIT
 from lift.smt.pruning import pruned
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr, read, write
 from lift.smt.solver import Solver, limited, resource_count
 from lift.verus.encoding.quantifiers import is_fact, may_hold_fact, without_spare_fuel
 from lift.verus.encoding.symbols import LABEL
-
-#: A tenth of what Verus allows a query: what one fact cannot give quickly is not obvious to a reader.
-RLIMIT = 3_000_000
 
 _SWITCH = "switch%"
 _PREAMBLE = "(set-option :produce-unsat-cores true)"
@@ -140,7 +138,7 @@ class SwitchedSolver:
         wiring = "".join(self._query.wiring[fact] for fact in facts)
         switches = [f"{_SWITCH}{fact}" for fact in facts]
         check = f"(check-sat {' '.join(switches)})"
-        said = self._ask(f"(push){others}{wiring}{limited(check, RLIMIT)}").split()
+        said = self._ask(f"(push){others}{wiring}{limited(check, QUESTION_RLIMIT)}").split()
         if budget is not None:
             limits.check(resource_count(self._ask), budget, "of Z3's resource count", self._place)
         if said[:1] != ["unsat"]:

@@ -15,8 +15,8 @@ def command(
 ) -> None:
     """Check every step of a lift again, without Verus.
 
-    Each step is rebuilt from the stored queries and put to Z3. The status is 1 if one does not hold, or if the
-    tables or the lifted files are not as they were written.
+    Each step is rebuilt from the stored queries and put to Z3. The status is 1 if one does not hold, or if
+    the tables or the lifted files are not as they were written.
     """
     from lift.cli.terminal import finish, running
     from lift.pipeline.commands.check import check_lifted

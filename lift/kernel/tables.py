@@ -22,7 +22,7 @@ class Fault(NamedTuple):
 
 
 def citations(steps: Sequence[Row], obligations: Sequence[Row], *, is_outline: bool) -> Iterator[Fault]:
-    """Each step that a row names has a row, which comes earlier and is in scope. An outline leaves some out."""
+    """Each step that a row names has a row, unless in an outline, and that comes earlier and is in scope."""
     rows, numbers = {row["step"]: row for row in steps}, {row["step"]: n for n, row in enumerate(steps)}
     yield from (
         Fault(name, "has two rows") for name, times in Counter(r["step"] for r in steps).items() if times > 1
@@ -56,7 +56,7 @@ def citations(steps: Sequence[Row], obligations: Sequence[Row], *, is_outline: b
 
 
 def placement(file: str, original: str, lifted: str, steps: Iterable[Row]) -> Iterator[Fault]:
-    """The lifted text has the original's tokens in order, each step's at its lines, and no other statement."""
+    """The lifted text has the original's tokens in order, each step's at its lines, and no other code."""
     before, tokens = _words(original), list(walk(tokenize(lifted, file)[0]))
     after, starts = [token.text for token in tokens], [token.start for token in tokens]
     if not _is_within(before, after):

@@ -5,15 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import PurePosixPath
+from functools import cache, cached_property
 
 from lift.errors import VcotError
 from lift.kernel.checker import Checker
 from lift.kernel.storage import Placed, Stored
-from lift.lifter.bind.modules import Modules
-from lift.lifter.bind.paths import Paths
-from lift.lifter.bind.places import Layout
+from lift.lifter.bind.paths import Paths, paths_in
 from lift.lifter.certificates import exported
 from lift.lifter.passes.declare import LemmaIndex
 from lift.lifter.printer.edits import Editor, Passage
@@ -27,15 +24,12 @@ from lift.smt.solver import LazySolver
 from lift.smt.terms import fold
 from lift.smt.terms import spell as spell_term
 from lift.verus.encoding.axioms import Axioms
-from lift.verus.encoding.library import owner
 from lift.verus.encoding.symbols import unknown_terms
 from lift.verus.obligations import Unit, read_units
 from lift.verus.runs import Log, Run
-from lift.verus.source import Source, parse, tokenize
-from lift.verus.source.imports import imports
-from lift.verus.source.tokens import parameters_in
+from lift.verus.scopes.sources import Sources
 from lift.verus.spans import LogSpan
-from lift.verus.sst import Signature, Sst
+from lift.verus.sst import Sst
 
 
 @dataclass
@@ -45,84 +39,21 @@ class Lifting:
     passages: list[Passage] = field(default_factory=list)
     certificates: dict[str, str] = field(default_factory=dict)
     warnings: dict[str, str] = field(default_factory=dict)
-    sources: dict[str, Source] = field(default_factory=dict)
-    _modules: dict[object, Modules] = field(default_factory=dict)
 
-    def source(self, file: str) -> Source:
-        if file not in self.sources:
-            self.sources[file] = parse(self.run.program.files[file], file)
-        return self.sources[file]
+    @cached_property
+    def sources(self) -> Sources:
+        return Sources(self.run)
 
     def quote(self, span: LogSpan | None) -> tuple[str, int, str] | None:
-        file = self.run.file_of(span.path) if span else None
-        if span is None or file is None:
-            return None
-        source = self.source(file)
-        text = source.text[
-            source.offset(span.line, span.column) : source.offset(span.end_line, span.end_column)
-        ]
-        return file, span.line, " ".join(text.split())[:QUOTED]
-
-    def layout(self, unit: Unit) -> Layout | str:
-        file = self.run.file_of(unit.span.path) if unit.span else None
-        if unit.unmapped or unit.span is None or file is None:
-            return unit.unmapped or "it comes from a macro"
-        source = self.source(file)
-        function = source.function_at(source.offset(unit.span.line, unit.span.column))
-        if function is None or function.body is None:
-            return "it is not in the body of a function"
-        return Layout(self.run, unit, file, source, function)
-
-    def paths(self, unit: Unit, layout: Layout, sst: Sst) -> Paths:
-        module = unit.path
-        while module == unit.path or (
-            sst.has(module) and "::" in module
-        ):  # past any function, trait and `impl`
-            module = owner(module)[0]
-        crate, *names = module.split("::")
-        root, depth = layout.file, len(names) - len(layout.function.module)
-        if depth > 0:  # each level of modules is a level of folders
-            folder = PurePosixPath(root).parents[min(depth - 1 + root.endswith("mod.rs"), root.count("/"))]
-            roots = (self.run.program.root, str(folder / "lib.rs"), str(folder / "main.rs"))
-            root = next(
-                (file for file in roots if file.endswith(".rs") and file in self.run.program.files), root
-            )
-        if (key := (crate, root, id(sst))) not in self._modules:
-            self._modules[key] = Modules(crate, root, self._source_if_any, sst)
-        function = layout.function
-        inner = [item for item in layout.source.items if function.start < item.start < function.end]
-        hidden = [
-            *(local.name for local in unit.locals.values()),
-            *(item.name for item in inner if item.kind != "use"),
-        ]
-        hidden += (found.name for item in inner for found in imports(item))
-        return Paths(self._modules[key], module, frozenset(hidden), self._impl_of)
-
-    def _source_if_any(self, file: str) -> Source | None:
-        return self.source(file) if file in self.run.program.files else None
-
-    def _impl_of(self, signature: Signature) -> tuple[str, int] | None:
-        """The name of the type in whose `impl` a function is, and how many type arguments it has there."""
-        file = self.run.file_of(signature.span.path) if signature.span else None
-        if signature.span is None or file is None:
-            return None
-        source = self.source(file)
-        function = source.function_at(source.offset(signature.span.line, signature.span.column))
-        if function is None or function.owner is None:
-            return None
-        name, *rest = tokenize(function.owner.self_type)[0]
-        if rest and rest[0].text != "<":
-            return None
-        return name.text, sum(nodes[0].kind != "lifetime" for nodes in parameters_in(rest[1:-1]))
+        found = self.sources.quote(span)
+        return found and (found[0], found[1], found[2][:QUOTED])
 
     def warn_of(self, unit: Unit) -> None:
         stated = (f for o in unit.obligations for f in (o.goal, *(h.term for h in o.hypotheses)))
         for term in unknown_terms(dict.fromkeys(stated)):
             warning = f"Verus {self.run.verus_version} uses `{term.op}`, which no step can mention"
-            self.warnings.setdefault(
-                term.op,
-                f"{warning}: {unit.function} has {fold(term, lambda t, args: spell_term(t, args)[:QUOTED])}",
-            )
+            quoted = fold(term, lambda part, args: spell_term(part, args)[:QUOTED])
+            self.warnings.setdefault(term.op, f"{warning}: {unit.function} has {quoted}")
 
     @contextmanager
     def containing(self, outcome: Outcome) -> Iterator[None]:
@@ -179,7 +110,7 @@ class Lifting:
         editors: dict[str, Editor] = {}
         for passage in self.passages:
             if passage.file not in editors:
-                editors[passage.file] = Editor(self.source(passage.file))
+                editors[passage.file] = Editor(self.sources[passage.file])
             editors[passage.file].add(passage, omit)
         files: dict[str, str] = {}
         where: dict[Note, tuple[str, int, int]] = {}
@@ -266,8 +197,10 @@ def _lift_query(
         for outcome in outcomes:
             _delegate(outcome, tools)
         return
-    layout = lifting.layout(unit)
-    paths = lifting.paths(unit, layout, tools.sst) if isinstance(layout, Layout) and tools.sst else Paths()
+    layout = lifting.sources.layout(unit)
+    paths = (
+        Paths() if isinstance(layout, str) or not tools.sst else paths_in(layout, lifting.sources, tools.sst)
+    )
     order = sorted(zip(outcomes, replays, strict=True), key=lambda pair: _number(pair[0]))
     lifting.warn_of(unit)
     lifter = QueryLifter(unit, tools, layout, paths)

@@ -14,10 +14,6 @@ from lift.verus.slices import Slicer
 Prover = Callable[[Unit], Iterable[Replay]]
 
 
-#: By how many the failures of one size may get ahead of its successes. A slice that fails is time lost.
-_PATIENCE = 4
-
-
 def prove(unit: Unit) -> list[Replay]:
     unit = replace(unit, query=without_spare_fuel(unit.query))
     results = _from_slices(unit)
@@ -41,11 +37,11 @@ def _from_slices(unit: Unit) -> dict[Obligation, Replay]:
         slices = [part for o in left if (part := (o, slicer.nearest(o, size))) not in tried]
         goals = (slicer.commands(*part) for part in slices)
         found = replay(slicer.context.text, goals, rlimit=limits.SLICE_RLIMIT)
-        patience = _PATIENCE
+        patience = limits.SLICE_FAILURES
         for (obligation, given), result in zip(slices, found, strict=True):
             tried.add((obligation, given))
             if result.proof:
                 results[obligation] = replace(result, given=given)
-            if not (patience := min(patience + 1, _PATIENCE) if result.proof else patience - 1):
+            if not (patience := min(patience + 1, limits.SLICE_FAILURES) if result.proof else patience - 1):
                 break
     return results

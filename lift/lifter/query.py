@@ -8,9 +8,8 @@ from lift.chain.expressions import Expr
 from lift.chain.steps import Chain, Cited, Kind, Step, walk
 from lift.kernel.abstraction import Abstraction, abstraction_for
 from lift.kernel.checker import PASSED, Checker, Verdict
-from lift.lifter.bind.locals import Locals
 from lift.lifter.bind.paths import Paths
-from lift.lifter.bind.places import Layout, NoPlace, Place
+from lift.lifter.bind.places import NoPlace, Place, must_keep_tail, places
 from lift.lifter.bind.reading import readable
 from lift.lifter.bind.reasons import statement_name
 from lift.lifter.bind.site import Site
@@ -43,6 +42,8 @@ from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.quantifiers import written_in
 from lift.verus.encoding.symbols import skolems
 from lift.verus.obligations import Obligation, Unit
+from lift.verus.scopes.layout import Layout
+from lift.verus.scopes.locals import Locals
 from lift.verus.source import Block
 from lift.verus.sst import Sst
 
@@ -153,21 +154,21 @@ class QueryLifter:
 
     def _chain(self, outcome: Outcome, obligation: Obligation, found: Extract) -> tuple[Chain, Site]:
         """Take the first place at which the chain has no gap, or else the first."""
-        places: Sequence[Place | None] = [None]
+        options: Sequence[Place | None] = [None]
         try:
             if isinstance(self.layout, str):
                 raise NoPlace(self.layout)
-            places = self.layout.places(outcome.obligation)
+            options = places(self.layout, outcome.obligation)
         except NoPlace as why:
             outcome.remark = str(why)
         attempts = []
-        for place in places:
+        for place in options:
             inherited = self._inherited(place, None if obligation is outcome.obligation else obligation)
             known = _known(obligation, place)
             request = Request(
                 obligation, found, self._site(place), known, inherited, self.entailments, self.equations
             )
-            attempts.append((*plan(request, outcome.id, strict=place is not places[0]), request))
+            attempts.append((*plan(request, outcome.id, strict=place is not options[0]), request))
             if not attempts[-1][0].gap:
                 break
         chain, context, request = min(attempts, key=lambda attempt: bool(attempt[0].gap))
@@ -269,7 +270,7 @@ class QueryLifter:
                 Passage(layout.file, "item", layout.region, None, [notes.pop(0)], item=layout.item_start)
             )
         result = site.result_name if place.style == "result" else ""
-        keeps_tail = layout.must_keep_tail(place, self.tools.sst)
+        keeps_tail = must_keep_tail(layout, place, self.tools.sst)
         return [
             *passages,
             Passage(

@@ -4,26 +4,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import takewhile
 
-from lift.limits import SOLVER_RLIMIT
+from lift.limits import FIRST_TRY_RLIMIT, RETRY_RLIMIT, RETRY_SEEDS, SOLVER_RLIMIT
 from lift.smt.pruning import pruned
 from lift.smt.replay import Replay, replay
 from lift.smt.script import Query
 from lift.smt.solver import Solver, SolverFailure, limited
-
-_SEEDS = (1, 2, 3)
-#: A search that takes long is mostly lost, and does better to start again on a smaller query.
-_FIRST_RLIMIT = SOLVER_RLIMIT // 20
-_SECOND_RLIMIT = SOLVER_RLIMIT // 4
 
 
 def insist(query: Query, goals: Sequence[str]) -> list[Replay]:
     """Replay the goals. From the first hard one on, use a core of the whole query, and then `retry`."""
     results: list[Replay] = []
     lean = pruned(query, "".join(goals))
-    with closing(replay(lean.text, goals, rlimit=_FIRST_RLIMIT)) as first:
+    with closing(replay(lean.text, goals, rlimit=FIRST_TRY_RLIMIT)) as first:
         results += takewhile(_is_final, first)
     if hard := goals[len(results) :]:
-        second = list(replay((_core(lean, "", 0) or lean).text, hard, rlimit=_SECOND_RLIMIT))
+        second = list(replay((_core(lean, "", 0) or lean).text, hard, rlimit=RETRY_RLIMIT))
         results += (
             r if _is_final(r) else retry(query, goal) or r for goal, r in zip(hard, second, strict=True)
         )
@@ -44,10 +39,10 @@ def retry(query: Query, goal: str) -> Replay | None:
 
 
 def _scripts(query: Query, goal: str) -> Iterator[tuple[str, int]]:
-    core = next(filter(None, (_core(query, goal, seed) for seed in (0, *_SEEDS[:1]))), None)
+    core = next(filter(None, (_core(query, goal, seed) for seed in (0, *RETRY_SEEDS[:1]))), None)
     yield (core or query).text, SOLVER_RLIMIT
-    for seed in _SEEDS:
-        yield _seeded(seed) + (core if core and seed != _SEEDS[-1] else query).text, _SECOND_RLIMIT
+    for seed in RETRY_SEEDS:
+        yield _seeded(seed) + (core if core and seed != RETRY_SEEDS[-1] else query).text, RETRY_RLIMIT
 
 
 def _seeded(seed: int) -> str:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from lift import limits
 from lift.tasks.model import MARKERS, Cut, Hole, holes_of
 
 _KINDS = {marker: kind for kind, marker in MARKERS.items()}
 _MARKER = re.compile("|".join(map(re.escape, _KINDS)))
-_MAX_TRIES = 20_000
 
 
 def find_holes(source: str, reference: str, file: str, cuts: Sequence[Cut]) -> tuple[Hole, ...]:
@@ -20,7 +20,7 @@ def find_holes(source: str, reference: str, file: str, cuts: Sequence[Cut]) -> t
     # Each entry: the holes so far as (cut, offset in the source), and where the two texts go on.
     stack: list[tuple[tuple[tuple[Cut, int], ...], int, int]] = [((), 0, 0)]
     seen: set[tuple[int, int]] = set()
-    while stack and len(seen) < _MAX_TRIES:
+    while stack and len(seen) < limits.HOLE_MATCHES:
         found, here, there = stack.pop()
         if (here, there) in seen:
             continue

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
+from lift import limits
 from lift.audit.case import Case
 from lift.audit.checks.unsatisfiable import cannot_be_met
 from lift.audit.contracts import Contract, contracts_of, whole_log
@@ -29,9 +30,6 @@ from lift.verus.encoding.quantifiers import is_query_local
 from lift.verus.encoding.symbols import BOXED, FUEL_DEFAULTS, FUEL_ON, TYPE_SORTS, Sense, decode
 from lift.verus.encoding.types import type_terms
 from lift.verus.types import Type
-
-_INSTANCES = 32
-"""Of one axiom."""
 
 
 def contradictory_axioms(case: Case) -> Iterator[Finding]:
@@ -144,5 +142,5 @@ def _tuples(options: Sequence[Sequence[Term]]) -> Iterator[tuple[Term, ...]]:
     """The first choices for all arguments come before a late choice for any."""
     seen: dict[tuple[Term, ...], None] = {}
     for width in range(1, max(map(len, options), default=1) + 1):
-        seen |= dict.fromkeys(islice(product(*(own[:width] for own in options)), 2 * _INSTANCES))
-    return islice(seen, _INSTANCES)
+        seen |= dict.fromkeys(islice(product(*(own[:width] for own in options)), 2 * limits.AUDIT_INSTANCES))
+    return islice(seen, limits.AUDIT_INSTANCES)

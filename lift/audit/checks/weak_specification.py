@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from itertools import islice, product
 
+from lift import limits
 from lift.audit.contracts import Contract
 from lift.audit.examples import inputs
 from lift.audit.findings import Finding, listed
 from lift.audit.lemmas import lemma
 from lift.audit.values import Condition, Value, plain_values, same, together
 from lift.smt.terms import subterms, value_of
-
-_CANDIDATES = 48
 
 
 def weak_specification(contract: Contract) -> Iterator[Finding]:
@@ -23,7 +22,7 @@ def weak_specification(contract: Contract) -> Iterator[Finding]:
     if prover.proves(setting, pre, post):
         return  # Every clause is reported as trivial.
     options = [list(_idle(contract, output)) for output in outputs]
-    for idle in map(together, islice(product(*options), _CANDIDATES)):
+    for idle in map(together, islice(product(*options), limits.AUDIT_CANDIDATES)):
         if prover.proves(setting, [*pre, idle.term], post) and not prover.refutes(setting, [*pre, idle.term]):
             if not prover.proves(setting, [*pre, post], idle.term):
                 promises = [clause.text for clause in contract.ensures]

@@ -3,11 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from lift.lifter.bind.modules import Modules
 from lift.lifter.bind.typing import Unwritable
 from lift.verus.encoding.library import SELF, is_made_up, owner
 from lift.verus.encoding.symbols import LIBRARIES
-from lift.verus.sst import Signature
+from lift.verus.scopes.layout import Layout
+from lift.verus.scopes.modules import Modules
+from lift.verus.scopes.sources import Sources
+from lift.verus.source.imports import imports
+from lift.verus.sst import Signature, Sst
 from lift.verus.types import Type
 
 #: The types whose last argument is an allocator, which stable Rust cannot name.
@@ -114,6 +117,14 @@ class Paths:
         if not (self_type := self.modules.meaning(holder, written)):
             raise Unwritable(signature.path)
         return f"{self.item(self_type)}{self.turbofish(given[:count])}::{name}{self.turbofish(given[count:])}"
+
+
+def paths_in(layout: Layout, sources: Sources, sst: Sst) -> Paths:
+    inner = [item for item in layout.source.items if layout.function.start < item.start < layout.function.end]
+    hidden = {local.name for local in layout.unit.locals.values()}
+    hidden |= {item.name for item in inner if item.kind != "use"}
+    hidden |= {found.name for item in inner for found in imports(item)}
+    return Paths(*sources.modules(layout, sst), frozenset(hidden), sources.impl_of)
 
 
 def _is_allocator(type_: Type) -> bool:

@@ -6,7 +6,6 @@ from lift.chain.expressions import Expr
 from lift.chain.steps import Assert, Kind, Premise, Step
 from lift.chain.uses import Use
 from lift.lifter.bind.lemmas import Passed
-from lift.lifter.bind.places import HYPOTHESES, Layout
 from lift.lifter.bind.reading import readable
 from lift.lifter.bind.scope import Scope
 from lift.lifter.bind.site import Saved
@@ -16,6 +15,7 @@ from lift.verus.encoding.quantifiers import Role, is_vstds, written_in
 from lift.verus.encoding.symbols import EXT_EQ, FUEL, RESOLVED, TYPE_SORTS, Sense, decode, unwrapped
 from lift.verus.encoding.types import is_type_parameter, is_typing, typing
 from lift.verus.obligations import Hypothesis
+from lift.verus.scopes.layout import HYPOTHESES, Layout
 
 Reason = tuple[str | Expr, ...]
 

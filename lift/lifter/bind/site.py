@@ -9,7 +9,6 @@ from functools import cached_property
 from lift.chain.expressions import Expr, Form, literal, node
 from lift.chain.uses import Use
 from lift.lifter.bind import calls, logic
-from lift.lifter.bind.locals import Locals
 from lift.lifter.bind.paths import Paths
 from lift.lifter.bind.places import Place
 from lift.lifter.bind.scope import Scope
@@ -20,6 +19,7 @@ from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.library import VIEW, is_model_of_std
 from lift.verus.encoding.symbols import CURRENT, FUTURE, Sense, decode
 from lift.verus.obligations import Unit
+from lift.verus.scopes.locals import Locals
 from lift.verus.source import Block, Span, Statement
 from lift.verus.source.bindings import PARAMETER, declaration, may_be_uninferred
 from lift.verus.sst import Sst
@@ -114,7 +114,7 @@ class Site:
         is_initial = local.type.name == "&mut" and local.kind == "Param" and local.version == 0
         if is_initial and declaration(locals_.layout.source, local.name, place.offset) == PARAMETER:
             return "old", None
-        for block, statement, event in locals_.layout.boundaries(place):
+        for block, statement, event in locals_.layout.boundaries(place.offset, place.event):
             if locals_.is_current(local, statement.start, event):
                 return "snapshot", (block, statement)
         return "", None
@@ -181,7 +181,7 @@ class Site:
             start = layout.offset(event.origin.span) if event and event.origin else None
             if event is None or start is None or (found := layout.branch(event, start)) is None:
                 continue
-            for block, statement, _ in layout.boundaries(self.place):
+            for block, statement, _ in layout.boundaries(self.place.offset, self.place.event):
                 if statement.start <= start < statement.end <= self.place.offset:
                     saved = Saved("", literal(False), block, statement, found[0])
                     taken, flag = (

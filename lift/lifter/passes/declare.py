@@ -7,10 +7,10 @@ from itertools import count
 from lift.chain.expressions import BOUND, Expr, Form, node, replaced
 from lift.chain.steps import Chain, Kind, Lemma, Step, reworded, walk
 from lift.lifter.bind.lemmas import Passed
-from lift.lifter.bind.places import Layout
 from lift.lifter.bind.typing import path
 from lift.smt.terms import subterms
 from lift.verus.encoding.library import collection_function
+from lift.verus.scopes.layout import Layout
 from lift.verus.source import walk as tokens_in
 from lift.verus.types import UNKNOWN
 

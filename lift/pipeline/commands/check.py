@@ -18,8 +18,8 @@ from lift.tables import Row, read_rows
 from lift.verus.programs import checked_key
 
 _NO_CHAINS = (
-    "came from a vcot that stored no chains: {names}. Their rows, their text and any files in certificates/ were "
-    "checked. Their premises, instances, witnesses and cases were not: lift them again for that"
+    "came from a vcot that stored no chains: {names}. Their rows, their text and any files in certificates/ "
+    "were checked. Their premises, instances, witnesses and cases were not: lift them again for that"
 )
 
 
@@ -33,7 +33,7 @@ def check_lifted(folder: str | PathLike[str], *, runner: Runner = DEFAULT_RUNNER
     partly: list[str] = []
     # What an earlier check said is no evidence, so the cache is left out.
     results = replace(runner, cache=False).map(
-        check_program, _programs(top, failures), label="check", total=manifest.count_lifted(top)
+        check_program, written_programs(top, failures), label="check", total=manifest.count_lifted(top)
     )
     for (name, has_chains, claims, unverified), checked in results:
         counts["programs"] += 1
@@ -51,7 +51,7 @@ def check_lifted(folder: str | PathLike[str], *, runner: Runner = DEFAULT_RUNNER
     )
 
 
-def _programs(
+def written_programs(
     top: Path, failures: list[VcotError]
 ) -> Iterator[tuple[tuple[str, bool, int, bool], Written | VcotError]]:
     """Rows go by their program's name, so that one which is missing or moved costs only itself."""

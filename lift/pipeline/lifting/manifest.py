@@ -12,7 +12,7 @@ import pyarrow as pa
 from lift.errors import ParseError, VcotError
 from lift.files import read_text
 from lift.pipeline.lifting.tables import OBLIGATIONS, STEPS
-from lift.tables import Row, read_rows, schema
+from lift.tables import Row, added, read_rows, schema
 from lift.verus.programs import Program, checked_key
 
 PROGRAMS_FILE = "programs.parquet"
@@ -36,7 +36,7 @@ PROGRAMS = schema(
         ("verus_version", pa.string()),
         ("z3_version", pa.string()),
         ("vcot_version", pa.string()),
-        ("chains", pa.string()),
+        added("chains", pa.string()),
     ],
 )
 

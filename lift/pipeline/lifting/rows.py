@@ -20,7 +20,7 @@ def step_rows(
 ) -> Iterator[Row]:
     """`omitted` notes, which an outline leaves out, get no row."""
     anchors = {
-        note: lifting.source(p.file).position(
+        note: lifting.sources[p.file].position(
             p.item or (p.statement.start if p.statement else p.block.end - 1)
         )[0]
         for p in lifting.passages

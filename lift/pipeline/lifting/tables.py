@@ -60,6 +60,6 @@ OBLIGATIONS = tables.schema(
         ("uses", _CITATIONS),
         ("certificate", _TEXT),
         ("leap", pa.bool_()),
-        ("limits", pa.list_(_TEXT)),
+        tables.added("limits", pa.list_(_TEXT)),
     ],
 )

@@ -54,3 +54,8 @@ def parameter_symbols(name: str) -> tuple[str, ...]:
 def is_parameter_symbol(op: str) -> bool:
     """Whether a constant is a parameter or a type parameter, at the start of its function."""
     return op.endswith((*parameter_symbols(""), "&", "&.", NO_PARAMETER))
+
+
+def is_declared_on_use(op: str) -> bool:
+    """Whether a symbol is that of a function or a datatype, which a log has only if its module needs it."""
+    return op.endswith((".", ".?")) or "./" in op

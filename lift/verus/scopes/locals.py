@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lift.lifter.bind.places import Layout
 from lift.verus.air import Event
 from lift.verus.encoding.statements import assigned_variable
 from lift.verus.obligations import Local
+from lift.verus.scopes.layout import Layout
 from lift.verus.source import walk
 from lift.verus.source.bindings import PARAMETER, declaration, unwrapped_parameters
 

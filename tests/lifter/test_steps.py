@@ -7,10 +7,10 @@ from functools import cache
 import pytest
 
 from lift.checking.verify import verify
-from lift.pipeline.lifting import stage, withdrawal
-from lift.pipeline.lifting.stage import lift_run
 from lift.lifter.driver import lift_queries
 from lift.lifter.proving import prove
+from lift.pipeline.lifting import stage, withdrawal
+from lift.pipeline.lifting.stage import lift_run
 from lift.verus.diagnostics import Diagnostic, Span
 from lift.verus.obligations import read_units
 from lift.verus.process import Budget

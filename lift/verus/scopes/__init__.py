@@ -1,0 +1,1 @@
+"""What is in scope at each point of a function: its statements, its variables and its paths."""

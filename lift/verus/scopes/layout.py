@@ -1,0 +1,118 @@
+"""A query's events, laid over the function that they come from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from lift.verus.air import Event
+from lift.verus.align import Origin
+from lift.verus.obligations import Unit
+from lift.verus.runs import Run
+from lift.verus.source import Block, Function, Node, Source, Span, Statement
+from lift.verus.source.tokens import at
+from lift.verus.spans import LogSpan
+
+HYPOTHESES = {
+    "requires": "precondition",
+    "invariant": "loop invariant",
+    "assertion": "earlier assertion",
+    "condition": "condition",
+    "assume": "assumption",
+}
+
+
+@dataclass
+class Layout:
+    run: Run
+    unit: Unit
+    file: str
+    source: Source
+    function: Function
+    _firsts: dict[Statement, Event | None] = field(default_factory=dict)
+
+    def offset(self, span: LogSpan | None) -> int | None:
+        if span is None or self.run.file_of(span.path) != self.file:
+            return None
+        offset = self.source.offset(span.line, span.column)
+        return offset if self.function.start <= offset < self.function.end else None
+
+    @cached_property
+    def positions(self) -> Mapping[Event, int]:
+        found = ((event, self.offset(event.origin.at)) for event in self.unit.events if event.origin)
+        return {event: offset for event, offset in found if offset is not None}
+
+    @cached_property
+    def region(self) -> Block:
+        """The block that the query is about: the function's body, or that of a loop or an assertion."""
+        assert self.function.body is not None
+        start = self.offset(self.unit.span)
+        trail = self.source.trail(start) if start is not None else []
+        statement = trail[-1][1] if trail else None
+        return (statement.blocks[-1] if statement and statement.blocks else None) or self.function.body
+
+    @property
+    def item_start(self) -> int:
+        """Where the outermost item around the function starts, within its module."""
+        outer = next(f for f in self.source.functions if f.start <= self.function.start < f.end)
+        return outer.owner.start if outer.owner else outer.start
+
+    def first_event(self, statement: Statement) -> Event | None:
+        if statement not in self._firsts:
+            inside = (e for e, offset in self.positions.items() if statement.start <= offset < statement.end)
+            own = (event for event in inside if event.origin and event.origin.position != "function")
+            self._firsts[statement] = next(own, None)
+        return self._firsts[statement]
+
+    def boundaries(self, offset: int, before: Event) -> list[tuple[Block, Statement, Event]]:
+        """The statements that run before a point, in the blocks around it, the nearest first."""
+        found = []
+        for block, _ in self.source.trail(offset):
+            usable = block.mode != "spec" and (block.braced or block.role != "else")
+            for statement in block.statements if usable and block.start >= self.region.start else ():
+                if statement.start <= offset and (event := self.first_event(statement)):
+                    found.append((block, statement, event))
+        return [item for item in found[::-1] if item[2].number <= before.number]
+
+    def branch(self, event: Event, offset: int) -> tuple[Block | Span, bool] | None:
+        """What runs only if the condition that an event assumes holds or, with True, only if it fails.
+
+        That is the first block of an `if`, or the right side of `&&` or `||`.
+        """
+        span, whole = (event.origin.span, event.origin.at) if event.origin else (None, None)
+        source, trail = self.source, self.source.trail(offset)
+        block, statement = trail[-1]
+        if span is None or whole is None or statement is None:
+            return None
+        if any(outer.role == "by" for outer, _ in trail):  # Verus allows no assignment there
+            return None
+        end, last = (source.offset(s.end_line, s.end_column) for s in (span, whole))
+        tested = _inside_parentheses(source.nodes_between(offset, end))
+        for then in statement.blocks:
+            condition = source.nodes_between(*then.condition) if then.condition else []
+            if then.role == "then" and _inside_parentheses(condition) == tested:
+                return then, False
+        both = _inside_parentheses(source.nodes_between(source.offset(whole.line, whole.column), last))
+        operator, *right = [node for node in both if node.start >= end] or [at((), 0)]
+        if operator.text not in ("&&", "||") or not right or block.ghost or whole.expanded:
+            return None
+        return Span(right[0].start, right[-1].end), operator.text == "||"
+
+    def describe(self, origin: Origin) -> str:
+        """What a reader calls a hypothesis, by the statement that it really comes from."""
+        offset = self.offset(origin.span)
+        trail = [] if offset is None else self.source.trail(offset)
+        statement = trail[-1][1] if trail else None
+        kind, clauses = (statement.kind, statement.clauses) if statement else ("", ())
+        if kind == "for" and offset is not None and not any(c.start <= offset < c.end for c in clauses):
+            return "range of the loop"
+        if origin.kind == "condition":
+            return "loop condition" if kind == "while" else "branch condition"
+        if origin.kind in ("assertion", "assume") and kind not in ("assert", "assume", "macro"):
+            return "earlier check" if origin.kind == "assertion" else "code"
+        return HYPOTHESES.get(origin.kind, "code")
+
+
+def _inside_parentheses(nodes: Sequence[Node]) -> list[Node]:
+    while len(nodes) == 1 and nodes[0].text == "(":
+        nodes = nodes[0].children
+    return list(nodes)

@@ -1,0 +1,76 @@
+"""The source files of a run, parsed when they are needed, and what its spans point to in them."""
+
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from lift.verus.encoding.library import owner
+from lift.verus.obligations import Unit
+from lift.verus.runs import Run
+from lift.verus.scopes.layout import Layout
+from lift.verus.scopes.modules import Modules
+from lift.verus.source import Function, Source, parse, tokenize
+from lift.verus.source.tokens import parameters_in
+from lift.verus.spans import LogSpan
+from lift.verus.sst import Signature, Sst
+
+
+@dataclass
+class Sources:
+    run: Run
+    _parsed: dict[str, Source] = field(default_factory=dict)
+    _modules: dict[object, Modules] = field(default_factory=dict)
+
+    def __getitem__(self, file: str) -> Source:
+        if file not in self._parsed:
+            self._parsed[file] = parse(self.run.program.files[file], file)
+        return self._parsed[file]
+
+    def get(self, file: str) -> Source | None:
+        return self[file] if file in self.run.program.files else None
+
+    def quote(self, span: LogSpan | None) -> tuple[str, int, str] | None:
+        """A span's file, line and text, if it is in the program."""
+        if span is None or (file := self.run.file_of(span.path)) is None:
+            return None
+        source = self[file]
+        start, end = source.offset(span.line, span.column), source.offset(span.end_line, span.end_column)
+        return file, span.line, " ".join(source.text[start:end].split())
+
+    def _function_at(self, span: LogSpan | None) -> tuple[str | None, Function | None]:
+        if span is None or (file := self.run.file_of(span.path)) is None:
+            return None, None
+        return file, self[file].function_at(self[file].offset(span.line, span.column))
+
+    def layout(self, unit: Unit) -> Layout | str:
+        """That of a query, or why it has none."""
+        file, function = self._function_at(unit.span)
+        if unit.unmapped or file is None:
+            return unit.unmapped or "it comes from a macro"
+        if function is None or function.body is None:
+            return "it is not in the body of a function"
+        return Layout(self.run, unit, file, self[file], function)
+
+    def modules(self, layout: Layout, sst: Sst) -> tuple[Modules, str]:
+        """Those of a function's crate, and the path of its own."""
+        module, program = owner(layout.unit.path)[0], self.run.program
+        while sst.has(module) and "::" in module:  # past any function or trait
+            module = owner(module)[0]
+        crate, *names = module.split("::")
+        root, depth = layout.file, len(names) - len(layout.function.module)
+        if depth > 0:  # each level of modules is a level of folders
+            folder = PurePosixPath(root).parents[min(depth - 1 + root.endswith("mod.rs"), root.count("/"))]
+            roots = (program.root, str(folder / "lib.rs"), str(folder / "main.rs"))
+            root = next((file for file in roots if file.endswith(".rs") and file in program.files), root)
+        if (key := (crate, root, id(sst))) not in self._modules:
+            self._modules[key] = Modules(crate, root, self.get, sst)
+        return self._modules[key], module
+
+    def impl_of(self, signature: Signature) -> tuple[str, int] | None:
+        """The name of the type in whose `impl` a function is, and how many type arguments it has there."""
+        _, function = self._function_at(signature.span)
+        if function is None or function.owner is None:
+            return None
+        name, *rest = tokenize(function.owner.self_type)[0]
+        if rest and rest[0].text != "<":
+            return None
+        return name.text, sum(nodes[0].kind != "lifetime" for nodes in parameters_in(rest[1:-1]))
