@@ -1,35 +1,32 @@
 """What the lifts of `programs/` say. Each row is a function and lines that must follow each other in it."""
 
+import os
 import re
+import subprocess
 from dataclasses import replace
-from functools import cache
 
 import pytest
+from lifts import executable_tokens, has_lines, text_of
 
+from lift import cache
+from lift.chain.steps import mapped
 from lift.checking.verify import verify
+from lift.lifter import query
 from lift.lifter.driver import lift_queries
 from lift.lifter.proving import prove
 from lift.pipeline.lifting import stage, withdrawal
 from lift.pipeline.lifting.stage import lift_run
+from lift.smt.solver import Solver
 from lift.verus.diagnostics import Diagnostic, Span
 from lift.verus.obligations import read_units
 from lift.verus.process import Budget
 from lift.verus.programs import single_file
 from lift.verus.record import record
 from lift.verus.runs import load_run
-from lift.verus.source import parse
 from lift.verus.sst import Sst
 
 NAMES = ["places", "deductions", "awkward_places", "mixed_provers", "long_function", "structs"]
-
-
-@pytest.fixture(scope="module")
-def lifted(case_runs):
-    return cache(lambda name, **options: lift_run(load_run(case_runs / name), **{"verify": False, **options}))
-
-
-def text_of(result):
-    return result.program.files[result.program.root]
+NAMES += ["drop_order", "rules", "scoping"]
 
 
 PLACES = {
@@ -120,7 +117,53 @@ STRUCTS = {
         "assert(distance_from_the_first_marker(x) > 7); // definition of above",
     ),
 }
-TABLES = {"places": PLACES, "deductions": DEDUCTIONS, "awkward_places": AWKWARD, "structs": STRUCTS}
+SCOPING = {
+    "a `use` in a comment or another module": (
+        "not_imported_here",
+        "assert(crate::shapes::area(w) == 2 * w + 1); // definition of area",
+        "assert(border(w) == w + 4); // definition of margin",
+    ),
+    "a `use` in its own module": ("imported_here", "assert(area(w) == 2 * w + 1); // definition of area"),
+    "a field's name in a pattern": ("renamed_field", "assert(x[0] < 100); // precondition at 0"),
+    "a `push` that is not vstd's": ("own_push", "assert(r.push(1).len() == r.len()); // full_ring"),
+    "a `for` loop has no branch": (
+        "counted",
+        "assert(i < xs.len()); // from the range of the loop and the loop invariant",
+    ),
+    "reals": ("halves", "assert(half(x) == x / 2real); // definition of half"),
+}
+BAD_STEPS = {
+    "a capital in the file's name": (
+        "named_after_the_file",
+        "assert(even(n) <==> n % 2 == 0); // definition of even",
+    ),
+    "a trigger of arithmetic": (
+        "has_no_divisor",
+        "assert forall|e: int| 2 <= e < d + 1 implies #[trigger] (n as int % e) != 0 by {",
+    ),
+    "a literal's type": (
+        "flags",
+        "assert(out_before[k] == (if xs[k] == 0 { 1int } else { 0 })); // loop invariant at k",
+    ),
+    "two sides that read alike": (
+        "member_of_its_set",
+        "assert(s.to_iset().contains(x) == s.contains(x)); // to_set_ensures at x",
+    ),
+}
+RULES = {
+    "a cast in a trigger": (
+        "cast_in_a_trigger",
+        "assert forall|x: int| 0 <= x < 5 implies #[trigger] t.contains(x as u32) by {",
+    ),
+    "a value of no size": ("strings", "assert(s.push(x)[0] == s[0]); // push keeps earlier elements"),
+    "a witness ahead of the counter": (
+        "witness_ahead_of_the_counter",
+        "assert(2 <= d < i + 1 && n as int % d == 0); // d is a counterexample",
+    ),
+}
+DROPS = {"a tail with a temporary": ("extend", "match grow(v, &Guard { id: 2 }) {", "() => {")}
+TABLES = {"drop_order": DROPS, "scoping": SCOPING, "Bad_Steps": BAD_STEPS, "rules": RULES}
+TABLES |= {"places": PLACES, "deductions": DEDUCTIONS, "awkward_places": AWKWARD, "structs": STRUCTS}
 
 
 @pytest.mark.parametrize(
@@ -128,16 +171,14 @@ TABLES = {"places": PLACES, "deductions": DEDUCTIONS, "awkward_places": AWKWARD,
     [pytest.param(name, row, id=label) for name, table in TABLES.items() for label, row in table.items()],
 )
 def test_a_step_is_written(lifted, name, row):
-    source = parse(text_of(lifted(name)))
-    body = source[next(function for function in source.functions if function.name == row[0])]
-    assert "\n".join(["", *row[1:], ""]) in "\n".join(line.strip() for line in body.splitlines())
+    assert has_lines(text_of(lifted(name)), *row)
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_only_certified_ghost_code_is_added(lifted, case_runs, name):
     result, original = lifted(name), (case_runs / name / f"{name}.rs").read_text("utf-8")
-    rest = iter(text_of(result))
-    assert all(character in rest for character in original)
+    assert executable_tokens(text_of(result)) == executable_tokens(original)
+    assert max(map(len, set(text_of(result).splitlines()) - set(original.splitlines()))) <= 120
     assert not re.search(r"tmp%|Poly|skolem|assume|admit", text_of(result))
     assert {
         row["certificate"] for row in result.steps if row["kind"] not in ("snapshot", "name", "prover")
@@ -198,22 +239,23 @@ def test_a_tuple_pattern_adds_no_condition(lifted):
 
 
 def test_a_definition_too_long_to_read_is_left_to_the_solver(case_runs, monkeypatch):
-    monkeypatch.setattr("lift.render.names.TERM_CHARACTERS", 45)
+    monkeypatch.setattr("lift.limits.TERM_CHARACTERS", 45)
     result = lift_run(load_run(case_runs / "structs"), verify=False)
     assert {row["function"] for row in result.steps} == {"structs::calm_later", "structs::far_enough"}
+    assert ["TERM_CHARACTERS"] in [row["limits"] for row in result.obligations]
     assert {row["certificate"] for row in result.obligations} == {"passed"}
 
 
 def test_a_chain_past_its_limit_says_so_and_keeps_its_certificate(case_runs, monkeypatch):
-    monkeypatch.setattr("lift.chain.ground._FREE_CHECKS", 1)
-    monkeypatch.setattr("lift.chain.ground.CHAIN_RLIMIT", 0)
+    monkeypatch.setattr("lift.lifter.plan.entailments._FREE_CHECKS", 1)
+    monkeypatch.setattr("lift.limits.CHAIN_RLIMIT", 0)
     result = lift_run(load_run(case_runs / "structs"), verify=False)
     assert result.obligations[-1]["why_none"] == "to order the remaining instances is past Z3's limit"
     assert {row["certificate"] for row in result.obligations} == {"passed"}
 
 
 def test_a_check_past_its_limit_is_not_taken_for_a_proof_that_does_not_match(case_runs, monkeypatch):
-    monkeypatch.setattr("lift.chain.ground._RLIMIT", 100)
+    monkeypatch.setattr("lift.limits.ENTAILMENT_RLIMIT", 100)
     result = lift_run(load_run(case_runs / "structs"), verify=False)
     assert result.obligations[1]["why_none"] == "to check the proof's instances is past Z3's limit"
 
@@ -340,3 +382,61 @@ fn main() {}
     result = lift_run(record(single_file("guarded", text)), verify=True)
     assert "withdrawn" not in {row["status"] for row in result.steps}
     assert "took_branch" not in text_of(result)
+
+
+@pytest.mark.verus
+def test_verus_takes_the_steps_that_are_easy_to_get_wrong(lifted):
+    assert {row["status"] for row in lifted("Bad_Steps", verify=True).steps} == {"inserted"}
+
+
+@pytest.mark.verus
+def test_the_lifted_program_drops_in_the_same_order(lifted, tmp_path):
+    (tmp_path / "main.rs").write_text(text_of(lifted("drop_order")), "utf-8")
+    verus = os.environ.get("VERUS") or "verus"
+    subprocess.run([verus, "main.rs", "--compile"], cwd=tmp_path, check=True, capture_output=True)
+    assert subprocess.check_output([tmp_path / "main"], text=True) == "drop 1\ndrop 2\n"
+
+
+@pytest.mark.verus
+def test_a_term_nested_past_the_limit_is_reported():
+    steps = "".join(f"let x{n + 1} = up(x{n}); " for n in range(400))
+    text = f"""use vstd::prelude::*; verus! {{ spec fn up(x: int) -> int {{ x + 1 }}
+        proof fn deep(x: int) ensures ({{ let x0 = x; {steps} x400 > x }}) {{}} }} fn main() {{}}"""
+    result = lift_run(record(single_file("deep", text)), verify=False)
+    assert "TERM_DEPTH" in result.obligations[0]["limits"]
+    assert result.warnings == ()
+
+
+def test_a_chain_that_the_checker_rejects_is_never_inserted(case_runs, monkeypatch):
+    def wrong(chain, _):
+        return replace(chain, steps=mapped(chain.steps, lambda step: replace(step, premises=())))
+
+    monkeypatch.setattr(query, "PASSES", (*query.PASSES, wrong))
+    run = load_run(case_runs / "drop_order")
+    result = lift_run(run, verify=False)
+    assert result.program == run.program
+    assert {row["status"] for row in result.steps} == {"withdrawn"}
+    assert all("does not follow from its premises" in warning for warning in result.warnings)
+
+
+def test_a_bug_costs_its_obligations_and_is_reported(case_runs, monkeypatch):
+    monkeypatch.setattr(query, "PASSES", (lambda *_: 1 / 0,))
+    run = load_run(case_runs / "drop_order")
+    with pytest.raises(ZeroDivisionError):
+        lift_run(run, verify=False)
+    monkeypatch.delenv("VCOT_STRICT")
+    result = lift_run(run, verify=False)
+    assert len(result.warnings) == len(result.obligations) > 0
+    assert {row["why_none"] for row in result.obligations} == {
+        "a bug in vcot (ZeroDivisionError: division by zero)"
+    }
+
+
+def test_what_a_solvers_crash_shaped_is_not_kept(case_runs, monkeypatch, empty_cache):
+    run, start = load_run(case_runs / "drop_order"), Solver.__init__
+    with cache.in_use(True):
+        with monkeypatch.context() as patch:
+            patch.setattr(Solver, "__init__", lambda self: start(self, ["false"]))
+            crashed = lift_run(run, verify=False)
+        assert ({row["outcome"] for row in crashed.obligations}, crashed.settled) == ({"crash"}, False)
+        assert {row["outcome"] for row in lift_run(run, verify=False).obligations} == {"proved"}

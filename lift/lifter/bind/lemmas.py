@@ -7,7 +7,7 @@ from lift.chain.expressions import Expr, Form, node
 from lift.chain.steps import Generics
 from lift.lifter.bind.calls import INDEXED
 from lift.lifter.bind.site import Site
-from lift.lifter.bind.typing import Unwritable, coerced, value, view
+from lift.lifter.bind.typing import Unwritable, sized, view
 from lift.smt.terms import Term, subterms
 from lift.verus.source import Function, Node, Owner, tokenize, walk
 from lift.verus.source.tokens import parameters_in
@@ -35,9 +35,7 @@ class Parameters:
                 written = view(whole, Type(SEQ, whole.type.bare.args[:1]))
         if written is None:
             return None
-        is_unsized = written.type.bare.name in ("slice", "str")
-        written = coerced(written, Type("&", (written.type.bare,))) if is_unsized else value(written)
-        return node(Form.VARIABLE, written.type, "", origin=Passed(written))
+        return node(Form.VARIABLE, sized(written).type, "", origin=Passed(sized(written)))
 
     def flag(self, condition: Term) -> Expr | None:
         return None

@@ -16,7 +16,7 @@ from lift.lifter.bind.typing import (
     joined,
     pinned,
     receiver,
-    value,
+    sized,
 )
 from lift.smt.terms import FALSE, TRUE, Binder, Term, conjuncts
 from lift.verus.encoding.symbols import Sense, sense, unwrapped
@@ -91,8 +91,8 @@ def _pair(
         unwrapped(left)
     ):
         return _pair(scope, right, left, wanted, told)[::-1]
-    first = value(scope.expr(left, wanted, told))
-    return first, value(scope.expr(right, wanted if is_number(first.type) else first.type, True))
+    first = sized(scope.expr(left, wanted, told))
+    return first, sized(scope.expr(right, wanted if is_number(first.type) else first.type, True))
 
 
 def _equality(scope: Scope, left: Term, operator: str, right: Term) -> Expr:

@@ -12,7 +12,7 @@ from lift.lifter.bind import calls, logic
 from lift.lifter.bind.paths import Paths
 from lift.lifter.bind.places import Place
 from lift.lifter.bind.scope import Scope
-from lift.lifter.bind.typing import UNINFERRED, dereferenced, path, view
+from lift.lifter.bind.typing import UNINFERRED, dereferenced, path, sized, view
 from lift.smt.sorts import Sorts
 from lift.smt.terms import Term, negate
 from lift.verus.encoding.axioms import Axioms
@@ -220,7 +220,7 @@ class Site:
 
 
 def _snapshot(symbol: str, live: Expr, where: tuple[Block, Statement], form: str) -> Expr | None:
-    name, live = f"{live.label}_before", dereferenced(live) if live.type.name == "&mut" else live
+    name, live = f"{live.label}_before", sized(live) if live.type.name == "&mut" else live
     if form == "view":
         if live.type.bare.name not in calls.INDEXED:
             return None

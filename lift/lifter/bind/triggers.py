@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from lift.chain.expressions import LEVELS, Expr, Form, Level, node
 from lift.smt.terms import subterms
-from lift.verus.types import BOOL, Type
+from lift.verus.types import BOOL, INT, Type
 
 Trigger = tuple[Expr, ...]
 
@@ -69,6 +69,8 @@ def goes_without_saying(triggers: Sequence[Trigger], body: Expr, variables: Sequ
     """Whether Verus has just this trigger to choose, since otherwise it remarks on its choice."""
     found, parts = list(candidates(body, variables)), list(subterms(body))
     if len(found) != 1 or list(triggers) != [(found[0],)] or any(part.form is Form.BINDER for part in parts):
+        return False
+    if any(part.form is Form.CAST and part.type != INT for part in subterms(found[0])):
         return False
     # It avoids `a[k]` beside `a[0]`, and sees no term inside a chain such as `lo <= a[k] <= hi`.
     shapes = [(part.form, part.label, part.args[:-1]) for part in (*found, *parts)]

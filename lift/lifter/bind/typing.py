@@ -42,6 +42,18 @@ def value(expr: Expr) -> Expr:
     return expr
 
 
+def sized(expr: Expr) -> Expr:
+    """A value that can be bound or compared, as a `str` or a slice can only behind a reference."""
+    if (expr := value(expr)).type.name not in ("slice", "str"):
+        return expr
+    reference = Type("&", (expr.type,))
+    return (
+        expr.args[0]
+        if expr.args and expr.args[0].type == reference
+        else node(Form.PREFIX, reference, "&", expr)
+    )
+
+
 def _bare(expr: Expr) -> Expr:
     while (expr.form, expr.label) == (Form.PREFIX, "*"):
         expr = expr.args[0]
@@ -158,7 +170,7 @@ def is_natural(expr: Expr) -> bool:
 
 
 def comparison(left: Expr, operator: str, right: Expr) -> Expr:
-    left, right = _operands(left, right) if operator[0] in "<>" else (value(left), value(right))
+    left, right = _operands(left, right) if operator[0] in "<>" else (sized(left), sized(right))
     _check_fit(left.type, right.type)
     if CHAR in (left.type, right.type) and left.type != right.type:
         numeral = next((int(side.label) for side in (left, right) if side.type is LITERAL), -1)

@@ -108,24 +108,32 @@ def moved_ahead(context: Context, uses: Sequence[Use], *, hopeful: bool) -> list
 
     Any instance is valid, and the new one is equal to the old by the time the obligation is reached.
     """
-    everywhere = context.naming(uses)
+    setting, everywhere = context.setting, context.naming(uses)
     ahead = (
         everywhere.hopeful_namer
         if hopeful
-        else context.setting.namer([*context.active, *context.setting.later], everywhere.bound)
+        else setting.namer([*context.active, *setting.later], everywhere.bound)
     )
+
+    def earlier(term: Term) -> Term:
+        return term if everywhere.namer.name(term, shorten=False) else ahead.name(term, shorten=False) or term
 
     def move(term: Term) -> Term:
         if not term.quantified and any(sense(part) is Sense.CAST for part in subterms(term)):
             return ahead.name(term) or term  # past its overflow check, `(i - 1) as usize` is `i - 1`
-        return term if everywhere.namer.name(term, shorten=False) else ahead.name(term, shorten=False) or term
+        return earlier(term)
 
+    # A witness `sk(a)` is that of its quantifier at `a`, so the two move together.
+    follow = {v: new for v in everywhere.bound if (new := app(v.op, *map(earlier, v.args))) is not v}
     moved = []
     for use in uses:
-        quantifier = use.quantifier if use.is_axiom else move(use.quantifier)
+        quantifier = use.quantifier if use.is_axiom else substitute(move(use.quantifier), follow)
         assert isinstance(quantifier, Binder)
-        moved.append(replace(use, quantifier=quantifier, values=tuple(map(move, use.values))))
-    setting = context.setting
+        moved.append(
+            _rebound(replace(use, quantifier=quantifier, values=tuple(map(move, use.values))), follow)
+        )
+    tacit = (source for source in setting.background.values() if isinstance(source, Use) and source.is_axiom)
+    setting.trust({use.formula: use for use in [_rebound(use, follow) for use in tacit if follow]})
     setting.wanted = [*setting.wanted, *(term for use in moved for term in (*use.values, use.clause))]
     setting.trust_identities(setting.wanted)
     return moved

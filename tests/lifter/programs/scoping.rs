@@ -18,6 +18,7 @@ mod shapes {
 
 mod elsewhere {
     use crate::shapes::area;
+    use vstd::prelude::*;
 
     proof fn imported_here(w: int)
         ensures
