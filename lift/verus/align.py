@@ -1,21 +1,18 @@
 """Give each statement of an AIR query its place in the source.
 
-AIR carries no spans and SST no labels, so this follows the way Verus turns the one into the other, and
-reads the two side by side.
+AIR carries no spans and SST no labels, so this works out from the SST which statements Verus should have
+made, and matches those with the AIR. One that is not expected gets no origin, and the rest keep theirs.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 from lift.smt.sexpr import Sexpr
-from lift.verus.encoding.statements import keeps_future, typed_variable
+from lift.verus.encoding.statements import gives_value_to, keeps_part, typed_variable
+from lift.verus.matching import Slot, Times, fill
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.sst import fields, span_of
 from lift.verus.types import unquote
-
-
-class Misaligned(Exception):
-    """The AIR log has other statements than the SST log leads one to expect."""
 
 
 @dataclass(frozen=True)
@@ -41,60 +38,29 @@ class Alignment:
     requires: list[LogSpan | None] = field(default_factory=list)
 
 
-class _Cursor:
-    def __init__(self, statements: Sequence[Sexpr]) -> None:
-        self.statements = statements
-        self.index = 0
-
-    def peek(self, *heads: str) -> Sexpr | None:
-        node = self.statements[self.index] if self.index < len(self.statements) else None
-        return node if node and node[0] in heads else None
-
-    def take(self, *heads: str) -> Sexpr:
-        node = self.peek(*heads)
-        if node is None:
-            raise Misaligned(f"expected `{heads[0]}`")
-        self.index += 1
-        return node
-
-
 def align(check: dict[str, Sexpr], query: Sexpr, span: LogSpan | None, occurrence: int) -> Alignment:
     """Align the statement of a query with a function's `check`.
 
     The query is that of the whole function unless `span` is that of one of its loops or nonlinear
     assertions; `occurrence` tells apart those that share a span.
     """
-    aligner = _Aligner(check)
+    expect = _Expectations(check)
     nested = [(stm, loops) for stm, loops in _spun_off(check["body"], ()) if span_of(stm) == span]
-    cursor = _Cursor(query[1:] if query[0] == "block" else [query])
     if occurrence >= len(nested):
-        aligner.alignment.requires = [span_of(clause) for clause in check["reqs"]]
-        aligner.preamble(cursor)
-        aligner.statement(check["body"], cursor)
+        expect.alignment.requires = [span_of(clause) for clause in check["reqs"]]
+        slots = [*_PREAMBLE, *expect.statement(check["body"])]
     else:
-        stm, aligner.loops = nested[occurrence][0], list(nested[occurrence][1])
-        if stm[2][1] == "Loop":
-            aligner.preamble(cursor)
-            for init in check["local_decls_decreases_init"]:
-                aligner.statement(init, cursor)
-            aligner.iteration(stm, cursor)
-        else:
-            aligner.statement(fields(stm[2])["body"], cursor)
-    aligner.finish(cursor)
-    return aligner.alignment
+        stm, expect.loops = nested[occurrence][0], list(nested[occurrence][1])
+        is_loop = stm[2][1] == "Loop"
+        slots = list(expect.loop_query(stm, check) if is_loop else expect.statement(fields(stm[2])["body"]))
+    fill(slots, query[1:] if query[0] == "block" else [query])
+    return expect.alignment
 
 
 def _children(stm: Sexpr) -> list[Sexpr]:
-    match stm[2][1:]:
-        case ["Block", list(inner)]:
-            return inner
-        case ["If", _, then, otherwise]:
-            return [then] if otherwise == "None" else [then, otherwise]
-        case ["DeadEnd" | "OpenInvariant", inner]:
-            return [inner]
-    found = fields(stm[2])
-    parts = [found["cond"][1] if isinstance(found.get("cond"), list) else None, found.get("body")]
-    return [part for part in parts if isinstance(part, list)]
+    """The statements directly inside one of any kind: as a field, or in a field that is a list or a pair."""
+    parts = (inner for part in stm[2][2:] if isinstance(part, list) for inner in (part, *part))
+    return [part for part in parts if isinstance(part, list) and part[:1] == ["@"] and part[2][0] == "Stm"]
 
 
 def _spun_off(stm: Sexpr, loops: tuple[Sexpr, ...]) -> Iterator[tuple[Sexpr, tuple[Sexpr, ...]]]:
@@ -130,7 +96,19 @@ def kind_of(message: str) -> str:
     return _KINDS.get(message) or next((word for word in words if word in message), "check")
 
 
-class _Aligner:
+def _kind(assertion: Sexpr) -> str:
+    return kind_of(unquote(assertion[1][0]) if assertion[1] else "")
+
+
+#: The contracts of statics, and the snapshot that `old` refers to.
+_PREAMBLE = (Slot(("assume",), times=Times.MANY), Slot(("snapshot",)))
+_UNREACHABLE = Slot(("assume",), fits=lambda node: node[1] == "false")
+_ANYTHING = Slot((), times=Times.FEW)
+
+
+class _Expectations:
+    """Each method lists the AIR statements that Verus makes from a part of the SST."""
+
     def __init__(self, check: dict[str, Sexpr]) -> None:
         self.post = fields(check["post_condition"])
         self.alignment = Alignment()
@@ -141,177 +119,189 @@ class _Aligner:
     def note(self, node: Sexpr, origin: Origin) -> None:
         self.alignment.origins[id(node)] = origin
 
-    def finish(self, cursor: _Cursor) -> None:
-        if cursor.index < len(cursor.statements):
-            raise Misaligned(f"did not expect `{cursor.statements[cursor.index][0]}`")
+    def slot(
+        self, head: str, origin: Origin, fits: Callable[[Sexpr], bool] = bool, times: Times = Times.ONCE
+    ) -> Slot:
+        return Slot((head,), lambda node: self.note(node, origin), fits, times)
 
-    def preamble(self, cursor: _Cursor) -> None:
-        while cursor.peek("assume"):  # the contracts of statics
-            cursor.take("assume")
-        cursor.take("snapshot")
+    def check(self, origin: Origin) -> Slot:
+        return self.slot("assert", origin, lambda node: _kind(node) in (origin.kind, "check"))
 
-    def statement(self, stm: Sexpr, cursor: _Cursor) -> None:
-        span = span_of(stm)
-        checked = self.checked
+    def statement(self, stm: Sexpr) -> Iterator[Slot]:
+        span, checked = span_of(stm), self.checked
         if stm[2][1] != "Block":
             self.checked = False
         match stm[2][1:]:
             case ["Block" | "OpenInvariant", _]:
-                for child in _children(stm):
-                    self.statement(child, cursor)
+                yield from self.statements(_children(stm))
             case ["Call", *_]:
-                self.call(stm, _Cursor(cursor.take("block")[1:]))
+                yield Slot(("block",), lambda node: self.call(stm, node))
             case ["Assert", _, message, _]:
-                node = cursor.take("assert")
-                spans = fields(message).get("spans")
-                self.checked = True
-                clause = log_span(spans[0]) if spans else span
-                self.note(node, Origin(kind_of(unquote(node[1][0]) if node[1] else ""), clause, span))
+                spans, self.checked = fields(message).get("spans"), True
+                clause, said = log_span(spans[0]) if spans else span, fields(message).get("note")
+                yield Slot(
+                    ("assert",),
+                    lambda node: self.note(node, Origin(_kind(node), clause, span)),
+                    lambda node: said in (None, *node[1]),
+                )
             case ["Assume", _]:
-                kind = "assertion" if checked else "assume"
-                self.note(cursor.take("assume"), Origin(kind, span, span))
+                yield self.slot("assume", Origin("assertion" if checked else "assume", span, span))
             case ["Assign", *_]:
-                self.assignment(stm, cursor)
+                yield from self.assignment(stm)
             case ["Fuel", _, str(fuel)]:
-                for _ in range(min(int(fuel), 2)):
-                    self.note(cursor.take("assume"), Origin("reveal", span, span))
-            case ["RevealString", *_]:
-                self.note(cursor.take("assume"), Origin("reveal", span, span))
+                yield from [self.slot("assume", Origin("reveal", span, span))] * min(int(fuel), 2)
+            case ["RevealString" | "RevealByteString", *_]:
+                yield self.slot("assume", Origin("reveal", span, span))
             case ["DeadEnd", inner]:
-                self.dead_end(inner, cursor.take("deadend")[1], typed=False)
+                yield self.assertion_by(inner)
                 self.checked = True
-            case ["ClosureInner", *_]:
-                self.dead_end(fields(stm[2])["body"], cursor.take("deadend")[1], typed=True)
+            case ["ClosureInner", *_]:  # it starts with the types of what it captures
+                typed = self.slot("assume", Origin("typing", span, span), times=Times.FEW)
+                slots = [typed, *self.statement(fields(stm[2])["body"])]
+                yield Slot(("deadend",), lambda node: fill(slots, _inside(node[1])))
             case ["Return", *_]:
-                self.exit(stm, cursor)
-            case ["BreakOrContinue", _, label, _, is_break]:
-                self.jump(span, label, is_break == "true", cursor)
+                yield from self.exit(stm)
+            case ["BreakOrContinue", *_]:
+                yield from self.jump(stm)
             case ["If", condition, *_]:
-                branches = cursor.take("switch")[1:]
-                for index, branch in enumerate(branches):
-                    inside = _Cursor(branch[1:])
-                    self.note(inside.take("assume"), Origin("condition", span_of(condition), span))
-                    for child in _children(stm)[index : index + 1]:
-                        self.statement(child, inside)
-                    self.finish(inside)
+                yield self.branches(Origin("condition", span_of(condition), span), _children(stm))
             case ["Loop", *_]:
-                self.loop(stm, cursor)
+                yield from self.loop(stm)
             case ["AssertQuery" | "AssertBitVector", *_]:
                 self.checked = True
-            case [kind, *_]:
-                raise Misaligned(f"the statement `{kind}` is not known")
+            case _:
+                yield from (_ANYTHING, *self.statements(_children(stm)), _ANYTHING)
 
-    def call(self, stm: Sexpr, cursor: _Cursor) -> None:
+    def statements(self, listed: Iterable[Sexpr]) -> Iterator[Slot]:
+        for stm in listed:
+            yield from self.statement(stm)
+
+    def call(self, stm: Sexpr, block: Sexpr) -> None:
         span, found = span_of(stm), fields(stm[2])
         callee = str(found["fun"][2][2]) if len(found["fun"]) > 2 else ""
-        for node in cursor.statements:
-            kind = kind_of(unquote(node[1][0])) if node[0] == "assert" else "call"
-            self.note(node, Origin(kind, span, span, callee=callee))
+        for node in block[1:]:
+            self.note(node, Origin(_kind(node) if node[0] == "assert" else "call", span, span, callee=callee))
 
-    def assignment(self, stm: Sexpr, cursor: _Cursor) -> None:
+    def assignment(self, stm: Sexpr) -> Iterator[Slot]:
         span, target = span_of(stm), fields(fields(stm[2])["lhs"])
-        node = cursor.take("assume" if target["is_init"] == "true" else "assign")
-        self.note(node, Origin("assignment", span, span))
-        place = target["dest"]
+        place, origin = target["dest"], Origin("assignment", span, span)
         while place[2][1] == "Loc":
             place = place[2][2]
-        if place[2][1] not in ("VarLoc", "Var"):
-            self.typing_of(node[1], span, cursor)
+        head = "assume" if target["is_init"] == "true" else "assign"
+        if place[2][1] in ("VarLoc", "Var"):
+            yield self.slot(head, origin, lambda node: gives_value_to(node, unquote(place[2][2][1])))
+        else:  # the variable that holds the place keeps its type
+            yield self.slot(head, origin)
+            yield self.slot("assume", Origin("typing", span, span), _is_typing, Times.MANY)
 
-    def typing_of(self, variable: Sexpr, span: LogSpan | None, cursor: _Cursor) -> None:
-        """Take the assumption, if there is one, that a variable just assigned still has its type."""
-        node = cursor.peek("assume")
-        if node and typed_variable(node[1]) == variable:
-            self.note(cursor.take("assume"), Origin("typing", span, span))
+    def branches(self, condition: Origin, bodies: list[Sexpr]) -> Slot:
+        sides = [[self.slot("assume", condition), *self.statements(bodies[n : n + 1])] for n in range(2)]
 
-    def dead_end(self, stm: Sexpr, node: Sexpr, *, typed: bool) -> None:
-        only_call = [leaf[2][1] for leaf in _leaves(stm)] == ["Call"] and not typed
-        cursor = _Cursor(node[1:] if node[0] == "block" and not only_call else [node])
-        while typed:  # a closure starts with the types of what it captures: as many as leave the rest to fit
-            attempt = _Cursor(cursor.statements[cursor.index :])
-            try:
-                self.statement(stm, attempt)
-                return self.finish(attempt)
-            except Misaligned:
-                self.note(cursor.take("assume"), Origin("typing", span_of(stm), span_of(stm)))
-        self.statement(stm, cursor)
-        self.finish(cursor)
-        # An `assert ... by` ends by checking its claim.
-        last = cursor.statements[-1] if cursor.statements else None
-        if last and last[0] == "assert":
-            origin = self.alignment.origins[id(last)]
-            self.note(last, Origin(origin.kind, origin.span, origin.at, "by"))
-        return None
+        def take(switch: Sexpr) -> None:
+            for slots, branch in zip(sides, switch[1:], strict=False):
+                fill(slots, _inside(branch))
 
-    def exit(self, stm: Sexpr, cursor: _Cursor) -> None:
+        return Slot(("switch",), take)
+
+    def assertion_by(self, stm: Sexpr) -> Slot:
+        slots, is_one_call = list(self.statement(stm)), [leaf[2][1] for leaf in _leaves(stm)] == ["Call"]
+
+        def take(dead_end: Sexpr) -> None:
+            fill(slots, nodes := [dead_end[1]] if is_one_call else _inside(dead_end[1]))
+            # It ends by checking its claim.
+            if nodes and nodes[-1][0] == "assert" and (origin := self.alignment.origins.get(id(nodes[-1]))):
+                self.note(nodes[-1], replace(origin, position="by"))
+
+        return Slot(("deadend",), take)
+
+    def exit(self, stm: Sexpr) -> Iterator[Slot]:
         span, inside = span_of(stm), fields(stm[2])["inside_body"] == "true"
         position = "before" if inside else "function"
         if self.post["ens_exps"] and self.post["dest"] != "None":
-            self.note(cursor.take("assume"), Origin("result", span, span, position))
-            while cursor.peek("assume"):  # the types behind an `impl Trait`
-                self.note(cursor.take("assume"), Origin("typing", span, span, position))
+            yield self.slot("assume", Origin("result", span, span, position))
+            # the types behind an `impl Trait`
+            yield self.slot("assume", Origin("typing", span, span, position), times=Times.MANY)
         for clause in self.post["ens_exps"]:
-            self.note(cursor.take("assert"), Origin("postcondition", span_of(clause), span, position))
-        if inside:
-            cursor.take("assume")
+            yield self.slot("assert", Origin("postcondition", span_of(clause), span, position))
+        yield from [_UNREACHABLE] * inside
 
-    def jump(self, span: LogSpan | None, label: Sexpr, is_break: bool, cursor: _Cursor) -> None:
-        loop = next(f for stm in self.loops[::-1] if label in ("None", (f := fields(stm[2]))["label"]))
-        if is_break and loop["loop_isolation"] == "false":
-            cursor.take("break")
+    def jump(self, stm: Sexpr) -> Iterator[Slot]:
+        span, found = span_of(stm), fields(stm[2])
+        loops = (fields(loop[2]) for loop in self.loops[::-1])
+        loop = next((loop for loop in loops if found["label"] in ("None", loop["label"])), None)
+        is_break = found["is_break"] == "true"
+        if loop is None or (is_break and loop["loop_isolation"] == "false"):
+            yield Slot(("break",))
             return
         for clause in _invariants(loop, "at_exit" if is_break else "at_entry"):
-            self.note(cursor.take("assert"), Origin("invariant", clause, span))
+            yield self.check(Origin("invariant", clause, span))
         if not is_break and loop["decrease"]:
-            self.note(cursor.take("assert"), Origin("decreases", span, span))
-        cursor.take("assume")
+            yield self.check(Origin("decreases", span, span))
+        yield _UNREACHABLE
 
-    def loop(self, stm: Sexpr, cursor: _Cursor) -> None:
+    def loop(self, stm: Sexpr) -> Iterator[Slot]:
         span, loop = span_of(stm), fields(stm[2])
+        yield from self.statements(loop.get("pre_stms", ()))
         for clause in _invariants(loop, "at_entry"):
-            self.note(cursor.take("assert"), Origin("invariant", clause, span))
+            yield self.check(Origin("invariant", clause, span))
         if loop["loop_isolation"] == "false":
-            inside = _Cursor(cursor.take("breakable")[2][1:])
-            self.preamble(inside)
-            self.iteration(stm, inside)
-            inside.take("assume")
-            self.finish(inside)
+            slots = [*_PREAMBLE, *self.iteration(stm), _UNREACHABLE]
+            yield Slot(("breakable",), lambda node: fill(slots, _inside(node[2])))
             return
-        self.note(cursor.take("snapshot"), Origin("typing", span, span))
-        self.havocs(span, cursor)
+        yield self.slot("snapshot", Origin("typing", span, span))
+        yield self.havocs(span)
         for clause in _invariants(loop, "at_exit"):
-            self.note(cursor.take("assume"), Origin("invariant", clause, span))
-        self.condition(loop, span, cursor)
+            yield self.slot("assume", Origin("invariant", clause, span))
+        yield from self.condition(loop, span)
 
-    def iteration(self, stm: Sexpr, cursor: _Cursor) -> None:
+    def loop_query(self, stm: Sexpr, check: dict[str, Sexpr]) -> Iterator[Slot]:
+        """What sets up the iterator of a `for` loop is run again here, with a blank for each check."""
+        yield from (*_PREAMBLE, *self.statements(check["local_decls_decreases_init"]))
+        if setup := list(self.statements(fields(stm[2]).get("pre_stms", ()))):
+            yield self.havocs(span_of(stm))
+            yield from (
+                Slot(("block",)) if slot.heads in (("assert",), ("deadend",)) else slot for slot in setup
+            )
+            yield Slot(("snapshot",))
+        yield from self.iteration(stm)
+
+    def iteration(self, stm: Sexpr) -> Iterator[Slot]:
         span, loop = span_of(stm), fields(stm[2])
-        self.havocs(span, cursor)
+        yield self.havocs(span)
         for clause in _invariants(loop, "at_entry"):
-            self.note(cursor.take("assume"), Origin("invariant", clause, span))
+            yield self.slot("assume", Origin("invariant", clause, span))
         for measure in loop["decrease"]:
-            self.note(cursor.take("assume"), Origin("assignment", span_of(measure), span))
-        self.condition(loop, span, cursor)
+            yield self.slot("assume", Origin("assignment", span_of(measure), span))
+        yield from self.condition(loop, span)
         self.loops.append(stm)
-        self.statement(loop["body"], cursor)
+        yield from self.statement(loop["body"])
         self.loops.pop()
         for clause in _invariants(loop, "at_entry"):
-            self.note(cursor.take("assert"), Origin("invariant", clause, span, "loop"))
+            yield self.check(Origin("invariant", clause, span, "loop"))
         if loop["decrease"]:
-            self.note(cursor.take("assert"), Origin("decreases", span, span, "loop"))
+            yield self.check(Origin("decreases", span, span, "loop"))
 
-    def condition(self, loop: dict[str, Sexpr], span: LogSpan | None, cursor: _Cursor) -> None:
+    def condition(self, loop: dict[str, Sexpr], span: LogSpan | None) -> Iterator[Slot]:
         if loop["cond"] != "None":
-            self.statement(loop["cond"][1], cursor)
-            self.note(cursor.take("assume"), Origin("condition", span_of(loop["cond"][2]), span))
+            yield from self.statement(loop["cond"][1])
+            yield self.slot("assume", Origin("condition", span_of(loop["cond"][2]), span))
 
-    def havocs(self, span: LogSpan | None, cursor: _Cursor) -> None:
-        while cursor.peek("havoc"):
-            node = cursor.take("havoc")
-            self.note(node, Origin("typing", span, span))
-            self.typing_of(node[1], span, cursor)
-            kept = cursor.peek("assume")
-            if kept and keeps_future(kept[1]):
-                self.note(cursor.take("assume"), Origin("merge", span, span))
+    def havocs(self, span: LogSpan | None) -> Slot:
+        """Each variable that a loop changes keeps its type, and any parts that the loop leaves alone."""
+        return Slot(
+            ("havoc", "assume"),
+            lambda node: self.note(node, Origin("merge" if keeps_part(node[1]) else "typing", span, span)),
+            lambda node: node[0] == "havoc" or _is_typing(node) or keeps_part(node[1]),
+            Times.MANY,
+        )
+
+
+def _inside(node: Sexpr) -> list[Sexpr]:
+    return list(node[1:]) if node[0] == "block" else [node]
+
+
+def _is_typing(assumption: Sexpr) -> bool:
+    return typed_variable(assumption[1]) is not None
 
 
 def _invariants(loop: dict[str, Sexpr], when: str) -> list[LogSpan | None]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 from functools import cache, cached_property
 
 from lift.errors import ParseError
@@ -11,7 +12,7 @@ from lift.smt.script import Query, commands, queries
 from lift.smt.sexpr import Sexpr
 from lift.smt.terms import TRUE, Term, conjoin, conjuncts, implies, negate
 from lift.verus.air import Event, Timeline, timeline
-from lift.verus.align import Alignment, Misaligned, Origin, align, kind_of
+from lift.verus.align import Alignment, Origin, align, kind_of
 from lift.verus.encoding.normal import normalize
 from lift.verus.encoding.quantifiers import closure_defined
 from lift.verus.encoding.symbols import FUEL_DEFAULTS, LABEL, TYPE_SORTS, decode, is_temporary, version_symbol
@@ -19,7 +20,7 @@ from lift.verus.paths import Assumption, Paths, paths
 from lift.verus.runs import RECORD_AGAIN, Log
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.sst import Sst, fields
-from lift.verus.types import Type, sst_type
+from lift.verus.types import Type, sst_type, unquote
 
 _HEADING = re.compile(r"(Function-[\w-]+|Spec-[\w-]+) (.+)")
 _PROVERS = {"nonlinear": "nonlinear_arith", "bitvector": "bit_vector"}
@@ -190,15 +191,12 @@ def _map(air: list[Sexpr], sst: Sst, kind: str, span: str, occurrence: int, prov
     if path is None:
         return _Mapping(unmapped="the SST log has no function at the query's span")
     check = sst.check(path, key)
-    try:
-        if prover == "bit_vector":  # its statements are made from the claim alone
-            origin = Origin("assertion", log_span(span), log_span(span))
-            statements = air[-1][1:] if air[-1][0] == "block" else [air[-1]]
-            alignment = Alignment({id(node): origin for node in statements})
-        else:
-            alignment = align(check, air[-1], log_span(span), occurrence)
-    except Misaligned as error:
-        return _Mapping(path, unmapped=f"the AIR and SST logs do not align: {error}")
+    if prover == "bit_vector":  # its statements are made from the claim alone
+        origin = Origin("assertion", log_span(span), log_span(span))
+        statements = air[-1][1:] if air[-1][0] == "block" else [air[-1]]
+        alignment = Alignment({id(node): origin for node in statements})
+    else:
+        alignment = align(check, air[-1], log_span(span), occurrence)
     line = timeline(air, alignment.origins)
     return _Mapping(path, line, tuple(alignment.requires), _locals(air, check, line))
 
@@ -206,17 +204,26 @@ def _map(air: list[Sexpr], sst: Sst, kind: str, span: str, occurrence: int, prov
 def _locals(air: list[Sexpr], check: dict[str, Sexpr], line: Timeline) -> dict[str, Local]:
     """AIR declares the type parameters, and then the function's locals in the SST's order."""
     declared = [n for n in air[1:-1] if n[0] in ("declare-const", "declare-var") and n[2] not in TYPE_SORTS]
+    listed = list(map(fields, check["local_decls"]))
+    pairs = list(zip(declared, listed, strict=False))
+    if len(declared) != len(listed):  # one log has a variable that the other lacks
+        names = [decode(str(node[1])).name for node in declared]
+        blocks = SequenceMatcher(
+            None, names, [decode(f"{unquote(f['ident'][1])}@").name for f in listed], False
+        )
+        pairs = [
+            (declared[a + n], listed[b + n])
+            for a, b, size in blocks.get_matching_blocks()
+            for n in range(size)
+        ]
     found = {}
-    if len(declared) == len(check["local_decls"]):
-        for node, local in zip(declared, map(fields, check["local_decls"]), strict=True):
-            head, name = node[0], node[1]
-            type_, kind = sst_type(local["typ"]), str(local["kind"][1])
-            if head == "declare-const":
-                found[str(name)] = Local(str(name), type_, None, kind)
-                continue
-            latest = max((event.versions[str(name)] for event in line.events), default=0) + 1
-            for version in range(latest + 1):
-                found[version_symbol(str(name), version)] = Local(str(name), type_, version, kind)
+    for node, local in pairs:
+        name, type_, kind = str(node[1]), sst_type(local["typ"]), str(local["kind"][1])
+        if node[0] == "declare-const":
+            found[name] = Local(name, type_, None, kind)
+            continue
+        latest = max((event.versions[name] for event in line.events), default=0) + 1
+        found |= {version_symbol(name, n): Local(name, type_, n, kind) for n in range(latest + 1)}
     return found
 
 

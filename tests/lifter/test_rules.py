@@ -51,7 +51,7 @@ PASSES = {
             "places::Stack::put",
             "self.pushes = self.pushes + 1;",
             "assert(self.items.len() == old(self).items.len() + 1); // push adds one element",
-            "}",
+            "assert(self.items[self.items.len() - 1] == item); // the pushed element is last",
         )
     ],
     "drop_restatement": [("places::skip_small", "let mut i: usize = 0;", "while {")],

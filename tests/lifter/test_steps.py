@@ -130,6 +130,10 @@ SCOPING = {
         "counted",
         "assert(i < xs.len()); // from the range of the loop and the loop invariant",
     ),
+    "a name that Rust's own temporaries have": (
+        "rotated",
+        "assert(a_between[0] == old(a)[1]); // an update keeps the other elements",
+    ),
     "reals": ("halves", "assert(half(x) == x / 2real); // definition of half"),
 }
 BAD_STEPS = {

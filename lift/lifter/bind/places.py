@@ -46,7 +46,7 @@ def places(layout: Layout, obligation: Obligation) -> list[Place]:
     """The places to try, the least intrusive first."""
     event, origin, function = obligation.event, obligation.origin, layout.function
     if event is None or origin is None:
-        raise NoPlace(layout.unit.unmapped or "it has no statement in the source")
+        raise NoPlace(layout.unit.unmapped or "Verus made it from a statement that vcot does not know")
     if function.mode == "spec":
         raise NoPlace("a spec function has no place for a proof")
     if not function.in_verus or function.body is None:

@@ -220,7 +220,7 @@ class Site:
 
 
 def _snapshot(symbol: str, live: Expr, where: tuple[Block, Statement], form: str) -> Expr | None:
-    name, live = f"{live.label}_before", sized(live) if live.type.name == "&mut" else live
+    name, live = f"{live.label}_before", sized(dereferenced(live)) if live.type.name == "&mut" else live
     if form == "view":
         if live.type.bare.name not in calls.INDEXED:
             return None

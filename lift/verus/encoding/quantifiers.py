@@ -14,6 +14,7 @@ _NOTATION = re.compile(
     r"user_vstd__(\w*(ext_equal|axiom_spec_len|axiom_spec_slice_index)|std_specs__(range|iter)__)"
 )
 _PLUMBING = ("vstd::view::", "vstd::std_specs::", "core::", "alloc::")
+_PLUMBING += ("vstd::pervasive::cloned", "vstd::pervasive::strictly_cloned")
 
 
 class Role(Enum):

@@ -1,7 +1,6 @@
 """Statements of the AIR log that only keep the encoding in order."""
 
 from lift.smt.sexpr import Sexpr
-from lift.verus.encoding.symbols import FUTURE
 
 
 def typed_variable(formula: Sexpr) -> Sexpr | None:
@@ -14,12 +13,19 @@ def typed_variable(formula: Sexpr) -> Sexpr | None:
     return None
 
 
-def keeps_future(formula: Sexpr) -> bool:
-    """Whether a formula says that a loop leaves alone what a `&mut` will finally hold."""
+def keeps_part(formula: Sexpr) -> bool:
+    """Whether a formula says that a loop leaves alone a field, or what a `&mut` will finally hold."""
     match formula:
-        case ["=", [str(op), ["old", *_]], _]:
-            return op == FUTURE
+        case ["=", before, after]:
+            while isinstance(before, list) and isinstance(after, list) and before[0] == after[0] != "old":
+                before, after = before[-1], after[-1]
+            return isinstance(before, list) and before[0] == "old" and before[-1] == after
     return False
+
+
+def gives_value_to(statement: Sexpr, name: str) -> bool:
+    """Whether a statement sets a variable that has this name in the SST."""
+    return str(assigned_variable(statement, "assignment")).startswith(name)
 
 
 def assigned_variable(statement: Sexpr, kind: str) -> Sexpr | None:

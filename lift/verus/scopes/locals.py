@@ -53,15 +53,27 @@ class Locals:
                     found[item] = (clause, item == declared)
         return found
 
+    @cached_property
+    def _declarations(self) -> Mapping[str, int]:
+        """Where each variable of the source is declared. Rust and macros make others up, such as the `tmp` of
+        `a[i] = x`, under names that the author may use too. Those are mentioned later, or not by name."""
+        variables = {local.variable: local for local in self.layout.unit.locals.values()}
+        source, owners = self.layout.source, dict[tuple[str, int], str]()
+        for variable, (first, declaring) in self._first_mentions.items():
+            if (local := variables.get(variable)) is None:
+                continue
+            statement = next((statement for _, statement in source.trail(first)[::-1]), None)
+            if declaring and statement and all(node.text != local.name for node in walk(statement.nodes)):
+                continue
+            found = declaration(source, local.name, first, declaring=declaring or local.kind == "AssertByVar")
+            if found is not None and found != PARAMETER:
+                owners.setdefault((local.name, found), variable)
+        return {variable: position for (_, position), variable in owners.items()}
+
     def is_current(self, local: Local, offset: int, event: Event) -> bool:
         """Whether the variable's own name means this version of it, at an offset just before an event."""
         if local.version is not None and event.versions.get(local.variable) != local.version:
             return False
         meant = declaration(self.layout.source, local.name, offset)
-        if meant is None or local.kind == "Param":
-            return meant == PARAMETER
-        first, declaring = self._first_mentions.get(local.variable, (None, False))
-        declaring = declaring or local.kind == "AssertByVar"
-        return first is not None and meant == declaration(
-            self.layout.source, local.name, first, declaring=declaring
-        )
+        own = PARAMETER if local.kind == "Param" else self._declarations.get(local.variable)
+        return meant is not None and meant == own

@@ -49,6 +49,18 @@ fn renamed_field(x: &Vec<u8>, p: Point) -> u8
     x[0] + 1
 }
 
+fn rotated(a: &mut Vec<i32>)
+    requires
+        old(a).len() == 3,
+    ensures
+        final(a)[0] == old(a)[1],
+{
+    let tmp = a[0];
+    a[0] = a[1];
+    a[1] = a[2];
+    a[2] = tmp;
+}
+
 struct Ring {
     size: nat,
 }
