@@ -29,6 +29,7 @@ class Form(Enum):
     IS = auto()  # the variant; the subject
     IF = auto()  # the condition, and the two values
     TUPLE = auto()  # the fields
+    ARRAY = auto()  # the elements
     STRUCT = auto()  # the path; a `NAMED` for each field
     NAMED = auto()  # a field's name or a variable's; the field's value, or the variable's type as a `PATH`
     BINDER = auto()  # the keyword, which a closure lacks; each variable as `NAMED`, each `TRIGGER`, the body

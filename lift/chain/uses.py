@@ -57,7 +57,7 @@ class Use:
     def _clause(self) -> tuple[list[Term], Term]:
         body = self._at_values[0]
         if self.chosen and isinstance(exists := body.args[0], Binder):
-            return [exists], exists.at([self.chosen])[0]
+            return [exists], exists.at([unboxed(self.chosen, exists.variables[0].sort)])[0]
         if self.quantifier.op == "exists":
             *guards, last = conjuncts(body) or [TRUE]
             return guards, negate(last)

@@ -22,6 +22,14 @@ def prove(unit: Unit) -> list[Replay]:
     return [results[obligation] for obligation in unit.obligations]
 
 
+def prove_alone(unit: Unit, obligation: Obligation) -> Replay:
+    """The proof of a goal that the query does not have, from all the hypotheses that it is given."""
+    slicer = Slicer(replace(unit, query=without_spare_fuel(unit.query), obligations=()), is_pruned=False)
+    goal = slicer.commands(obligation, tuple(range(len(obligation.hypotheses))))
+    (result,) = replay(slicer.context.text, [goal], rlimit=limits.FIRST_TRY_RLIMIT)
+    return result
+
+
 def _from_slices(unit: Unit) -> dict[Obligation, Replay]:
     results: dict[Obligation, Replay] = {}
     if unit.prover or all(len(o.hypotheses) <= 2 * limits.SLICE_SIZES[0] for o in unit.obligations):

@@ -21,23 +21,26 @@ from lift.lifter.passes.merge import merge
 from lift.lifter.passes.number import number
 from lift.lifter.passes.prune import prune
 from lift.lifter.passes.restatement import drop_restatement
-from lift.lifter.passes.situation import Situation
+from lift.lifter.passes.situation import Pass, Situation
 from lift.lifter.passes.snapshots import take_snapshots
 from lift.lifter.passes.spell import spell
+from lift.lifter.plan.context import Context
 from lift.lifter.plan.entailments import Entailments
 from lift.lifter.plan.equations import Equations
 from lift.lifter.plan.extract import Extract, extract
-from lift.lifter.plan.start import Request
-from lift.lifter.plan.visibility import unwritten
+from lift.lifter.plan.general import generalised, trimmed
+from lift.lifter.plan.start import Request, first_context
+from lift.lifter.plan.visibility import leaps_in, unwritten
 from lift.lifter.planner import plan
 from lift.lifter.printer.citations import cite
 from lift.lifter.printer.edits import Passage
 from lift.lifter.printer.expressions import text
 from lift.lifter.printer.notes import Citation, Note
 from lift.lifter.printer.statements import Printer
+from lift.lifter.proving import prove_alone
 from lift.smt.replay import Replay
 from lift.smt.session import LogSolver
-from lift.smt.terms import Term, conjoin, implies
+from lift.smt.terms import Binder, Term, conjoin, implies
 from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.quantifiers import written_in
 from lift.verus.encoding.symbols import skolems
@@ -129,7 +132,7 @@ class QueryLifter:
         self.entailments = Entailments(unit.query, tools.abstraction, tools.solver)
         self.equations = Equations(tools.axioms, tools.abstraction.sorts)
         self.planned: list[Planned] = []
-        self._sites: dict[Place | None, Site] = {}
+        self._sites: dict[tuple[Place | None, bool], Site] = {}
         self._abbreviations: dict[object, dict[Expr, Expr]] = {}
 
     def plan(self, outcome: Outcome, replay: Replay) -> None:
@@ -147,7 +150,7 @@ class QueryLifter:
             outcome.limits = tuple(
                 sorted(self.entailments.limits | ({"PROOF_USES"} if found.is_cut_short else set()))
             )
-        chain = replace(chain, known=_known(whole, site.place), symbols=found.symbols)
+        chain = replace(chain, known=_known(whole, site.place), symbols=chain.symbols or found.symbols)
         verdicts, spelled = self.tools.checker.check(chain, self.unit, whole), spell(chain, site)
         outcome.chain, outcome.verdicts = chain, verdicts
         self.planned.append(Planned(outcome, spelled, site))
@@ -172,20 +175,58 @@ class QueryLifter:
             if not attempts[-1][0].gap:
                 break
         chain, context, request = min(attempts, key=lambda attempt: bool(attempt[0].gap))
-        for improve in PASSES if context else ():
+        chain = self._improved(chain, context, request, PASSES)
+        if chain.gap and leaps_in(chain) and request.site.place:
+            last = replace(request, site=self._site(request.site.place, models=True))
+            for other in (
+                self._improved(*plan(last, outcome.id, strict=True), last, PASSES),
+                self._general(last, chain),
+            ):
+                if (
+                    other
+                    and not other.gap
+                    and other.closing is not None
+                    and leaps_in(other) < leaps_in(chain)
+                ):
+                    return other, last.site
+        return chain, request.site
+
+    def _improved(
+        self, chain: Chain, context: Context | None, request: Request, passes: Sequence[Pass]
+    ) -> Chain:
+        for improve in passes if context else ():
             assert context is not None
             chain = improve(
                 chain, Situation(request, context, partial(self._wants_lemma, request.site.place))
             )
-        return chain, request.site
+        return chain
 
-    def _site(self, place: Place | None) -> Site:
-        if place not in self._sites:
+    def _general(self, request: Request, chain: Chain) -> Chain | None:
+        """The chain of a more general goal, which takes a proof of its own."""
+        context = first_context(request, hopeful=False)
+        if not context.setting.later or not (uses := generalised(request, context)):
+            return None
+        goal, hypotheses = uses[0].quantifier, request.obligation.hypotheses[: request.known]
+        obligation = replace(request.obligation, goal=goal, encoded=goal, hypotheses=hypotheses)
+        if (proof := prove_alone(self.unit, obligation).proof) is None:
+            return None
+        found = extract(proof, obligation, self.tools.axioms, self.entailments.sorts)
+        self.entailments.restart(symbols := request.extract.symbols | found.symbols)
+        inner = trimmed(replace(request, obligation=obligation, extract=found))
+        other = self._improved(*plan(inner, chain.id, strict=True), inner, (merge, prune, number))
+        assert isinstance(inner.obligation.goal, Binder)
+        uses[0] = replace(uses[0], quantifier=inner.obligation.goal)
+        given = {**context.later, **{use.formula: use for use in uses}}
+        closing = context.after(other.steps[-1:]).support(request.obligation.goal, given)
+        is_apart = found.symbols.keys().isdisjoint(t.op for t in skolems(*(p.formula for p in closing or ())))
+        return replace(other, closing=closing, symbols=symbols) if is_apart else None
+
+    def _site(self, place: Place | None, *, models: bool = False) -> Site:
+        if (place, models) not in self._sites:
             tools, sorts = self.tools, self.entailments.sorts
-            self._sites[place] = Site(
-                place, self.locals, self.unit, self.paths, sorts, tools.axioms, tools.sst
-            )
-        return self._sites[place]
+            site = Site(place, self.locals, self.unit, self.paths, sorts, tools.axioms, tools.sst, models)
+            self._sites[place, models] = site
+        return self._sites[place, models]
 
     def _inherited(self, place: Place | None, sliced: Obligation | None) -> dict[Term, Cited]:
         """What earlier steps show at a place. A sliced obligation takes those that share a hypothesis."""

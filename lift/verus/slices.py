@@ -15,8 +15,8 @@ from lift.verus.obligations import Hypothesis, Obligation, Unit
 
 
 class Slicer:
-    def __init__(self, unit: Unit) -> None:
-        query = pruned(unit.query)
+    def __init__(self, unit: Unit, *, is_pruned: bool = True) -> None:
+        query = pruned(unit.query) if is_pruned else unit.query
         shared = query.scope or 0
         own = query.commands[shared:]
         kept = (

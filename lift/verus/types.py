@@ -62,6 +62,7 @@ class Type:
 
 
 WRAPPERS = frozenset(["&", "Box", "Rc", "Arc", "Ghost", "Tracked"])
+UNSIZED = ("slice", "str")
 INTEGERS = frozenset(
     ["int", "nat", *(sign + bits for sign in "ui" for bits in ("8", "16", "32", "64", "128", "size"))]
 )

@@ -26,7 +26,7 @@ from lift.verus.runs import load_run
 from lift.verus.sst import Sst
 
 NAMES = ["places", "deductions", "awkward_places", "mixed_provers", "long_function", "structs"]
-NAMES += ["drop_order", "rules", "scoping"]
+NAMES += ["drop_order", "rules", "scoping", "Bad_Steps", "field_loop"]
 
 
 PLACES = {
@@ -386,11 +386,6 @@ fn main() {}
     result = lift_run(record(single_file("guarded", text)), verify=True)
     assert "withdrawn" not in {row["status"] for row in result.steps}
     assert "took_branch" not in text_of(result)
-
-
-@pytest.mark.verus
-def test_verus_takes_the_steps_that_are_easy_to_get_wrong(lifted):
-    assert {row["status"] for row in lifted("Bad_Steps", verify=True).steps} == {"inserted"}
 
 
 @pytest.mark.verus

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from lift.chain.expressions import BOUND, Expr, Form, node
 from lift.lifter.bind.scope import Scope
-from lift.lifter.bind.typing import Unwritable, method, path, receiver, view
+from lift.lifter.bind.typing import Unwritable, method, path, receiver, value, view
 from lift.smt.terms import Binder, Term, substitute, subterms
 from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.library import (
@@ -44,7 +44,8 @@ def translate(scope: Scope, term: Term, wanted: Type) -> Expr | None:
             return _application(scope, term)
         case Sense.ARRAY_INDEX:
             # What code reads from an array. `a[i]` in a specification goes through the view, a fact away.
-            args = scope.value(term.args[4]), scope.argument(term.args[5], INT)
+            array = Type("array", (_first_type(scope, term), _first_type(scope, term, 1)))
+            args = value(scope.expr(term.args[4], array)), scope.argument(term.args[5], INT)
             return node(Form.CALL, _first_type(scope, term), "", path(ARRAY_READ), *args, origin=term.op)
         case Sense.CONST_PARAMETER:
             return path(scope.paths.type(smt_type(term.args[0])), USIZE)
@@ -98,7 +99,7 @@ def call(scope: Scope, function: str, args: tuple[Term, ...], origin: str) -> Ex
     generics = next((n for n, arg in enumerate(args) if scope.sorts.of(arg) not in TYPE_SORTS), len(args))
     signature = scope.sst.signature(function) if scope.sst else _guess(function, len(args) - generics)
     name = METHODS.get(function) or function.rpartition("::")[2]
-    if signature is None or is_model_of_std(function) or is_made_up(name):
+    if signature is None or (is_model_of_std(function) and not scope.models) or is_made_up(name):
         raise Unwritable(function)
     if len(signature.parameters) != len(args) - generics:
         raise Unwritable(function)

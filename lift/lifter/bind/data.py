@@ -5,6 +5,7 @@ from lift.lifter.bind.scope import Scope
 from lift.lifter.bind.typing import Unwritable, path, receiver
 from lift.smt.terms import Term
 from lift.verus.encoding.symbols import Sense, Symbol, decode, unwrapped
+from lift.verus.encoding.types import smt_types
 from lift.verus.sst import Datatype, Variant
 from lift.verus.types import BOOL, UNKNOWN, Type
 
@@ -13,6 +14,11 @@ def translate(scope: Scope, term: Term, wanted: Type, told: bool) -> Expr | None
     symbol = decode(term.op)
     if symbol.sense is Sense.CONSTRUCTOR:
         return _construction(scope, term, wanted, told)
+    if symbol.sense is Sense.ARRAY:
+        element = (
+            scope.resolve(smt_types(term.args[:2])[0]) if symbol.name else (*wanted.bare.args, UNKNOWN)[0]
+        )
+        return _array(scope, unwrapped(term.args[-1]) if symbol.name else term, element)
     if symbol.sense not in (Sense.FIELD, Sense.TEST):
         return None
     subject = unwrapped(term.args[0])
@@ -32,6 +38,13 @@ def translate(scope: Scope, term: Term, wanted: Type, told: bool) -> Expr | None
     type_ = scope.resolve(declared.with_parameters(dict.fromkeys(datatype.type_parameters, UNKNOWN) | values))
     access = f".{symbol.name}" if datatype.is_struct else f"->{symbol.variant}_{symbol.name}"
     return node(Form.POSTFIX, type_, access, receiver(whole), origin=term.op)
+
+
+def _array(scope: Scope, term: Term, element: Type) -> Expr:
+    if decode(term.op).sense is not Sense.ARRAY or not term.args or (scope.sst and element is UNKNOWN):
+        raise Unwritable("an array whose type is not known")
+    items = (scope.argument(arg, element, index > 0) for index, arg in enumerate(term.args))
+    return node(Form.ARRAY, Type("array", (element, Type("const", label=str(len(term.args))))), "", *items)
 
 
 def _datatype(scope: Scope, symbol: Symbol, size: int) -> Datatype:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lift.lifter.bind.typing import Unwritable
-from lift.verus.encoding.library import SELF, is_made_up, owner
+from lift.verus.encoding.library import SELF, is_made_up, is_model_of_std, owner
 from lift.verus.encoding.symbols import LIBRARIES
 from lift.verus.scopes.layout import Layout
 from lift.verus.scopes.modules import Modules
@@ -96,7 +96,9 @@ class Paths:
         (holder, is_in_impl), name = owner(signature.path), signature.path.rpartition("::")[2]
         given = [type_ for parameter, type_ in types.items() if parameter != SELF]
         if SELF in types:
-            trait = self.item(signature.trait or holder)
+            trait = self.item(holder if is_model_of_std(holder) else signature.trait or holder)
+            if is_inferred and is_model_of_std(holder):  # the types of iterators are mostly private
+                return f"{trait}::{name}"
             count = (
                 self.modules.sst.trait_parameters(signature.trait or holder) if self.modules else len(given)
             )

@@ -15,7 +15,7 @@ from lift.verus.encoding.quantifiers import is_vstds
 from lift.verus.encoding.symbols import CURRENT, FUTURE, decode, unwrapped
 from lift.verus.encoding.types import bound_type
 from lift.verus.sst import Sst
-from lift.verus.types import BOOL, INT, REAL, UNKNOWN, Type
+from lift.verus.types import BOOL, INT, REAL, UNKNOWN, UNSIZED, Type
 
 _SPARE_NAMES = ("k", "j", "m", "n", "p", "q")
 
@@ -43,6 +43,8 @@ class Scope:
     names: Mapping[Term, Expr] = field(default_factory=dict)
     #: Inside a closure, a term keeps its shape: Verus tells closures apart by it.
     verbatim: bool = False
+    #: Whether a step may speak of vstd's model of the standard library, as it does only to remove a leap.
+    models: bool = False
     _known: dict[tuple[Term, Type, bool], Expr | str] = field(default_factory=dict, init=False)
     _inner: dict[tuple[Term, ...], "Scope"] = field(default_factory=dict, init=False)
 
@@ -105,8 +107,10 @@ class Scope:
         hints, types = [], []
         for variable in quantifier.variables:
             symbol, type_ = decode(variable.op), bound_type(quantifier, variable)
-            hints.append("k" if is_vstds(quantifier.qid) or symbol.generated else symbol.name)
+            is_ours = is_vstds(quantifier.qid) or symbol.generated
+            hints.append(symbol.name if not is_ours else "k" if type_.is_integer or type_ is UNKNOWN else "x")
             by_sort = {"Int": INT, "Bool": BOOL, "Real": REAL}.get(variable.sort, UNKNOWN)
+            type_ = Type("&", (type_,)) if type_.name in UNSIZED else type_
             types.append(by_sort if type_ is UNKNOWN else self.resolve(type_))
         return self._inner.setdefault(key, self.binding(terms, hints, types))
 

@@ -32,7 +32,7 @@ _COSTS |= dict.fromkeys(
     [Sense.THEORY, Sense.ARITHMETIC, Sense.BITS, Sense.CAST, Sense.RANGE, Sense.TYPING], 1.0
 )
 _COSTS |= dict.fromkeys([Sense.LOWEST, Sense.BEYOND, Sense.WORD_SIZE, Sense.EXT_EQUAL, Sense.DECREASES], 1.0)
-_COSTS |= dict.fromkeys([Sense.FIELD, Sense.ARRAY_INDEX, Sense.CONST_PARAMETER], 1.0)
+_COSTS |= dict.fromkeys([Sense.FIELD, Sense.ARRAY, Sense.ARRAY_INDEX, Sense.CONST_PARAMETER], 1.0)
 _OWN_COSTS = {CURRENT: 1 / 64, VIEW: 0.5, "ite": 4.0, FUTURE: 12.0}
 _APPLICATIONS = (Sense.CALL, Sense.CLOSURE, Sense.APPLY, Sense.CHOOSE, Sense.CONSTRUCTOR, Sense.TEST)
 
@@ -61,10 +61,11 @@ class Site:
         sorts: Sorts,
         axioms: Axioms,
         sst: Sst | None,
+        models: bool = False,
     ) -> None:
         self.place, self.locals = place, locals_
         self.variables = locals_.by_symbol if locals_ else unit.locals
-        self._scope = Scope(self, paths, sorts, axioms, sst, logic.translate)
+        self._scope = Scope(self, paths, sorts, axioms, sst, logic.translate, models=models)
         self._costs: dict[str, float | None] = {}
         self._raw: dict[str, str] = {}
         self._flags: dict[Term, Expr] = {}
@@ -207,7 +208,7 @@ class Site:
         if cost := _OWN_COSTS.get(op) or _COSTS.get(symbol.sense):
             return cost
         if is_model_of_std(symbol.path):
-            return None
+            return 12.0 if self._scope.models else None
         if symbol.sense is Sense.CLOSURE and not calls.is_writable_closure(self.scope().axioms, op):
             return None
         if symbol.sense in _APPLICATIONS:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from lift.chain.expressions import Expr, Form, literal, node
 from lift.smt.terms import subterms
 from lift.verus.encoding.library import VIEW
-from lift.verus.types import BOOL, CHAR, INT, NAT, REAL, UNKNOWN, WRAPPERS, Type
+from lift.verus.types import BOOL, CHAR, INT, NAT, REAL, UNKNOWN, UNSIZED, WRAPPERS, Type
 
 LITERAL = Type("literal")
 """The type of a bare numeral, which takes the one that its place asks for. Elsewhere it must be `pinned`."""
@@ -44,7 +44,7 @@ def value(expr: Expr) -> Expr:
 
 def sized(expr: Expr) -> Expr:
     """A value that can be bound or compared, as a `str` or a slice can only behind a reference."""
-    if (expr := value(expr)).type.name not in ("slice", "str"):
+    if (expr := value(expr)).type.name not in UNSIZED:
         return expr
     reference = Type("&", (expr.type,))
     return (

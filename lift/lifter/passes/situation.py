@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from lift.chain.steps import Assert, Cited, Premise, Step
+from lift.chain.steps import Assert, Chain, Cited, Premise, Step
 from lift.chain.uses import Use
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.start import Request
@@ -24,3 +24,6 @@ class Situation:
 
     def closing(self, context: Context, extra: Mapping[Term, Use | Cited]) -> tuple[Premise, ...] | None:
         return context.support(self.request.obligation.goal, {**context.later, **extra})
+
+
+Pass = Callable[[Chain, Situation], Chain]

@@ -11,41 +11,54 @@ from lift.verus.encoding.library import is_model_of_std, mentions_iterator
 from lift.verus.encoding.symbols import BOXED, Sense, decode, sense, skolems, unwrapped
 
 
-def iterator_values(context: Context, formulas: Sequence[Term]) -> Iterator[Equation]:
-    """Equate the iterator's integers in some formulas with `i + 1` and the like, where Z3 agrees."""
-    sorts = context.sorts
+def iterator_values(context: Context, formulas: Sequence[Term], *, ahead: bool = False) -> Iterator[Equation]:
+    """Equate the iterator's integers in some formulas with `i + 1` and the like, where Z3 agrees.
+
+    With `ahead`, an equation need hold only once the obligation is reached, as for a loop yet to start.
+    """
+    sorts, setting = context.sorts, context.setting
     hidden = [term for term in _unnamed(context, formulas) if sorts.of(term) in ("Int", BOXED)]
     if not hidden:
         return
-    known = subterms(*(hypothesis.term for hypothesis in context.active[::-1]))
-    names = (context.namer.name(term) for term in known if not term.free and sorts.of(term) == "Int")
-    found = sorted(
-        dict.fromkeys(filter(None, names)), key=lambda name: fold(name, lambda t, n: len(t.op) + 2 + sum(n))
+    known = subterms(
+        *(hypothesis.term for hypothesis in (*context.active, *(setting.later if ahead else ()))[::-1])
     )
-    simple = found[: limits.ITERATOR_CANDIDATES]
+    integers = (unwrapped(term) for term in known if not term.free)
+    names = (context.namer.name(term) for term in (number(0), *integers) if sorts.of(term) == "Int")
+    found = sorted(dict.fromkeys(filter(None, names)), key=_length)
+    simple, given = found[: limits.ITERATOR_CANDIDATES], [*context.known, *(context.later if ahead else ())]
     for term in hidden:
         guesses = (*simple, *(app(sign, name, number(1)) for sign in "+-" for name in simple))
         values = (boxed(guess, "Int") if sorts.of(term) == BOXED else guess for guess in guesses)
-        if equal := next((value for value in values if context.holds(app("=", term, value))), None):
+        if equal := next((v for v in values if setting.entailments.entails(given, app("=", term, v))), None):
             yield term, equal
         elif found != simple:
             context.meets("ITERATOR_CANDIDATES")
 
 
+def _length(term: Term) -> int:
+    return fold(term, lambda part, below: len(part.op) + 2 + sum(below))
+
+
 def _unnamed(context: Context, formulas: Sequence[Term]) -> list[Term]:
-    """The outermost closed terms about the iterator that cannot be written."""
+    """The outermost closed terms about the iterator that have no name, or only one in vstd's model of it."""
     found: dict[Term, None] = {}
     todo = list(formulas)
     while todo:
         term = todo.pop()
-        if not mentions_iterator(term) or (not term.free and context.namer.name(term)):
+        if not mentions_iterator(term):
             continue
-        is_local = term.free or skolems(term)
+        if not term.free and (name := context.namer.name(term)) and not any(map(_is_model, subterms(name))):
+            continue
         inner = unwrapped(term)
-        if not is_local and (
-            inner.op == "ite" or sense(inner) is Sense.FIELD or is_model_of_std(decode(inner.op).path)
+        if not (term.free or skolems(term)) and (
+            inner.op == "ite" or sense(inner) is Sense.FIELD or _is_model(inner)
         ):
             found[term] = None
         else:
             todo += term.args
     return list(found)
+
+
+def _is_model(term: Term) -> bool:
+    return sense(term) is Sense.CALL and is_model_of_std(decode(term.op).path)

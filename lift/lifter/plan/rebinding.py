@@ -11,6 +11,7 @@ from itertools import combinations
 from lift.chain.uses import Use
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.equations import Equation
+from lift.lifter.plan.iterators import iterator_values
 from lift.smt.terms import Binder, Term, Variable, app, substitute, subterms
 from lift.verus.encoding.building import opened
 from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW
@@ -109,10 +110,11 @@ def moved_ahead(context: Context, uses: Sequence[Use], *, hopeful: bool) -> list
     Any instance is valid, and the new one is equal to the old by the time the obligation is reached.
     """
     setting, everywhere = context.setting, context.naming(uses)
+    counters = list(iterator_values(context, setting.wanted, ahead=True)) if setting.later else []
     ahead = (
         everywhere.hopeful_namer
         if hopeful
-        else setting.namer([*context.active, *setting.later], everywhere.bound)
+        else setting.namer([*context.active, *setting.later], everywhere.bound, *counters)
     )
 
     def earlier(term: Term) -> Term:

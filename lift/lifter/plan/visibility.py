@@ -30,6 +30,20 @@ def unwritten(chain: Chain) -> list[Use]:
     return [use for use in uses if not use.is_witness and is_fact(use.quantifier.qid) and is_shown(use)]
 
 
+def leaps_in(chain: Chain) -> int:
+    """How many of its steps and last moves take two facts at once."""
+    moves = [step.premises for step in walk(chain.steps)]
+    uses = (
+        [p.source for p in premises if isinstance(p.source, Use)]
+        for premises in (*moves, chain.closing or ())
+    )
+    facts = (
+        {use.quantifier.qid for use in own if not use.is_witness and is_fact(use.quantifier.qid)}
+        for own in uses
+    )
+    return sum(len(qids) > 1 for qids in facts)
+
+
 def _counts_a_range(use: Use) -> bool:
     """How a `for` loop counts is notation, though vstd builds the range with `Seq::new`."""
     is_law = use.is_axiom and use.role is Role.FACT and any(map(mentions_iterator, use.values))
@@ -43,6 +57,8 @@ def is_shorthand(use: Use) -> bool:
     if sense(use.head) is Sense.APPLY:
         return not use.clause.quantified
     body = unwrapped(use.conclusion.args[1])
+    if use.role is Role.ENCODING:  # as is the view of an array, which has no other name
+        return sense(use.head) is Sense.CALL and sense(body) is Sense.CALL and not body.quantified
     is_value = body.op == "ite" or sense(body) in (Sense.CALL, Sense.CHOOSE)
     abbreviates = is_value and not body.quantified and all(term.op != use.head.op for term in subterms(body))
     return use.role is Role.DEFINITION and decode(use.head.op).is_library and abbreviates

@@ -57,6 +57,8 @@ def _spell(expr: Expr, args: Sequence[str]) -> str:
             return f"if {at(0, Level.IFF)} {{ {args[1]} }} else {otherwise}"
         case Form.TUPLE:
             return f"({', '.join(args)}{',' * (len(args) == 1)})"
+        case Form.ARRAY:
+            return f"[{', '.join(args)}]"
         case Form.STRUCT:  # in parentheses, or its brace could be taken for that of an `if`
             return f"({label} {{ {', '.join(args)} }})"
         case Form.NAMED:

@@ -1,9 +1,12 @@
 """Terms of the encoding, for those who make up formulas of their own."""
 
-from lift.smt.terms import Term, app, number
+from lift.smt.terms import Term, Variable, app, number, variable
 from lift.verus.encoding.library import NO_PARAMETER
-from lift.verus.encoding.symbols import BOXED
+from lift.verus.encoding.symbols import BOXED, HAS_TYPE
 from lift.verus.types import Type
+
+OWN_QID = "user_step"
+"""For a quantifier that only a step has."""
 
 _BOXES = {"Int": "I", "Bool": "B", "Real": "R"}
 
@@ -14,7 +17,7 @@ def boxed(term: Term, sort: str) -> Term:
 
 def unboxed(term: Term, sort: str) -> Term:
     """What a box holds, as a value of a sort."""
-    return app(f"%{_BOXES.get(sort, f'Poly%{sort}')}", term)
+    return term if sort == BOXED else app(f"%{_BOXES.get(sort, f'Poly%{sort}')}", term)
 
 
 def opened(box: Term, value: Term) -> Term:
@@ -59,3 +62,12 @@ def is_parameter_symbol(op: str) -> bool:
 def is_declared_on_use(op: str) -> bool:
     """Whether a symbol is that of a function or a datatype, which a log has only if its module needs it."""
     return op.endswith((".", ".?")) or "./" in op
+
+
+def own_variable(number: int) -> Variable:
+    """A boxed variable that no log has, and that gets a name of our choice."""
+    return variable(f"own%{number}$", BOXED)
+
+
+def has_type(box: Term, type_: Term) -> Term:
+    return app(HAS_TYPE, box, type_)

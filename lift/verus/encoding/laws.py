@@ -6,7 +6,16 @@ from lift.smt.sorts import ARITHMETIC
 from lift.smt.terms import Term, app, implies, subterms, value_of
 from lift.verus.encoding.library import SEQ_LEN, VEC_LEN, VIEW
 from lift.verus.encoding.normal import hides_products
-from lift.verus.encoding.symbols import CURRENT, FUTURE, RESOLVED, UPDATE_CURRENT, Sense, sense, unwrapped
+from lift.verus.encoding.symbols import (
+    CURRENT,
+    FUTURE,
+    RESOLVED,
+    UPDATE_CURRENT,
+    Sense,
+    decode,
+    sense,
+    unwrapped,
+)
 from lift.verus.encoding.types import is_typing, typing
 
 _PRODUCTS = {"*": "Mul", "div": "EucDiv", "mod": "EucMod"}
@@ -22,6 +31,8 @@ def identities(term: Term) -> Iterator[Term]:
         yield app("=", app(term.op[1:], term), args[0])
     elif kind is Sense.COERCION:
         yield app("=", term, args[0])
+    elif kind is Sense.ARRAY and decode(term.op).name:
+        yield app("=", term, app("Poly%array%.", args[-1]))
     elif term.op == UPDATE_CURRENT:
         yield app("=", app(CURRENT, term), args[1])
         yield app("=", app(FUTURE, term), app(FUTURE, args[0]))

@@ -35,6 +35,8 @@ METHODS = {
     "vstd::std_specs::result::spec_unwrap": "unwrap",
 }
 _IMPL = re.compile(r"impl&%\d+")
+# What the invariants of `for x in it: xs` may ask of `it`.
+_FOR_USERS = re.compile(r"vstd::std_specs::iter::impl&%\d+::(seq|index|history)")
 # The `for` macro calls this constructor, whose precondition the author never sees.
 _FOR_LOOP_SETUP = re.compile(r"req%vstd!std_specs\.iter\.impl&%\d+\.new\.")
 
@@ -70,7 +72,7 @@ def is_map_index(term: Term) -> bool:
 
 def is_model_of_std(path: str) -> bool:
     """How vstd models the standard library, such as the iterator of a `for` loop, is not for users."""
-    return path.startswith("vstd::std_specs::") and path not in METHODS
+    return path.startswith("vstd::std_specs::") and path not in METHODS and not _FOR_USERS.fullmatch(path)
 
 
 def is_for_loop_setup(op: str) -> bool:
@@ -79,4 +81,4 @@ def is_for_loop_setup(op: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def mentions_iterator(term: Term) -> bool:
-    return any(part.op.startswith("vstd!std_specs.iter.") for part in subterms(term))
+    return any(part.op.startswith(("vstd!std_specs.iter.", "VERUS_")) for part in subterms(term))

@@ -13,8 +13,14 @@ _FUEL_DIFFERS = re.compile(r"\(assert\s+\(distinct\s+fuel%")
 _NOTATION = re.compile(
     r"user_vstd__(\w*(ext_equal|axiom_spec_len|axiom_spec_slice_index)|std_specs__(range|iter)__)"
 )
-_PLUMBING = ("vstd::view::", "vstd::std_specs::", "core::", "alloc::")
-_PLUMBING += ("vstd::pervasive::cloned", "vstd::pervasive::strictly_cloned")
+_PLUMBING = (
+    "vstd::view::",
+    "vstd::std_specs::",
+    "core::",
+    "alloc::",
+    "vstd::pervasive::cloned",
+    "vstd::pervasive::strictly_cloned",
+)
 
 
 class Role(Enum):

@@ -40,6 +40,7 @@ class Sense(Enum):
     WORD_SIZE = auto()
     ARITHMETIC = auto()  # `name` is the operator of SMT-LIB that it hides from the solver
     BITS = auto()  # `name` is Rust's operator
+    ARRAY = auto()  # a literal, or with a `name` the same around its type and length
     ARRAY_INDEX = auto()
     CONST_PARAMETER = auto()
     CLOSURE = auto()
@@ -80,6 +81,7 @@ _NAMED = {
     Sense.ARITHMETIC: {"Add": "+", "Sub": "-", "Mul": "*", "EucDiv": "div", "EucMod": "mod"}
     | {"RAdd": "+", "RSub": "-", "RMul": "*", "RDiv": "/"},
     Sense.BITS: {"bitand": "&", "bitor": "|", "bitxor": "^", "bitshl": "<<", "bitshr": ">>", "bitnot": "!"},
+    Sense.ARRAY: {"array_new": "typed"},
     Sense.ARRAY_INDEX: {"array_index": ""},
     Sense.CONST_PARAMETER: {"const_int": ""},
     Sense.REFERENCE: dict.fromkeys([CURRENT, FUTURE, UPDATE_CURRENT, RESOLVED], ""),
@@ -93,6 +95,7 @@ _PREFIXES = {
     "%Poly%": Sense.UNBOX,
     "tr_bound%": Sense.TYPING,
     "%%lambda%%": Sense.CLOSURE,
+    "%%array%%": Sense.ARRAY,
     "%%apply%%": Sense.APPLY,
     "%%choose%%": Sense.CHOOSE,
 }
@@ -102,8 +105,8 @@ _THEORY = re.compile(
     re.X,
 )
 _PLUMBING = re.compile(
-    r"""singular_mod|succ|fuel_bool_default|const_bool|closure_(req|ens)|default_ens|height(_lt)?|array_new
-    |check_decrease_\w+|fun_from_recursive_field|%%array%%\d+|[A-Z_]+
+    r"""singular_mod|succ|fuel_bool_default|const_bool|closure_(req|ens)|default_ens|height(_lt)?
+    |check_decrease_\w+|fun_from_recursive_field|[A-Z_]+
     |(TYPE|DYN|DCR|FNDEF|proj|to_dyn|pointee_metadata|str|openinv|no_unwind_when)%.*""",
     re.X,
 )

@@ -66,8 +66,10 @@ class Locals:
             if declaring and statement and all(node.text != local.name for node in walk(statement.nodes)):
                 continue
             found = declaration(source, local.name, first, declaring=declaring or local.kind == "AssertByVar")
-            if found is not None and found != PARAMETER:
-                owners.setdefault((local.name, found), variable)
+            # The body of `for x in it: xs` gets a copy of `it`, which hides the one that the loop advances.
+            is_copy = declaring and statement is not None and statement.start == found
+            if found is not None and found != PARAMETER and (is_copy or (local.name, found) not in owners):
+                owners[local.name, found] = variable
         return {variable: position for (_, position), variable in owners.items()}
 
     def is_current(self, local: Local, offset: int, event: Event) -> bool:
