@@ -14,6 +14,7 @@ from lift.checking.verify import Verdict, verify
 from lift.errors import ParseError
 from lift.limits import SOLVER_RLIMIT
 from lift.smt.script import Command
+from lift.smt.solver import own_z3
 from lift.smt.terms import Term
 from lift.tables import Row
 from lift.tasks.blocks import find_blocks
@@ -54,9 +55,9 @@ class Case:
     def __init__(self, subject: Subject, with_verus: bool) -> None:
         self.subject = subject
         self.program = subject.program
-        self.prover = Prover()
         self.verdict: Verdict | None = verify(subject.program) if with_verus else None
         self.run = self.verdict.run if self.verdict and self.verdict.solved else subject.run
+        self.prover = Prover(self.run.z3 if self.run else own_z3())
         self.unparsed: dict[str, ParseError] = {}
         self.sources = read_sources(subject.program, self.unparsed)
         self._proved: dict[Unit, bool] = {}

@@ -15,7 +15,7 @@ from lift.errors import VcotError
 from lift.smt.reader import to_term
 from lift.smt.script import Command, Query
 from lift.smt.sexpr import read
-from lift.smt.solver import Solver, SolverFailure
+from lift.smt.solver import Z3, Solver, SolverFailure
 from lift.smt.terms import Term, negate, smtlib
 
 T = TypeVar("T")
@@ -43,7 +43,8 @@ def setting_of(query: Query, without: Iterable[Command] = ()) -> Setting:
 class Prover:
     """One Z3 that moves from setting to setting. Going forward in a log costs only what lies between."""
 
-    def __init__(self, seed: int = 0) -> None:
+    def __init__(self, z3: Z3, seed: int = 0) -> None:
+        self.z3 = z3
         #: How many questions ran into the resource limit.
         self.exhausted = 0
         self._options = "(set-option :produce-unsat-cores true)"
@@ -129,7 +130,7 @@ class Prover:
             script = "(pop)"
         else:
             self.close()
-            self._solver, loaded, script = Solver(), (), self._options
+            self._solver, loaded, script = Solver(z3=self.z3), (), self._options
         script += "\n".join(command.text for command in setting.shared[len(loaded) :])
         _heeded(self._solver.ask(f"{script}\n(push)\n{setting.own}"))
         self._setting = setting

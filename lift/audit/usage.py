@@ -150,7 +150,7 @@ def _holds_without(case: Case, wirings: Sequence[_Wiring], steps: Collection[Wri
             continue
         if not case.prover.refutes(case.setting(unit), [formula], rlimit_of(unit)):
             return False
-        leaps = query_leaps(unit.query, unit.log, f"(assert {smtlib(formula)})")
-        if leaps and not set(leaps) <= set(query_leaps(unit.query, unit.log)):
+        leaps = query_leaps(case.prover.z3, unit.query, unit.log, f"(assert {smtlib(formula)})")
+        if leaps and not set(leaps) <= set(query_leaps(case.prover.z3, unit.query, unit.log)):
             return False
     return True

@@ -46,9 +46,8 @@ class Assessment:
     def leaps(self) -> list[Leap]:
         found = []
         for log, index, query in self._queries:
-            found += located(
-                log, index, query, query_leaps(query, log.name, without_probes(query), self.effort)
-            )
+            labels = query_leaps(self.verdict.run.z3, query, log.name, without_probes(query), self.effort)
+            found += located(log, index, query, labels)
         return found
 
     @cached_property
@@ -86,7 +85,10 @@ class Assessment:
     @cached_property
     def _entailed(self) -> list[Entailed]:
         calls = {step.mark for probe in self.probes for step in probe.steps if step.is_call}
-        return [entailed(query, calls, log.name, self.effort) for log, _, query in self._queries]
+        return [
+            entailed(self.verdict.run.z3, query, calls, log.name, self.effort)
+            for log, _, query in self._queries
+        ]
 
     @cached_property
     def _queries(self) -> list[tuple[Log, int, Query]]:

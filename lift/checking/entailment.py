@@ -11,7 +11,7 @@ from lift.checking.switches import Switched, SwitchedSolver, goal_text, lists, s
 from lift.errors import LimitError
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr, read, write
-from lift.smt.solver import Solver, z3_version
+from lift.smt.solver import Z3, Solver
 from lift.verus.encoding.symbols import LABEL, Sense, decode
 
 
@@ -31,7 +31,9 @@ def without_probes(query: Query) -> str | None:
     return write(goal) if goal else None
 
 
-def entailed(query: Query, calls: Collection[int], place: str = "", effort: int | None = None) -> Entailed:
+def entailed(
+    z3: Z3, query: Query, calls: Collection[int], place: str = "", effort: int | None = None
+) -> Entailed:
     """A call's claim is what it ensures. An answer can write marks too, so one may come twice.
 
     `effort` limits Z3's resource count. The aim is then one step of each probe that does not follow, and
@@ -53,28 +55,28 @@ def entailed(query: Query, calls: Collection[int], place: str = "", effort: int 
     key = (
         "follows",
         code_of("checking/entailment.py", "checking/probes.py", "checking/switches.py"),
-        z3_version(),
+        z3.version,
         problem,
         checks,
         effort,
     )
-    proved, is_cut_short = remembered(key, lambda: _solve(problem, checks, place, effort))
+    proved, is_cut_short = remembered(key, lambda: _solve(z3, problem, checks, place, effort))
     return Entailed(
         [(mark, None if label is None else proved[label]) for mark, label in labels], is_cut_short
     )
 
 
 def _solve(
-    problem: Switched, checks: Sequence[tuple[int, str, list[int]]], place: str, effort: int | None
+    z3: Z3, problem: Switched, checks: Sequence[tuple[int, str, list[int]]], place: str, effort: int | None
 ) -> tuple[dict[str, bool], bool]:
     proved = {label: True for _, label, _ in checks}
     told = set[int]()
-    with Solver() as solver, suppress(LimitError):
-        z3 = SwitchedSolver(solver, problem, place)
+    with Solver(z3=z3) as process, suppress(LimitError):
+        solver = SwitchedSolver(process, problem, place)
         for mark, label, facts in checks:
             site, step = divmod(mark, SITE)
             if site not in told:
-                proved[label] = z3.attempt(label, facts, effort).proved
+                proved[label] = solver.attempt(label, facts, effort).proved
                 if effort and step > 1 and not proved[label]:
                     told.add(site)
         return proved, False

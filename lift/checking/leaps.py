@@ -13,7 +13,7 @@ from lift.checking.memo import code_of, remembered
 from lift.checking.switches import Switched, SwitchedSolver, goal_text, labelled, switched
 from lift.errors import LimitError
 from lift.smt.script import Query, queries
-from lift.smt.solver import Solver, z3_version
+from lift.smt.solver import Z3, Solver
 from lift.verus.encoding.library import is_for_loop_setup
 from lift.verus.runs import Log, Run
 
@@ -45,7 +45,7 @@ def find_leaps_within(run: Run, budget: int | None) -> tuple[list[Leap], list[st
     for log in run.logs:
         for index, query in enumerate(queries(log.smt, log.name)):
             try:
-                found += located(log, index, query, query_leaps(query, log.name, budget=budget))
+                found += located(log, index, query, query_leaps(run.z3, query, log.name, budget=budget))
             except LimitError:
                 uncounted.append(function_of(query))
     return found, list(dict.fromkeys(uncounted))
@@ -68,30 +68,30 @@ def heading(query: Query) -> str:
 
 
 def query_leaps(
-    query: Query, place: str = "", goal: str | None = None, budget: int | None = None
+    z3: Z3, query: Query, place: str = "", goal: str | None = None, budget: int | None = None
 ) -> tuple[str, ...]:
     """The labels of a query that are leaps. `goal` stands in for its last assertion."""
     problem, _ = switched(query, goal)
     claims = labelled(goal or goal_text(query))
     labels = [label for label in problem.labels if not is_for_loop_setup(claims[label])]
     code = code_of("checking/leaps.py", "checking/switches.py")
-    key = ("leaps", code, z3_version(), problem, labels, budget)
-    found = remembered(key, lambda: _solve(problem, labels, place, budget)) if labels else ()
+    key = ("leaps", code, z3.version, problem, labels, budget)
+    found = remembered(key, lambda: _solve(z3, problem, labels, place, budget)) if labels else ()
     if found is None:
         raise LimitError(f"finding the leaps takes Z3's resource count past {budget:,}", place)
     return found
 
 
 def _solve(
-    problem: Switched, labels: Sequence[str], place: str, budget: int | None
+    z3: Z3, problem: Switched, labels: Sequence[str], place: str, budget: int | None
 ) -> tuple[str, ...] | None:
     """None past the budget. That is a result to remember, and the dearest to find again."""
     found = []
-    with Solver() as solver, suppress(LimitError):
-        z3 = SwitchedSolver(solver, problem, place)
+    with Solver(z3=z3) as process, suppress(LimitError):
+        solver = SwitchedSolver(process, problem, place)
         for begun, label in enumerate(labels, 1):
             share = budget and math.ceil(budget * (_ADVANCE + (1 - _ADVANCE) * begun / len(labels)))
-            if not _one_fact_suffices(z3, label, len(problem.wiring), share):
+            if not _one_fact_suffices(solver, label, len(problem.wiring), share):
                 found.append(label)
         return tuple(found)
     return None

@@ -4,18 +4,22 @@ import fcntl
 import os
 import select
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from types import TracebackType
+from typing import NamedTuple
 
 from lift.errors import VcotError
 from lift.limits import SOLVER_MEMORY_MB, SOLVER_OUTPUT_BYTES, SOLVER_SECONDS
 
 _DONE = b"vcot:done\n"
-# With `-in`, Z3 flushes its output at each character that it reads. A file it reads in blocks of this size.
+# With `-in`, Z3 flushes its output at each character that it reads. A file it reads in blocks of this size,
+# but outside Linux its C++ library may wait for a larger block than we have sent.
+_INPUT = "/dev/stdin" if sys.platform == "linux" else "-in"
 _BLOCK = 1024
 # Half of Z3's start is page faults. The setting changes no answer, and only glibc reads it.
 _HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216"}
@@ -50,6 +54,15 @@ def z3_version() -> str:
     return metadata.version("z3-solver").removesuffix(".0")
 
 
+class Z3(NamedTuple):
+    path: Path
+    version: str
+
+
+def own_z3() -> Z3:
+    return Z3(z3_path(), z3_version())
+
+
 def limited(check: str, rlimit: int) -> str:
     """A check with a resource limit of its own. Left in force, a limit would count all later work too."""
     return f"(set-option :rlimit {rlimit}){check}(set-option :rlimit 0)"
@@ -63,14 +76,14 @@ def resource_count(ask: Callable[[str], str]) -> int:
 class Solver:
     """A conversation in SMT-LIB with a fresh Z3. Use it in a `with` block."""
 
-    def __init__(self, command: Sequence[str] | None = None) -> None:
+    def __init__(self, command: Sequence[str] | None = None, *, z3: Z3 | None = None) -> None:
         # If we are killed, the system closes the lifeline, and the SIGIO that tells the solver ends it.
         # A `preexec_fn` could arrange the same, but forces a full `fork` of this large process.
         watched, lifeline = os.pipe()
         self._lifeline = os.fdopen(lifeline, "wb")
         with os.fdopen(watched, "rb"):
             self._process = subprocess.Popen(
-                command or [str(z3_path()), "-smt2", "/dev/stdin", f"-memory:{SOLVER_MEMORY_MB}"],
+                command or [str((z3 or own_z3()).path), "-smt2", _INPUT, f"-memory:{SOLVER_MEMORY_MB}"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -78,8 +91,9 @@ class Solver:
                 pass_fds=[watched],
                 env=_HUGE_PAGES | os.environ,
             )
-            fcntl.fcntl(watched, fcntl.F_SETOWN, self._process.pid)
-            fcntl.fcntl(watched, fcntl.F_SETFL, os.O_ASYNC)
+            if sys.platform == "linux":  # Elsewhere SIGIO is ignored, and Z3 ends when it next reads.
+                fcntl.fcntl(watched, fcntl.F_SETOWN, self._process.pid)
+                fcntl.fcntl(watched, fcntl.F_SETFL, os.O_ASYNC)
         assert self._process.stdin is not None and self._process.stdout is not None
         self._pipes = (self._process.stdin, self._process.stdout)
         os.set_blocking(self._pipes[0].fileno(), False)

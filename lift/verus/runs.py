@@ -16,6 +16,7 @@ from typing import Any
 from lift.errors import ParseError, VcotError
 from lift.files import read_text
 from lift.limits import LOG_BYTES
+from lift.smt.solver import Z3
 from lift.verus.cargo import load_crate
 from lift.verus.programs import (
     MANIFEST,
@@ -25,6 +26,7 @@ from lift.verus.programs import (
     load_program,
 )
 from lift.verus.roots import root_files
+from lift.verus.toolchain import z3_of
 
 LOG_FOLDER = ".verus-log"
 RUN_FILE = "vcot-run.json"
@@ -57,6 +59,10 @@ class Run:
     verus_version: str
     z3_version: str
     span_prefix: str = ""
+
+    @property
+    def z3(self) -> Z3:
+        return z3_of(self.z3_version)
 
     def file_of(self, path: str) -> str | None:
         """The key in `program.files` of a path as it stands in a span; None for vstd and the like."""

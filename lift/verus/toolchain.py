@@ -5,11 +5,13 @@ import os
 import re
 import shutil
 import sysconfig
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from lift.errors import VcotError
+from lift.smt.solver import Z3, own_z3
 from lift.verus.process import Budget, run_limited
 
 INSTALL_VERUS = (
@@ -46,6 +48,18 @@ def find_toolchain() -> Toolchain:
         raise ToolchainError("Verus was not found", remedy=INSTALL_VERUS)
     path = Path(verus).resolve()
     return _probe(path, _z3_for(path))
+
+
+def z3_of(version: str) -> Z3:
+    """The Z3 that Verus used for a run, if it is here, and else ours.
+
+    What one release proves another may not, so only this one can say what Verus would make of a query.
+    """
+    if version != own_z3().version and has_verus():
+        with suppress(ToolchainError):
+            if (tools := find_toolchain()).z3_version == version:
+                return Z3(tools.z3, version)
+    return own_z3()
 
 
 def _z3_for(verus: Path) -> Path:

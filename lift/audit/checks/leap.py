@@ -9,7 +9,7 @@ from lift.checking.leaps import query_leaps
 
 def leap(case: Case) -> Iterator[Finding]:
     for unit in filter(case.is_proved, case.units):
-        labels = query_leaps(unit.query, unit.log)
+        labels = query_leaps(case.prover.z3, unit.query, unit.log)
         for obligation in (obligation for obligation in unit.obligations if obligation.label in labels):
             span, at = (obligation.origin.span, obligation.origin.at) if obligation.origin else (None, None)
             source, start = case.locate(span) or (None, 0)

@@ -18,7 +18,7 @@ from lift.verus.encoding.types import is_typing, type_terms
 
 
 def generalised(request: Request, context: Context) -> list[Use]:
-    """The instance of such a statement that gives the goal, and any witness against the goal that it is at."""
+    """The instance of such a statement that gives the goal, and the goal's witness if it is at that."""
     setting, goal = context.setting, request.obligation.goal
     witnesses = [use for use in request.shown if use.is_witness and use.statement is goal][:1]
     claim, own = (witnesses[0].clause, witnesses[0].values) if witnesses else (goal, ())
