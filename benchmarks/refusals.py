@@ -6,7 +6,6 @@ python benchmarks/refusals.py
 import resource
 import subprocess
 import sys
-import tarfile
 import tempfile
 from collections.abc import Iterator
 from importlib import resources
@@ -15,6 +14,7 @@ from pathlib import Path
 from measuring import timed
 
 from lift import limits
+from lift.archives import untar
 
 _MEMORY_BYTES = 1 << 30
 _SECONDS = 20
@@ -31,8 +31,7 @@ def grown(path: Path, limit: int) -> Path:
 
 
 def cases(scratch: Path) -> Iterator[tuple[str, list[object]]]:
-    with tarfile.open(str(resources.files("lift.data") / "demo/runs.tar.xz")) as tar:
-        tar.extractall(scratch / "runs", filter="data")
+    untar(Path(str(resources.files("lift.data") / "demo/runs.tar.xz")), scratch / "runs")
     run, other, *_ = sorted((scratch / "runs").iterdir())
     yield "source", ["mask", grown(scratch / "large.rs", limits.SOURCE_BYTES), "--no-verify"]
     depth = 1000 * limits.SOURCE_NESTING

@@ -7,13 +7,14 @@ One worker lifts, without the cache. The programs are copies of the demo's runs.
 
 import argparse
 import shutil
-import tarfile
 import tempfile
 from importlib import resources
 from pathlib import Path
 
 import polars as pl
 from measuring import Cost, vcot
+
+from lift.archives import untar
 
 _HEAD = """use vstd::prelude::*;
 verus! {
@@ -60,8 +61,7 @@ def compare(small: Cost, large: Cost, empty: Cost) -> None:
 
 
 def more_programs(scratch: Path, empty: Cost) -> None:
-    with tarfile.open(str(resources.files("lift.data") / "demo/runs.tar.xz")) as tar:
-        tar.extractall(scratch / "few", filter="data")
+    untar(Path(str(resources.files("lift.data") / "demo/runs.tar.xz")), scratch / "few")
     for copy in range(10):
         shutil.copytree(scratch / "few", scratch / f"many/{copy}")
     count = len(list((scratch / "few").iterdir()))

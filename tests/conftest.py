@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import tarfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,8 @@ from pathlib import Path
 import pytest
 from demo_data import RUNS
 from hypothesis import HealthCheck, settings
+
+from lift.archives import untar
 
 settings.register_profile(
     "seeded",
@@ -61,10 +62,7 @@ def reference_data() -> Path:
 
 
 def _unpacked(archive: Path, factory: pytest.TempPathFactory) -> Path:
-    folder = factory.mktemp(archive.name.removesuffix(".tar.xz"))
-    with tarfile.open(archive) as tar:
-        tar.extractall(folder, filter="data")
-    return folder
+    return untar(archive, factory.mktemp(archive.name.removesuffix(".tar.xz")))
 
 
 @pytest.fixture(scope="session")

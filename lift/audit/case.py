@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
-from lift.audit.findings import Place
+from lift.audit.findings import Finding, Place
 from lift.audit.prover import Prover, Setting, setting_of
 from lift.checking.spelling import qualified
 from lift.checking.switches import goal_index
@@ -20,6 +20,7 @@ from lift.tables import Row
 from lift.tasks.blocks import find_blocks
 from lift.tasks.model import Cut, Hole, Task
 from lift.tasks.published import published_cuts
+from lift.tasks.scope import checked_functions
 from lift.tasks.steps import ProofStatement, parsed, steps_between
 from lift.verus.diagnostics import Diagnostic
 from lift.verus.encoding.quantifiers import closure_defined
@@ -30,6 +31,9 @@ from lift.verus.runs import Run
 from lift.verus.source import Function, Source, tokenize, walk
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.sst import Sst
+
+#: A file, a function or none, and whether that is named as a task's holes name it.
+_Named = tuple[str, str | None, bool]
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,21 @@ class Case:
 
     def functions(self) -> Iterator[tuple[Source, Function]]:
         return ((source, function) for source in self.sources.values() for function in source.functions)
+
+    def is_asked_for(self, finding: Finding) -> bool:
+        """Whether `--module` and `--function` leave it in. What stops Verus stops it for every module."""
+        place = finding.place
+        blocks_all = self.verdict is not None and not self.verdict.solved and finding.severity == "error"
+        return blocks_all or (place.file, place.function, bool(place.task_id)) not in self._left_out
+
+    @cached_property
+    def _left_out(self) -> set[_Named]:
+        checked = checked_functions(self.program, self.sources)
+        places = {True: set[_Named](), False: set[_Named]()}
+        for source, function in self.functions():
+            names = ((qualified(function), False), (function.name, True), (None, False))
+            places[function in checked] |= {(source.path, name, in_task) for name, in_task in names}
+        return places[False] - places[True] - {(self.program.root, None, False)}
 
     @cached_property
     def logged(self) -> dict[str, Logged]:

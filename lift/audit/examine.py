@@ -28,7 +28,7 @@ def examine(subject: Subject, *, with_verus: bool, only: Collection[str] = check
     session = _Session(case, only)
     with closing(case.prover):
         session.run_all()
-    findings = confirmed(case, list(dict.fromkeys(session.findings)))
+    findings = confirmed(case, list(dict.fromkeys(filter(case.is_asked_for, session.findings))))
     order = sorted(findings, key=lambda f: (f.place.task_id or "", f.place.file, f.place.line or 0))
     return Examined(tuple(order), session.settled)
 

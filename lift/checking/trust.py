@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 from lift.checking.switches import lists
 from lift.smt.sexpr import Sexpr
+from lift.verus.releases import USE_TESTED
 from lift.verus.runs import Run
 from lift.verus.spans import log_span
 from lift.verus.sst import Sst, fields
+from lift.verus.toolchain import ToolchainError
 
 _HEAD = re.compile(r'\(@\s+("[^"]*")')
 _ATTRIBUTES = {"is_external_body": "external_body", "exec_assume_termination": "assume_termination"}
@@ -45,6 +47,13 @@ class Logged:
     def requires(self) -> Sequence[Sexpr]:
         """The preconditions, as the check of its body assumes them."""
         return self.sst.check(self.path, "exec_proof_check").get("reqs", [])
+
+    @property
+    def exec_calls(self) -> list[str]:
+        """What its executable code calls, in order."""
+        statements = _statements(self.sst.check(self.path, "exec_proof_check").get("body", []))
+        calls = (_call(statement) for _, statement in statements if statement[1] == "Call")
+        return [path for path, mode in calls if mode == "Exec"]
 
     def has(self, flag: str) -> bool:
         return re.search(rf":{flag}\s+true\b", self.text.partition(":decl")[0]) is not None
@@ -90,14 +99,13 @@ def _assumptions(body: Sexpr) -> Iterator[tuple[str, Sexpr]]:
     Those statements take the span of their formula, or share one with the statement that earns them.
     A written `assume` has the span of the keyword or call, and no other statement does.
     """
-    statements = [(n[1], n[2]) for n in lists(body) if len(n) == 3 and n[0] == "@" and n[2][:1] == ["Stm"]]
+    statements = _statements(body)
     earned = {str(span) for span, stm in statements if stm[1] not in ("Assume", "Block") or _is_typing(stm)}
     for span, statement in statements:
         if statement[1] == "Air":
             yield "assume", span
         elif statement[1] == "Call":
-            callee = fields(fields(statement)["fun"][-1]).get("path")
-            if _TRUSTED_CALL.fullmatch(str(callee)):
+            if _TRUSTED_CALL.fullmatch(_call(statement)[0]):
                 yield "assume", span
         elif statement[1] == "Assume" and span not in earned:
             formula_span, formula = statement[2][1], statement[2][2]
@@ -105,6 +113,20 @@ def _assumptions(body: Sexpr) -> Iterator[tuple[str, Sexpr]]:
                 yield "assume", span
             elif formula == _FALSE and not any(_encloses(span, other) for other in earned):
                 yield "admit", span
+
+
+def _statements(body: Sexpr) -> list[tuple[Sexpr, Sexpr]]:
+    return [(n[1], n[2]) for n in lists(body) if len(n) == 3 and n[0] == "@" and n[2][:1] == ["Stm"]]
+
+
+def _call(statement: Sexpr) -> tuple[str, str]:
+    """A call's target and mode. To pass over one that cannot be read would switch checks off."""
+    match fields(statement):
+        case {"fun": ["CallTarget", "Fun", ["Fun", ":path", str(path)]], "mode": str(mode)}:
+            return path, mode
+        case {"fun": ["CallTarget", str(other)], "mode": str(mode)}:
+            return other, mode
+    raise ToolchainError("this Verus logs calls in a form that vcot cannot check", remedy=USE_TESTED)
 
 
 def _encloses(outer: Sexpr, inner: Sexpr) -> bool:

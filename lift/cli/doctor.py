@@ -4,7 +4,7 @@ import typer
 
 
 def command() -> None:
-    """Print the Verus and Z3 in use, and what is missing.
+    """Print the Verus and Z3 in use, lift a small program on them, and say what is missing.
 
     The exit status is 1 if a tool is there but does not work.
     """

@@ -11,10 +11,6 @@ from lift.verus.runs import Run
 
 # Spans, the numbers that keep variables and closures apart, and layout.
 _INCIDENTAL = re.compile(r'"[^"]*\(#\d+\)"|(?<=VarIdentDisambiguate)[^()]*|(?<=%)\d+|\s+')
-_EXEC_CALL = re.compile(
-    r"\(\s*CallTarget\s+Fun\s+\(\s*Fun\s+:path\s+([^\s()]+)\s*\)\s*\)\s+:resolved_method.*?:mode\s+(\w+)",
-    re.S,
-)
 
 
 @dataclass(frozen=True)
@@ -42,7 +38,7 @@ def compare(answer: Run, reference: Run, written: Written) -> None:
                 raise Rejection(f"it changes the meaning of the specification of `{path}`")
             if function.has("has_ensures") and not _is_checked(function, answer):
                 raise Rejection(f"Verus does not check `{path}` under the task's flags")
-        if before and name not in written.bodies and _exec_calls(function) != _exec_calls(before):
+        if before and name not in written.bodies and function.exec_calls != before.exec_calls:
             raise Rejection(f"it changes what `{path}` calls")
 
 
@@ -70,8 +66,3 @@ def _means_the_same(ours: Logged, theirs: Logged) -> bool:
         for part in (("decl", "inv_masks"), ("body_exp", "proof_exec_axioms"))
     )
     return len(contracts) == 1 and len(bodies - {""}) <= 1
-
-
-def _exec_calls(function: Logged) -> list[str]:
-    calls = _EXEC_CALL.findall(function.between("exec_proof_check", "recommends_check"))
-    return [path for path, mode in calls if mode == "Exec"]

@@ -19,6 +19,7 @@ from lift.grading.shapes import shaped
 from lift.limits import ANSWER_BYTES
 from lift.tasks.model import Hole, Task
 from lift.tasks.steps import parsed
+from lift.verus.releases import require_call_check
 from lift.verus.toolchain import find_toolchain
 
 
@@ -42,8 +43,8 @@ class Grade:
 
 
 def grade(task: Task, answer: str | Mapping[str, str]) -> Grade:
-    """Only a missing Verus raises. Any other fault of the task, the machine or ours gives level None."""
-    find_toolchain()
+    """Only a Verus that is missing or too old raises. Any other fault that is not the answer's gives None."""
+    require_call_check(find_toolchain().verus_version)
     try:
         result = _grade_or_reject(task, answer)
         if task.dimension == "whole" and not result.functions:

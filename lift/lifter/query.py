@@ -71,6 +71,8 @@ class Outcome:
     notes: list[Note] = field(default_factory=list)
     #: Why it has no steps in the program, or what they leave out.
     remark: str = ""
+    #: Why the source has no place for them.
+    unplaced: str = ""
     closing: tuple[Citation, ...] = ()
     #: The names of the limits that cut some of its work short.
     limits: tuple[str, ...] = ()
@@ -163,7 +165,7 @@ class QueryLifter:
                 raise NoPlace(self.layout)
             options = places(self.layout, outcome.obligation)
         except NoPlace as why:
-            outcome.remark = str(why)
+            outcome.remark = outcome.unplaced = str(why)
         attempts = []
         for place in options:
             inherited = self._inherited(place, None if obligation is outcome.obligation else obligation)

@@ -1,7 +1,6 @@
 """Run Verus on a copy of a program, and keep what it said and logged."""
 
 import re
-import tempfile
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -9,8 +8,10 @@ from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
 from lift.errors import LimitError, VcotError
+from lift.scratch import scratch
 from lift.verus.cargo_runs import portable, run_crates
 from lift.verus.diagnostics import Diagnostic, read_diagnostics
+from lift.verus.narrowing import not_found, with_children
 from lift.verus.process import Budget, Finished, run_limited
 from lift.verus.programs import Program, write_program
 from lift.verus.runs import Log, Run, read_logs
@@ -60,20 +61,6 @@ def record(program: Program, budget: Budget | None = None) -> Run:
     return accepted(adapted(program, partial(run_verus, budget=budget)))
 
 
-def narrowed(
-    flags: Sequence[str], modules: Sequence[str] = (), function: str | None = None
-) -> tuple[str, ...]:
-    """Add the flags that have Verus check only some modules (`crate` is the root), or one function of one."""
-    if function and len(modules) > 1:
-        raise VcotError("--function takes at most one --module", remedy="Name the module that holds it")
-    added: list[str] = []
-    for module in modules or (["crate"] if function else []):
-        path = module.removeprefix("crate::")
-        only = "--verify-only-module" if function else "--verify-module"
-        added += ["--verify-root"] if path == "crate" else [only, path]
-    return (*flags, *added, *(["--verify-function", function] if function else []))
-
-
 def accepted(verdict: Verdict) -> Run:
     program = verdict.run.program
     if not verdict.ok:
@@ -92,9 +79,12 @@ def adapted(program: Program, attempt: Callable[[Program], Verdict]) -> Verdict:
         verdict = attempt(program)
         said = [text for error in verdict.errors for text in (error.message, *error.notes)]
         asked = [flag for flag, words in _ASKED_FOR.items() if any(words in text for text in said)]
-        if not (new := tuple(flag for flag in asked if flag not in program.flags)):
+        flags = program.flags + tuple(flag for flag in asked if flag not in program.flags)
+        if missing := not_found(verdict.errors):
+            flags = with_children(flags, *missing[1:]) or flags
+        if flags == program.flags:
             return verdict
-        program = replace(program, flags=program.flags + new)
+        program = replace(program, flags=flags)
 
 
 def run_verus(program: Program, *, solve: bool = True, budget: Budget | None = None) -> Verdict:
@@ -104,8 +94,8 @@ def run_verus(program: Program, *, solve: bool = True, budget: Budget | None = N
         raise VcotError(f"the Verus flag {reserved} cannot be passed on", program.root, "Leave it out")
     ours = [*(_LOG_FLAGS if solve else ["--no-verify"]), "--output-json"]
     ok, solved, diagnostics = True, solve, dict[Diagnostic, None]()
-    with tempfile.TemporaryDirectory(prefix="vcot-") as scratch:
-        tree, logs = Path(scratch) / "tree", Path(scratch) / "logs"
+    with scratch() as folder:
+        tree, logs = folder / "tree", folder / "logs"
         start = run_crates if program.is_cargo else _run_file
         with closing(start(program, ours, tree, logs, toolchain, budget)) as calls:
             for finished in calls:

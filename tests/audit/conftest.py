@@ -1,9 +1,9 @@
-import tarfile
 from functools import cache
 from pathlib import Path
 
 import pytest
 
+from lift.archives import untar
 from lift.audit.case import Subject
 from lift.audit.examine import examine
 from lift.verus.runs import load_run
@@ -18,10 +18,7 @@ def programs():
 
 @pytest.fixture(scope="session")
 def audit_runs(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("audit-runs")
-    with tarfile.open(HERE / "runs.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return folder
+    return untar(HERE / "runs.tar.xz", tmp_path_factory.mktemp("audit-runs"))
 
 
 @pytest.fixture(scope="session")

@@ -8,9 +8,10 @@ import psutil
 import pytest
 
 from lift.errors import LimitError, VcotError
+from lift.verus.narrowing import narrowed
 from lift.verus.process import Budget, run_limited
 from lift.verus.programs import Program, single_file
-from lift.verus.record import LIBRARY, NO_DECREASES, OLD_MUT_REFS, narrowed, record, run_verus
+from lift.verus.record import LIBRARY, NO_DECREASES, OLD_MUT_REFS, record, run_verus
 from lift.verus.toolchain import ToolchainError, find_toolchain, has_verus
 
 VERSION = """case "$1" in --version) echo '{"verus": {"version": "0"}}'; exit;; esac"""

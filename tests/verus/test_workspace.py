@@ -7,18 +7,19 @@ import json
 import os
 import shutil
 import subprocess
-import tarfile
 from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 import pytest
 
+from lift.archives import untar
 from lift.checking.leaps import find_leaps
 from lift.grading.grade import screened
 from lift.tasks.dataset import read_tasks
 from lift.verus.cargo import load_crate
-from lift.verus.record import narrowed, record, run_verus
+from lift.verus.narrowing import narrowed
+from lift.verus.record import record, run_verus
 from lift.verus.runs import load_run
 
 LEDGER = Path(__file__).parent / "ledger"
@@ -30,10 +31,7 @@ needs_cargo = pytest.mark.skipif(
 
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("recorded")
-    with tarfile.open(LEDGER.with_name("ledger-run.tar.xz")) as tar:
-        tar.extractall(folder, filter="data")
-    return folder / "ledger"
+    return untar(LEDGER.with_name("ledger-run.tar.xz"), tmp_path_factory.mktemp("recorded")) / "ledger"
 
 
 def reply(program):

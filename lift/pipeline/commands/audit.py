@@ -18,7 +18,8 @@ from lift.pipeline.commands.summary import Summary, first_few
 from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.inputs.audit_subjects import Found, Originals, find_subjects
 from lift.tables import Row, table_writer
-from lift.verus.record import narrowed
+from lift.verus.narrowing import narrowed
+from lift.verus.releases import untested
 
 _SEVERITIES = ("error", "warning", "note")
 _NO_CLEAN_BILL = (
@@ -77,7 +78,7 @@ def audit_inputs(
         if not tally.programs:
             files.abandon()
             return Summary("audit", 0, failures=tuple(failures))
-    notes = tally.notes(has_verus=tools is not None, wanted_verus=verify)
+    notes = untested(tools[:1] if tools else ()) + tally.notes(tools is not None, wanted_verus=verify)
     has_errors = any(severity == "error" for severity, _ in tally.findings)
     return Summary(
         "audit",

@@ -11,8 +11,12 @@ from lift.cache import cache_folder, in_use
 from lift.errors import VcotError
 from lift.limits import MIB
 from lift.pipeline.commands.record import probe_verus
+from lift.pipeline.lifting.trial import try_forms
 from lift.smt.solver import Solver, z3_path, z3_version
+from lift.verus.releases import TESTED, USE_TESTED, require_call_check
 from lift.verus.toolchain import INSTALL_VERUS, find_toolchain, has_verus
+
+_UNTESTED = f"vcot is tested with {' and '.join(TESTED)}, and not with this release"
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Tool:
 
 
 def diagnose() -> tuple[Tool, ...]:
-    """Look for each tool, and try Z3 and Verus on a small proof. A missing optional tool is not `broken`."""
+    """Look for each tool, and try Z3, Verus and the lifter. A missing optional tool is not `broken`."""
     git = shutil.which("git")
     return (
         Tool("vcot", f"{metadata.version('vcot')} on Python {platform.python_version()}"),
@@ -55,16 +59,39 @@ def _verus() -> list[Tool]:
         tools = find_toolchain()
         with in_use(False):
             probe_verus()
+            lifting = _lifting()
     except VcotError as error:
         found = f"{error.place}: {error.problem}" if error.place else error.problem
         return [Tool("Verus", found, error.remedy, broken=True)]
+    is_tested = tools.verus_version in TESTED
     found_tools = [
-        Tool("Verus", f"{tools.verus_version} at {tools.verus}"),
+        Tool("Verus", f"{tools.verus_version} at {tools.verus}", "" if is_tested else _UNTESTED),
         Tool("Verus's Z3", f"{tools.z3_version} at {tools.z3}"),
+        *lifting,
+        *_grading(tools.verus_version),
     ]
     if cargo := shutil.which("cargo"):
         return [*found_tools, Tool("Cargo", cargo)]
     return [*found_tools, Tool("Cargo", "not found", "Only Cargo crates need it. Install it with rustup")]
+
+
+def _lifting() -> list[Tool]:
+    try:
+        faults = try_forms()
+    except VcotError as error:
+        faults = {"every form": error.problem}
+    if not faults:
+        return [Tool("Lifting", "works for each kind of loop, exit and query")]
+    *first, last = (f"{form}: {fault}" for form, fault in sorted(faults.items()))
+    return [*(Tool("Lifting", line, broken=True) for line in first), Tool("Lifting", last, USE_TESTED, True)]
+
+
+def _grading(version: str) -> list[Tool]:
+    try:
+        require_call_check(version)
+    except VcotError as error:
+        return [Tool("Grading", error.problem, error.remedy, broken=True)]
+    return []
 
 
 def _megabytes(folder: Path) -> int:

@@ -20,6 +20,7 @@ from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
 from lift.tables import Row, write_table
 from lift.tasks.dataset import read_tasks
 from lift.tasks.model import Task
+from lift.verus.releases import require_call_check, untested
 from lift.verus.toolchain import find_toolchain
 
 _Job = tuple[Task, str | Mapping[str, str] | None]
@@ -34,6 +35,7 @@ def grade_answers(
 ) -> Summary:
     """Grade answers (JSON Lines or Inspect logs), and write `grades.parquet` and `accuracy.parquet`."""
     tools = find_toolchain()
+    require_call_check(tools.verus_version)
     failures: list[VcotError] = []
     waiting = _by_task(Path(answers), failures)
     missing: dict[str, list[str]] = {answer.model: [] for own in waiting.values() for answer in own}
@@ -66,9 +68,8 @@ def grade_answers(
     ]
     written = _write(Path(out), rows, list(findings.values())) if rows else ()
     graded = sum(row["level"] is not None for row in rows)
-    return Summary(
-        "grade", graded, _counts(rows, len(findings)), tuple(failures), written, _notes(rows, missing)
-    )
+    notes = untested([tools.verus_version]) + _notes(rows, missing)
+    return Summary("grade", graded, _counts(rows, len(findings)), tuple(failures), written, notes)
 
 
 def _grade(job: _Job) -> Grade:

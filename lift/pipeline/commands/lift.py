@@ -1,6 +1,6 @@
 """The `lift` command: lift many runs, and write their files and tables."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -20,9 +20,11 @@ from lift.pipeline.lifting import manifest
 from lift.pipeline.lifting.manifest import LiftedProgram
 from lift.pipeline.lifting.patch import patch
 from lift.pipeline.lifting.stage import Detail, Lifted, lift_run
+from lift.pipeline.lifting.stepless import NEEDS_NONE, stepless_notes
 from lift.pipeline.lifting.tables import OBLIGATIONS, STEPS
 from lift.tables import table_writer
 from lift.verus.inputs import Input
+from lift.verus.releases import untested
 from lift.verus.runs import Run
 from lift.verus.toolchain import has_verus
 
@@ -71,6 +73,7 @@ def lift_inputs(
     stage = partial(lift_run, verify=tools is not None, detail=detail, certificates=certificates)
     counts: Counter[str] = Counter()
     notes: list[str] = []
+    releases, without_steps = set(tools[:1] if tools else ()), defaultdict[str, list[str]](list)
     with output(folder, "lift") as out, runner.session() as session, ExitStack() as stack:
         programs = stack.enter_context(table_writer(out.path(manifest.PROGRAMS_FILE), manifest.PROGRAMS))
         steps = stack.enter_context(table_writer(out.path(manifest.STEPS_FILE), STEPS))
@@ -100,9 +103,15 @@ def lift_inputs(
             obligations.extend(done.obligations)
             counts.update(manifest.figures(done))
             notes += (f"{item.name}: {warning}" for warning in lifted.warnings)
+            releases.add(run.verus_version)
+            for function, why in lifted.stepless.items():
+                without_steps[why].append(function)
         if not counts[_DONE]:
             out.abandon()
             return Summary("lift", 0, failures=tuple(failures))
+    if needless := without_steps.pop("", None):
+        counts[NEEDS_NONE] = len(needless)
+    notes = [*untested(releases), *stepless_notes(without_steps), *notes]
     if unverified:
         notes.append(f"The output is not yet verified: {unverified}")
     outputs: tuple[Path, ...] = (

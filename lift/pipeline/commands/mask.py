@@ -17,7 +17,8 @@ from lift.tasks.card import About
 from lift.tasks.masking import DUPLICATE, FAILED, UNDECIDED, LeftOut, Masked, Subject, fingerprint, mask
 from lift.tasks.writer import dataset_writer
 from lift.verus.inputs import Input
-from lift.verus.record import narrowed
+from lift.verus.narrowing import narrowed
+from lift.verus.releases import untested
 
 _Found = tuple[Named, Subject | VcotError]
 
@@ -81,7 +82,7 @@ def mask_programs(
         remedy = "Give programs with invariants, assertions or lemmas, or run `vcot lift` on them first"
         nothing = failures or [VcotError("no task is worth solving", place, remedy)]
         return Summary("mask", 0, dataset.figures(), tuple(nothing))
-    notes = dataset.notes()
+    notes = untested(tools[:1] if tools else ()) + dataset.notes()
     if not checks:
         notes += ("Verus did not run, so tasks that may be left empty are kept and `needs_answer` is null.",)
     outputs = (folder / "data", folder / dataset.card_name)

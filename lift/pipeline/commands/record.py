@@ -14,8 +14,10 @@ from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.inputs.gathering import gather
 from lift.pipeline.inputs.reading import Named, check_logs, read_input, read_run
 from lift.verus.inputs import Input
+from lift.verus.narrowing import narrowed
 from lift.verus.programs import Program, single_file
-from lift.verus.record import accepted, narrowed
+from lift.verus.record import accepted
+from lift.verus.releases import untested
 from lift.verus.runs import Run, run_files
 from lift.verus.toolchain import ToolchainError, find_toolchain, has_verus
 
@@ -55,8 +57,7 @@ def record_inputs(
     items: Sequence[Input], out: Path, verus: VerusOptions, runner: Runner
 ) -> tuple[Summary, list[Input]]:
     """Also returns the runs that it wrote."""
-    if items:
-        find_toolchain()
+    notes = untested([find_toolchain().verus_version] if items else ())
     failures, runs, flags = [], [], verus.all_flags
     counts: Counter[str] = Counter({"programs recorded": 0})
     for item, run in _recorded(items, flags, runner):
@@ -70,7 +71,7 @@ def record_inputs(
             runs.append(Input(item.name, out / item.name, "run"))
             counts.update({"programs recorded": 1, "logs": len(run.logs)})
             counts.update(f"needed {flag}" for flag in run.program.flags if flag not in flags)
-    return Summary("record", len(runs), dict(counts), tuple(failures), (out,) if runs else ()), runs
+    return Summary("record", len(runs), dict(counts), tuple(failures), (out,) if runs else (), notes), runs
 
 
 def verus_versions() -> tuple[str, str] | None:

@@ -2,19 +2,18 @@
 
 import os
 import queue
-import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing import Pipe
 
 from lift.pipeline.execution.worker import GRACE_SECONDS, StageError, execute, pack
+from lift.scratch import scratch
 
 # Workers are plain subprocesses: `multiprocessing` would run the user's script again in each.
 _SERVE = (
@@ -45,18 +44,19 @@ class _Worker:
     """A process in a group of its own, so that its solvers can be ended with it."""
 
     def __init__(self) -> None:
-        self._scratch = tempfile.mkdtemp(prefix="vcot-")
+        self._held = ExitStack()
+        folder = str(self._held.enter_context(scratch()))
         self._connection, far = Pipe()
         watched, self._lifeline = Pipe(duplex=False)
         self._stopping = threading.Lock()
         with far, watched:
             handles = (far.fileno(), watched.fileno())
             self._process = subprocess.Popen(
-                [sys.executable, "-c", _SERVE, *map(str, handles), self._scratch, *sys.path],
+                [sys.executable, "-c", _SERVE, *map(str, handles), folder, *sys.path],
                 stdin=subprocess.DEVNULL,
                 pass_fds=handles,
                 start_new_session=True,
-                env=os.environ | {"TMPDIR": self._scratch},
+                env=os.environ | {"TMPDIR": folder},
             )
 
     def run(self, job: bytes) -> bytes:
@@ -73,7 +73,7 @@ class _Worker:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            self._held.close()
 
 
 class Pool:

@@ -6,15 +6,16 @@ import os
 import re
 import subprocess
 import tarfile
-import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from lift.archives import untar
 from lift.cache import cache_folder
 from lift.errors import VcotError
+from lift.scratch import scratch as scratch_in
 
 _URL = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
@@ -87,8 +88,7 @@ def _unpack(archive: Path) -> Path:
         with _scratch(folder.parent) as scratch:
             (scratch / "tree").mkdir()
             try:
-                with tarfile.open(archive) as tar:
-                    tar.extractall(scratch / "tree", filter="data")
+                untar(archive, scratch / "tree")
             except (tarfile.TarError, lzma.LZMAError, zlib.error, EOFError, OSError) as error:
                 if isinstance(error, OSError) and error.errno:  # gzip and bzip2 give damaged data no number.
                     raise
@@ -102,8 +102,8 @@ def _unpack(archive: Path) -> Path:
 def _scratch(home: Path) -> Iterator[Path]:
     try:
         home.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", suffix=".part", dir=home) as scratch:
-            yield Path(scratch).absolute()
+        with scratch_in(home) as scratch:
+            yield scratch
     except OSError as error:
         remedy = "Free some space, or set $VCOT_CACHE to another folder"
         raise VcotError(f"the cache cannot be written ({error.strerror})", str(home), remedy) from error

@@ -10,6 +10,7 @@ from lift.lifter.driver import Lifting, lift_queries
 from lift.lifter.printer.notes import QUOTED, Note, walk_notes
 from lift.pipeline.lifting.proofs import cached_proofs
 from lift.pipeline.lifting.rows import Row, obligation_rows, step_rows
+from lift.pipeline.lifting.stepless import stepless
 from lift.pipeline.lifting.withdrawal import check_lifting, is_exhaustion, leaping, unused
 from lift.smt.solver import mishaps
 from lift.verus.programs import Program
@@ -31,6 +32,8 @@ class Lifted:
     #: False if a clock or a crash shaped the result, so that another try may give another.
     settled: bool
     warnings: tuple[str, ...]
+    #: The functions that got no steps, each with why.
+    stepless: dict[str, str]
 
 
 def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificates: bool = False) -> Lifted:
@@ -53,6 +56,7 @@ def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificate
         dumps(lifting.stored(omitted)),
         mishaps() == before and (checked is None or checked.settled),
         (*lifting.warnings.values(), *warnings),
+        stepless(lifting.outcomes, where),
     )
 
 

@@ -22,6 +22,7 @@ from lift.pipeline.recipes.recipe import Recipe, load_recipe
 from lift.pipeline.recipes.regenerate import regenerate_published
 from lift.verus.inputs import Input
 from lift.verus.programs import absolute
+from lift.verus.releases import UNTESTED
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,9 @@ def run_recipe(
     summaries: list[Summary] = []
     with runner.session() as session:
         for summary in _stages(plan, opened, Path(out), seed, session):
-            summaries.append(summary if summaries else replace(summary, notes=opened.notes + summary.notes))
+            warned = {note for earlier in summaries for note in earlier.notes if note.startswith(UNTESTED)}
+            notes = tuple(note for note in summary.notes if note not in warned)
+            summaries.append(replace(summary, notes=notes if summaries else opened.notes + notes))
             if on_stage:
                 on_stage(summaries[-1])
             if not summary.done:

@@ -1,0 +1,34 @@
+"""Temporary folders. A run that is killed cannot remove its own, so the next run does."""
+
+import fcntl
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+_PREFIX = "vcot-"
+#: Locked for as long as the folder's process lives. It also tells our folders from the user's.
+_LOCK = ".vcot-scratch"
+
+
+@contextmanager
+def scratch(home: Path | None = None) -> Iterator[Path]:
+    """A new folder in `home`, or else where the system keeps temporary files."""
+    home = (home or Path(tempfile.gettempdir())).absolute()
+    _sweep(home)
+    folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=home))
+    try:
+        with (folder / "new").open("wb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            (folder / "new").rename(folder / _LOCK)  # No sweep may find it unlocked.
+            yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _sweep(home: Path) -> None:
+    for folder in home.glob(f"{_PREFIX}*"):
+        with suppress(OSError), (folder / _LOCK).open("r+b") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            shutil.rmtree(folder)
