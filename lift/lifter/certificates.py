@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from lift import limits
 from lift.kernel.abstraction import Abstraction
 from lift.kernel.checker import PASSED
+from lift.lifter.outcome import Outcome
 from lift.lifter.printer.notes import walk_notes
-from lift.lifter.query import Outcome
 from lift.smt.neutral import Neutral, solve
 from lift.smt.solver import LazySolver
 

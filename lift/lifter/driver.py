@@ -12,12 +12,14 @@ from lift.kernel.checker import Checker
 from lift.kernel.storage import Placed, Stored
 from lift.lifter.bind.paths import Paths, paths_in
 from lift.lifter.certificates import exported
+from lift.lifter.outcome import Outcome
 from lift.lifter.passes.declare import LemmaIndex
 from lift.lifter.printer.edits import Editor, Passage
 from lift.lifter.printer.notes import QUOTED, Note, note_owner, walk_notes
 from lift.lifter.printer.statements import Printer
 from lift.lifter.proving import Prover, prove
-from lift.lifter.query import Outcome, QueryLifter, Tools
+from lift.lifter.query import QueryLifter, Tools
+from lift.lifter.writing import Writer
 from lift.smt.replay import Replay
 from lift.smt.session import LogSolver
 from lift.smt.solver import LazySolver
@@ -66,16 +68,14 @@ class Lifting:
             if os.environ.get("VCOT_DEBUG") or os.environ.get("VCOT_STRICT"):
                 raise
             outcome.remark = f"a bug in vcot ({type(error).__name__}: {error})"
-            self.warnings[outcome.id] = (
-                f"{outcome.id} in {outcome.unit.function} has no steps: {outcome.remark}"
-            )
+            where = f"{outcome.id} in {outcome.unit.function}"
+            self.warnings[outcome.id] = f"{where} has no steps: {outcome.remark}"
 
     def keep_certificates(self, found: Iterable[tuple[str, str | None]]) -> None:
         for name, script in found:
             if script is None:
-                self.warnings[name] = (
-                    f"the certificate of {name} is not written: that is past EXPORT_DEPTH or EXPORT_HEIGHTS"
-                )
+                why = "that is past EXPORT_DEPTH or EXPORT_HEIGHTS"
+                self.warnings[name] = f"the certificate of {name} is not written: {why}"
             else:
                 self.certificates[name] = script
 
@@ -90,9 +90,7 @@ class Lifting:
         places = {name: number for number, name in enumerate(logs)}
         order = sorted(self.outcomes, key=lambda o: (places[o.unit.log], o.unit.index, _number(o)))
         chains = [Placed(o.unit.log, o.unit.index, o.obligation.label, o.chain) for o in order if o.chain]
-        notes = (
-            note for outcome in self.outcomes for note, _ in walk_notes(outcome.notes) if note not in omit
-        )
+        notes = (note for o in self.outcomes for note, _ in walk_notes(o.notes) if note not in omit)
         return Stored(logs, chains, {note.id: note.text for note in notes})
 
     def forget(self, outcomes: Sequence[Outcome]) -> None:
@@ -156,11 +154,8 @@ def lift_queries(
 
     def lift(sst: Sst | None, queries: Iterable[_Proved]) -> list[_Proved]:
         """Lift some queries of one log, and return those that have a lemma or might get one."""
-        candidates = []
-        with (
-            closing(LogSolver("produce-unsat-cores true")) as solver,
-            closing(Checker(axioms := Axioms())) as checker,
-        ):
+        candidates, axioms = [], Axioms()
+        with closing(LogSolver("produce-unsat-cores true")) as solver, closing(Checker(axioms)) as checker:
             tools = Tools(sst, axioms, solver, checker, printer, lemmas)
             for query in queries:
                 seen = len(lemmas.seen)
@@ -173,10 +168,8 @@ def lift_queries(
         return candidates
 
     with closing(LazySolver()) as judge:
-        logs = (
-            (log, None if log.sst is None else read_sst(log.sst, f"{log.name}-sst.vir")) for log in run.logs
-        )
-        done = [(sst, lift(sst, proved(log, sst))) for log, sst in logs]
+        ssts = (None if log.sst is None else read_sst(log.sst, f"{log.name}-sst.vir") for log in run.logs)
+        done = [(sst, lift(sst, proved(log, sst))) for log, sst in zip(run.logs, ssts, strict=True)]
         # Only now is it known which short chains repeat. Their queries are lifted again, with lemmas.
         counts = Counter(shape for shape, _ in dict.fromkeys(lemmas.seen))
         lemmas = LemmaIndex(frozenset(shape for shape, times in counts.items() if times > 1))
@@ -197,20 +190,19 @@ def _lift_query(
         for outcome in outcomes:
             _delegate(outcome, tools)
         return
-    layout = lifting.sources.layout(unit)
-    paths = (
-        Paths() if isinstance(layout, str) or not tools.sst else paths_in(layout, lifting.sources, tools.sst)
-    )
+    layout, sst = lifting.sources.layout(unit), tools.sst
+    paths = Paths() if isinstance(layout, str) or not sst else paths_in(layout, lifting.sources, sst)
     order = sorted(zip(outcomes, replays, strict=True), key=lambda pair: _number(pair[0]))
     lifting.warn_of(unit)
     lifter = QueryLifter(unit, tools, layout, paths)
     for outcome, result in order:
         with lifting.containing(outcome):
             lifter.plan(outcome, result)
-    lifting.passages += lifter.snapshots()
+    writer = Writer(lifter.locals, tools.printer, tools.lemmas, sst)
+    lifting.passages += writer.snapshots(lifter.planned)
     for planned in lifter.planned:
         with lifting.containing(planned.outcome):
-            lifting.passages += lifter.print(planned)
+            lifting.passages += writer.write(planned)
 
 
 def _number(outcome: Outcome) -> int:

@@ -81,11 +81,10 @@ class _Planner:
         closing = context.support(goal, {**context.later, **{use.formula: use for use in request.shown}})
         if closing is not None:
             return Chain(name, (), closing, gap=[*self.gaps, "the steps do not give the goal"][0]), None
-        if "ENTAILMENT_RLIMIT" in request.entailments.limits:
-            return Chain(name, gap="to check the proof's instances is past Z3's limit"), None
-        return Chain(
-            name, gap="the proof's instances could not be matched with the query's quantifiers"
-        ), None
+        is_limited = "ENTAILMENT_RLIMIT" in request.entailments.limits
+        unmatched = "the proof's instances could not be matched with the query's quantifiers"
+        gap = "to check the proof's instances is past Z3's limit" if is_limited else unmatched
+        return Chain(name, gap=gap), None
 
     def prove(self, context: Context, goal: Term, uses: Sequence[Use]) -> tuple[tuple[Step, ...], Context]:
         """Steps after which the goal follows. None of the uses can be left out, as after `needed`."""

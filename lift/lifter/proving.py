@@ -37,11 +37,8 @@ def _from_slices(unit: Unit) -> dict[Obligation, Replay]:
     slicer, left = Slicer(unit), list(unit.obligations)
     tried: set[tuple[Obligation, tuple[int, ...]]] = set()
     for size in limits.SLICE_SIZES:
-        left = [
-            o
-            for o in left
-            if o not in results and (size == limits.SLICE_SIZES[0] or len(o.hypotheses) > 2 * size)
-        ]
+        is_first = size == limits.SLICE_SIZES[0]
+        left = [o for o in left if o not in results and (is_first or len(o.hypotheses) > 2 * size)]
         slices = [part for o in left if (part := (o, slicer.nearest(o, size))) not in tried]
         goals = (slicer.commands(*part) for part in slices)
         found = replay(slicer.context.text, goals, rlimit=limits.SLICE_RLIMIT)

@@ -6,7 +6,7 @@ import pytest
 from lift.checking.verify import verify
 from lift.errors import ParseError
 from lift.smt.reader import parse_term
-from lift.verus.encoding import unknown_terms
+from lift.verus.encoding.symbols import unknown_terms
 from lift.verus.obligations import read_units
 from lift.verus.programs import single_file
 from lift.verus.runs import load_run

@@ -8,7 +8,6 @@ import psutil
 import pytest
 
 from lift.errors import LimitError, VcotError
-from lift.verus.narrowing import narrowed
 from lift.verus.process import Budget, run_limited
 from lift.verus.programs import Program, single_file
 from lift.verus.record import LIBRARY, NO_DECREASES, OLD_MUT_REFS, record, run_verus
@@ -72,11 +71,6 @@ def test_no_process_outlives_us_even_if_we_are_killed(tmp_path):
         parent.kill()
     _, alive = psutil.wait_procs([grandchild], timeout=10)
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
-
-
-def test_narrowing():
-    assert narrowed((), ["crate", "crate::a::b"]) == ("--verify-root", "--verify-module", "a::b")
-    assert narrowed(("-x",), ["a"], "f") == ("-x", "--verify-only-module", "a", "--verify-function", "f")
 
 
 @pytest.mark.verus

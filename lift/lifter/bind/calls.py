@@ -61,9 +61,8 @@ def _notation(scope: Scope, term: Term) -> Expr | None:
     op, args = term.op, term.args
     if op == VIEW:
         result = scope.resolve(Type("projection", smt_types(args[:2]), "vstd::view::View::V"))
-        return scope.variable(args[-1], view=True) or view(
-            scope.expr(args[-1], _first_type(scope, term)), result
-        )
+        snapshot = scope.variable(args[-1], view=True)
+        return snapshot or view(scope.expr(args[-1], _first_type(scope, term)), result)
     if op in (VEC_LEN, SLICE_LEN) and (snapshot := scope.variable(args[-1], view=True)):
         return method(snapshot, "len", NAT, origin=SEQ_LEN)
     if op in (SEQ_INDEX, SLICE_INDEX):
@@ -104,11 +103,8 @@ def call(scope: Scope, function: str, args: tuple[Term, ...], origin: str) -> Ex
     if len(signature.parameters) != len(args) - generics:
         raise Unwritable(function)
     types = dict(zip(signature.type_parameters, map(scope.resolve, smt_types(args[:generics])), strict=False))
-    given = [
-        (arg, t)
-        for arg, (n, t) in zip(args[generics:], signature.parameters, strict=True)
-        if n != NO_PARAMETER
-    ]
+    pairs = zip(args[generics:], signature.parameters, strict=True)
+    given = [(arg, type_) for arg, (parameter, type_) in pairs if parameter != NO_PARAMETER]
     is_method = bool(given) and (function in METHODS or (signature.is_method and scope.paths.sees(signature)))
     # Rust infers the type arguments from left to right. An argument that shows a new one must tell its type.
     inferred: set[str] = set()
@@ -116,17 +112,14 @@ def call(scope: Scope, function: str, args: tuple[Term, ...], origin: str) -> Ex
     for arg, declared in given:
         shown = _shown(declared)
         type_, is_receiver = scope.resolve(declared.with_parameters(types)), is_method and not written
-        written.append(
-            scope.argument(arg, type_.bare if is_receiver else type_, shown <= inferred and not is_receiver)
-        )
+        told = shown <= inferred and not is_receiver
+        written.append(scope.argument(arg, type_.bare if is_receiver else type_, told))
         inferred |= shown
     result = scope.resolve(signature.result.with_parameters(types))
     # A parameter of the form `impl Fn(int) -> A` is inferred, and so is what it mentions.
     is_inferred = inferred >= set(types) or any(is_made_up(name) and name != SELF for name in types)
     if is_method:
-        hidden = (
-            [] if is_inferred else [type_ for key, type_ in types.items() if key not in _shown(given[0][1])]
-        )
+        hidden = [type_ for key, type_ in types.items() if not (is_inferred or key in _shown(given[0][1]))]
         return method(written[0], name + scope.paths.turbofish(hidden), result, *written[1:], origin=origin)
     callee = path(scope.paths.callee(signature, types, result, is_inferred=is_inferred), result)
     return callee if signature.is_constant else node(Form.CALL, result, "", callee, *written, origin=origin)
@@ -151,9 +144,8 @@ def _guess(function: str, arity: int) -> Signature:
     holder, is_in_impl = owner(function)
     is_method = is_in_impl or (holder.count("::") > 1 and holder.startswith("vstd::"))
     is_method &= not function.endswith("::new")
-    return Signature(
-        function, None, "spec", (), (("", UNKNOWN),) * arity, UNKNOWN, is_method, False, "Static"
-    )
+    parameters = (("", UNKNOWN),) * arity
+    return Signature(function, None, "spec", (), parameters, UNKNOWN, is_method, False, "Static")
 
 
 def definition(scope: Scope, closure: Term, application: Term) -> Term:

@@ -15,8 +15,8 @@ def translate(scope: Scope, term: Term, wanted: Type, told: bool) -> Expr | None
     if symbol.sense is Sense.CONSTRUCTOR:
         return _construction(scope, term, wanted, told)
     if symbol.sense is Sense.ARRAY:
-        element = (
-            scope.resolve(smt_types(term.args[:2])[0]) if symbol.name else (*wanted.bare.args, UNKNOWN)[0]
+        element = scope.resolve(
+            (*(smt_types(term.args[:2]) if symbol.name else wanted.bare.args), UNKNOWN)[0]
         )
         return _array(scope, unwrapped(term.args[-1]) if symbol.name else term, element)
     if symbol.sense not in (Sense.FIELD, Sense.TEST):
@@ -75,9 +75,8 @@ def _construction(scope: Scope, term: Term, wanted: Type, told: bool) -> Expr:
     for arg, (_, declared) in zip(term.args, variant.fields, strict=True):
         generic = {part.label for part in declared.parts if part.name == "param"}
         type_ = scope.resolve(declared.with_parameters(values)) if generic <= values.keys() else UNKNOWN
-        fields.append(
-            scope.argument(arg, type_, not generic or (type_ is not UNKNOWN and (told or is_spelled)))
-        )
+        is_told = not generic or (type_ is not UNKNOWN and (told or is_spelled))
+        fields.append(scope.argument(arg, type_, is_told))
         declared.match(fields[-1].type, values)
     if not values.keys() >= set(parameters):
         raise Unwritable("a value whose type is not known")
@@ -86,8 +85,8 @@ def _construction(scope: Scope, term: Term, wanted: Type, told: bool) -> Expr:
         return node(Form.TUPLE, type_, "", *fields)
     name = scope.paths.variant(type_, "" if datatype.is_struct else symbol.variant, with_arguments=is_spelled)
     if variant.style == "Braces":
-        named = zip(variant.fields, fields, strict=True)
-        return node(
-            Form.STRUCT, type_, name, *(node(Form.NAMED, v.type, "", path(f), v) for (f, _), v in named)
+        named = (
+            node(Form.NAMED, v.type, "", path(f), v) for (f, _), v in zip(variant.fields, fields, strict=True)
         )
+        return node(Form.STRUCT, type_, name, *named)
     return path(name, type_) if variant.style == "Const" else node(Form.CALL, type_, "", path(name), *fields)

@@ -64,19 +64,15 @@ def generics_of(site: Site) -> Generics:
     is_in_trait = function.owner and function.owner.kind == "trait"
     if is_in_trait or any(token.kind == "lifetime" or token.text in ("const", "Self") for token in tokens):
         raise Unwritable("generics that a free function cannot repeat")
-    return Generics(
-        tuple(nodes[0].text for nodes in declared), tuple(map(_text, declared)), tuple(map(_text, bounds))
-    )
+    names = tuple(nodes[0].text for nodes in declared)
+    return Generics(names, tuple(map(_text, declared)), tuple(map(_text, bounds)))
 
 
 def _text(nodes: Sequence[Node]) -> str:
     """Some tokens on one line, with a space wherever they had any."""
     pieces = []
     for before, token in zip([None, *nodes], nodes, strict=False):
-        inside = (
-            _text(token.children) + {"(": ")", "[": "]", "{": "}"}[token.text]
-            if token.kind == "group"
-            else ""
-        )
+        closing = {"(": ")", "[": "]", "{": "}"}.get(token.text)
+        inside = _text(token.children) + closing if closing else ""
         pieces.append(" " * bool(before and before.end < token.start) + token.text + inside)
     return "".join(pieces)

@@ -35,12 +35,9 @@ def translate(scope: Scope, term: Term, wanted: Type, told: bool) -> Expr:
         if not isinstance(exists, Binder) or len(exists.variables) > 1:
             raise Unwritable("a choice of several values")
         return quantifier(scope, exists, "choose")
-    found = (
-        _logic(scope, term, wanted, told)
-        or numbers.translate(scope, term)
-        or calls.translate(scope, term, wanted)
-    )
-    if found := found or data.translate(scope, term, wanted, told) or scope.variable(term):
+    found = _logic(scope, term, wanted, told) or numbers.translate(scope, term)
+    found = found or calls.translate(scope, term, wanted) or data.translate(scope, term, wanted, told)
+    if found := found or scope.variable(term):
         return found
     raise Unwritable(term.op)
 
@@ -73,10 +70,8 @@ def _conditional(scope: Scope, term: Term, wanted: Type, told: bool) -> Expr:
     type_ = next(iter(types)) if len(types) == 1 else INT if is_number(then.type) else then.type
     if not types and wanted.is_integer:
         type_ = wanted
-    if any(
-        side.type is LITERAL and type_.is_integer and not type_.holds(int(side.label))
-        for side in (then, otherwise)
-    ):
+    numerals = (int(side.label) for side in (then, otherwise) if side.type is LITERAL)
+    if type_.is_integer and not all(map(type_.holds, numerals)):
         type_ = INT
     then, otherwise = coerced(then, type_), coerced(otherwise, type_)
     then = pinned(then, type_) if otherwise.type is LITERAL else then
@@ -87,9 +82,8 @@ def _pair(
     scope: Scope, left: Term, right: Term, wanted: Type = UNKNOWN, told: bool = False
 ) -> tuple[Expr, Expr]:
     """Two values of one type. The one that can tell its own type tells the other's."""
-    if sense(unwrapped(left)) in (Sense.CONSTRUCTOR, Sense.CLOSURE) and sense(unwrapped(right)) is not sense(
-        unwrapped(left)
-    ):
+    made = sense(unwrapped(left))
+    if made in (Sense.CONSTRUCTOR, Sense.CLOSURE) and sense(unwrapped(right)) is not made:
         return _pair(scope, right, left, wanted, told)[::-1]
     first = sized(scope.expr(left, wanted, told))
     return first, sized(scope.expr(right, wanted if is_number(first.type) else first.type, True))
@@ -100,15 +94,10 @@ def _equality(scope: Scope, left: Term, operator: str, right: Term) -> Expr:
         if operator == "==" and unwrapped(constant) in (TRUE, FALSE) and not scope.verbatim:
             return scope.value(other) if unwrapped(constant) is TRUE else _negation(scope, other)
     first, second = _pair(scope, left, right)
-    if (
-        operator == "=="
-        and BOOL in (first.type, second.type)
-        and min(first.level, second.level) <= Level.COMPARE
-    ):
+    is_loose = min(first.level, second.level) <= Level.COMPARE
+    if operator == "==" and BOOL in (first.type, second.type) and is_loose:
         return node(Form.INFIX, BOOL, "<==>", first, second)
-    if "~" in operator and is_number(
-        first.type
-    ):  # `=~=` wants one type, and says no more than `==` of numbers
+    if "~" in operator and is_number(first.type):  # `=~=` wants one type, and adds nothing for numbers
         operator = "=="
     return comparison(first, operator, second)
 
@@ -141,15 +130,12 @@ def conjunction(scope: Scope, parts: Sequence[Term]) -> Expr:
 def quantifier(scope: Scope, term: Binder, keyword: str = "") -> Expr:
     inner = scope.binding_like(term, term.variables)
     variables, body = [inner.names[variable] for variable in term.variables], inner.value(term.body)
-    found = legal_triggers(inner, term.patterns, variables) or [
-        *filter(None, [triggers.improvised(body, variables)])
-    ]
+    found = legal_triggers(inner, term.patterns, variables)
+    found = found or [*filter(None, [triggers.improvised(body, variables)])]
     if term.op not in ("forall", "exists") or not found:
         raise Unwritable("a quantifier without a trigger")
-    declared = list(map(inner.declaration, variables))
-    return triggers.quantifier(
-        keyword or term.op, declared, found, body, variables[0].type if keyword else BOOL
-    )
+    declared, type_ = list(map(inner.declaration, variables)), variables[0].type if keyword else BOOL
+    return triggers.quantifier(keyword or term.op, declared, found, body, type_)
 
 
 def legal_triggers(

@@ -74,9 +74,8 @@ class Paths:
                 trait, _, name = type_.label.rpartition("::")
                 return f"<{args[0]} as {self.item(trait)}{_angled(args[1:])}>::{name}"
             case "Rc" | "Arc":
-                return self.item(f"alloc::{'rc' if type_.name == 'Rc' else 'sync'}::{type_.name}") + _angled(
-                    args
-                )
+                module = "rc" if type_.name == "Rc" else "sync"
+                return self.item(f"alloc::{module}::{type_.name}") + _angled(args)
         return (self.item(type_.name) if "::" in type_.name else type_.name) + _angled(args)
 
     def turbofish(self, types: Sequence[Type]) -> str:
@@ -99,13 +98,11 @@ class Paths:
             trait = self.item(holder if is_model_of_std(holder) else signature.trait or holder)
             if is_inferred and is_model_of_std(holder):  # the types of iterators are mostly private
                 return f"{trait}::{name}"
-            count = (
-                self.modules.sst.trait_parameters(signature.trait or holder) if self.modules else len(given)
-            )
+            sst = self.modules.sst if self.modules else None
+            count = sst.trait_parameters(signature.trait or holder) if sst else len(given)
             shown = _angled([self.type(type_) for type_ in given[:count]])
-            return f"<{self.type(types[SELF])} as {trait}{shown}>::{name}" + self.turbofish(
-                given[count:] * (not is_inferred)
-            )
+            own = "" if is_inferred else self.turbofish(given[count:])
+            return f"<{self.type(types[SELF])} as {trait}{shown}>::{name}{own}"
         given *= not is_inferred
         if not is_in_impl and not (self.modules and self.modules.sst.datatype(holder)):
             return self.item(signature.path) + self.turbofish(given)

@@ -89,17 +89,14 @@ def _at_exit(layout: Layout, body: Block, obligation: Obligation, event: Event) 
     if last is None or not last.tail or layout.function.return_type is None:
         return [Place("end", body, None, body.end - 1, event)]
     first = layout.first_event(last) or _result_event(obligation) or event
-    before, named = (
-        Place("before", body, last, last.start, first),
-        Place("result", body, last, last.start, event),
-    )
+    before = Place("before", body, last, last.start, first)
+    named = Place("result", body, last, last.start, event)
     return [named, before] if last.blocks else [before, named]
 
 
 def _result_event(obligation: Obligation) -> Event | None:
-    return next(
-        (h.event for h in obligation.hypotheses[::-1] if h.kind == "result" and not h.conditions), None
-    )
+    results = (h.event for h in obligation.hypotheses[::-1] if h.kind == "result" and not h.conditions)
+    return next(results, None)
 
 
 def _in_condition(layout: Layout, block: Block, loop: Statement, event: Event) -> list[Place]:

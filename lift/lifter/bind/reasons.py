@@ -141,10 +141,7 @@ def _law(use: Use) -> str | None:
     """A lemma of the program may have the same trigger as one of vstd, and say something else."""
     for trigger in use.quantifier.patterns if is_vstds(use.quantifier.qid) else ():
         subject = _subject(trigger[0])
-        if (
-            len(trigger) == 2
-            and collection_function(subject) == collection_function(trigger[1]) == "subrange"
-        ):
+        if [collection_function(term) for term in (subject, *trigger[1:])] == ["subrange", "subrange"]:
             return "two subranges with one start agree"
         phrase = _LAWS.get((collection_function(trigger[0]), collection_function(subject)))
         if isinstance(phrase, tuple):

@@ -94,11 +94,8 @@ class Scope:
         return replace(self, names=names)
 
     def _is_free(self, name: str) -> bool:
-        return (
-            name.isidentifier()
-            and name != "self"
-            and not (self.variables.is_taken(name) or self.paths.is_item(name))
-        )
+        is_taken = name == "self" or self.variables.is_taken(name) or self.paths.is_item(name)
+        return name.isidentifier() and not is_taken
 
     def binding_like(self, quantifier: Binder, terms: Sequence[Term]) -> "Scope":
         """Bind terms as the variables of a quantifier."""

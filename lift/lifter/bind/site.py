@@ -28,11 +28,11 @@ from lift.verus.types import BOOL, SEQ, UNKNOWN, Type
 #: What a reader pays for an operator or a constant, by what it is. Boxes are invisible, but equal terms
 #: should be spelled alike.
 _COSTS = dict.fromkeys([Sense.BOX, Sense.UNBOX, Sense.COERCION], 1 / 64)
-_COSTS |= dict.fromkeys(
-    [Sense.THEORY, Sense.ARITHMETIC, Sense.BITS, Sense.CAST, Sense.RANGE, Sense.TYPING], 1.0
-)
+_COSTS |= dict.fromkeys([Sense.THEORY, Sense.ARITHMETIC, Sense.BITS, Sense.CAST, Sense.RANGE], 1.0)
 _COSTS |= dict.fromkeys([Sense.LOWEST, Sense.BEYOND, Sense.WORD_SIZE, Sense.EXT_EQUAL, Sense.DECREASES], 1.0)
-_COSTS |= dict.fromkeys([Sense.FIELD, Sense.ARRAY, Sense.ARRAY_INDEX, Sense.CONST_PARAMETER], 1.0)
+_COSTS |= dict.fromkeys(
+    [Sense.FIELD, Sense.ARRAY, Sense.ARRAY_INDEX, Sense.CONST_PARAMETER, Sense.TYPING], 1.0
+)
 _OWN_COSTS = {CURRENT: 1 / 64, VIEW: 0.5, "ite": 4.0, FUTURE: 12.0}
 _APPLICATIONS = (Sense.CALL, Sense.CLOSURE, Sense.APPLY, Sense.CHOOSE, Sense.CONSTRUCTOR, Sense.TEST)
 
@@ -84,7 +84,7 @@ class Site:
         wanted = self.locals.layout.function.return_name or "result"
         options = (wanted, f"{wanted}_value", f"{wanted}_returned", f"{wanted}_at_exit")
         return next(
-            name for name in options if not self._is_visible(name) and not self.scope().paths.is_item(name)
+            name for name in options if not (self._is_visible(name) or self._scope.paths.is_item(name))
         )
 
     def _is_visible(self, name: str) -> bool:
@@ -129,38 +129,23 @@ class Site:
         elif not way or local is None or (form != "view" and (type_.name == "&mut") == (form == "value")):
             return None
         elif where:
-            return (
-                None
-                if form == "final"
-                else _snapshot(symbol, node(Form.VARIABLE, type_, local.name), where, form)
-            )
+            live = node(Form.VARIABLE, type_, local.name)
+            return None if form == "final" else _snapshot(symbol, live, where, form)
         elif form == "final" and local.kind != "Param":
             return None
         if form == "view":
             return None
-        name = (
-            self._raw_name(symbol)
-            if way == "raw"
-            else self.result_name
-            if way == "result"
-            else decode(symbol).name
-        )
-        written = node(
-            Form.VARIABLE,
-            type_,
-            name,
-            origin=UNINFERRED if type_.is_integer and self._is_loose(name) else None,
-        )
+        name = self.result_name if way == "result" else decode(symbol).name
+        name = self._raw_name(symbol) if way == "raw" else name
+        origin = UNINFERRED if type_.is_integer and self._is_loose(name) else None
+        written = node(Form.VARIABLE, type_, name, origin=origin)
         if form == "final" or way == "old":
             written = node(Form.CALL, type_, "", path("final" if form == "final" else "old"), written)
         return written if form == "value" else dereferenced(written)
 
     def _is_loose(self, name: str) -> bool:
-        return bool(
-            self.locals
-            and self.place
-            and may_be_uninferred(self.locals.layout.source, name, self.place.offset)
-        )
+        place, locals_ = self.place, self.locals
+        return bool(locals_ and place and may_be_uninferred(locals_.layout.source, name, place.offset))
 
     def _raw_name(self, symbol: str) -> str:
         """`v` for a first version and `v_2` for a later one. A variable that shadows another gets a prime."""
@@ -185,10 +170,8 @@ class Site:
             for block, statement, _ in layout.boundaries(self.place.offset, self.place.event):
                 if statement.start <= start < statement.end <= self.place.offset:
                     saved = Saved("", literal(False), block, statement, found[0])
-                    taken, flag = (
-                        negate(asked) if found[1] else asked,
-                        node(Form.VARIABLE, BOOL, "taken", origin=saved),
-                    )
+                    taken = negate(asked) if found[1] else asked
+                    flag = node(Form.VARIABLE, BOOL, "taken", origin=saved)
                     self._flags |= {taken: flag, negate(taken): node(Form.PREFIX, BOOL, "!", flag)}
                     self._scope = replace(self._scope)  # it has forgotten how it wrote the condition
                     return True

@@ -16,10 +16,10 @@ def is_legal(term: Expr) -> bool:
     while (term.form, term.label) == (Form.PREFIX, "*"):
         term = term.args[0]
     # The `@` of a `Ghost` and the call of a constructor leave no function behind, and have no origin.
-    is_operation = term.form in (Form.INFIX, Form.INDEX, Form.IS) or (
-        term.form in _APPLICATIONS and term.origin
+    is_call = term.form in _APPLICATIONS and bool(term.origin)
+    return (is_call or term.form in (Form.INFIX, Form.INDEX, Form.IS)) and not any(
+        map(_is_logic, subterms(term))
     )
-    return bool(is_operation) and not any(map(_is_logic, subterms(term)))
 
 
 def _is_logic(part: Expr) -> bool:
@@ -60,9 +60,8 @@ def quantifier(
         marked = marked and _marked(marked, term)
     if marked and len(triggers) < 2:
         return node(Form.BINDER, type_, keyword, *declared, marked)
-    return node(
-        Form.BINDER, type_, keyword, *declared, *(node(Form.TRIGGER, BOOL, "", *t) for t in triggers), body
-    )
+    ahead = (node(Form.TRIGGER, BOOL, "", *trigger) for trigger in triggers)
+    return node(Form.BINDER, type_, keyword, *declared, *ahead, body)
 
 
 def goes_without_saying(triggers: Sequence[Trigger], body: Expr, variables: Sequence[Expr]) -> bool:
@@ -74,9 +73,8 @@ def goes_without_saying(triggers: Sequence[Trigger], body: Expr, variables: Sequ
         return False
     # It avoids `a[k]` beside `a[0]`, and sees no term inside a chain such as `lo <= a[k] <= hi`.
     shapes = [(part.form, part.label, part.args[:-1]) for part in (*found, *parts)]
-    return shapes.count(shapes[0]) == 2 and not any(
-        p.form is Form.CHAIN and found[0] in subterms(p) for p in parts
-    )
+    is_chained = any(part.form is Form.CHAIN and found[0] in subterms(part) for part in parts)
+    return shapes.count(shapes[0]) == 2 and not is_chained
 
 
 def _outside_binders(expr: Expr) -> Sequence[Expr]:

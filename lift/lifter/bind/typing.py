@@ -47,11 +47,8 @@ def sized(expr: Expr) -> Expr:
     if (expr := value(expr)).type.name not in UNSIZED:
         return expr
     reference = Type("&", (expr.type,))
-    return (
-        expr.args[0]
-        if expr.args and expr.args[0].type == reference
-        else node(Form.PREFIX, reference, "&", expr)
-    )
+    is_dereferenced = expr.args and expr.args[0].type == reference
+    return expr.args[0] if is_dereferenced else node(Form.PREFIX, reference, "&", expr)
 
 
 def _bare(expr: Expr) -> Expr:
@@ -138,9 +135,7 @@ def _character(code: int) -> Expr:
 def _operands(left: Expr, right: Expr) -> tuple[Expr, Expr]:
     left, right = value(left), value(right)
     _check_fit(left.type, right.type)
-    if any(
-        not (is_number(side.type) or side.type == REAL or side.type.name in _OPEN) for side in (left, right)
-    ):
+    if not all(is_number(type_) or type_ == REAL or type_.name in _OPEN for type_ in (left.type, right.type)):
         raise Unwritable("arithmetic on what is no number")
     return left, right
 
@@ -191,9 +186,7 @@ def chained(first: Expr, second: Expr) -> Expr | None:
 def joined(parts: Sequence[Expr], operator: str) -> Expr:
     if len(parts) < 2:
         return value(parts[0]) if parts else literal(operator == "&&")
-    flat = (
-        inner for part in map(value, parts) for inner in (part.args if part.label == operator else [part])
-    )
+    flat = (each for part in map(value, parts) for each in (part.args if part.label == operator else [part]))
     return node(Form.INFIX, BOOL, operator, *flat)
 
 
@@ -210,9 +203,8 @@ def is_evident(expr: Expr) -> bool:
         return right in (left, *(left.args if left.label == "&&" else ())) or is_evident(right)
     if left.form is right.form is Form.LITERAL and left.type is right.type is LITERAL:
         difference = int(right.label) - int(left.label)
-        return expr.label in (
-            ("<", "<=", "!=") if difference > 0 else (">", ">=", "!=") if difference else _REFLEXIVE
-        )
+        strict = ("<", "<=", "!=") if difference > 0 else (">", ">=", "!=")
+        return expr.label in (strict if difference else _REFLEXIVE)
     return left is right and expr.label in _REFLEXIVE
 
 

@@ -15,20 +15,9 @@ from lift.verus.encoding.symbols import Sense, decode
 
 # What to call the result of one of vstd's functions. Reading an element or a length reads best in place.
 _IN_PLACE = ("index", "len", "to_iset", "dom")
-_PARTICIPLES = {
-    "push": "pushed",
-    "update": "updated",
-    "filter": "filtered",
-    "add": "joined",
-    "insert": "extended",
-}
-_PARTICIPLES |= {
-    "remove": "reduced",
-    "map": "mapped",
-    "new": "built",
-    "drop_last": "shortened",
-    "subrange": "part",
-}
+_PARTICIPLES = {"push": "pushed", "update": "updated", "filter": "filtered", "add": "joined", "new": "built"}
+_PARTICIPLES |= {"insert": "extended", "remove": "reduced", "map": "mapped"}
+_PARTICIPLES |= {"drop_last": "shortened", "subrange": "part"}
 _MIN_LENGTH = 20
 #: The characters that a name must save to be worth its line.
 _MIN_SAVING = 55
@@ -54,24 +43,19 @@ def _named(
     candidates, chosen = {part for part in parts if _is_candidate(part)}, list[Expr]()
     while candidates:
         roots = (*shown, *(arg for expr in chosen for arg in expr.args))
-        counts = Counter(
-            part for root in roots for part in _occurrences(root, {*names, *chosen}) if part in candidates
-        )
+        found = (part for root in roots for part in _occurrences(root, {*names, *chosen}))
+        counts = Counter(filter(candidates.__contains__, found))
         best = max(counts, key=lambda expr: (counts[expr] - 1) * expr.size, default=None)
         if best is None or (counts[best] - 1) * best.size < _MIN_SAVING:
             break
         chosen.append(best)
     used, declared = words.union(part.label for part in parts if part.form is Form.VARIABLE), []
     for expr in sorted(chosen, key=lambda expr: expr.size):
-        short = replaced(expr, names)
-        name = next(
-            n for n in _options(short) if n not in used and all(n != other.label for other in names.values())
-        )
+        short, taken = replaced(expr, names), used.union(other.label for other in names.values())
+        name = next(option for option in _options(short) if option not in taken)
         names[expr] = variable = node(Form.VARIABLE, expr.type, name, origin=expr)
-        why = ("a name for a repeated term",)
-        declared.append(
-            Snapshot(id=f"{owner}.{name}", kind=Kind.NAME, variable=variable, expr=short, reason=why)
-        )
+        why, own = ("a name for a repeated term",), f"{owner}.{name}"
+        declared.append(Snapshot(id=own, kind=Kind.NAME, variable=variable, expr=short, reason=why))
     return (*declared, *(reworded(steps, names) if names else steps))
 
 
@@ -85,9 +69,9 @@ def _occurrences(root: Expr, named: Container[Expr]) -> Iterator[Expr]:
 
 def _is_candidate(expr: Expr) -> bool:
     if (
-        not isinstance(expr.origin, str)
+        expr.size < _MIN_LENGTH
+        or not isinstance(expr.origin, str)
         or decode(expr.origin).sense is not Sense.CALL
-        or expr.size < _MIN_LENGTH
     ):
         return False
     if expr.origin in (VIEW, VEC_LEN, SLICE_LEN) or collection_function(app(expr.origin)) in _IN_PLACE:
@@ -96,9 +80,8 @@ def _is_candidate(expr: Expr) -> bool:
     declared = {part.args[0] for part in parts if part.form is Form.NAMED}
     is_closed = declared.issuperset(part for part in parts if part.origin == BOUND)
     # A name is made from the function's, and would be no shorter than a call that is mostly that.
-    return (
-        is_closed and expr.type.name not in ("?", "bool") and 2 * len(decode(expr.origin).name) <= expr.size
-    )
+    is_shorter = 2 * len(decode(expr.origin).name) <= expr.size
+    return is_closed and is_shorter and expr.type.name not in ("?", "bool")
 
 
 def _options(expr: Expr) -> Iterator[str]:
@@ -110,14 +93,9 @@ def _options(expr: Expr) -> Iterator[str]:
         subject = subject.args[0]
     # What is made from a named term is not called after it, or the names would grow as the terms do.
     is_own = subject.form is Form.VARIABLE and not isinstance(subject.origin, Expr)
-    options = [word] * bool(word) + [
-        f"{subject.label}_{word or function}" if is_own else f"{word or function}_value"
-    ]
-    shifts = (
-        p.label
-        for p in subterms(expr)
-        if p.form is Form.INFIX and p.label in "+-" and p.args[1] is integer(1)
-    )
+    longer = f"{subject.label}_{word or function}" if is_own else f"{word or function}_value"
+    options, sums = [word, longer] if word else [longer], (p for p in subterms(expr) if p.form is Form.INFIX)
+    shifts = (part.label for part in sums if part.label in "+-" and part.args[1] is integer(1))
     if word in ("prefix", "part", "filtered") and (shift := next(shifts, None)):
         options.insert(0, f"{'next' if shift == '+' else 'previous'}_{word}")
     return one_after_another(map(str, options), (f"{options[0]}{number}" for number in count(2)))

@@ -21,9 +21,7 @@ def add_bound(chain: Chain, situation: Situation) -> Chain:
     if is_told or sum(_is_stated(premise.formula, premise.source) for premise in closing) < 2:
         return chain
     context = situation.after(chain.steps)
-    stated = dict.fromkeys(
-        formula for formula, source in context.facts.items() if _is_stated(formula, source)
-    )
+    stated = dict.fromkeys(fact for fact, source in context.facts.items() if _is_stated(fact, source))
 
     def fewest(claim: Term, *more: Term) -> list[Term]:
         routine = [formula for formula in context.known if formula not in stated]
@@ -36,18 +34,13 @@ def add_bound(chain: Chain, situation: Situation) -> Chain:
             if claim and not context.is_evident(claim) and len(needed := fewest(claim)) > 1:
                 claims.append(claim)
                 reasons += needed
-    facts = {
-        formula: source
-        for formula, source in context.facts.items()
-        if formula not in stated or formula in reasons
-    }
+    facts = {fact: source for fact, source in context.facts.items() if fact not in stated or fact in reasons}
     premises = context.changed(facts=facts).support(conjoin(claims)) if claims else None
     if premises is None:
         return chain
     because = tuple(Premise(_quotable(context, p.formula), p.source) for p in premises if p.formula in stated)
-    step = Assert(
-        id=context.new_id(), kind=Kind.ARITHMETIC, claim=conjoin(claims), premises=premises, because=because
-    )
+    claim = conjoin(claims)
+    step = Assert(id=context.new_id(), kind=Kind.ARITHMETIC, claim=claim, premises=premises, because=because)
     return replace(chain, steps=(*chain.steps, step), closing=(*closing, Premise(step.claim, Cited(step.id))))
 
 
@@ -76,9 +69,7 @@ def _bounds(context: Context, obligation: Obligation) -> list[Term]:
     if sense(goal) is Sense.RANGE:
         low, high = extremes(named_type(goal))
         return [app("<=", low, goal.args[1]), app("<=", goal.args[1], high)]
-    orders = (
-        part
-        for part in conjuncts(goal)
-        if part.op in ("<", "<=", ">", ">=", "not") or sense(part) is Sense.DECREASES
-    )
-    return [part for part in orders if not part.quantified]
+    parts = (part for part in conjuncts(goal) if not part.quantified)
+    return [
+        part for part in parts if part.op in ("<", "<=", ">", ">=", "not") or sense(part) is Sense.DECREASES
+    ]

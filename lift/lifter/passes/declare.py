@@ -44,9 +44,7 @@ class LemmaIndex:
         for parameter in (declared.args[0] for declared in lemma.parameters):
             assert isinstance(parameter.origin, Passed)
             arguments.append(parameter.origin.argument)
-            words = (
-                part.label for part in subterms(arguments[-1]) if part.form in (Form.VARIABLE, Form.PATH)
-            )
+            words = (p.label for p in subterms(arguments[-1]) if p.form in (Form.VARIABLE, Form.PATH))
             name = "_".join("this" if word == "self" else word for word in words)
             name += "_value" * any(other.label == name for other in names.values())
             names[parameter] = node(Form.VARIABLE, parameter.type, name)
@@ -56,17 +54,17 @@ class LemmaIndex:
         (lemma,) = reworded([lemma], names)
         assert isinstance(lemma, Lemma)
         if key not in self._by_contract:
-            used = {name for name, _ in self._by_contract.values()} | {
-                n.text for n in tokens_in(layout.source.tokens)
-            }
+            used = {name for name, _ in self._by_contract.values()}
+            used |= {token.text for token in tokens_in(layout.source.tokens)}
             options = (_name(lemma) + f"_{number}" * (number > 1) for number in count(1))
             self._by_contract[key] = next(name for name in options if name not in used), lemma.id
         name, first = self._by_contract[key]
         callee = path(name + f"::<{', '.join(lemma.generics.names)}>" * bool(lemma.generics.names))
-        lemma = replace(lemma, name=name, defined_by=first)
-        return replace(
-            call, expr=node(Form.CALL, UNKNOWN, "", callee, *arguments), reason=(f"by {name}",), body=(lemma,)
+        lemma, expr = (
+            replace(lemma, name=name, defined_by=first),
+            node(Form.CALL, UNKNOWN, "", callee, *arguments),
         )
+        return replace(call, expr=expr, reason=(f"by {name}",), body=(lemma,))
 
 
 def _name(lemma: Lemma) -> str:
@@ -75,16 +73,11 @@ def _name(lemma: Lemma) -> str:
     while claim.form is Form.BINDER or (is_general and claim.label == "==>"):
         claim = claim.args[-1]
     words = ["each"] * is_general + list(_words(claim))
-    if (
-        is_general and claim.args and claim.args[-1].label.isdecimal()
-    ):  # a numeral tells only as in `a[k] == 0`
+    if is_general and claim.args and claim.args[-1].label.isdecimal():  # a numeral tells, as in `a[k] == 0`
         words.append(claim.args[-1].label)
     if len(words) == 4 and words[1] == words[3]:
-        words = [
-            words[1],
-            "pairwise",
-            {"differs_from": "distinct", "equals": "equal"}.get(words[2], "ordered"),
-        ]
+        relation = {"differs_from": "distinct", "equals": "equal"}.get(words[2], "ordered")
+        words = [words[1], "pairwise", relation]
     stated = subterms(*lemma.requires, *(step.claim for step in walk(lemma.body)))
     changes = set(map(collection_function, stated)) - set(words)
     words = list(dict.fromkeys(words))[:_NAME_WORDS]
@@ -101,9 +94,8 @@ def _words(expr: Expr) -> Iterator[str]:
         yield from [word for word in expr.label.split("::") if word.isidentifier()][-1:]
     elif expr.form is Form.PREFIX and expr.label in _WORDS:
         yield _WORDS[expr.label]
-    for index, arg in enumerate(
-        () if expr.form is Form.BINDER else expr.args[: 1 if expr.form is Form.INDEX else None]
-    ):
+    told = () if expr.form is Form.BINDER else expr.args[: 1 if expr.form is Form.INDEX else None]
+    for index, arg in enumerate(told):
         if index and expr.form is Form.INFIX and expr.label in _WORDS:
             yield _WORDS[expr.label]
         yield from _words(arg)

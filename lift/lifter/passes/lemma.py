@@ -45,9 +45,7 @@ def shape(steps: Sequence[Step]) -> tuple[str, ...]:
     """What two chains share if they differ only in the names of their variables."""
 
     def skeleton(term: Term) -> str:
-        parts = (
-            part for part in subterms(term) if part is unwrapped(part) and sense(part) is not Sense.SKOLEM
-        )
+        parts = (p for p in subterms(term) if p is unwrapped(p) and sense(p) is not Sense.SKOLEM)
         return " ".join(part.op if part.args or part.op.isdecimal() else "_" for part in parts)
 
     return tuple(f"{step.kind} {skeleton(step.claim)}" for step in walk(steps))
@@ -64,18 +62,12 @@ def extract_lemma(chain: Chain, situation: Situation) -> Chain:
         return chain
     lemma = _Reproof(context, chain).lemma(claim)
     # To meet two quantified preconditions in one call would be a leap.
-    if (
-        lemma is None
-        or len(lemma.requires) > _READABLE_REQUIRES
-        or sum(r.quantified for r in lemma.requires) > 1
-    ):
+    if not lemma or len(lemma.requires) > _READABLE_REQUIRES or sum(r.quantified for r in lemma.requires) > 1:
         return chain
     premises = context.support(conjoin(lemma.assumed))
-    call = LemmaCall(
-        id=context.new_id(), kind=Kind.LEMMA, claim=claim, premises=premises or (), body=(lemma,)
-    )
     if premises is None or not can_declare(lemma, context.setting.site):
         return chain
+    call = LemmaCall(id=context.new_id(), kind=Kind.LEMMA, claim=claim, premises=premises, body=(lemma,))
     closing = situation.closing(context, {claim: Cited(call.id)})
     return chain if closing is None else replace(chain, steps=(call,), closing=closing)
 
@@ -87,13 +79,9 @@ class _Reproof:
         self.context, self.chain, self.chosen = context, chain, dict[Term, None]()
         setting, steps = context.setting, list(walk(chain.steps))
         self.namer = context.naming(use for step in steps for use in step.uses).hopeful_namer
-        self.written = [
-            t for step in steps for t in (step.claim, *(step.guards if isinstance(step, Forall) else ()))
-        ]
+        self.written = [t for s in steps for t in (s.claim, *(s.guards if isinstance(s, Forall) else ()))]
         requirement = Origin("requires", None, None)
-        self.offered = {
-            formula: Hypothesis(formula, (), requirement, None) for formula in self._statements(steps)
-        }
+        self.offered = {said: Hypothesis(said, (), requirement, None) for said in self._statements(steps)}
         # Instances and identities hold anywhere. They are restated, since a lemma has no temporaries.
         self.background: dict[Term, Backing] = {}
         for formula, source in setting.background.items():
@@ -103,17 +91,12 @@ class _Reproof:
             elif source is not Basis.TYPING or is_well_typed(formula := self._name(formula)):
                 self.background[formula] = source
         uses = [source for source in self.background.values() if isinstance(source, Use)]
-        self.background |= {
-            g: Basis.TYPING for use in uses for g in use.guards if is_well_typed(g) and self.namer.name(g)
-        }
+        typings = (guard for use in uses for guard in use.guards if is_well_typed(guard))
+        self.background |= dict.fromkeys(filter(self.namer.name, typings), Basis.TYPING)
         terms = [*self.offered, *self.written, *(use.clause for use in uses)]
         self.background |= dict.fromkeys(setting.equations.identities(terms), Basis.IDENTITY)
         for hypothesis in setting.hypotheses:  # the types of the parameters will say these
-            if (
-                not hypothesis.conditions
-                and (typed := typing(hypothesis.term))
-                and not unwrapped(typed[0]).args
-            ):
+            if not hypothesis.conditions and (own := typing(hypothesis.term)) and not unwrapped(own[0]).args:
                 self.background[hypothesis.term] = hypothesis
 
     def lemma(self, claim: Term) -> Lemma | None:
@@ -140,17 +123,14 @@ class _Reproof:
         quantifier = use.quantifier if use.is_axiom else self._name(use.quantifier)
         assert isinstance(quantifier, Binder)
         values = use.values if use.is_witness else values or [self._name(value) for value in use.values]
-        return replace(
-            use, quantifier=quantifier, values=tuple(values), source=self.offered.get(quantifier, use.source)
-        )
+        source = self.offered.get(quantifier, use.source)
+        return replace(use, quantifier=quantifier, values=tuple(values), source=source)
 
     def _statements(self, steps: Sequence[Step]) -> Iterator[Term]:
         context, own = self.context, {Cited(step.id) for step in steps}
         cited = [*(premise for step in steps for premise in step.premises), *(self.chain.closing or ())]
-        sources, views = (
-            {premise.source for premise in cited},
-            [t for t in subterms(*self.written) if t.op == VIEW],
-        )
+        sources = {premise.source for premise in cited}
+        views = [term for term in subterms(*self.written) if term.op == VIEW]
         for hypothesis in (h for h in context.setting.hypotheses if h in sources):
             conditions = [context.say(c) or context.say(c, hopeful=True) for c in hypothesis.conditions]
             inner = context.inside(hypothesis.conditions, in_case=True) if conditions else context
@@ -168,9 +148,7 @@ class _Reproof:
         if more is None:
             return None
         self.chosen |= dict.fromkeys(more)
-        return Context(setting, facts, {}).support(
-            claim, {formula: self.offered[formula] for formula in self.chosen}
-        )
+        return Context(setting, facts, {}).support(claim, {said: self.offered[said] for said in self.chosen})
 
     def _redo(self, steps: Sequence[Step], facts: dict[Term, Backing]) -> tuple[Step, ...] | None:
         """Copies of the steps with premises from inside the lemma. What they give is added to `facts`."""
@@ -183,12 +161,10 @@ class _Reproof:
                 step, goal = replace(step, assumed=tuple(uses[0].guards)), [step.claim, uses[0].conclusion]
             else:
                 inner |= {use.formula: use for use in uses}
-                implied = (
+                given = (
                     {Kind.WITNESS: negate(uses[0].statement), Kind.CALL: uses[0].conclusion} if uses else {}
                 )
-                step = replace(
-                    step, implied=step.implied if isinstance(step, Choose) else implied.get(step.kind, TRUE)
-                )
+                step = step if isinstance(step, Choose) else replace(step, implied=given.get(step.kind, TRUE))
             inner |= dict.fromkeys(step.assumed, Basis.ASSUMED)
             body = self._redo(step.body, inner)
             premises = () if step.kind is Kind.CASE else self._support(conjoin([*goal, step.implied]), inner)
@@ -196,14 +172,11 @@ class _Reproof:
                 return None
             copies.append(replace(step, uses=uses, body=body, premises=premises))
             if isinstance(step, Case):
-                facts |= {
-                    implies(step.claim, f): s
-                    for f, s in inner.items()
-                    if f not in facts and s is not Basis.ASSUMED
-                }
+                new = (fact for fact in inner if fact not in facts and inner[fact] is not Basis.ASSUMED)
+                facts |= {implies(step.claim, fact): inner[fact] for fact in new}
             elif not isinstance(step, Split):
-                given = uses[0].statement if isinstance(step, Forall) else step.claim
-                facts |= dict.fromkeys([given, *conjuncts(step.implied)], Cited(step.id))
+                shown = uses[0].statement if isinstance(step, Forall) else step.claim
+                facts |= dict.fromkeys([shown, *conjuncts(step.implied)], Cited(step.id))
         return tuple(copies)
 
 
@@ -213,11 +186,8 @@ def _sayings(context: Context, formula: Term, views: Sequence[Term]) -> list[Ter
     if left is not right and not left.args and not right.args and context.sorts.of(left) != "Int":
         # Two versions of a vector are equal where a branch leaves it alone. A lemma takes their views.
         others = ((view, substitute(view, {left: right, right: left})) for view in views)
-        return list(
-            filter(
-                None, (context.say(app("=", *two), shorten=False) for two in others if two[0] is not two[1])
-            )
-        )
+        equations = (app("=", view, other) for view, other in others if view is not other)
+        return [said for equation in equations if (said := context.say(equation, shorten=False))]
     short = context.say(formula, keep=[unwrapped(right)]) if formula.op == "=" else None
     options = () if is_typing(formula) else (short, context.say(formula, shorten=False))
     return [option for option in options if option and not context.is_evident(option)][:1]

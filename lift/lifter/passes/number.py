@@ -6,8 +6,5 @@ from lift.lifter.passes.situation import Situation
 
 def number(chain: Chain, _: Situation) -> Chain:
     steps = (step for step in walk(chain.steps) if not isinstance(step, Split))
-    return (
-        renamed(chain, {step.id: f"{chain.id}.{n}" for n, step in enumerate(steps, 1)})
-        if chain.steps
-        else chain
-    )
+    ids = {step.id: f"{chain.id}.{n}" for n, step in enumerate(steps, 1)}
+    return renamed(chain, ids) if chain.steps else chain

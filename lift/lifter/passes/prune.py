@@ -44,6 +44,5 @@ def _needs(
 
 
 def _kept(steps: Sequence[Step], used: set[str]) -> tuple[Step, ...]:
-    return tuple(
-        replace(step, body=_kept(step.body, used)) if step.body else step for step in steps if step.id in used
-    )
+    kept = (step for step in steps if step.id in used)
+    return tuple(replace(step, body=_kept(step.body, used)) if step.body else step for step in kept)

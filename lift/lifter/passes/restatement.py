@@ -16,11 +16,8 @@ def drop_restatement(chain: Chain, situation: Situation) -> Chain:
         repeats = only.kind is Kind.FACT and only.claim is step.claim
     else:
         only, is_instance = step, step.kind in (Kind.FACT, Kind.DEFINITION, Kind.CONTRACT)
-        repeats = (
-            is_instance
-            and obligation.kind == "assertion"
-            and context.say(obligation.goal) is context.say(step.claim)
-        )
+        is_asserted = is_instance and obligation.kind == "assertion"
+        repeats = is_asserted and context.say(obligation.goal) is context.say(step.claim)
     instances = {use.formula: use for use in (*step.uses, *only.uses)}
     closing = situation.closing(context, instances) if repeats else None
     return chain if closing is None else replace(chain, steps=(), closing=closing, direct=only)

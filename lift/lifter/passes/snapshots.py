@@ -27,38 +27,27 @@ def take_snapshots(
     for saved in sorted(wanted, key=lambda saved: (saved.statement.start, decode(saved.symbol).name)):
         variable, owner = wanted[saved]
         visible = [other for other in taken if other.block.start <= saved.statement.start < other.block.end]
-        twin = next(
-            (
-                o
-                for o in visible
-                if (o.symbol, o.value, o.branch) == (saved.symbol, saved.value, saved.branch)
-            ),
-            None,
-        )
+        same = saved.symbol, saved.value, saved.branch
+        twin = next((other for other in visible if (other.symbol, other.value, other.branch) == same), None)
         if twin is None:
             has_view = saved.value.origin != VIEW and any(
                 o.symbol == saved.symbol and o.value is not saved.value for o in wanted
             )
-            rivals = [
-                step for other, step in taken.items() if other in visible or step.id.startswith(f"{owner}.")
-            ]
+            rivals = [s for other, s in taken.items() if other in visible or s.id.startswith(f"{owner}.")]
             used = words.union(step.variable.label for step in (taken.values() if saved.branch else rivals))
             name = next(name for name in _options(saved, has_view) if name not in used)
             why = (
                 "records a branch" if saved.branch else f"{decode(saved.symbol).name} as it is at this point"
             )
-            named = node(Form.VARIABLE, variable.type, name, origin=saved)
+            named, own = node(Form.VARIABLE, variable.type, name, origin=saved), f"{owner}.{name}"
             taken[saved] = Snapshot(
-                id=f"{owner}.{name}", kind=Kind.SNAPSHOT, variable=named, expr=saved.value, reason=(why,)
+                id=own, kind=Kind.SNAPSHOT, variable=named, expr=saved.value, reason=(why,)
             )
         names[variable] = taken[twin or saved].variable
-    for parameter in (
-        part for chain in chains for part in _variables(chain) if isinstance(part.origin, Passed)
-    ):
-        assert isinstance(parameter.origin, Passed)
-        names[parameter] = node(
-            Form.VARIABLE, parameter.type, "", origin=Passed(replaced(parameter.origin.argument, names))
-        )
+    for parameter in (part for chain in chains for part in _variables(chain)):
+        if isinstance(parameter.origin, Passed):
+            argument = replaced(parameter.origin.argument, names)
+            names[parameter] = node(Form.VARIABLE, parameter.type, "", origin=Passed(argument))
     return [replace(chain, steps=reworded(chain.steps, names)) if names else chain for chain in chains], taken
 
 

@@ -35,23 +35,16 @@ def _steps(steps: Sequence[Step], scope: Scope, site: Site) -> Iterator[Step]:
         inner = scope
         if isinstance(step, Forall | Choose):
             inner = scope.binding_like(step.uses[0].quantifier, step.values)
-            shared = {
-                own: inner.names[v]
-                for use in step.uses[1:]
-                for own, v in zip(use.values, step.values, strict=False)
-            }
+            pairs = (pair for use in step.uses[1:] for pair in zip(use.values, step.values, strict=False))
+            shared = {own: inner.names[value] for own, value in pairs}
             inner = replace(inner, names={**inner.names, **shared}) if shared else inner
         if step.kind is Kind.LEMMA and isinstance(step.body[0], Lemma):
             yield replace(step, body=(_lemma(step.body[0], site),), premises=_premises(step.premises, scope))
             continue
         step = replace(step, expr=_expression(step, inner))
         why = reason(step, inner, site.locals.layout if site.locals else None)
-        yield replace(
-            step,
-            reason=why,
-            body=tuple(_steps(step.body, inner, site)),
-            premises=_premises(step.premises, inner),
-        )
+        body, premises = tuple(_steps(step.body, inner, site)), _premises(step.premises, inner)
+        yield replace(step, reason=why, body=body, premises=premises)
         scope = inner if isinstance(step, Choose) else scope
 
 
@@ -63,9 +56,8 @@ def _expression(step: Step, scope: Scope) -> Expr:
     variables, body = [scope.names[value] for value in step.values], scope.value(step.claim)
     guard = logic.conjunction(scope, conjuncts(conjoin(step.guards if isinstance(step, Forall) else ())))
     body = body if guard is literal(True) else node(Form.INFIX, BOOL, "implies", guard, body)
-    found = logic.legal_triggers(scope, step.triggers, variables) or [
-        triggers.improvised(body, variables) or ()
-    ]
+    found = logic.legal_triggers(scope, step.triggers, variables)
+    found = found or [triggers.improvised(body, variables) or ()]
     found = [] if triggers.goes_without_saying(found, body, variables) else found
     return triggers.quantifier(step.kind, list(map(scope.declaration, variables)), found, body)
 
@@ -81,9 +73,8 @@ def _lemma(lemma: Lemma, site: Site) -> Lemma:
 
 
 def _is_said_by_types(expr: Expr) -> bool:
-    return is_evident(expr) or (
-        expr.label == "<=" and expr.args[0] is integer(0) and is_natural(expr.args[1])
-    )
+    is_sign = expr.label == "<=" and expr.args[0] is integer(0)
+    return is_evident(expr) or (is_sign and is_natural(expr.args[1]))
 
 
 def _premises(premises: Iterable[Premise], scope: Scope) -> tuple[Premise, ...]:

@@ -109,9 +109,8 @@ class Context:
             witnesses += step.uses if isinstance(step, Choose) else ()
         for fact, source in (learnt or {}).items():
             facts.setdefault(fact, source)
-        return self.changed(
-            facts=facts, witnesses=witnesses, mentioned=self.mentioned.union(subterms(*stated))
-        )
+        mentioned = self.mentioned.union(subterms(*stated))
+        return self.changed(facts=facts, witnesses=witnesses, mentioned=mentioned)
 
     def changed(self, **changes: Any) -> "Context":
         return replace(self, start=self.start or self, **changes)
@@ -125,14 +124,10 @@ class Context:
         kept = {*(Cited(step.id) for step in walk(steps)), *inherited}
 
         def stands(source: Backing) -> bool:
-            sources = (
-                [premise.source for premise in source.premises] if isinstance(source, Tacit) else [source]
-            )
+            sources = [p.source for p in source.premises] if isinstance(source, Tacit) else [source]
             return all(inner in kept for inner in sources if isinstance(inner, Cited))
 
-        return self.changed(
-            facts={f: source for f, source in self.facts.items() if stands(source)}, witnesses=()
-        )
+        return self.changed(facts={f: s for f, s in self.facts.items() if stands(s)}, witnesses=())
 
     def new_id(self) -> str:
         return f"#{next(self.setting.ids)}"
@@ -190,10 +185,9 @@ class Context:
         by_formula, fewest = {use.formula: use for use in uses}, self.setting.entailments.fewest
         # Naming takes contracts as given. That must not make the steps which show them look needless.
         shown = {use.quantifier for use in uses if use.role is Role.CONTRACT}
+        background = self.setting.background.items()
         given = [
-            f
-            for f, s in self.setting.background.items()
-            if not (isinstance(s, Use) and s.quantifier in shown)
+            f for f, source in background if not (isinstance(source, Use) and source.quantifier in shown)
         ]
         kept = fewest([*given, *self.facts, *self.later], list(by_formula), goal)
         if kept is None and shown:

@@ -41,11 +41,8 @@ class Entailments:
         """Forget the formulas so far, and declare the symbols that a proof made up."""
         self._switches, self._formulas, self._defined = {}, {}, set()
         self._enough, self._cores, self._too_few = {}, {}, {}
-        self._pending, self._checks = (
-            [f"{UNLIMITED}(pop)(push)(set-option :rlimit {limits.ENTAILMENT_RLIMIT})"],
-            0,
-        )
-        self._start, self.limits = None, set()
+        self._pending = [f"{UNLIMITED}(pop)(push)(set-option :rlimit {limits.ENTAILMENT_RLIMIT})"]
+        self._checks, self._start, self.limits = 0, None, set()
         for symbol, rank in symbols.items():
             self.sorts.add(symbol, rank)
             self._pending.append(declaration(symbol, rank))

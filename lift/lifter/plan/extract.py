@@ -127,9 +127,8 @@ class _Extraction:
     ) -> None:
         if all(bound.op in found.bindings for bound in quantifier.variables):
             values = tuple(self.normal(found.bindings[bound.op]) for bound in quantifier.variables)
-            self.add(
-                Use(quantifier, values, source, is_axiom, nodes=(f"{found.node} quant-inst {found.qid}",))
-            )
+            nodes = (f"{found.node} quant-inst {found.qid}",)
+            self.add(Use(quantifier, values, source, is_axiom, nodes=nodes))
 
     def add(self, use: Use) -> None:
         key = (use.quantifier, use.values, use.is_witness)
@@ -166,9 +165,7 @@ class _Extraction:
         """Give each quantifier Z3's Skolem terms for it. No term may serve two quantifiers."""
         offers: list[_Offer] = []
         for qid in dict.fromkeys(occurrence.quantifier.qid for occurrence in occurrences):
-            takers = {
-                n: other.quantifier for n, other in enumerate(occurrences) if other.quantifier.qid == qid
-            }
+            takers = {n: o.quantifier for n, o in enumerate(occurrences) if o.quantifier.qid == qid}
             offers += self.offers(qid, takers)
         chosen: dict[int, tuple[str, dict[str, Term]]] = {}
         for _, index, name, terms in sorted(offers, key=lambda offer: offer[:2]):
@@ -191,20 +188,13 @@ class _Extraction:
         }
         # Mostly there is nothing to choose, and the node need not be parsed.
         if len(nodes) == len(takers) == 1 and 0 < len(constants) == len(set(constants.values())):
-            yield (
-                0,
-                next(iter(takers)),
-                nodes[0].node,
-                {name: app(symbol) for symbol, name in constants.items()},
-            )
+            yield 0, next(iter(takers)), nodes[0].node, {name: app(op) for op, name in constants.items()}
             return
         for node in nodes:
             quantifier, body = self.proof.sides(node)
             if terms := {constants[term.op]: term for term in subterms(body) if term.op in constants}:
                 own = _constants(quantifier)
-                yield from (
-                    (len(own ^ _constants(other)), n, node.node, terms) for n, other in takers.items()
-                )
+                yield from ((len(own ^ _constants(its)), n, node.node, terms) for n, its in takers.items())
 
     def applied_skolems(self, occurrence: _Occurrence) -> list[dict[str, Term]]:
         """Under other quantifiers, a Skolem term is a function of the outer values, innermost first."""

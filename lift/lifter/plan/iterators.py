@@ -20,9 +20,7 @@ def iterator_values(context: Context, formulas: Sequence[Term], *, ahead: bool =
     hidden = [term for term in _unnamed(context, formulas) if sorts.of(term) in ("Int", BOXED)]
     if not hidden:
         return
-    known = subterms(
-        *(hypothesis.term for hypothesis in (*context.active, *(setting.later if ahead else ()))[::-1])
-    )
+    known = subterms(*(h.term for h in (*context.active, *(setting.later if ahead else ()))[::-1]))
     integers = (unwrapped(term) for term in known if not term.free)
     names = (context.namer.name(term) for term in (number(0), *integers) if sorts.of(term) == "Int")
     found = sorted(dict.fromkeys(filter(None, names)), key=_length)
@@ -51,9 +49,8 @@ def _unnamed(context: Context, formulas: Sequence[Term]) -> list[Term]:
         if not term.free and (name := context.namer.name(term)) and not any(map(_is_model, subterms(name))):
             continue
         inner = unwrapped(term)
-        if not (term.free or skolems(term)) and (
-            inner.op == "ite" or sense(inner) is Sense.FIELD or _is_model(inner)
-        ):
+        is_value = inner.op == "ite" or sense(inner) is Sense.FIELD or _is_model(inner)
+        if is_value and not (term.free or skolems(term)):
             found[term] = None
         else:
             todo += term.args

@@ -50,9 +50,8 @@ class Namer:
 
         def combine(part: Term, below: list[Named | None]) -> Named | None:
             own = self._assemble(part, below)
-            if part.free or (
-                own and not (shorten and self._may_shorten(part) and unwrapped(part) not in keep)
-            ):
+            may_change = shorten and self._may_shorten(part) and unwrapped(part) not in keep
+            if part.free or (own and not may_change):
                 return own
             roots = (self._graph.class_of(twin) for twin in (part, *self._wider.twins(part)))
             options = (own, *(self._cheapest(root) for root in roots if root))

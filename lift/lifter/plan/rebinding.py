@@ -22,9 +22,7 @@ from lift.verus.encoding.symbols import CURRENT, FUTURE, RESOLVED, Sense, sense,
 def at_code_terms(context: Context, uses: list[Use], goal: Term) -> list[Use]:
     """A fact about `s.push(y)`, where the code has `s.push(x)` and `x == y` here, is better put about `x`."""
     setting = context.setting
-    laws = {
-        use: pattern for use in uses if use.is_axiom and use.role is Role.FACT and (pattern := _subject(use))
-    }
+    laws = {use: about for use in uses if use.is_axiom and use.role is Role.FACT and (about := _subject(use))}
     if not laws:
         return uses
     stated = (right for h in (*setting.hypotheses, *setting.later) for _, right in setting.equations.of(h)[0])
@@ -35,11 +33,8 @@ def at_code_terms(context: Context, uses: list[Use], goal: Term) -> list[Use]:
         pattern = laws.get(use)
         sides = [side for side in code if pattern and side.op == pattern.op]
         given: dict[Term, Term] = dict(zip(use.quantifier.variables, use.values, strict=True))
-        if (
-            not pattern
-            or not sides
-            or any(context.hopeful_namer.equal(substitute(pattern, given), s) for s in sides)
-        ):
+        subject = pattern and sides and substitute(pattern, given)
+        if not (pattern and subject) or any(context.hopeful_namer.equal(subject, side) for side in sides):
             restated.append(use)
             continue
         for side in sides:
@@ -60,10 +55,7 @@ def at_code_terms(context: Context, uses: list[Use], goal: Term) -> list[Use]:
 def _subject(use: Use) -> Term | None:
     """The `s.push(a)` of a trigger `s.push(a).len()`."""
     inner = (unwrapped(arg) for trigger in use.quantifier.patterns[:1] for arg in trigger[0].args)
-    calls = (
-        term for term in inner if sense(term) is Sense.CALL and term.op not in (VIEW, SEQ_INDEX, SEQ_LEN)
-    )
-    return next(calls, None)
+    return next((t for t in inner if sense(t) is Sense.CALL and t.op not in (VIEW, SEQ_INDEX, SEQ_LEN)), None)
 
 
 def final_values(context: Context, formulas: Sequence[Term]) -> Iterator[Equation]:
@@ -131,9 +123,8 @@ def moved_ahead(context: Context, uses: Sequence[Use], *, hopeful: bool) -> list
     for use in uses:
         quantifier = use.quantifier if use.is_axiom else substitute(move(use.quantifier), follow)
         assert isinstance(quantifier, Binder)
-        moved.append(
-            _rebound(replace(use, quantifier=quantifier, values=tuple(map(move, use.values))), follow)
-        )
+        values = tuple(map(move, use.values))
+        moved.append(_rebound(replace(use, quantifier=quantifier, values=values), follow))
     tacit = (source for source in setting.background.values() if isinstance(source, Use) and source.is_axiom)
     setting.trust({use.formula: use for use in [_rebound(use, follow) for use in tacit if follow]})
     setting.wanted = [*setting.wanted, *(term for use in moved for term in (*use.values, use.clause))]

@@ -47,9 +47,5 @@ def _is_code(hypothesis: Hypothesis, origin: Origin) -> bool:
     borrows = term.op == "=" and any(unwrapped(side).op == CURRENT for side in term.args)
     is_standard = origin.callee.startswith(("core::", "alloc::", "vstd::std_specs::", "vstd::pervasive::"))
     is_desugared = origin.kind == "condition" and origin.span is not None and origin.span.expanded
-    return (
-        origin.kind in ("assignment", "result")
-        or is_standard
-        or is_desugared
-        or (origin.kind == "assume" and borrows)
-    )
+    is_borrow = origin.kind == "assume" and borrows
+    return origin.kind in ("assignment", "result") or is_standard or is_desugared or is_borrow

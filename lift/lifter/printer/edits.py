@@ -91,8 +91,8 @@ class Editor:
         block, statement = passage.block, passage.statement
         anchor = statement or (block.statements[-1] if block.statements else None)
         own_line = anchor is not None and block.braced and self._starts_line(anchor.start)
-        indent = (
-            self.indent_at(anchor.start) if anchor and own_line else self.indent_at(block.start) + self.unit
+        indent = self.indent_at(anchor.start if anchor and own_line else block.start) + self.unit * (
+            not own_line
         )
         is_return = statement is not None and statement.kind == "return" and passage.style == "result"
         indent += self.unit * (passage.style == "condition" or is_return)
@@ -126,12 +126,12 @@ class Editor:
         indent = self.indent_at(offset)
         body = lines_of(lemma.children, ghost=True, room=_WIDTH - len(indent.expandtabs(4)) - 4, omit=omit)
         head = [Line(text.count("\t"), text.strip(), (lemma,)) for text in (*lemma.code, "{")]
-        lines = [
-            Line(0, f"/// {lemma.reason}", (lemma,)),
-            *head,
+        lines = [Line(0, f"/// {lemma.reason}", (lemma,)), *head]
+        lines += [
             *(line._replace(depth=line.depth + 1) for line in body),
+            Line(0, "}", (lemma,)),
+            Line(0, ""),
         ]
-        lines += [Line(0, "}", (lemma,)), Line(0, "")]
         if self._starts_line(offset):
             self.insert(self._line_end_before(self._with_comments(offset)), 1, lines, indent=indent)
         else:

@@ -44,11 +44,8 @@ def _spell(expr: Expr, args: Sequence[str]) -> str:
             operators = label.split() if expr.form is Form.CHAIN else [label] * (len(args) - 1)
             operands = [at(index, _operand_level(expr, index)) for index in range(len(args))]
             for index, operator in enumerate(operators):
-                if (
-                    operator in ("<", "<<")
-                    and operands[index] is args[index]
-                    and _ends_with_cast(expr.args[index])
-                ):
+                is_bare = operands[index] is args[index]
+                if operator in ("<", "<<") and is_bare and _ends_with_cast(expr.args[index]):
                     operands[index] = f"({args[index]})"  # or `<` would open the generics of the type
                 operands[index] += f" {operator}"
             return " ".join(operands)

@@ -65,11 +65,8 @@ class Printer:
         self, step: Step, children: list[Note], verdicts: Mapping[str, Verdict], chosen: Mapping[Expr, Note]
     ) -> Note:
         inside = walk([step]) if step.kind in (Kind.CASE, Kind.LEMMA) else [step]
-        claims = (
-            [child for child in children if child.kind not in (Kind.CASE, Kind.FORALL)]
-            if isinstance(step, Case)
-            else []
-        )
+        claims = [c for c in children if isinstance(step, Case) and c.kind not in (Kind.CASE, Kind.FORALL)]
+        premises = [*step.premises, *(Premise(TRUE, Cited(claim.id)) for claim in claims)]
         declarations = (chosen.get(part) or self.declared.get(part) for part in subterms(step.expr))
         note = self.notes[step.id] = Note(
             step.id,
@@ -79,12 +76,8 @@ class Printer:
             children,
             operand=text(_unmarked(_body(step.expr)) if isinstance(step, Forall) else step.expr, Level.OR),
             fact=written_in(step.uses[0].quantifier.qid) if step.kind is Kind.FACT else None,
-            premises=cite(
-                [*step.premises, *(Premise(TRUE, Cited(c.id)) for c in claims)], self.notes, self.quote
-            ),
-            proof_nodes=tuple(
-                dict.fromkeys(node for inner in inside for use in inner.uses for node in use.nodes)
-            ),
+            premises=cite(premises, self.notes, self.quote),
+            proof_nodes=tuple(dict.fromkeys(node for s in inside for use in s.uses for node in use.nodes)),
             certificate=verdicts[step.id].outcome if step.id in verdicts else None,
             needs=list(filter(None, declarations)),
         )

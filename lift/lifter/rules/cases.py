@@ -24,9 +24,8 @@ def by_conjuncts(task: Task) -> Move | None:
         if needed := set(context.needed(task.pending, part) or ()):
             joined = [group for group in groups if group[1] & needed]
             groups = [group for group in groups if not group[1] & needed]
-            groups.append(
-                ([*(p for group in joined for p in group[0]), part], needed.union(*(g[1] for g in joined)))
-            )
+            parts = [*(other for group in joined for other in group[0]), part]
+            groups.append((parts, needed.union(*(group[1] for group in joined))))
     if len(groups) < 2:
         return None
     steps: tuple[Step, ...] = ()
@@ -132,9 +131,8 @@ def _other_conditions(
     core = entailments.core([*context.known, *context.later, *formulas], goal) or []
     held = (source for formula in core if isinstance(source := context.facts.get(formula), Hypothesis))
     branches = [condition for hypothesis in held for condition in _open_condition(context, hypothesis)]
-    candidates = branches + [
-        a for formula in (goal, *context.later, *core[::-1]) for a in _atoms(formula, entailments.sorts)
-    ]
+    searched = (goal, *context.later, *core[::-1])
+    candidates = branches + [atom for formula in searched for atom in _atoms(formula, entailments.sorts)]
     candidates += [part for formula in context.later if formula in core for part in conjuncts(formula)]
     stuck = [use for use in current if not use.is_axiom and context.decide(use.statement) is None]
     tried = 0
@@ -153,11 +151,7 @@ def _other_conditions(
 
 def _is_foregone(context: Context, condition: Term) -> bool:
     """Whether the code that follows makes it true, as `i += 1` does that `i + 1` fits. That is no case."""
-    ahead = [
-        f
-        for f, source in context.later.items()
-        if isinstance(source, Hypothesis) and source.kind != "condition"
-    ]
+    ahead = [f for f, s in context.later.items() if isinstance(s, Hypothesis) and s.kind != "condition"]
     return bool(ahead) and context.setting.entailments.entails([*context.known, *ahead], condition)
 
 
@@ -166,9 +160,8 @@ def _settles(context: Context, assumption: Term, use: Use, uses: Sequence[Use]) 
     if not use.is_witness:
         return entailments.entails(known, use.statement)
     others = [other.formula for other in uses if other is not use]
-    return entailments.entails(known, negate(use.statement)) or entailments.entails(
-        [*known, *others], use.clause
-    )
+    is_refuted = entailments.entails(known, negate(use.statement))
+    return is_refuted or entailments.entails([*known, *others], use.clause)
 
 
 def _atoms(formula: Term, sorts: Sorts) -> list[Term]:

@@ -27,9 +27,8 @@ class Progress:
     def after(self, move: Move) -> "Progress":
         is_one = len(move.uses) == 1 and move.steps and move.steps[-1].use is move.uses[0]
         settled = move.steps[-1:] if is_one and move.steps[-1].kind in (Kind.FORALL, Kind.WITNESS) else ()
-        return Progress(
-            self.steps + move.steps, self.context.after(move.steps, move.learnt), self.settled + settled
-        )
+        context = self.context.after(move.steps, move.learnt)
+        return Progress(self.steps + move.steps, context, self.settled + settled)
 
 
 def concluded(progress: Progress, *, last: bool) -> Progress:
@@ -46,15 +45,11 @@ def concluded(progress: Progress, *, last: bool) -> Progress:
             progress = _joined(progress, parts)
         context, made = progress.context, list(filter(None, [_conclusion(progress.context, source)]))
         if made:
-            spent = {
-                use.statement if use.is_witness else negate(use.statement) for s in group for use in s.uses
-            }
-            context = context.changed(facts={f: s for f, s in context.facts.items() if f not in spent}).after(
-                made
-            )
-        progress = Progress(
-            (*progress.steps, *made), context, tuple(s for s in progress.settled if s not in group)
-        )
+            spent = {u.statement if u.is_witness else negate(u.statement) for s in group for u in s.uses}
+            facts = {fact: source for fact, source in context.facts.items() if fact not in spent}
+            context = context.changed(facts=facts).after(made)
+        left = tuple(step for step in progress.settled if step not in group)
+        progress = Progress((*progress.steps, *made), context, left)
     return progress
 
 
@@ -78,9 +73,7 @@ def _joined(progress: Progress, parts: Sequence[Forall]) -> Progress:
     ids = {Cited(part.id) for part in parts}
     if not all(_fits(part, widest) for part in parts) or not cited.isdisjoint(ids):
         return progress
-    cases = (
-        Case(id=part.id, claim=conjoin(part.guards), assumed=part.assumed, body=part.body) for part in parts
-    )
+    cases = (Case(id=p.id, claim=conjoin(p.guards), assumed=p.assumed, body=p.body) for p in parts)
     whole = Forall(
         id=context.new_id(),
         claim=conjoin(implies(conjoin(part.guards), part.claim) for part in parts),
@@ -109,6 +102,4 @@ def _triggers(part: Forall, widest: Forall) -> list[tuple[Term, ...]]:
     spreads = [{part.values[0]: value} for value in widest.values]
     if len(part.values) == len(widest.values):
         spreads = [dict(zip(part.values, widest.values, strict=True))]
-    return [
-        tuple(substitute(term, spread) for spread in spreads for term in terms) for terms in part.triggers
-    ]
+    return [tuple(substitute(t, spread) for spread in spreads for t in terms) for terms in part.triggers]

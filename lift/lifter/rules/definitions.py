@@ -26,12 +26,8 @@ def leave_to_solver(task: Task) -> Move | None:
     may_get_names = any(use.is_witness or use.role is Role.FACT for use in task.pending)
     for use in task.pending:
         if not use.is_witness and use.role is not Role.FACT and context.say(use.clause) is None:
-            waits = (
-                may_get_names
-                and use.role is not Role.CONTRACT
-                and not all(map(context.namer.name, use.values))
-            )
-            if not waits:
+            may_wait = may_get_names and use.role is not Role.CONTRACT
+            if not may_wait or all(map(context.namer.name, use.values)):
                 return Move((use,), learnt={use.formula: use})
     return None
 
@@ -68,10 +64,8 @@ def unfold(task: Task, use: Use, *, patient: bool) -> Move | None:
     if not claims:
         return Move((use,), learnt=learnt)
     kind = Kind.CONTRACT if is_contract else Kind.DEFINITION
-    move = supported(
-        context,
-        Assert(id=context.new_id(), kind=kind, claim=conjoin(claims), uses=(use,), values=values or ()),
-    )
+    step = Assert(id=context.new_id(), kind=kind, claim=conjoin(claims), uses=(use,), values=values or ())
+    move = supported(context, step)
     return move and replace(move, learnt=learnt)
 
 

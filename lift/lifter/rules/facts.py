@@ -28,10 +28,8 @@ def state(task: Task, use: Use) -> Move | None:
     is_nested = any(part.quantified for part in parts)
     is_lemma = is_nested and use.is_axiom and not use.chosen
     if is_lemma and values and readable_call(use, values, context.scope, context.setting.entailments.limits):
-        call = LemmaCall(
-            id=context.new_id(), kind=Kind.CALL, implied=use.conclusion, uses=(use,), values=values
-        )
-        return supported(context, call)
+        call = LemmaCall(id=context.new_id(), kind=Kind.CALL, uses=(use,), values=values)
+        return supported(context, replace(call, implied=use.conclusion))
     said = {part: shown(context, use, part) for part in parts if not is_typing(part)}
     claims = [claim for claim in said.values() if claim and not context.is_evident(claim)]
     if not claims or None in said.values() or is_nested:
@@ -60,9 +58,7 @@ def supported(context: Context, step: Step) -> Move | None:
 def shown(context: Context, use: Use, formula: Term) -> Term | None:
     """A part of a use in short names, unless those would hide its triggers or make it say `x == x`."""
     # A `choose` is its own trigger, and the `let` that names it has put it before the solver.
-    short = context.say(
-        formula, keep=[] if use.chosen else [term for terms in use.triggers for term in terms]
-    )
+    short = context.say(formula, keep=[] if use.chosen else [t for terms in use.triggers for t in terms])
     return short if short and not context.is_evident(short) else context.say(formula, shorten=False) or short
 
 
@@ -70,11 +66,8 @@ def _prompts(context: Context, use: Use, claims: Sequence[Term]) -> list[Step]:
     """Steps that mention the terms which the quantifier needs in order to fire."""
     steps: list[Step] = []
     for term in () if use.chosen else missing_triggers(context, use, claims):
-        parts = (
-            shown(context, use, part)
-            for part in (*use.guards, *conjuncts(use.conclusion))
-            if not part.quantified
-        )
+        plain = (part for part in (*use.guards, *conjuncts(use.conclusion)) if not part.quantified)
+        parts = (shown(context, use, part) for part in plain)
         holders = (part for part in parts if part and term in subterms(part) and not context.is_evident(part))
         if term not in context.mentioned:
             claim, values = next(holders, app("=", term, term)), context.named_values(use) or ()
@@ -94,20 +87,14 @@ def branch_of(context: Context, use: Use) -> Hypothesis | None:
     if not use.is_axiom or context.setting.ignore_branches:
         return None
     inner = (unwrapped(arg) for terms in use.triggers for term in terms for arg in term.args)
-    subjects = {
-        term.op: term for term in inner if sense(term) is Sense.CALL and term.op not in (VIEW, SEQ_INDEX)
-    }
+    subjects = {t.op: t for t in inner if sense(t) is Sense.CALL and t.op not in (VIEW, SEQ_INDEX)}
     for hypothesis in context.setting.hypotheses if subjects else ():
         states = [context.branches.get(condition) for condition in hypothesis.conditions]
         if None in states and False not in states:
             for side in (unwrapped(right) for _, right in context.setting.equations.of(hypothesis)[0]):
                 subject = subjects.get(side.op)
                 named = subject and context.namer.name(subject)
-                if (
-                    subject
-                    and named
-                    and unwrapped(named).op == side.op
-                    and context.hopeful_namer.equal(subject, side)
-                ):
+                is_spelled_out = named and unwrapped(named).op == side.op
+                if subject and is_spelled_out and context.hopeful_namer.equal(subject, side):
                     return hypothesis
     return None

@@ -97,14 +97,9 @@ def _choice(context: Context, use: Use) -> Move | None:
     # The quantifier is proved from its twin's Skolem term, where `!(A && B)` makes only one side relevant.
     if (triggers := covering(inner, use, guards, negate(last))) is None:
         return None
-    claim, typed = (
-        conjoin([*guards, last]),
-        conjoin(guard for guard in use.guards if guard not in _visible(use)),
-    )
-    step = Choose(
-        id=context.new_id(), claim=claim, implied=typed, uses=(use,), values=use.values, triggers=triggers
-    )
-    return supported(context, step)
+    typed = conjoin(guard for guard in use.guards if guard not in _visible(use))
+    step = Choose(id=context.new_id(), claim=conjoin([*guards, last]), uses=(use,), values=use.values)
+    return supported(context, replace(step, implied=typed, triggers=triggers))
 
 
 def _visible(use: Use) -> list[Term]:
@@ -121,7 +116,6 @@ def _can_declare(inner: Context, use: Use) -> bool:
     """The types must have names, and the clause assume no quantifier, which would take a fact to match."""
     scope = inner.scope
     with suppress(Unwritable):
-        return all(scope.declaration(scope.names[v]) for v in use.values) and not any(
-            g.quantified for g in use.guards
-        )
+        is_typed = all(scope.declaration(scope.names[value]) for value in use.values)
+        return is_typed and not any(guard.quantified for guard in use.guards)
     return False

@@ -16,9 +16,8 @@ def of_goal(task: Task, use: Use) -> Move | None:
 
 def against_hypothesis(task: Task) -> Move | None:
     """Settle the quantifier of a hypothesis, rather than use it."""
-    return next(
-        filter(None, (_witness(task.context, use) for use in task.pending if not use.is_witness)), None
-    )
+    moves = (_witness(task.context, use) for use in task.pending if not use.is_witness)
+    return next(filter(None, moves), None)
 
 
 def _witness(context: Context, use: Use) -> Move | None:

@@ -10,8 +10,8 @@ from lift import limits
 from lift.errors import VcotError
 from lift.files import read_text
 from lift.lifter.driver import Lifting, lift_queries
+from lift.lifter.outcome import Outcome
 from lift.lifter.printer.notes import Citation, Note
-from lift.lifter.query import Outcome
 from lift.pipeline.commands.record import VerusOptions, runs_of
 from lift.pipeline.execution.runner import Runner
 from lift.pipeline.inputs.gathering import gather

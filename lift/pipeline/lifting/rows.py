@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from lift.lifter.driver import Lifting
+from lift.lifter.outcome import Outcome
 from lift.lifter.printer.notes import Citation, Note, walk_notes
-from lift.lifter.query import Outcome
 
 Row = dict[str, Any]
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from lift.lifter.outcome import Outcome
 from lift.lifter.printer.notes import Note
-from lift.lifter.query import Outcome
 from lift.pipeline.commands.summary import first_few
 
 NEEDS_NONE = "functions that need no step"
