@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo demo-runs test lint format clean
+.PHONY: demo demo-runs test test-lowest lint format clean
 
 demo: $(VENV)/.product
 	@$(BIN)/vcot run demo --out out/demo
@@ -19,6 +19,12 @@ demo-runs: $(VENV)/.product
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest
 
+test-lowest:
+	$(PYTHON) -m venv $(VENV)-lowest
+	sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2/p' pyproject.toml > $(VENV)-lowest/lowest.txt
+	$(VENV)-lowest/bin/python -m pip install --quiet --constraint $(VENV)-lowest/lowest.txt --editable '.[dask,dev]'
+	$(VENV)-lowest/bin/python -m pytest
+
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -30,7 +36,7 @@ format: $(VENV)/.dev
 	$(BIN)/ruff format .
 
 clean:
-	rm -rf $(VENV) build dist out/demo vcot.egg-info
+	rm -rf $(VENV) $(VENV)-lowest build dist out/demo vcot.egg-info
 
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "vcot needs Python 3.11 or later: name one, as in make PYTHON=python3.12")'
