@@ -38,7 +38,7 @@ class Checked:
 
 def check_program(written: Written) -> Checked:
     program, steps = written.program, written.steps
-    faults = list(citations(steps, written.obligations, is_outline=program["detail"] == "outline"))
+    faults = list(citations(steps, written.obligations, program))
     for table, rows in (("steps", steps), ("obligations", written.obligations)):
         if program[table] != len(rows):
             faults.append(

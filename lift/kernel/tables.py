@@ -21,8 +21,11 @@ class Fault(NamedTuple):
     problem: str
 
 
-def citations(steps: Sequence[Row], obligations: Sequence[Row], *, is_outline: bool) -> Iterator[Fault]:
-    """Each step that a row names has a row, unless in an outline, and that comes earlier and is in scope."""
+def citations(steps: Sequence[Row], obligations: Sequence[Row], program: Row) -> Iterator[Fault]:
+    """Each step that a row names has a row, unless in an outline, and that comes earlier and is in scope.
+
+    An output with no chains has one id for all copies of a step in an obligation, so there any copy will do.
+    """
     rows, numbers = {row["step"]: row for row in steps}, {row["step"]: n for n, row in enumerate(steps)}
     yield from (
         Fault(name, "has two rows") for name, times in Counter(r["step"] for r in steps).items() if times > 1
@@ -34,23 +37,28 @@ def citations(steps: Sequence[Row], obligations: Sequence[Row], *, is_outline: b
             found.append(parent["step"])
         return found
 
-    for row in (*steps, *obligations):
-        name, premises = (
-            row.get("step") or row["obligation"],
-            [p["step"] for p in row["premises"] or () if p["step"]],
-        )
-        for cited in dict.fromkeys(filter(None, [*premises, row.get("parent"), *(row.get("steps") or ())])):
-            if cited not in rows and not is_outline:
-                yield Fault(name, f"cites {cited}, which has no row in steps.parquet")
+    def flaw(row: Row, name: str, cited: Row) -> str | None:
+        is_later = numbers[cited["step"]] >= numbers.get(name, len(steps))
+        if is_later and cited["obligation"] == row["obligation"] and name not in around(cited)[1:]:
+            return "does not come earlier"
         holders = around(row) if "step" in row else []
+        is_hidden = any(rows[block]["kind"] != "case" and block not in holders for block in around(cited)[1:])
+        return "is out of its scope" if is_hidden else None
+
+    for row in (*steps, *obligations):
+        name = row.get("step") or row["obligation"]
+        premises = [p["step"] for p in row["premises"] or () if p["step"]]
+        for cited in dict.fromkeys(filter(None, [*premises, row.get("parent"), *(row.get("steps") or ())])):
+            if cited not in rows and program["detail"] != "outline":
+                yield Fault(name, f"cites {cited}, which has no row in steps.parquet")
         for cited in (rows[cited] for cited in premises if cited in rows):
-            is_later = cited["obligation"] == row["obligation"] and numbers[cited["step"]] >= numbers.get(
-                name, len(steps)
+            copies = (
+                r for r in steps if (r["obligation"], r["text"]) == (cited["obligation"], cited["text"])
             )
-            if is_later and name not in around(cited)[1:]:
-                yield Fault(name, f"cites {cited['step']}, which does not come earlier")
-            elif any(rows[block]["kind"] != "case" and block not in holders for block in around(cited)[1:]):
-                yield Fault(name, f"cites {cited['step']}, which is out of its scope")
+            if (why := flaw(row, name, cited)) and (
+                program["chains"] or all(flaw(row, name, r) for r in copies)
+            ):
+                yield Fault(name, f"cites {cited['step']}, which {why}")
         if row["certificate"] == "failed":
             yield Fault(name, "its certificate failed when it was lifted")
 
