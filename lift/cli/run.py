@@ -34,6 +34,8 @@ def command(
     vcot-bench-fixed  the same tasks without their faults; needs no Verus
     verus-bench       Verus-Bench, lifted and masked anew
     verusage          the systems programs of VeruSAGE-Bench, lifted and masked
+    human-eval        the solutions of human-eval-verus, lifted and masked
+    vericoding        the Verus solutions of vericoding, lifted and masked
     """
     from lift.cli.terminal import print_summary, running
     from lift.pipeline.commands.summary import Summary

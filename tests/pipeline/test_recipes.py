@@ -44,7 +44,8 @@ def masked(tmp_path, text, **options):
 
 
 def test_the_built_in_recipes_are_valid_pinned_and_in_the_help(vcot):
-    assert set(built_in()) == {"demo", "vcot-bench", "vcot-bench-fixed", "verus-bench", "verusage"}
+    corpora = {"verus-bench", "verusage", "human-eval", "vericoding"}
+    assert set(built_in()) == {"demo", "vcot-bench", "vcot-bench-fixed", *corpora}
     for name in built_in():
         recipe = load_recipe(name)
         assert recipe.path or len(recipe.commit) == 40
