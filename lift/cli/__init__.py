@@ -1,5 +1,6 @@
 """The `vcot` command. Each module here is one command, and imports the library only when it runs."""
 
+import io
 import os
 import signal
 import sys
@@ -59,6 +60,8 @@ def _vcot(
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit with its status. An error that stops it is one message, and status 2."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # An ASCII locale must not stop a message.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="vcot")
     except Exception as error:
