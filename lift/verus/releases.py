@@ -14,8 +14,11 @@ UNTESTED = "vcot is not tested with Verus"
 
 
 def untested(versions: Iterable[str]) -> tuple[str, ...]:
-    """One warning, if some of the versions call for it. A run that someone else recorded may state none."""
-    names = ", ".join(sorted({version for version in versions if version} - set(TESTED)))
+    """One warning, if some of the versions call for it. A run that someone else recorded may state none.
+
+    A build from an edited checkout adds `.dirty` to its release's version.
+    """
+    names = ", ".join(sorted({v for v in versions if v and v.removesuffix(".dirty") not in TESTED}))
     return (f"{UNTESTED} {names}. `vcot doctor` tries what works on the Verus that it finds.",) * bool(names)
 
 

@@ -1,4 +1,7 @@
 import inspect
+import json
+import os
+import shutil
 import subprocess
 import sys
 
@@ -43,7 +46,7 @@ def test_users_text_is_neither_markup_nor_a_terminal_command(vcot, tmp_path):
 def test_doctor_says_how_to_get_verus(vcot, no_verus):
     result = vcot("doctor")
     assert result.status == 0
-    assert "Z3          4.12.5" in result.stdout and "Verus       not found" in result.stdout
+    assert "Z3          4.13.0" in result.stdout and "Verus       not found" in result.stdout
     assert "$VERUS" in result.stdout
 
 
@@ -73,3 +76,14 @@ def test_record_finishes_the_other_inputs_and_skips_its_own_output(vcot, tmp_pat
         )
         assert [path.name for path in (tmp_path / "runs").iterdir()] == ["good"]
     assert load_run(tmp_path / "runs/good").program.files == {"good.rs": text}
+
+
+def test_text_that_is_not_ascii_is_printed_under_an_ascii_locale(case_runs, tmp_path):
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    run = shutil.copytree(case_runs / "drop_order", tmp_path / "run")
+    (run / "vcot-run.json").write_text(
+        json.dumps(json.loads((run / "vcot-run.json").read_bytes()) | {"verus_version": "größer"})
+    )
+    command = [sys.executable, "-m", "lift", "lift", run, "--no-verify", "--out", tmp_path / "out"]
+    done = subprocess.run(command, capture_output=True, env=os.environ | ascii_only)
+    assert (done.returncode, rb"Verus gr\xf6\xdfer" in done.stdout) == (0, True)

@@ -93,7 +93,7 @@ def test_an_untested_release_gets_one_warning(case_runs, tmp_path):
         path.write_text(json.dumps(json.loads(path.read_bytes()) | {"verus_version": "0.2027.01.02.abc"}))
     summary = lift.lift_programs([tmp_path / "runs"], tmp_path / "out", verify=False, runner=HERE)
     assert sum("not tested with Verus 0.2027.01.02.abc" in note for note in summary.notes) == 1
-    assert untested([*TESTED, ""]) == ()
+    assert untested([*TESTED, f"{TESTED[0]}.dirty", ""]) == ()
 
 
 def test_a_release_that_cannot_support_the_grader_is_an_error():
