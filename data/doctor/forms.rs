@@ -103,7 +103,7 @@ fn continue_in_a_loop(v: &mut Vec<u8>, size: usize)
         decreases size - v.len(),
     {
         v.push(6);
-        if v.len() < 4 {
+        if v.len() >= size {
             continue;
         }
         v.push(7);

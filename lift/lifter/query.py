@@ -30,6 +30,7 @@ from lift.lifter.plan.visibility import leaps_in
 from lift.lifter.planner import plan
 from lift.lifter.printer.statements import Printer
 from lift.lifter.proving import prove_alone
+from lift.lifter.rules.ranges import counting
 from lift.smt.replay import Replay
 from lift.smt.session import LogSolver
 from lift.smt.terms import Binder, Term
@@ -40,9 +41,9 @@ from lift.verus.scopes.layout import Layout
 from lift.verus.scopes.locals import Locals
 from lift.verus.sst import Sst
 
-#: What a planned chain goes through before the checker sees it. Then it is spelled, its snapshots are taken,
-#: its lemma is declared and its long terms are named, all of which leave what it claims alone.
-PASSES = (merge, prune, drop_restatement, lemma.extract_lemma, add_bound, number)
+#: What a planned chain goes through before it is numbered and checked. Then it is spelled, its
+#: snapshots are taken, its lemma is declared and its long terms are named, which leaves its claims alone.
+PASSES = (merge, prune, drop_restatement, lemma.extract_lemma, add_bound)
 
 
 @dataclass
@@ -104,10 +105,11 @@ class QueryLifter:
             request = Request(
                 obligation, found, self._site(place), known, inherited, self.entailments, self.equations
             )
-            attempts.append((*plan(request, outcome.id, strict=place is not options[0]), request))
+            opening, request = counting(request)
+            attempts.append((*plan(request, outcome.id, strict=place is not options[0]), request, opening))
             if not attempts[-1][0].gap:
                 break
-        chain, context, request = min(attempts, key=lambda attempt: bool(attempt[0].gap))
+        chain, context, request, opening = min(attempts, key=lambda attempt: bool(attempt[0].gap))
         chain = self._improved(chain, context, request, PASSES)
         if chain.gap and leaps_in(chain) and request.site.place:
             last = replace(request, site=self._site(request.site.place, models=True))
@@ -115,14 +117,11 @@ class QueryLifter:
                 self._improved(*plan(last, outcome.id, strict=True), last, PASSES),
                 self._general(last, chain),
             ):
-                if (
-                    other
-                    and not other.gap
-                    and other.closing is not None
-                    and leaps_in(other) < leaps_in(chain)
-                ):
-                    return other, last.site
-        return chain, request.site
+                is_whole = other and not other.gap and other.closing is not None
+                if other and is_whole and leaps_in(other) < leaps_in(chain):
+                    chain, request = other, last
+                    break
+        return number(replace(chain, steps=(*opening, *chain.steps))), request.site
 
     def _improved(
         self, chain: Chain, context: Context | None, request: Request, passes: Sequence[Pass]
@@ -144,7 +143,7 @@ class QueryLifter:
         found = extract(proof, obligation, self.tools.axioms, self.entailments.sorts)
         self.entailments.restart(symbols := request.extract.symbols | found.symbols)
         inner = trimmed(replace(request, obligation=obligation, extract=found))
-        other = self._improved(*plan(inner, chain.id, strict=True), inner, (merge, prune, number))
+        other = self._improved(*plan(inner, chain.id, strict=True), inner, (merge, prune))
         assert isinstance(inner.obligation.goal, Binder)
         uses[0] = replace(uses[0], quantifier=inner.obligation.goal)
         given = {**context.later, **{use.formula: use for use in uses}}

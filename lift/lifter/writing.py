@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from lift.chain.expressions import Expr
 from lift.chain.steps import Chain, Kind
-from lift.lifter.bind.places import must_keep_tail
+from lift.lifter.bind.places import Style, must_keep_tail
 from lift.lifter.bind.reading import readable
 from lift.lifter.bind.reasons import statement_name
 from lift.lifter.outcome import Outcome, Planned
@@ -46,9 +46,8 @@ class Writer:
         outcomes = {planned.outcome.id: planned.outcome for planned in inserted}
         for saved, step in taken.items():
             (note,) = self.printer.print([step], {}, {})
-            yield (
-                declared := Passage(self.locals.layout.file, "before", saved.block, saved.statement, [note])
-            )
+            style: Style = "iterator" if saved.is_iterator else "before"
+            yield (declared := Passage(self.locals.layout.file, style, saved.block, saved.statement, [note]))
             if branch := saved.branch:
                 setting = f"{step.variable.label} = true;"
                 code = setting if isinstance(branch, Block) and branch.ghost else f"proof {{ {setting} }}"

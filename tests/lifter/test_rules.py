@@ -105,4 +105,4 @@ def test_steps_are_numbered_as_they_are_written(lifted):
 
 def test_each_rule_and_pass_has_a_table():
     assert [rule.__name__ for rule in planner.RULES] == list(RULES)
-    assert [improve.__name__ for improve in query.PASSES] == [*PASSES, "number"]
+    assert [improve.__name__ for improve in query.PASSES] == list(PASSES)

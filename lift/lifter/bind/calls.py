@@ -26,6 +26,7 @@ from lift.verus.encoding.library import (
     is_set_view,
     owner,
 )
+from lift.verus.encoding.ranges import REMAINING
 from lift.verus.encoding.symbols import TYPE_SORTS, Sense, decode, sense, unwrapped
 from lift.verus.encoding.types import smt_type, smt_types
 from lift.verus.sst import Signature
@@ -98,7 +99,8 @@ def call(scope: Scope, function: str, args: tuple[Term, ...], origin: str) -> Ex
     generics = next((n for n, arg in enumerate(args) if scope.sorts.of(arg) not in TYPE_SORTS), len(args))
     signature = scope.sst.signature(function) if scope.sst else _guess(function, len(args) - generics)
     name = METHODS.get(function) or function.rpartition("::")[2]
-    if signature is None or (is_model_of_std(function) and not scope.models) or is_made_up(name):
+    is_hidden = is_model_of_std(function) and not scope.models and function != REMAINING
+    if signature is None or is_hidden or is_made_up(name):
         raise Unwritable(function)
     if len(signature.parameters) != len(args) - generics:
         raise Unwritable(function)

@@ -10,7 +10,7 @@ from lift.verus.scopes.layout import Layout
 from lift.verus.source import Block, Statement
 from lift.verus.sst import Sst
 
-Style = Literal["before", "end", "result", "condition", "item"]
+Style = Literal["before", "end", "result", "condition", "item", "iterator"]
 
 
 @dataclass(frozen=True)

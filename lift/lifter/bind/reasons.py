@@ -10,7 +10,7 @@ from lift.lifter.bind.reading import readable
 from lift.lifter.bind.scope import Scope
 from lift.lifter.bind.site import Saved
 from lift.smt.terms import Term, conjuncts, subterms
-from lift.verus.encoding.library import collection_function, is_set_view
+from lift.verus.encoding.library import SEQ_LEN, collection_function, is_set_view
 from lift.verus.encoding.quantifiers import Role, is_vstds, written_in
 from lift.verus.encoding.symbols import EXT_EQ, FUEL, RESOLVED, TYPE_SORTS, Sense, decode, unwrapped
 from lift.verus.encoding.types import is_type_parameter, is_typing, typing
@@ -122,6 +122,10 @@ def statement_name(use: Use, layout: Layout | None = None) -> str:
         if isinstance(use.source, Hypothesis):
             return _hypothesis(use.source, layout)
         return "the goal's hypothesis" if use.source is None else statement_name(use.source, layout)
+    if use.counts_a_range:
+        return (
+            "length of the range" if use.triggers[0][0].op == SEQ_LEN else "the loop counts through its range"
+        )
     if use.role is Role.FACT:
         return _law(use) or written_in(use.quantifier.qid)
     head = decode(use.head.op if use.head else "")

@@ -17,6 +17,7 @@ from lift.smt.sorts import Sorts
 from lift.smt.terms import Term, negate
 from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.library import VIEW, is_model_of_std
+from lift.verus.encoding.ranges import ITERATOR
 from lift.verus.encoding.symbols import CURRENT, FUTURE, Sense, decode
 from lift.verus.obligations import Unit
 from lift.verus.scopes.locals import Locals
@@ -34,6 +35,7 @@ _COSTS |= dict.fromkeys(
     [Sense.FIELD, Sense.ARRAY, Sense.ARRAY_INDEX, Sense.CONST_PARAMETER, Sense.TYPING], 1.0
 )
 _OWN_COSTS = {CURRENT: 1 / 64, VIEW: 0.5, "ite": 4.0, FUTURE: 12.0}
+_WAYS = {"": None, "iterator": None, "old": 2.0}  # a loop is given a name for its iterator only to count
 _APPLICATIONS = (Sense.CALL, Sense.CLOSURE, Sense.APPLY, Sense.CHOOSE, Sense.CONSTRUCTOR, Sense.TEST)
 
 
@@ -47,6 +49,8 @@ class Saved:
     statement: Statement
     #: For a flag, the branch or the operand that sets it.
     branch: Block | Span | None = None
+    #: Whether it is declared instead as the name of the iterator of the statement, a `for` loop.
+    is_iterator: bool = False
 
 
 class Site:
@@ -87,6 +91,12 @@ class Site:
             name for name in options if not (self._is_visible(name) or self._scope.paths.is_item(name))
         )
 
+    @cached_property
+    def iterators(self) -> list[str]:
+        """The symbols of the iterators of the `for` loops around the place."""
+        symbols = (symbol for symbol, local in self.variables.items() if local.type.name == ITERATOR)
+        return [symbol for symbol in symbols if self._way(symbol)[0] in ("name", "iterator")]
+
     def _is_visible(self, name: str) -> bool:
         if self.locals is None or self.place is None:
             return any(local.name == name for local in self.variables.values())
@@ -97,7 +107,7 @@ class Site:
         return is_result or self._is_visible(name)
 
     def _way(self, symbol: str) -> tuple[str, tuple[Block, Statement] | None]:
-        """How a constant is written: "name", "result", "old", "raw", "snapshot" with its place, or ""."""
+        """As "name", "result", "old", "raw" or "" for not at all; or "snapshot" or "iterator", and where."""
         if symbol not in self._ways:
             self._ways[symbol] = self._find_way(symbol)
         return self._ways[symbol]
@@ -108,6 +118,8 @@ class Site:
             return ("" if decode(symbol).sense is Sense.SKOLEM else "raw"), None
         if local and local.kind == "Return" and place.style == "result":
             return "result", None
+        if local and (loop := locals_.unnamed_loop(local, place.offset, place.event)):
+            return "iterator", loop
         if local is None or decode(symbol).generated or local.kind == "Return":
             return "", None
         if locals_.is_current(local, place.offset, place.event):
@@ -128,6 +140,9 @@ class Site:
         # Only what is behind a `&mut` can be written, and only a snapshot stands for a view.
         elif not way or local is None or (form != "view" and (type_.name == "&mut") == (form == "value")):
             return None
+        elif where and way == "iterator":
+            saved = Saved(symbol, literal(True), *where, is_iterator=True)
+            return node(Form.VARIABLE, type_, "iter", origin=saved) if form == "value" else None
         elif where:
             live = node(Form.VARIABLE, type_, local.name)
             return None if form == "final" else _snapshot(symbol, live, where, form)
@@ -200,7 +215,7 @@ class Site:
         if way == "snapshot":  # `i - 1` reads better than a snapshot of `i`
             local = self.variables[op]  # of two equal versions, take the earlier
             return (3.5 if local.type.is_integer else 2.0) + (local.version or 0) / 1024
-        return 50.0 if way == "raw" and symbol.generated else {"": None, "old": 2.0}.get(way, 1.0)
+        return 50.0 if way == "raw" and symbol.generated else _WAYS.get(way, 1.0)
 
 
 def _snapshot(symbol: str, live: Expr, where: tuple[Block, Statement], form: str) -> Expr | None:

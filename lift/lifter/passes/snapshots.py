@@ -36,9 +36,8 @@ def take_snapshots(
             rivals = [s for other, s in taken.items() if other in visible or s.id.startswith(f"{owner}.")]
             used = words.union(step.variable.label for step in (taken.values() if saved.branch else rivals))
             name = next(name for name in _options(saved, has_view) if name not in used)
-            why = (
-                "records a branch" if saved.branch else f"{decode(saved.symbol).name} as it is at this point"
-            )
+            why = f"{decode(saved.symbol).name} as it is at this point"
+            why = "records a branch" if saved.branch else "the loop's iterator" if saved.is_iterator else why
             named, own = node(Form.VARIABLE, variable.type, name, origin=saved), f"{owner}.{name}"
             taken[saved] = Snapshot(
                 id=own, kind=Kind.SNAPSHOT, variable=named, expr=saved.value, reason=(why,)
@@ -59,6 +58,8 @@ def _variables(chain: Chain) -> list[Expr]:
 
 
 def _options(saved: Saved, has_view: bool) -> Iterator[str]:
+    if saved.is_iterator:
+        yield from (f"iter{n if n > 1 else ''}" for n in count(1))
     stem = decode(saved.symbol).name + "_value" * has_view
     yield from ["took_branch"] if saved.branch else [f"{stem}_before", f"{stem}_between"]
     yield from (f"took_branch{n}" if saved.branch else f"{stem}_between{n}" for n in count(2))

@@ -12,26 +12,26 @@ from lift.verus.encoding.symbols import BOXED, Sense, decode, sense, skolems, un
 
 
 def iterator_values(context: Context, formulas: Sequence[Term], *, ahead: bool = False) -> Iterator[Equation]:
-    """Equate the iterator's integers in some formulas with `i + 1` and the like, where Z3 agrees.
+    """Equate the iterator's integers in some formulas with `i + 1` and the like, where Z3 agrees."""
+    for term in _unnamed(context, formulas):
+        if context.sorts.of(term) in ("Int", BOXED) and (equal := simple_equal(context, term, ahead=ahead)):
+            yield term, equal
 
-    With `ahead`, an equation need hold only once the obligation is reached, as for a loop yet to start.
-    """
+
+def simple_equal(context: Context, term: Term, *, ahead: bool = False) -> Term | None:
+    """With `ahead`, it need be equal only once the obligation is reached, as for a loop yet to start."""
     sorts, setting = context.sorts, context.setting
-    hidden = [term for term in _unnamed(context, formulas) if sorts.of(term) in ("Int", BOXED)]
-    if not hidden:
-        return
     known = subterms(*(h.term for h in (*context.active, *(setting.later if ahead else ()))[::-1]))
-    integers = (unwrapped(term) for term in known if not term.free)
-    names = (context.namer.name(term) for term in (number(0), *integers) if sorts.of(term) == "Int")
+    integers = (unwrapped(part) for part in known if not part.free)
+    names = (context.namer.name(part) for part in (number(0), *integers) if sorts.of(part) == "Int")
     found = sorted(dict.fromkeys(filter(None, names)), key=_length)
     simple, given = found[: limits.ITERATOR_CANDIDATES], [*context.known, *(context.later if ahead else ())]
-    for term in hidden:
-        guesses = (*simple, *(app(sign, name, number(1)) for sign in "+-" for name in simple))
-        values = (boxed(guess, "Int") if sorts.of(term) == BOXED else guess for guess in guesses)
-        if equal := next((v for v in values if setting.entailments.entails(given, app("=", term, v))), None):
-            yield term, equal
-        elif found != simple:
-            context.meets("ITERATOR_CANDIDATES")
+    guesses = (*simple, *(app(sign, name, number(1)) for sign in "+-" for name in simple))
+    values = (boxed(guess, "Int") if sorts.of(term) == BOXED else guess for guess in guesses)
+    equal = next((v for v in values if setting.entailments.entails(given, app("=", term, v))), None)
+    if equal is None and found != simple:
+        context.meets("ITERATOR_CANDIDATES")
+    return equal
 
 
 def _length(term: Term) -> int:

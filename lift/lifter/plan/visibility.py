@@ -4,7 +4,6 @@ from lift.chain.steps import Chain, walk
 from lift.chain.uses import Use
 from lift.smt.terms import subterms
 from lift.verus.encoding.laws import is_well_typed
-from lift.verus.encoding.library import mentions_iterator
 from lift.verus.encoding.quantifiers import Role, is_extensionality, is_fact, is_iterator_law
 from lift.verus.encoding.symbols import Sense, decode, sense, unwrapped
 
@@ -18,7 +17,7 @@ def is_shown(use: Use) -> bool:
         return is_fact(qid) or is_extensionality(qid)
     if use.role is Role.DEFINITION:
         return not use.clause.quantified and not is_shorthand(use)
-    return use.role is not Role.ENCODING and not _counts_a_range(use)
+    return use.role is not Role.ENCODING and not use.counts_a_range
 
 
 def unwritten(chain: Chain) -> list[Use]:
@@ -42,12 +41,6 @@ def leaps_in(chain: Chain) -> int:
         for own in uses
     )
     return sum(len(qids) > 1 for qids in facts)
-
-
-def _counts_a_range(use: Use) -> bool:
-    """How a `for` loop counts is notation, though vstd builds the range with `Seq::new`."""
-    is_law = use.is_axiom and use.role is Role.FACT and any(map(mentions_iterator, use.values))
-    return is_law and any(sense(term) is Sense.CLOSURE for term in subterms(*use.values))
 
 
 def is_shorthand(use: Use) -> bool:

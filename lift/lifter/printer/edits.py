@@ -9,6 +9,7 @@ from lift.lifter.printer.lines import Line, lines_of
 from lift.lifter.printer.notes import Note
 from lift.lifter.printer.wrapping import wrapped
 from lift.verus.source import Block, Source, Span, Statement
+from lift.verus.source.tokens import find
 
 _WIDTH = 100
 _BLOCK_LIKE = ("while", "for", "loop", "if", "match", "block", "proof", "assert", "item", "macro")
@@ -98,6 +99,10 @@ class Editor:
         indent += self.unit * (passage.style == "condition" or is_return)
         lines = lines_of(passage.notes, ghost=block.ghost, room=_WIDTH - len(indent.expandtabs(4)), omit=omit)
         if not lines:
+            return
+        if passage.style == "iterator" and statement:
+            yielded = statement.nodes[find(statement.nodes, 0, "in") + 1]
+            self.insertions.append(Insertion(yielded.start, -6, [(lines[0].text, lines[0].notes), (" ", ())]))
             return
         if passage.operand:
             pieces = [("{ ", ()), (lines[0].text, lines[0].notes), (" ", ())]

@@ -91,7 +91,10 @@ def _code(step: Step) -> tuple[str, ...]:
     if isinstance(step, Lemma):
         return _contract(step)
     if isinstance(step, Snapshot):
-        is_flag = isinstance(step.variable.origin, Saved) and step.variable.origin.branch
+        saved = step.variable.origin if isinstance(step.variable.origin, Saved) else None
+        if saved and saved.is_iterator:
+            return (f"{text(step.variable)}:",)
+        is_flag = saved and saved.branch
         return (f"let {'mut ' * bool(is_flag)}{text(step.variable)} = {text(expr)};",)
     if isinstance(step, Forall):
         head, body = f"assert {binder_head(expr, list(map(text, expr.args[:-1])))}", expr.args[-1]

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lift.verus.air import Event
+from lift.verus.encoding.ranges import UNNAMED_ITERATOR
 from lift.verus.encoding.statements import assigned_variable
+from lift.verus.encoding.symbols import decode
 from lift.verus.obligations import Local
 from lift.verus.scopes.layout import Layout
-from lift.verus.source import walk
+from lift.verus.source import Block, Statement, walk
 from lift.verus.source.bindings import PARAMETER, declaration, unwrapped_parameters
 
 
@@ -71,6 +73,21 @@ class Locals:
             if found is not None and found != PARAMETER and (is_copy or (local.name, found) not in owners):
                 owners[local.name, found] = variable
         return {variable: position for (_, position), variable in owners.items()}
+
+    def unnamed_loop(self, local: Local, offset: int, event: Event) -> tuple[Block, Statement] | None:
+        """The `for` loop around a point that a variable would be the iterator of, if the loop named that."""
+        is_latest = local.version is None or event.versions.get(local.variable) == local.version
+        if local.name != UNNAMED_ITERATOR or not is_latest:
+            return None
+        for block, loop in self.layout.source.trail(offset):
+            if loop and loop.kind == "for" and loop.body and loop.body.start <= offset:
+                mentions = self._first_mentions.items()
+                own = [
+                    v for v, (at, declaring) in mentions if declaring and loop.start <= at < loop.body.start
+                ]
+                if [v for v in own if decode(v).name == local.name][-1:] == [local.variable]:
+                    return block, loop
+        return None
 
     def is_current(self, local: Local, offset: int, event: Event) -> bool:
         """Whether the variable's own name means this version of it, at an offset just before an event."""
