@@ -105,7 +105,7 @@ class QueryLifter:
             request = Request(
                 obligation, found, self._site(place), known, inherited, self.entailments, self.equations
             )
-            opening, request = counting(request)
+            opening, request = counting(request, partial(self._proved, request))
             attempts.append((*plan(request, outcome.id, strict=place is not options[0]), request, opening))
             if not attempts[-1][0].gap:
                 break
@@ -136,13 +136,10 @@ class QueryLifter:
         context = first_context(request, hopeful=False)
         if not context.setting.later or not (uses := generalised(request, context)):
             return None
-        goal, hypotheses = uses[0].quantifier, request.obligation.hypotheses[: request.known]
-        obligation = replace(request.obligation, goal=goal, encoded=goal, hypotheses=hypotheses)
-        if (proof := prove_alone(self.unit, obligation).proof) is None:
+        if (found := self._proved(request, uses[0].quantifier)) is None:
             return None
-        found = extract(proof, obligation, self.tools.axioms, self.entailments.sorts)
         self.entailments.restart(symbols := request.extract.symbols | found.symbols)
-        inner = trimmed(replace(request, obligation=obligation, extract=found))
+        inner = trimmed(replace(request, obligation=_instead(request, uses[0].quantifier), extract=found))
         other = self._improved(*plan(inner, chain.id, strict=True), inner, (merge, prune))
         assert isinstance(inner.obligation.goal, Binder)
         uses[0] = replace(uses[0], quantifier=inner.obligation.goal)
@@ -150,6 +147,10 @@ class QueryLifter:
         closing = context.after(other.steps[-1:]).support(request.obligation.goal, given)
         is_apart = found.symbols.keys().isdisjoint(t.op for t in skolems(*(p.formula for p in closing or ())))
         return replace(other, closing=closing, symbols=symbols) if is_apart else None
+
+    def _proved(self, request: Request, goal: Term) -> Extract | None:
+        proof = prove_alone(self.unit, obligation := _instead(request, goal)).proof
+        return extract(proof, obligation, self.tools.axioms, self.entailments.sorts) if proof else None
 
     def _site(self, place: Place | None, *, models: bool = False) -> Site:
         if (place, models) not in self._sites:
@@ -174,6 +175,12 @@ class QueryLifter:
         shape = lemma.shape(steps)
         self.tools.lemmas.seen.append((shape, f"{self.unit.log} {self.unit.index} {place.event.number}"))
         return shape in self.tools.lemmas.repeated
+
+
+def _instead(request: Request, goal: Term) -> Obligation:
+    """Another goal, at the place of the steps."""
+    hypotheses = request.obligation.hypotheses[: request.known]
+    return replace(request.obligation, goal=goal, encoded=goal, hypotheses=hypotheses)
 
 
 def _known(obligation: Obligation, place: Place | None) -> int:

@@ -86,7 +86,7 @@ class Writer:
 def _remark(chain: Chain, outcome: Outcome, layout: Layout | None) -> str:
     if hidden := unwritten(chain):
         return f"it uses {written_in(hidden[0].quantifier.qid)} in a way that no step can state"
-    if chain.direct and (use := chain.direct.use):
+    if not chain.steps and chain.direct and (use := chain.direct.use):
         return f"it is one instance of {'a fact:' if use.is_axiom else 'the'} {statement_name(use, layout)}"
     if any(citation.step for citation in outcome.closing):
         return "" if chain.steps else "earlier steps already give it"

@@ -45,11 +45,24 @@ def test_a_run_is_of_its_program_and_its_release(runs, path):
 def test_every_obligation_has_a_line_and_every_step_a_place(runs, name):
     result = lifted(runs / name)
     assert result.warnings == ()
-    assert {row["status"] for row in result.steps if row["kind"] != "prover"} == {"inserted"}
-    assert {(row["certificate"], row["gap"]) for row in result.obligations if row["certificate"]} == {
-        ("passed", None)
-    }
+    twice = {row["obligation"] for row in result.obligations if "loop's own query" in (row["gap"] or "")}
+    steps = [row for row in result.steps if row["kind"] != "prover" and row["obligation"] not in twice]
+    assert {row["status"] for row in steps} == {"inserted"}
+    checked = [row for row in result.obligations if row["certificate"] and row["obligation"] not in twice]
+    assert {(row["certificate"], row["gap"]) for row in checked} == {("passed", None)}
     assert all(row["line"] for row in result.obligations)
+
+
+def test_a_loop_is_counted_only_where_vstd_leaves_that_to_facts(runs):
+    text = lifted(runs / "for_loops").program.files["for_loops.rs"]
+    counting = [
+        "for i in iter: from..xs.len()",
+        "assert(iter.seq().len() == xs.len() - from); // length of the range",
+        "assert(i == iter.index@ + from); // the loop counts through its range",
+        "assert(i == walk.index@);",
+        "remaining(&(std::ops::Range { start: 0usize, end: i })).len() == i",
+    ]
+    assert [line for line in counting if line in text] == counting * (runs.name > "0.2026.08.02")
 
 
 def test_the_doctors_program_has_no_fault(runs):

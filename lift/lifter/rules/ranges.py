@@ -4,51 +4,61 @@ vstd builds a range's elements with `Seq::new`. Where it says no more about them
 variable each take one fact, and an obligation that needs a further one would be a leap.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 from lift.chain.steps import Assert, Cited, Kind, Step
 from lift.chain.uses import Use
 from lift.lifter.bind.reading import readable
 from lift.lifter.plan.context import Context
+from lift.lifter.plan.extract import Extract
 from lift.lifter.plan.iterators import simple_equal
 from lift.lifter.plan.start import Request, first_context
+from lift.lifter.plan.visibility import is_shown
 from lift.lifter.rules.facts import supported
 from lift.smt.terms import Term, app, number, rebuild, subterms
 from lift.verus.encoding import ranges
 from lift.verus.encoding.building import boxed, unboxed
 from lift.verus.encoding.library import SEQ_LEN
 from lift.verus.encoding.quantifiers import is_fact
-from lift.verus.encoding.symbols import unwrapped
+from lift.verus.encoding.symbols import skolems, unwrapped
 
 
-def counting(request: Request) -> tuple[tuple[Step, ...], Request]:
-    """The steps that open a chain, and what is left to plan after them."""
+def counting(request: Request, prove: Callable[[Term], Extract | None]) -> tuple[tuple[Step, ...], Request]:
+    """The steps that open a chain, and what is left to plan after them. `prove` finds a claim's own proof."""
     own = [use for use in request.extract.uses if use.counts_a_range]
     if not own or not request.site.place or ranges.are_described(request.entailments.sorts):
         return (), request
-    goal, context = request.obligation.goal, first_context(_without(request, own), hopeful=False)
-    needed = context.needed([*request.shown, *own], goal)
-    if needed is None:
-        return (), request
-    spare, steps = [use for use in own if use not in needed], list[Step]()
-    if len({use.quantifier.qid for use in needed if is_fact(use.quantifier.qid) and not use.is_witness}) > 1:
-        for use in sorted(filter(needed.__contains__, own), key=lambda use: len(use.values)):
-            rest = [*context.known, *context.later, *(other.formula for other in needed if other is not use)]
-            for claim in _guesses(context, use):
-                step = Assert(id=f"#range{len(steps)}", kind=Kind.FACT, claim=claim, uses=(use,))
-                if request.entailments.entails([*rest, claim], goal) and (move := supported(context, step)):
-                    steps, context = [*steps, *move.steps], context.after(move.steps)
-                    needed.remove(use)
-                    spare.append(use)
-                    break
-    known = {**request.inherited, **{step.claim: Cited(step.id) for step in steps}}
-    return tuple(steps), replace(_without(request, spare), inherited=known)
+    rest, steps, goal = _with(request, own, []), list[Step](), request.obligation.goal
+    needed = first_context(rest, hopeful=False).needed([*request.shown, *own], goal) or []
+    facts = {use.quantifier.qid for use in needed if is_fact(use.quantifier.qid) and not use.is_witness}
+    for use in sorted(filter(needed.__contains__, own), key=_is_length, reverse=True) * (len(facts) > 1):
+        context = first_context(rest, hopeful=False)
+        for claim in filterfalse(context.holds, _guesses(context, use)):
+            # The proof may only need that the variable and the invariant's `i` are one, not what they are.
+            if not _is_length(use) and (found := prove(claim)):
+                plain = (u for u in found.uses if not (is_fact(u.quantifier.qid) or skolems(u.formula)))
+                rest = _with(rest, [], list(filterfalse(is_shown, plain)), found.axioms)
+            step = Assert(id=f"#range{len(steps)}", kind=Kind.FACT, claim=claim, uses=(use,))
+            if move := supported(first_context(rest, hopeful=False), step):
+                steps += move.steps
+                rest = replace(rest, inherited={**rest.inherited, claim: Cited(step.id)})
+                break
+    left = first_context(rest, hopeful=False).needed([*request.shown, *own], goal)
+    return tuple(steps), _with(rest, [], [use for use in own if left is None or use in left])
 
 
-def _without(request: Request, uses: Sequence[Use]) -> Request:
-    kept = [use for use in request.extract.uses if use not in uses]
-    return replace(request, extract=replace(request.extract, uses=kept))
+def _with(
+    request: Request, fewer: Sequence[Use], more: Sequence[Use], axioms: Sequence[Term] = ()
+) -> Request:
+    found = request.extract
+    uses = [*(use for use in found.uses if use not in fewer), *more]
+    return replace(request, extract=replace(found, uses=uses, axioms=[*found.axioms, *axioms]))
+
+
+def _is_length(use: Use) -> bool:
+    return use.triggers[0][0].op == SEQ_LEN
 
 
 def _guesses(context: Context, use: Use) -> Iterator[Term]:
@@ -58,10 +68,10 @@ def _guesses(context: Context, use: Use) -> Iterator[Term]:
     claims: list[Term] = []
     for built in filter(ranges.is_range, known[::-1]):
         start, end = (_named(context, bound) for bound in built.args)
-        if start and subject.op != SEQ_LEN and (element := simple_equal(context, subject)):
+        if start and not _is_length(use) and (element := simple_equal(context, subject)):
             for count in (ranges.count_of(iterator, known) for iterator, _ in iterators):
                 claims += [app("=", unwrapped(element), _offset("+", count, start))] if count else []
-        elif start and end and subject.op == SEQ_LEN:
+        elif start and end and _is_length(use):
             whole = rebuild(built, [boxed(start, "Int"), boxed(end, "Int")])
             holders = (boxed(*pair) for pair in (*iterators, (whole, context.sorts.of(whole))))
             lengths = [rebuild(subject, [*subject.args[:-1], e]) for e in ranges.elements(holders, known)]

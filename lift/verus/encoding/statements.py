@@ -28,6 +28,19 @@ def gives_value_to(statement: Sexpr, name: str) -> bool:
     return str(assigned_variable(statement, "assignment")).startswith(name)
 
 
+def is_forgetting(statement: Sexpr, previous: Sexpr) -> bool:
+    """Whether a statement forgets a variable's value, or types the variable that the one before forgot."""
+    match previous, statement:
+        case _, ["havoc", _]:
+            return True
+        case ["havoc", variable], [
+            "assume",
+            ["has_type", [_, typed] | typed, _] | ["uInv" | "iInv", _, typed],
+        ]:
+            return bool(typed == variable)
+    return False
+
+
 def assigned_variable(statement: Sexpr, kind: str) -> Sexpr | None:
     """The variable that a statement gives a value or a type. `kind` is that of its `Origin`."""
     match statement:

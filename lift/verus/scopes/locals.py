@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from lift.smt.sexpr import Sexpr
 from lift.verus.air import Event
 from lift.verus.encoding.ranges import UNNAMED_ITERATOR
-from lift.verus.encoding.statements import assigned_variable
+from lift.verus.encoding.statements import assigned_variable, is_forgetting
 from lift.verus.encoding.symbols import decode
 from lift.verus.obligations import Local
 from lift.verus.scopes.layout import Layout
@@ -39,9 +40,17 @@ class Locals:
 
     @cached_property
     def _first_mentions(self) -> Mapping[str, tuple[int, bool]]:
-        """For each variable, an offset where it is initialised, or failing that mentioned."""
+        """For each variable, an offset where it is initialised, or failing that mentioned.
+
+        The head of a loop forgets and types each variable that the body assigns, even those that the body
+        declares. That counts only for a variable that is mentioned nowhere else.
+        """
         found: dict[str, tuple[int, bool]] = {}
+        forgotten: dict[str, tuple[int, bool]] = {}
+        previous: Sexpr = ""
         for event, offset in self.layout.positions.items():
+            mentions = forgotten if is_forgetting(event.node, previous) else found
+            previous = event.node
             origin, declared = (
                 event.origin,
                 assigned_variable(event.node, event.origin.kind if event.origin else ""),
@@ -51,9 +60,9 @@ class Locals:
             while todo:
                 if isinstance(item := todo.pop(), list):
                     todo += item
-                elif item not in found and clause is not None:
-                    found[item] = (clause, item == declared)
-        return found
+                elif item not in mentions and clause is not None:
+                    mentions[item] = (clause, item == declared)
+        return found | {variable: at for variable, at in forgotten.items() if variable not in found}
 
     @cached_property
     def _declarations(self) -> Mapping[str, int]:
