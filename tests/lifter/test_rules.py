@@ -3,9 +3,11 @@
 import pytest
 from lifts import has_lines
 
+from lift.chain.steps import Assert, Case, Chain, Cited, Kind, Premise, Split, walk
 from lift.lifter import planner, query
 from lift.lifter.driver import lift_queries
 from lift.pipeline.lifting.proofs import cached_proofs
+from lift.smt.terms import TRUE
 from lift.verus.runs import load_run
 
 #: A row is a function and lines that follow each other in it.
@@ -46,14 +48,7 @@ PASSES = {
             "assert(r[k] == v[k]); // push keeps earlier elements",
         )
     ],
-    "prune": [
-        (
-            "places::Stack::put",
-            "self.pushes = self.pushes + 1;",
-            "assert(self.items.len() == old(self).items.len() + 1); // push adds one element",
-            "assert(self.items[self.items.len() - 1] == item); // the pushed element is last",
-        )
-    ],
+    "prune": [],  # proofs this small have no needless step, so it has a table of chains below
     "drop_restatement": [("places::skip_small", "let mut i: usize = 0;", "while {")],
     "extract_lemma": [
         ("deductions::copy", "lemma_out_equals_xs_subrange_after_push::<T>(out@, xs@, out_before, i);")
@@ -96,6 +91,43 @@ def test_the_lines_are_there_only_with_it(writes, without, name, row):
     assert writes(row)
     without(name)
     assert not writes(row)
+
+
+def citing(names):
+    return tuple(Premise(TRUE, Cited(name)) for name in names)
+
+
+def fact(name, cites="", prompts=""):
+    return Assert(id=name, kind=Kind.FACT, premises=citing(cites), prompts=tuple(prompts))
+
+
+SPLIT = Split(id="s", body=(Case(id="y", body=(fact("b", "a"),)), Case(id="n", body=(fact("c"),))))
+
+
+@pytest.mark.parametrize(
+    ("steps", "closing", "kept"),
+    [
+        ((fact("a"), fact("b")), "b", "b"),
+        ((fact("a"), fact("b", "a"), fact("c", "a")), "c", "ac"),
+        ((fact("a"), fact("b", prompts="a")), "b", "ab"),
+        ((fact("a"), SPLIT), "b", "asyb"),
+        ((fact("a"), SPLIT), "a", "a"),
+    ],
+)
+def test_prune_keeps_what_the_last_move_rests_on(steps, closing, kept):
+    pruned = query.prune(Chain("o1", steps, citing(closing)), None)
+    assert "".join(step.id for step in walk(pruned.steps)) == kept
+
+
+def test_a_step_is_not_repeated_for_another_term_that_reads_the_same(writes):
+    assert writes(
+        (
+            "places::Stack::put",
+            "self.pushes = self.pushes + 1;",
+            "assert(self.items.len() == old(self).items.len() + 1); // push adds one element",
+            "assert(self.items[self.items.len() - 1] == item); // the pushed element is last",
+        )
+    )
 
 
 def test_steps_are_numbered_as_they_are_written(lifted):

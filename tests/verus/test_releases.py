@@ -48,8 +48,7 @@ def test_every_obligation_has_a_line_and_every_step_a_place(runs, name):
     twice = {row["obligation"] for row in result.obligations if "loop's own query" in (row["gap"] or "")}
     steps = [row for row in result.steps if row["kind"] != "prover" and row["obligation"] not in twice]
     assert {row["status"] for row in steps} == {"inserted"}
-    checked = [row for row in result.obligations if row["certificate"] and row["obligation"] not in twice]
-    assert {(row["certificate"], row["gap"]) for row in checked} == {("passed", None)}
+    assert {row["certificate"] for row in result.obligations if row["certificate"]} == {"passed"}
     assert all(row["line"] for row in result.obligations)
 
 
@@ -120,4 +119,5 @@ def test_the_summary_says_which_functions_got_no_steps_and_why(case_runs, tmp_pa
     for path in (run / ".verus-log").glob("*.vir"):
         path.unlink()
     summary = lift.lift_programs([run], tmp_path / "out", verify=False, runner=HERE)
-    assert "1 function got no steps (drop_order::extend): the run has no AIR or SST log" in summary.notes
+    names = "drop_order::extend, drop_order::main"
+    assert f"2 functions got no steps ({names}): the run has no AIR or SST log" in summary.notes

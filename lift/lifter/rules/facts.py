@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lift.chain.steps import Assert, Kind, LemmaCall, Step
+from lift.chain.steps import Assert, Cited, Kind, LemmaCall, Step
 from lift.chain.uses import Use
-from lift.lifter.bind.reading import readable_call
-from lift.lifter.plan.context import Context
+from lift.lifter.bind.reading import readable, readable_call
+from lift.lifter.plan.context import Context, Tacit
 from lift.lifter.plan.task import Move, Task
 from lift.lifter.plan.triggers import missing_triggers
 from lift.smt.terms import Term, app, conjoin, conjuncts, subterms
@@ -35,6 +35,10 @@ def state(task: Task, use: Use) -> Move | None:
     if not claims or None in said.values() or is_nested:
         # Nothing can be written that would take fewer than two facts, so the next step makes the leap.
         return Move((use,), learnt=context.tacitly([conjoin(parts)], use))
+    if twins := _twins(context, conjoin(claims)):
+        context.setting.trust_identities(twins)
+        if (premises := context.support(conjoin(parts))) is not None:
+            return Move((use,), learnt={conjoin(parts): Tacit(premises)})
     prompts = _prompts(context, use, claims)
     step = Assert(
         id=context.new_id(),
@@ -47,6 +51,12 @@ def state(task: Task, use: Use) -> Move | None:
     )
     move = supported(context.after(prompts) if prompts else context, step)
     return move and Move((use,), (*prompts, *move.steps))
+
+
+def _twins(context: Context, claim: Term) -> list[Term]:
+    """The earlier steps that read the same, though of other terms, such as `v.len()` for `v@.len()`."""
+    earlier = (f for f, source in context.facts.items() if isinstance(source, Cited) and f.op == claim.op)
+    return [fact for fact in earlier if readable(fact, context.scope) is readable(claim, context.scope)]
 
 
 def supported(context: Context, step: Step) -> Move | None:
