@@ -14,7 +14,7 @@ _SPACED = re.compile(rf"\s*+({TOKEN.pattern})", re.S)
 
 
 def _group(depth: int) -> str:
-    return rf'\((?:[^()";|]++|{_group(depth - 1) if depth else "(?!)"})*+\)'
+    return rf'\((?>[^()";|]++|{_group(depth - 1) if depth else "(?!)"})*+\)'
 
 
 # A shallow list without quotes or comments is passed over in one step, which most lists are.
