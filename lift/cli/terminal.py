@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import NoReturn
 
 import typer
@@ -45,7 +45,8 @@ def running(jobs: int | None, scheduler: str | None, cache: bool) -> Iterator[Ru
             logged[label] = finished
             stderr.print(f"{label}: {finished}/{total}" if total else f"{label}: {finished}")
 
-    with bars:
+    # Some releases of rich end even hidden bars with a blank line.
+    with nullcontext() if bars.disable else bars:
         yield Runner(jobs, scheduler, cache, show)
 
 
