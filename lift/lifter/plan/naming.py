@@ -32,7 +32,7 @@ class Namer:
         self._equations = list(dict.fromkeys(equations))
         self._stated = stated
         self._best: dict[Term, Named | None] = {}
-        self._names: dict[bool, dict[Term, Named | None]] = {True: {}, False: {}}
+        self._names: dict[tuple[bool, frozenset[Term]], dict[Term, Named | None]] = {}
 
     @cached_property
     def _graph(self) -> "_Closure":
@@ -57,7 +57,7 @@ class Namer:
             options = (own, *(self._cheapest(root) for root in roots if root))
             return min(filter(None, options), key=lambda named: named[0], default=None)
 
-        found = fold(term, combine, {} if keep else self._names[shorten], self._inside)
+        found = fold(term, combine, self._names.setdefault((shorten, frozenset(keep)), {}), self._inside)
         return found[1] if found else None
 
     def equal(self, left: Term, right: Term) -> bool:
