@@ -18,7 +18,8 @@ TESTS = Path(__file__).parent
 #: Those that are recorded with every release that vcot is tested with.
 PER_RELEASE = [TESTS.parent / "data" / "doctor" / "forms.rs"]
 PER_RELEASE += [
-    TESTS / "lifter" / "programs" / f"{name}.rs" for name in ("field_loop", "for_loops", "places")
+    TESTS / "lifter" / "programs" / f"{name}.rs"
+    for name in ("field_loop", "for_loops", "places", "attributes")
 ]
 
 

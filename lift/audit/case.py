@@ -170,7 +170,7 @@ class Case:
         """The assertion, invariant or lemma call that a span starts in."""
         source, offset = self.locate(span) or (None, 0)
         function = source.function_at(offset) if source else None
-        if source is None or function is None:
+        if source is None or function is None or function in source.templates:  # it has several expansions
             return None
         steps = steps_between(source, function.start, function.end)
         return next(((source, s) for s in reversed(steps) if s.span.start <= offset < s.span.end), None)

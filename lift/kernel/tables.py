@@ -11,6 +11,8 @@ Row = Mapping[str, Any]
 
 #: What the lifter adds around its steps: blocks, `let ghost`, `c ==> claim`, and a name for a result.
 _GLUE = frozenset(["{", "(", ";", "proof", "ghost", "else", "==>", "let", "=", "match", "=>"])
+#: Plain Rust takes them inside macros.
+_GLUE |= {"proof_decl", "verus", "!"}
 #: What a step's text has, and the file may lack if the step shares its statement with another.
 _SHARED = frozenset(["assert", "if", "(", ";"])
 

@@ -12,6 +12,7 @@ from lift.kernel.checker import Checker
 from lift.kernel.storage import Placed, Stored
 from lift.lifter.bind.paths import Paths, paths_in
 from lift.lifter.certificates import exported
+from lift.lifter.expansions import shared
 from lift.lifter.outcome import Outcome
 from lift.lifter.passes.declare import LemmaIndex
 from lift.lifter.printer.edits import Editor, Passage
@@ -41,6 +42,8 @@ class Lifting:
     passages: list[Passage] = field(default_factory=list)
     certificates: dict[str, str] = field(default_factory=dict)
     warnings: dict[str, str] = field(default_factory=dict)
+    #: The notes of a macro's later expansions, each with the one that is written for it.
+    twins: dict[Note, Note] = field(default_factory=dict)
 
     @cached_property
     def sources(self) -> Sources:
@@ -105,17 +108,14 @@ class Lifting:
 
     def write(self, omit: Collection[Note] = ()) -> tuple[dict[str, str], dict[Note, tuple[str, int, int]]]:
         """The changed files, and the file and lines of each note in them."""
-        editors: dict[str, Editor] = {}
-        for passage in self.passages:
-            if passage.file not in editors:
-                editors[passage.file] = Editor(self.sources[passage.file])
-            editors[passage.file].add(passage, omit)
         files: dict[str, str] = {}
         where: dict[Note, tuple[str, int, int]] = {}
-        for file, editor in editors.items():
+        for file in dict.fromkeys(passage.file for passage in self.passages):
+            editor = Editor(self.sources[file])
+            editor.add_all((passage for passage in self.passages if passage.file == file), omit)
             files[file], lines = editor.apply()
             where |= {note: (file, *span) for note, span in lines.items()}
-        return files, where
+        return files, where | {twin: where[first] for twin, first in self.twins.items() if first in where}
 
 
 @dataclass
@@ -177,6 +177,8 @@ def lift_queries(
             again = [query for query in queries if query.has_lemma or query.shapes & lemmas.repeated]
             lifting.forget([outcome for query in again for outcome in query.outcomes])
             lift(sst, again)
+    for expansions in lifting.sources.expansions(lifting.outcomes, lambda outcome: outcome.unit):
+        lifting.twins |= shared(expansions, lifting.passages)
     return lifting
 
 

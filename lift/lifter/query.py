@@ -170,8 +170,11 @@ class QueryLifter:
         return found
 
     def _wants_lemma(self, place: Place | None, steps: Sequence[Step]) -> bool:
-        if place is None or not lemma.SHORTEST <= lemma.size(steps) < lemma.LONG:
-            return place is not None and lemma.size(steps) >= lemma.LONG
+        # Each expansion of a macro would define the lemma again.
+        if not (place and self.locals) or self.locals.layout.function in self.locals.layout.source.templates:
+            return False
+        if not lemma.SHORTEST <= lemma.size(steps) < lemma.LONG:
+            return lemma.size(steps) >= lemma.LONG
         shape = lemma.shape(steps)
         self.tools.lemmas.seen.append((shape, f"{self.unit.log} {self.unit.index} {place.event.number}"))
         return shape in self.tools.lemmas.repeated

@@ -50,7 +50,10 @@ class Writer:
             yield (declared := Passage(self.locals.layout.file, style, saved.block, saved.statement, [note]))
             if branch := saved.branch:
                 setting = f"{step.variable.label} = true;"
-                code = setting if isinstance(branch, Block) and branch.ghost else f"proof {{ {setting} }}"
+                is_bare = (
+                    isinstance(branch, Block) and branch.ghost
+                ) or self.locals.layout.function.by_attribute
+                code = setting if is_bare else f"proof {{ {setting} }}"
                 note.companions.append(Note(f"{note.id}.set", note.kind, (code,), note.reason, needs=[note]))
                 if isinstance(branch, Block):
                     first = next(iter(branch.statements), None)

@@ -127,7 +127,7 @@ def read_units(log: Log, sst: Sst | None) -> Iterator[Unit]:
         raise ParseError(problem, f"{log.name}.smt2", RECORD_AGAIN)
     reason = re.search(r"^;; query spun off because: (\w+)", log.smt, re.M)
     prover = _PROVERS.get(reason[1], "") if reason else ""
-    seen: Counter[str] = Counter()
+    seen: Counter[tuple[str, str, str]] = Counter()
     heading = ("", "", "")
     for index, query in enumerate(found):
         query, heading = _rescoped(query), _heading(query) or heading
@@ -136,8 +136,10 @@ def read_units(log: Log, sst: Sst | None) -> Iterator[Unit]:
             continue
         mapping = _Mapping(unmapped="the run has no AIR or SST log")
         if sst is not None and checks:
-            mapping = _map(checks[index].node, sst, kind, span, seen[kind + span], prover)
-        seen[kind + span] += 1
+            namesakes = [f for k, f, s in seen if (k, s, _last_name(f)) == (kind, span, _last_name(function))]
+            rank = [*namesakes, function].index(function)
+            mapping = _map(checks[index].node, sst, heading, rank, seen[heading], prover)
+        seen[heading] += 1
         obligations, mapping = _obligations(query, mapping)
         events = mapping.timeline.events if mapping.timeline else ()
         yield Unit(
@@ -185,11 +187,22 @@ class _Mapping:
     conditions: dict[Term, Event] = field(default_factory=dict)
 
 
-def _map(air: list[Sexpr], sst: Sst, kind: str, span: str, occurrence: int, prover: str) -> _Mapping:
+def _last_name(path: str) -> str:
+    return path.rpartition("::")[2]
+
+
+def _map(
+    air: list[Sexpr], sst: Sst, heading: tuple[str, str, str], rank: int, occurrence: int, prover: str
+) -> _Mapping:
+    """A macro may write several functions at one span. Of those with one name, this is the `rank`th."""
+    kind, function, span = heading
     key = "termination_check" if "Termination" in kind else "exec_proof_check"
-    path = next((path for path in sst.holding(span) if sst.check(path, key)), None)
-    if path is None:
+    holders = (path for path in sst.holding(span) if sst.check(path, key))
+    if (path := next(holders, None)) is None:
         return _Mapping(unmapped="the SST log has no function at the query's span")
+    if rank or _last_name(path) != _last_name(function):
+        namesakes = [p for p in dict.fromkeys([path, *holders]) if _last_name(p) == _last_name(function)]
+        path = namesakes[rank] if rank < len(namesakes) else path
     check = sst.check(path, key)
     if prover == "bit_vector":  # its statements are made from the claim alone
         origin = Origin("assertion", log_span(span), log_span(span))

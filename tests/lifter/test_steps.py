@@ -26,7 +26,7 @@ from lift.verus.runs import load_run
 from lift.verus.sst import Sst
 
 NAMES = ["places", "deductions", "awkward_places", "mixed_provers", "long_function", "structs"]
-NAMES += ["drop_order", "rules", "scoping", "Bad_Steps", "field_loop"]
+NAMES += ["drop_order", "rules", "scoping", "Bad_Steps", "field_loop", "attributes"]
 
 
 PLACES = {
@@ -166,7 +166,24 @@ RULES = {
     ),
 }
 DROPS = {"a tail with a temporary": ("extend", "match grow(v, &Guard { id: 2 }) {", "() => {")}
-TABLES = {"drop_order": DROPS, "scoping": SCOPING, "Bad_Steps": BAD_STEPS, "rules": RULES}
+ATTRIBUTES = {
+    "a snapshot stays in scope": ("halves", "proof_decl! { let ghost out_before = out@; }"),
+    "the steps of two obligations share a block": (
+        "halves",
+        "proof! {",
+        "assert(out.len() == out_before.len() + 1); // push adds one element",
+        "assert forall|k: int| 0 <= k < i + 1 implies #[trigger] out[k] == xs[k] / 2 by {",
+    ),
+    "a flag": ("below_ten", "if coin() && xs[i] < 10 {", "proof! { took_branch = true; }"),
+    "a lemma": ("copied", "proof! {", "lemma_out_equals_xs_subrange_after_push(out@, xs@, out_before, i);"),
+}
+TABLES = {
+    "attributes": ATTRIBUTES,
+    "drop_order": DROPS,
+    "scoping": SCOPING,
+    "Bad_Steps": BAD_STEPS,
+    "rules": RULES,
+}
 TABLES |= {"places": PLACES, "deductions": DEDUCTIONS, "awkward_places": AWKWARD, "structs": STRUCTS}
 
 

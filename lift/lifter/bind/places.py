@@ -49,8 +49,8 @@ def places(layout: Layout, obligation: Obligation) -> list[Place]:
         raise NoPlace(layout.unit.unmapped or "Verus made it from a statement that vcot does not know")
     if function.mode == "spec":
         raise NoPlace("a spec function has no place for a proof")
-    if not function.in_verus or function.body is None:
-        raise NoPlace("it is outside the `verus!` macro")
+    if not (function.in_verus or function.by_attribute) or function.body is None:
+        raise NoPlace("it has neither `verus!` around it nor a `#[verus_spec]`")
     if origin.position == "function":
         return _at_exit(layout, function.body, obligation, event)
     offset = layout.positions.get(event)

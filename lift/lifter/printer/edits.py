@@ -1,14 +1,16 @@
 """Insert notes into a source file. Every byte of the original stays, in order."""
 
-import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import groupby
 
 from lift.lifter.bind.places import Style
-from lift.lifter.printer.lines import Line, lines_of
+from lift.lifter.printer.lines import Line, in_macros, indented, lines_of
 from lift.lifter.printer.notes import Note
 from lift.lifter.printer.wrapping import wrapped
 from lift.verus.source import Block, Source, Span, Statement
+from lift.verus.source.margins import Margins
 from lift.verus.source.tokens import find
 
 _WIDTH = 100
@@ -42,26 +44,14 @@ class Insertion:
     pieces: list[tuple[str, tuple[Note, ...]]] = field(default_factory=list)
 
 
-class Editor:
+class Editor(Margins):
     """Turns passages into insertions that match the file's indentation and line ends."""
 
     def __init__(self, source: Source) -> None:
-        self.text = source.text
-        self.newline = "\r\n" if "\r\n" in self.text else "\n"
-        indents = re.findall(r"\{[ \t]*\r?\n([ \t]+)\S", self.text)
-        self._spaces = "  " if "  " in indents else "    "
-        has_tabs = 2 * sum("\t" in indent for indent in indents) > len(indents)
-        self.unit = self._usual = "\t" if has_tabs else self._spaces
+        super().__init__(source)
+        self.source, self.unit = source, ""
         self.insertions: list[Insertion] = []
-        self._comments = {comment.end: comment.start for comment in source.comments}
         self._once: set[tuple[str, int]] = set()
-
-    def indent_at(self, offset: int) -> str:
-        start = self.text.rfind("\n", 0, offset) + 1
-        return re.match(r"[ \t]*", self.text[start:offset])[0]  # type: ignore[index]
-
-    def _starts_line(self, offset: int) -> bool:
-        return not self.text[self.text.rfind("\n", 0, offset) + 1 : offset].strip()
 
     def insert(self, offset: int, rank: int, *parts: str | Iterable[Line], indent: str = "") -> None:
         """Lines are written each after a line break."""
@@ -82,26 +72,47 @@ class Editor:
         self._once.add((what, offset))
         return new
 
-    def add(self, passage: Passage, omit: Collection[Note]) -> None:
-        # A file may mix tabs and spaces, so the lines nearby decide.
+    def add_all(self, passages: Iterable[Passage], omit: Collection[Note]) -> None:
+        """In plain Rust, passages that follow each other at one place share their `proof!`."""
+
+        def place(passage: Passage) -> object:
+            return (
+                replace(passage, notes=[]) if self._is_plain(passage) and not passage.operand else id(passage)
+            )
+
+        for _, group in groupby(passages, place):
+            first, *rest = group
+            self._add(replace(first, notes=[note for p in (first, *rest) for note in p.notes]), omit)
+
+    def _is_plain(self, passage: Passage) -> bool:
+        function = self.source.function_at(passage.block.start)
+        return function is not None and function.by_attribute
+
+    def _add(self, passage: Passage, omit: Collection[Note]) -> None:
         near = passage.statement or next(iter(passage.block.statements), passage.block)
-        self.unit = {"\t": "\t", " ": self._spaces, "": self._usual}[self.indent_at(near.start)[-1:]]
+        self.unit = self.unit_at(near.start)
+        is_plain = self._is_plain(passage)
         if passage.style == "item":
-            self._add_lemma(passage.notes[0], passage.item, omit)
+            for lemma in passage.notes:
+                self._add_lemma(lemma, passage.item, omit, is_plain=is_plain)
             return
         block, statement = passage.block, passage.statement
         anchor = statement or (block.statements[-1] if block.statements else None)
-        own_line = anchor is not None and block.braced and self._starts_line(anchor.start)
+        own_line = anchor is not None and block.braced and self.starts_line(anchor.start)
         indent = self.indent_at(anchor.start if anchor and own_line else block.start) + self.unit * (
             not own_line
         )
         is_return = statement is not None and statement.kind == "return" and passage.style == "result"
         indent += self.unit * (passage.style == "condition" or is_return)
-        lines = lines_of(passage.notes, ghost=block.ghost, room=_WIDTH - len(indent.expandtabs(4)), omit=omit)
+        is_bare = block.ghost or not is_plain or passage.style == "iterator"
+        lay_out = partial(lines_of, ghost=block.ghost and not block.declares) if is_bare else in_macros
+        lines = lay_out(passage.notes, room=_WIDTH - len(indent.expandtabs(4)), omit=omit)
         if not lines:
             return
-        if passage.style == "iterator" and statement:
-            yielded = statement.nodes[find(statement.nodes, 0, "in") + 1]
+        if passage.style == "iterator" and statement and (body := statement.body):
+            yielded = (
+                body.spec.children[0] if body.spec else statement.nodes[find(statement.nodes, 0, "in") + 1]
+            )
             self.insertions.append(Insertion(yielded.start, -6, [(lines[0].text, lines[0].notes), (" ", ())]))
             return
         if passage.operand:
@@ -125,55 +136,38 @@ class Editor:
         else:
             self._after_result(statement, passage.result_name, lines, indent, is_return=is_return)
 
-    def _add_lemma(self, lemma: Note, offset: int, omit: Collection[Note]) -> None:
+    def _add_lemma(self, lemma: Note, offset: int, omit: Collection[Note], *, is_plain: bool) -> None:
         if lemma in omit:
             return
         indent = self.indent_at(offset)
         body = lines_of(lemma.children, ghost=True, room=_WIDTH - len(indent.expandtabs(4)) - 4, omit=omit)
         head = [Line(text.count("\t"), text.strip(), (lemma,)) for text in (*lemma.code, "{")]
-        lines = [Line(0, f"/// {lemma.reason}", (lemma,)), *head]
-        lines += [
-            *(line._replace(depth=line.depth + 1) for line in body),
-            Line(0, "}", (lemma,)),
-            Line(0, ""),
-        ]
-        if self._starts_line(offset):
-            self.insert(self._line_end_before(self._with_comments(offset)), 1, lines, indent=indent)
+        lines = [Line(0, f"/// {lemma.reason}", (lemma,)), *head, *indented(body), Line(0, "}", (lemma,))]
+        lines = [*([Line(0, "verus! {"), *lines, Line(0, "}")] if is_plain else lines), Line(0, "")]
+        if self.starts_line(offset):
+            self.insert(self.line_end_before(self.with_comments(offset)), 1, lines, indent=indent)
         else:
             self.insert(offset, 1, lines, self.newline + indent, indent=indent)
-
-    def _with_comments(self, offset: int) -> int:
-        """Where the comments start that stand directly above an offset."""
-        while True:
-            end = len(self.text[:offset].rstrip())
-            start = next((self._comments[e] for e in (end, end + 1) if e in self._comments), None)
-            if start is None or not self._starts_line(start) or self.text.count("\n", end, offset) > 1:
-                return offset
-            offset = start
 
     def _before(self, block: Block, statement: Statement, lines: list[Line], indent: str) -> None:
         if not block.braced:
             self.insert(statement.start, 1, lines, indent=indent)
             return
         offset = len(self.text[: statement.start].rstrip())
-        if self._starts_line(statement.start):
-            self.insert(self._line_end_before(self._with_comments(statement.start)), 1, lines, indent=indent)
+        if self.starts_line(statement.start):
+            self.insert(self.line_end_before(self.with_comments(statement.start)), 1, lines, indent=indent)
             return
         self.insert(offset, 1, lines, indent=indent)
         if self._first_time("break", offset):
             self.insert(offset, 2, self.newline + indent[statement.start - offset :])
-
-    def _line_end_before(self, offset: int) -> int:
-        end = self.text.rfind("\n", 0, offset)
-        return end - (self.text[end - 1] == "\r")
 
     def _at_end(self, block: Block, lines: list[Line], indent: str) -> None:
         last, brace = block.statements[-1] if block.statements else None, block.end - 1
         ends_itself = last and last.kind in _BLOCK_LIKE and self.text[last.end - 1] == "}"
         if last and last.tail and not ends_itself and self._first_time("semicolon", last.end):
             self.insert(last.end, 0, ";")
-        if self._starts_line(brace):
-            self.insert(self._line_end_before(brace), 1, lines, indent=indent)
+        if self.starts_line(brace):
+            self.insert(self.line_end_before(brace), 1, lines, indent=indent)
             return
         offset = len(self.text[:brace].rstrip())
         self.insert(offset, 1, lines, indent=indent)

@@ -1,6 +1,7 @@
 """Lay notes out as lines, with their comments and blocks."""
 
 from collections.abc import Collection, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from lift.lifter.printer.notes import Note
@@ -32,6 +33,25 @@ def lines_of(notes: Sequence[Note], *, ghost: bool, room: int, omit: Collection[
             lines.pop()
         lines += [line._replace(depth=line.depth + wrapped) for line in own]
     return [*lines, Line(0, "}")] if wrapped else lines
+
+
+def in_macros(notes: Sequence[Note], *, room: int, omit: Collection[Note]) -> list[Line]:
+    """Lay notes out in plain Rust: in `proof!`, or in `proof_decl!` if they must stay in scope."""
+    lines: list[Line] = []
+    for declares, group in groupby(
+        notes, lambda note: note.code[0].startswith("let ") and not note.certificate
+    ):
+        own = lines_of(list(group), ghost=not declares, room=room - 4, omit=omit)
+        opening = "proof_decl! {" if declares else "proof! {"
+        if len(own) == 1 and own[0].notes[0].kind == "snapshot":
+            lines.append(own[0]._replace(text=f"{opening} {own[0].text} }}"))
+        elif own:
+            lines += [Line(0, opening), *indented(own), Line(0, "}")]
+    return lines
+
+
+def indented(lines: Sequence[Line]) -> list[Line]:
+    return [line._replace(depth=line.depth + 1) for line in lines]
 
 
 def _has_lines(note: Note, omit: Collection[Note]) -> bool:
@@ -79,7 +99,7 @@ def _statement(
         head = [Line(0, "} else {", (note,))]
     if not body:
         return [*head[:-1], head[-1]._replace(text=head[-1].text + "}")]
-    return [*head, *(line._replace(depth=line.depth + 1) for line in body), Line(0, "}", (note,))]
+    return [*head, *indented(body), Line(0, "}", (note,))]
 
 
 def _commented(code: str, reason: str, room: int, notes: tuple[Note, ...]) -> list[Line]:

@@ -93,7 +93,7 @@ def _code(step: Step) -> tuple[str, ...]:
     if isinstance(step, Snapshot):
         saved = step.variable.origin if isinstance(step.variable.origin, Saved) else None
         if saved and saved.is_iterator:
-            return (f"{text(step.variable)}:",)
+            return (text(step.variable) + (" =>" if saved.statement.blocks[-1].spec else ":"),)
         is_flag = saved and saved.branch
         return (f"let {'mut ' * bool(is_flag)}{text(step.variable)} = {text(expr)};",)
     if isinstance(step, Forall):

@@ -89,7 +89,8 @@ class Locals:
         if local.name != UNNAMED_ITERATOR or not is_latest:
             return None
         for block, loop in self.layout.source.trail(offset):
-            if loop and loop.kind == "for" and loop.body and loop.body.start <= offset:
+            has_room = loop and (loop.clauses or self.layout.function.in_verus)  # or else it has no attribute
+            if loop and has_room and loop.kind == "for" and loop.body and loop.body.start <= offset:
                 mentions = self._first_mentions.items()
                 own = [
                     v for v, (at, declaring) in mentions if declaring and loop.start <= at < loop.body.start

@@ -1,7 +1,9 @@
 """The source files of a run, parsed when they are needed, and what its spans point to in them."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from typing import TypeVar
 
 from lift.verus.encoding.library import owner
 from lift.verus.obligations import Unit
@@ -12,6 +14,8 @@ from lift.verus.source import Function, Source, parse, tokenize
 from lift.verus.source.tokens import parameters_in
 from lift.verus.spans import LogSpan
 from lift.verus.sst import Signature, Sst
+
+_T = TypeVar("_T")
 
 
 @dataclass
@@ -49,6 +53,15 @@ class Sources:
         if function is None or function.body is None:
             return "it is not in the body of a function"
         return Layout(self.run, unit, file, self[file], function)
+
+    def expansions(self, items: Iterable[_T], unit_of: Callable[[_T], Unit]) -> list[list[list[_T]]]:
+        """For each function in a macro's definition, the items of each function that is made from it."""
+        found: dict[Function, dict[str, list[_T]]] = {}
+        for item in items:
+            file, function = self._function_at((unit := unit_of(item)).span)
+            if file and function and function in self[file].templates:
+                found.setdefault(function, {}).setdefault(f"{unit.log} {unit.path}", []).append(item)
+        return [list(made.values()) for made in found.values()]
 
     def modules(self, layout: Layout, sst: Sst) -> tuple[Modules, str]:
         """Those of a function's crate, and the path of its own."""

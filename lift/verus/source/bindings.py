@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from lift.verus.source.model import Block, Function, Source, Statement
+from lift.verus.source.statements import name_in
 from lift.verus.source.tokens import Node, at, find, parameters_in, skip_attributes, walk
 
 PARAMETER = -1
@@ -20,7 +21,7 @@ def pattern_names(nodes: Sequence[Node]) -> Iterator[str]:
             yield from pattern_names(node.children)
         elif node.kind == "name" and node.text not in _NOT_NAMES:
             is_path = at(nodes, index + 1).text in ("::", "(", "{", "!") or (
-                index and nodes[index - 1].text == "::"
+                index and nodes[index - 1].text in ("::", "$")  # a macro cannot write its caller's name
             )
             if not is_path and at(nodes, index + 1).text != ":":
                 yield node.text
@@ -68,11 +69,25 @@ def _bound_by(source: Source, block: Block) -> frozenset[str]:
     if at(head, 0).text == "for":  # `for x in ghost_name: xs` declares both
         split = find(condition, 0, "in")
         named = condition[split + 1 : split + 2] if at(condition, split + 2).text == ":" else ()
-        return frozenset([*pattern_names(condition[:split]), *pattern_names(named)])
+        in_attribute = filter(None, [block.spec and name_in(block.spec)])
+        return frozenset([*pattern_names(condition[:split]), *pattern_names(named), *in_attribute])
     for index, node in enumerate(condition):
         if node.text in ("let", "matches"):
             names += pattern_names(condition[index + 1 : find(condition, index, "=", "&&", "==>")])
     return frozenset(names)
+
+
+@lru_cache(maxsize=4096)
+def _in_scope_of(block: Block) -> tuple[Statement, ...]:
+    """Its statements, each followed by those that it holds if it is a `proof_decl!`."""
+    return tuple(
+        found
+        for statement in block.statements
+        for found in (
+            statement,
+            *(s for inner in statement.blocks if inner.declares for s in inner.statements),
+        )
+    )
 
 
 def declaration(source: Source, name: str, offset: int, *, declaring: bool = False) -> int | None:
@@ -91,7 +106,7 @@ def declaration(source: Source, name: str, offset: int, *, declaring: bool = Fal
             # A pattern's variables may be assigned under the span of the whole `match`, `if` or `assert`.
             if len(binding) == 1 and not binding[0].start < offset < binding[0].end:
                 return binding[0].head
-        for earlier in reversed(block.statements):
+        for earlier in reversed(_in_scope_of(block)):
             if earlier.end <= offset and name in _declared_by(earlier):
                 return earlier.start
         if name in _bound_by(source, block):

@@ -2,10 +2,19 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from lift.errors import LimitError
 from lift.verus.source.model import Function, Item, Mode, Owner, Source, Span
-from lift.verus.source.statements import CLAUSE_KEYWORDS, Nodes, Scanner, macro_end, span_of
+from lift.verus.source.statements import (
+    CLAUSE_KEYWORDS,
+    Nodes,
+    Scanner,
+    macro_end,
+    name_in,
+    span_of,
+    verus_spec,
+)
 from lift.verus.source.tokens import Node, at, find, skip_angles, skip_attributes, skip_type, tokenize
 
 _MODIFIERS = frozenset(
@@ -28,7 +37,8 @@ def parse(text: str, path: str = "") -> Source:
         raise LimitError("the code is nested too deeply", path, "Split the deepest function") from None
     items = sorted(reader.items, key=lambda item: item.start)
     functions = sorted(reader.functions, key=lambda function: function.start)
-    return Source(text, path, tokens, comments, tuple(items), tuple(functions))
+    templates = sorted(reader.templates, key=lambda function: function.start)
+    return Source(text, path, tokens, comments, tuple(items), tuple(functions), tuple(templates))
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,7 @@ class _Reader:
     comments: tuple[Node, ...]
     items: list[Item] = field(default_factory=list)
     functions: list[Function] = field(default_factory=list)
+    templates: list[Function] = field(default_factory=list)
     in_verus: bool = False
     module: tuple[str, ...] = ()
     owner: Owner | None = None
@@ -78,6 +89,10 @@ class _Reader:
             replace(self, owner=self._owner(item, nodes[keyword:after])).items_of(contents)
         elif kind == "extern":
             self.items_of(contents)
+        elif kind == "macro_rules":
+            inner = replace(self, items=[], functions=self.templates, in_verus=False, owner=None)
+            for arrow, transcriber in pairwise(contents):
+                inner.items_of(_as_code(transcriber.children) if arrow.text == "=>" else ())
         return after
 
     def _macro_call(self, nodes: Nodes, first: int) -> int:
@@ -141,6 +156,7 @@ class _Reader:
         clauses, index = scanner.clauses(nodes, signature_end, [])
         body = scanner.block(nodes[index], mode, "body") if at(nodes, index).text == "{" else None
         after = index + (at(nodes, index).text in ("{", ";"))
+        spec = None if self.in_verus else verus_spec(nodes, first)
         hashes = [i for i in range(first, lead) if nodes[i].text == "#"]
         function = Function(
             name=nodes[keyword + 1].text,
@@ -154,15 +170,34 @@ class _Reader:
             generics=span_of(nodes, keyword + 2, params),
             where=span_of(nodes, where, signature_end),
             params=Span(nodes[params].start, nodes[params].end),
-            return_name=return_name,
+            return_name=name_in(spec) if spec else return_name,
             return_type=return_type,
             clauses=clauses,
             body=body,
             owner=self.owner,
             module=self.module,
+            by_attribute=spec is not None,
         )
         self.functions.append(function)
         return after
+
+
+def _as_code(nodes: Nodes) -> tuple[Node, ...]:
+    """What a macro writes, with `$x` as one name, and one round of each `$(...)*`."""
+    code: list[Node] = []
+    index = 0
+    while index < len(nodes):
+        node, following = nodes[index], at(nodes, index + 1)
+        if node.text == "$" and following.text == "(":
+            code += _as_code(following.children)
+            index = find(nodes, index + 2, "*", "+", "?") + 1
+        elif node.text == "$" and following.kind == "name":
+            code.append(Node("name", f"${following.text}", node.start, following.end))
+            index += 2
+        else:
+            code.append(node._replace(children=_as_code(node.children)))
+            index += 1
+    return tuple(code)
 
 
 def _keyword(nodes: Nodes, lead: int) -> tuple[str, int]:

@@ -48,6 +48,10 @@ class Block:
     # The condition of an `if` or `while`, `x in xs` of a `for`, or the claim of an `assert ... by`.
     condition: Span | None = None
     clauses: tuple[Clause, ...] = ()  # of a loop, a closure or `assert ... by (prover)`
+    declares: bool = (
+        False  # that of `proof_decl!`, whose `let`s say `ghost` and belong to the block around it
+    )
+    spec: Node | None = field(repr=False, default=None)  # the arguments of a loop's `#[verus_spec(...)]`
 
     @property
     def ghost(self) -> bool:
@@ -137,6 +141,8 @@ class Function:
     body: Block | None
     owner: Owner | None
     module: tuple[str, ...]  # the inline modules around it
+    #: Whether it is plain Rust that Verus reads because of a `#[verus_spec]`. Its proofs go into `proof!`.
+    by_attribute: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,6 +153,8 @@ class Source:
     comments: tuple[Node, ...] = field(repr=False)
     items: tuple[Item, ...] = field(repr=False)  # nested ones too, in source order
     functions: tuple[Function, ...] = field(repr=False)
+    #: The functions that a `macro_rules!` writes, as they stand in its definition.
+    templates: tuple[Function, ...] = field(repr=False, default=())
 
     def __getitem__(self, part: Span | Node | Clause | Block | Statement | Function | Item | Owner) -> str:
         return self.text[part.start : part.end]
@@ -180,7 +188,8 @@ class Source:
     def function_at(self, offset: int) -> Function | None:
         """The innermost function around an offset."""
         before = bisect_right(self.functions, offset, key=lambda function: function.start)
-        return next((f for f in reversed(self.functions[:before]) if offset < f.end), None)
+        nearest_first = reversed((*self.functions[:before], *self.templates))
+        return next((f for f in nearest_first if f.start <= offset < f.end), None)
 
     def trail(self, offset: int) -> list[tuple[Block, Statement | None]]:
         """The blocks around an offset, from the function's body inwards, each with its statement there."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from lift.verus.source.model import Block, Clause, Mode, Span, Statement
-from lift.verus.source.tokens import Node, at, find, skip_angles, skip_attributes
+from lift.verus.source.tokens import Node, at, find, skip_angles, skip_attributes, walk
 
 Nodes = Sequence[Node]
 
@@ -66,6 +66,9 @@ class Scanner:
             clauses.append(Clause(keyword.text, keyword.start, nodes[index - 1].end, tuple(expressions)))
         return tuple(clauses), index
 
+    def attribute_clauses(self, spec: Node) -> tuple[Clause, ...]:
+        return self.clauses(spec.children, find(spec.children, 0, *CLAUSE_KEYWORDS), [])[0]
+
     def _statement(self, nodes: Nodes, first: int, mode: Mode) -> tuple[Statement, int]:
         out: list[Block] = []
         index = self.item(nodes, first)
@@ -82,6 +85,8 @@ class Scanner:
             if at(nodes, index).text == ";":
                 index += 1
             index = min(max(index, first + 1), len(nodes))
+        if kind in _LOOPS and out and (spec := verus_spec(nodes, first)):
+            out[-1] = replace(out[-1], clauses=self.attribute_clauses(spec), spec=spec)
         last = nodes[index - 1]
         tail = index == len(nodes) and last.text != ";" and kind != "item"
         own = tuple(nodes[first:index])
@@ -192,7 +197,7 @@ class Scanner:
             steps = (node for node in group.children if node.text == "{")
             out += [self.block(step, "proof", "calc") for step in steps]
         elif name in ("proof", "proof_decl") and group.text == "{":
-            out.append(self.block(group, "proof", "proof"))
+            out.append(replace(self.block(group, "proof", "proof"), declares=name == "proof_decl"))
         else:
             self._contents(group, _ghost(mode) if name in _PROOF_MACROS else mode, out)
 
@@ -284,6 +289,19 @@ def macro_end(nodes: Nodes, index: int) -> int:
     return name + 3 if called and nodes[name].kind == "name" else index
 
 
+def verus_spec(nodes: Nodes, first: int) -> Node | None:
+    """Among the attributes at an index, the arguments of `verus_spec`, or its name if it has none."""
+    inside = list(walk(nodes[first : skip_attributes(nodes, first)]))  # a `cfg_attr` may hold it
+    index = find(inside, 0, "verus_spec")
+    return inside[index + (at(inside, index + 1).text == "(")] if index < len(inside) else None
+
+
+def name_in(spec: Node) -> str | None:
+    """The `out` of `verus_spec(out => ...)`: a function's result, or a loop's iterator."""
+    name, arrow = at(spec.children, 0), at(spec.children, 1)
+    return name.text if name.kind == "name" and arrow.text in ("=>", ":") else None
+
+
 def _ghost(mode: Mode) -> Mode:
     return "proof" if mode == "exec" else mode
 
@@ -314,7 +332,7 @@ def _classify(nodes: Nodes, index: int) -> tuple[str, int]:
         kind = text
     elif text in _REVEALS and following == "(":
         kind = "reveal"
-    elif text == "proof" and following in ("{", "!"):
+    elif (text, following) in (("proof", "{"), ("proof", "!"), ("proof_decl", "!")):
         kind = "proof"
     elif text == "{" or (text in ("unsafe", "const") and following == "{"):
         kind = "block"

@@ -1,0 +1,58 @@
+"""Steps in the definition of a macro, which all its expansions share."""
+
+import pytest
+from lifts import text_of
+
+from lift.lifter.driver import lift_queries
+from lift.pipeline.lifting.withdrawal import with_dependents
+from lift.verus.runs import load_run
+from lift.verus.source import parse
+
+
+def steps_of(result, function):
+    return [(row["status"], row["line"], row["text"]) for row in result.steps if row["function"] == function]
+
+
+def test_the_functions_of_a_macro_are_not_those_of_the_file(case_runs):
+    source = parse((case_runs / "macros" / "macros.rs").read_text("utf-8"))
+    assert [function.name for function in source.templates] == ["$name", "filled", "$name", "append_zero"]
+    assert [function.name for function in source.functions] == ["filled", "main"]
+
+
+def test_steps_that_all_expansions_share_are_written_once(lifted):
+    result = lifted("macros")
+    assert steps_of(result, "macros::append_byte") == [
+        ("inserted", 13, "assert(v.len() == old(v).len() + 1);"),
+        ("inserted", 14, "assert(v[v.len() - 1] == item);"),
+    ]
+    assert steps_of(result, "macros::append_flag") == steps_of(result, "macros::append_byte")
+    assert text_of(result).count("assert(v[v.len() - 1] == item);") == 1
+
+
+def test_methods_that_share_a_name_and_a_span_each_have_their_own_types(lifted):
+    pushed = [row for row in lifted("macros").steps if row["text"] == "assert(out[k] == self);"]
+    assert [row["status"] for row in pushed] == ["inserted"] * 3
+
+
+def test_expansions_that_need_different_steps_get_none(lifted):
+    result = lifted("macros")
+    assert {status for status, _, _ in steps_of(result, "macros::end_in_two")} == {"unplaced"}
+    assert "== 1" not in text_of(result)
+
+
+def test_a_name_that_the_caller_gives_is_not_written(lifted):
+    assert steps_of(lifted("macros"), "macros::append_zero") == []
+
+
+def test_a_shared_step_is_withdrawn_from_all_expansions(case_runs):
+    lifting = lift_queries(load_run(case_runs / "macros"), wanted=lambda unit: "append" in unit.function)
+    twin, first = list(lifting.twins.items())[-1]
+    assert with_dependents({twin: "why"}, lifting.write()[1]).keys() == {twin, first}
+
+
+@pytest.mark.verus
+def test_verus_accepts_the_steps_in_every_expansion(lifted):
+    result = lifted("macros", verify=True)
+    assert {row["status"] for row in result.steps} == {"inserted", "unplaced"}
+    leaping = {row["function"].rpartition("::")[2] for row in result.obligations if row["leap"]}
+    assert leaping == {"end_in_one", "end_in_two", "append_zero"}
