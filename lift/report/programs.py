@@ -45,7 +45,7 @@ def write_program(
     path = page_name("programs", lifted.name)
     site.page(path, "program.html", name=lifted.name, verdict=_VERDICTS[verified], files=files, data=data)
     chains = [len(row["steps"]) for row in obligations if row["steps"]]
-    leaps = [row["leap"] for row in obligations]
+    leaps = [row["leaps"] or row["leap"] for row in obligations]
     return (
         Link(lifted.name, path),
         _VERDICTS[verified],

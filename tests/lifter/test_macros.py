@@ -56,3 +56,8 @@ def test_verus_accepts_the_steps_in_every_expansion(lifted):
     assert {row["status"] for row in result.steps} == {"inserted", "unplaced"}
     leaping = {row["function"].rpartition("::")[2] for row in result.obligations if row["leap"]}
     assert leaping == {"end_in_one", "end_in_two", "append_zero"}
+
+
+def test_an_outline_leaves_the_same_steps_out_of_every_expansion(lifted):
+    result = lifted("macros", detail="outline")
+    assert steps_of(result, "macros::append_flag") == steps_of(result, "macros::append_byte") != []

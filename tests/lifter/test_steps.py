@@ -10,11 +10,12 @@ from lifts import executable_tokens, has_lines, text_of
 
 from lift import cache
 from lift.chain.steps import mapped
+from lift.checking.leaps import Leap
 from lift.checking.verify import verify
 from lift.lifter import query
 from lift.lifter.driver import lift_queries
 from lift.lifter.proving import prove
-from lift.pipeline.lifting import stage, withdrawal
+from lift.pipeline.lifting import leaps, stage, withdrawal
 from lift.pipeline.lifting.stage import lift_run
 from lift.smt.solver import Solver
 from lift.verus.diagnostics import Diagnostic, Span
@@ -307,6 +308,17 @@ def test_a_function_past_its_resource_limit_loses_half_its_steps_at_a_time(case_
     assert len(blamed) / len(steps) == pytest.approx(share, abs=0.1)
 
 
+def test_every_leap_that_is_found_is_counted_even_with_no_place(case_runs, monkeypatch):
+    run = load_run(case_runs / "rules")
+    lifting = lift_queries(run, wanted=lambda unit: False)
+    own = next(outcome for outcome in lifting.outcomes if outcome.unit.function == "rules::two_parts")
+    known = Leap(own.unit.log, own.unit.index, own.obligation.label, own.unit.function, "", "")
+    found = [known, replace(known, label="another"), replace(known, query=-1, function="rules::a_lemma")]
+    monkeypatch.setattr(leaps, "find_leaps_within", lambda *_: (found, []))
+    counts = leaps.leaps_left(lifting, run, {})
+    assert (counts[own.id], sum(counts.values())) == (2, 3)
+
+
 def test_a_prover_is_one_step(lifted):
     reasons = [row["reason"] for row in lifted("mixed_provers").steps if row["kind"] == "prover"]
     assert sorted(reasons) == ["left to the bit_vector prover", "left to the nonlinear_arith prover"]
@@ -341,7 +353,7 @@ def test_verus_accepts_every_step_and_no_leap_is_left(lifted, name):
 
 @pytest.mark.verus
 def test_leaps_past_the_limit_are_null_and_reported(case_runs, monkeypatch):
-    monkeypatch.setattr(withdrawal, "LEAP_RLIMIT", 1)
+    monkeypatch.setattr(leaps, "LEAP_RLIMIT", 1)
     result = lift_run(load_run(case_runs / "long_function"), verify=True)
     assert result.verified
     assert {row["leap"] for row in result.obligations} == {None}

@@ -137,8 +137,8 @@ def test_a_report_has_only_what_its_folder_holds(vcot, folder, tmp_path):
     assert {path.name for path in tmp_path.glob("report/**/*.html")} == {"index.html", "grades.html"}
 
 
-@pytest.mark.parametrize(("leaps", "shown"), [([True, False], 1), ([False, None], None)])
+@pytest.mark.parametrize(("leaps", "shown"), [([2, 0], 2), ([0, None], None)])
 def test_leaps_that_were_not_counted_are_not_shown_as_none_left(leaps, shown):
     program, site = single_file("p", "// p\n"), Site("", ["programs"], lambda *_: None)
-    obligations = [{"steps": [], "leap": leap} for leap in leaps]
+    obligations = [{"steps": [], "leap": count and count > 0, "leaps": count} for count in leaps]
     assert write_program(site, program, program, True, [], obligations)[-1] == shown

@@ -122,7 +122,7 @@ def figures(done: LiftedProgram) -> dict[str, int]:
     }
     if done.verified is not None:
         counts["verified by Verus"] = int(done.verified)
-        counts["leaps left"] = sum(bool(row["leap"]) for row in obligations)
+        counts["leaps left"] = sum(row["leaps"] or bool(row["leap"]) for row in obligations)
     return counts | {name: count for name, count in faults.items() if count}
 
 

@@ -66,7 +66,7 @@ def _innermost_first(notes: list[Note]) -> Iterator[Note]:
         yield note
 
 
-def obligation_rows(lifting: Lifting, left_out: Collection[Note], leaps: Mapping[str, bool]) -> Iterator[Row]:
+def obligation_rows(lifting: Lifting, left_out: Collection[Note], leaps: Mapping[str, int]) -> Iterator[Row]:
     notes = {note.id: note for outcome in lifting.outcomes for note, _ in walk_notes(outcome.notes)}
     for outcome in lifting.outcomes:
         origin = outcome.obligation.origin
@@ -102,8 +102,9 @@ def obligation_rows(lifting: Lifting, left_out: Collection[Note], leaps: Mapping
             "premises": [dict(vars(premise)) for premise in outcome.closing],
             "uses": [dict(vars(use)) for use in uses],
             "certificate": outcome.certificate,
-            "leap": leaps.get(outcome.id),
+            "leap": leaps[outcome.id] > 0 if outcome.id in leaps else None,
             "limits": list(outcome.limits),
+            "leaps": leaps.get(outcome.id),
         }
 
 

@@ -8,10 +8,11 @@ from typing import Literal
 from lift.kernel.storage import dumps
 from lift.lifter.driver import Lifting, lift_queries
 from lift.lifter.printer.notes import QUOTED, Note, walk_notes
+from lift.pipeline.lifting.leaps import leaps_left
 from lift.pipeline.lifting.proofs import cached_proofs
 from lift.pipeline.lifting.rows import Row, obligation_rows, step_rows
 from lift.pipeline.lifting.stepless import stepless
-from lift.pipeline.lifting.withdrawal import check_lifting, is_exhaustion, leaping, unused
+from lift.pipeline.lifting.withdrawal import check_lifting, is_exhaustion, unused
 from lift.smt.solver import mishaps
 from lift.verus.programs import Program
 from lift.verus.runs import Run
@@ -43,7 +44,7 @@ def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificate
     checked = check_lifting(lifting, omitted) if verify else None
     withdrawn = lifting.rejected | (checked.withdrawn if checked else {})
     files, where = lifting.write({*omitted, *withdrawn})
-    leaps = leaping(lifting, checked.verdict.run, where) if checked else {}
+    leaps = leaps_left(lifting, checked.verdict.run, where) if checked else {}
     warnings = [*_rejections(lifting), *_withdrawals(lifting, checked.withdrawn if checked else {})]
     uncounted = dict.fromkeys(o.unit.function for o in lifting.outcomes if checked and o.id not in leaps)
     warnings += (f"the leaps of {name} are not counted: that is past Z3's limit" for name in uncounted)
@@ -100,4 +101,5 @@ def _beyond_outline(lifting: Lifting) -> set[Note]:
         alone = note.kind in ("fact", "definition") and not any(premise.step for premise in note.premises)
         if parent or not (stands or alone) or any(need in omitted for need in note.needs):
             omitted.add(note)
-    return omitted | set(unused((note for note, _ in notes), omitted))
+    omitted |= set(unused((note for note, _ in notes), omitted))
+    return omitted | {twin for twin, first in lifting.twins.items() if first in omitted}

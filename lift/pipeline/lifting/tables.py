@@ -61,5 +61,6 @@ OBLIGATIONS = tables.schema(
         ("certificate", _TEXT),
         ("leap", pa.bool_()),
         tables.added("limits", pa.list_(_TEXT)),
+        tables.added("leaps", pa.int32()),
     ],
 )

@@ -3,17 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from lift.checking.leaps import find_leaps_within
 from lift.checking.verify import Verdict, verify
 from lift.errors import LimitError, VcotError
 from lift.lifter.driver import Lifting
 from lift.lifter.printer.notes import Note, walk_notes
-from lift.limits import LEAP_RLIMIT, WITHDRAWAL_ROUNDS
+from lift.limits import WITHDRAWAL_ROUNDS
 from lift.verus.diagnostics import Diagnostic
-from lift.verus.obligations import read_units
-from lift.verus.runs import Run
 from lift.verus.source import parse
-from lift.verus.sst import Sst
 
 Where = Mapping[Note, tuple[str, int, int]]
 
@@ -125,35 +121,3 @@ def unused(notes: Iterable[Note], gone: Collection[Note]) -> list[Note]:
 
 
 _DECLARATIONS = ("snapshot", "name", "lemma definition")
-
-
-def leaping(lifting: Lifting, run: Run, where: Where) -> dict[str, bool]:
-    """Whether each obligation still hides a leap in the lifted run: in itself, or in one of its steps.
-
-    Those of a function whose leaps are past the limit to find are left out.
-    """
-    found_leaps, uncounted = find_leaps_within(run, LEAP_RLIMIT)
-    leaps = {(leap.log, leap.query, leap.label) for leap in found_leaps}
-    where = {note: place for note, place in where.items() if note.kind not in ("snapshot", "name")}
-    owners = {note: outcome.id for outcome in lifting.outcomes for note, _ in walk_notes(outcome.notes)}
-    originals: dict[tuple[str, str], list[str]] = {}
-    for outcome in lifting.outcomes:
-        originals.setdefault((outcome.unit.function, outcome.obligation.message), []).append(outcome.id)
-    functions = {leap.function for leap in found_leaps}
-    found = set()
-    for log in run.logs if leaps else ():
-        for unit in read_units(log, Sst(log.sst) if log.sst else None):
-            for obligation in unit.obligations if unit.function in functions else ():
-                span = obligation.origin.span if obligation.origin else None
-                file, line = (run.file_of(span.path), span.line) if span else (None, 0)
-                ours = next(
-                    (n for n, (f, first, last) in where.items() if f == file and first <= line <= last), None
-                )
-                # The author's obligations keep their order, with ours in between.
-                queue = originals.get((unit.function, obligation.message), [])
-                owner = owners[ours] if ours else queue.pop(0) if queue else None
-                if owner and (log.name, unit.index, obligation.label) in leaps:
-                    found.add(owner)
-    return {
-        o.id: o.id in found for o in lifting.outcomes if o.id in found or o.unit.function not in uncounted
-    }
