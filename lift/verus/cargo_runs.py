@@ -12,6 +12,7 @@ from pathlib import Path
 from lift.cache import cache_folder
 from lift.errors import VcotError
 from lift.verus.cargo_targets import Flags, Target, read_packages, targets_of
+from lift.verus.cargo_vstd import check_vstd, choose_vstd
 from lift.verus.diagnostics import json_lines, read_diagnostics
 from lift.verus.narrowing import for_crate, not_found, with_children
 from lift.verus.process import Budget, Finished, run_limited
@@ -33,6 +34,7 @@ def run_crates(
     with _build_folder(tools) as build:
         write_program(program, tree)  # Under the lock, so that it is newer than all that Cargo has built.
         targets = targets_of(read_packages(tree, budget), given)
+        choose_vstd(tree, tools.verus, given.cargo, budget)
         crates = {target.identifier for target in targets}
         for target in targets:
             command = [str(driver), "focus", "--target-dir", str(build), *target.arguments]
@@ -41,6 +43,7 @@ def run_crates(
             while flags is not None:
                 _make_stale(target)
                 finished = run_limited([*command, *flags], tree, budget, environment)
+                check_vstd(finished, tree, tools.verus)
                 if (missing := not_found(read_diagnostics(finished.stdout, program))) is None:
                     _check_rebuilt(finished, target)
                     is_found = True

@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import subprocess
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,10 +16,13 @@ import pytest
 
 from lift.archives import untar
 from lift.checking.leaps import find_leaps
+from lift.errors import VcotError
 from lift.grading.grade import screened
 from lift.tasks.dataset import read_tasks
 from lift.verus.cargo import load_crate
+from lift.verus.cargo_vstd import check_vstd
 from lift.verus.narrowing import narrowed
+from lift.verus.process import Finished
 from lift.verus.record import record, run_verus
 from lift.verus.runs import load_run
 
@@ -65,6 +69,23 @@ def test_the_recorded_run_is_lifted_masked_and_audited_without_verus(vcot, no_ve
 
     assert vcot("audit", recorded, out, "--out", out, "--jobs", 0).status == 0
     assert "error" not in set(pl.read_parquet(out / "findings.parquet")["severity"])
+
+
+@pytest.mark.parametrize(
+    ("locked", "said", "is_named"),
+    [
+        ("0.0.0-old", "thread 'rustc' panicked at", True),
+        ("0.0.0-own", "panicked at", False),
+        ("0.0.0-old", "", False),
+    ],
+)
+def test_a_breakdown_on_the_vstd_of_another_release_is_named(tmp_path, locked, said, is_named):
+    (tmp_path / "vstd").mkdir()
+    (tmp_path / "vstd" / "Cargo.toml").write_text('[package]\nversion = "0.0.0-own"')
+    (tmp_path / "Cargo.lock").write_text(f'[[package]]\nname = "vstd"\nversion = "{locked}"')
+    naming = pytest.raises(VcotError, match="uses vstd 0.0.0-old, and this Verus needs vstd 0.0.0-own")
+    with naming if is_named else nullcontext():
+        assert check_vstd(Finished(101, "", said), tmp_path, tmp_path / "verus") is None
 
 
 @pytest.mark.verus

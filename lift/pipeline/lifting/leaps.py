@@ -1,0 +1,51 @@
+"""Count the leaps of a lifted program, each for the original obligation that it belongs to."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from lift.checking.leaps import find_leaps_within
+from lift.lifter.driver import Lifting
+from lift.limits import LEAP_RLIMIT
+from lift.pipeline.lifting.withdrawal import Where
+from lift.verus.obligations import read_units
+from lift.verus.runs import Run
+from lift.verus.sst import Sst
+
+#: An obligation of the lifted run: its log, the number of its query, and its label.
+_Key = tuple[str, int, str]
+
+
+def leaps_left(lifting: Lifting, run: Run, where: Where) -> dict[str, int]:
+    """How many leaps each obligation still hides in the lifted run: in itself, and in its steps.
+
+    They add up to all that were found. Those of a function whose leaps are past the limit are left out.
+    """
+    leaps, uncounted = find_leaps_within(run, LEAP_RLIMIT)
+    owners = dict(_owners(lifting, run, where, {leap.function for leap in leaps})) if leaps else {}
+    firsts = {outcome.unit.function: outcome.id for outcome in reversed(lifting.outcomes)}
+    found = Counter(
+        owners.get((leap.log, leap.query, leap.label)) or firsts.get(leap.function) or lifting.outcomes[0].id
+        for leap in leaps
+    )
+    return {o.id: found[o.id] for o in lifting.outcomes if found[o.id] or o.unit.function not in uncounted}
+
+
+def _owners(
+    lifting: Lifting, run: Run, where: Where, functions: Collection[str]
+) -> Iterator[tuple[_Key, str]]:
+    steps = {note: place for note, place in where.items() if note.kind not in ("snapshot", "name")}
+    function_of = {outcome.id: outcome.unit.function for outcome in lifting.outcomes}
+    originals: dict[tuple[str, str], list[str]] = {}
+    for outcome in lifting.outcomes:
+        originals.setdefault((outcome.unit.function, outcome.obligation.message), []).append(outcome.id)
+    units = (unit for log in run.logs for unit in read_units(log, Sst(log.sst) if log.sst else None))
+    for unit in (unit for unit in units if unit.function in functions):
+        for obligation in unit.obligations:
+            span = obligation.origin.span if obligation.origin else None
+            file, line = (run.file_of(span.path), span.line) if span else (None, 0)
+            ours = [n.owner for n, (f, first, last) in steps.items() if f == file and first <= line <= last]
+            # The expansions of a macro share their lines, and a lemma is a function of its own.
+            ours.sort(key=lambda owner: function_of[owner] != unit.function)
+            # The author's obligations keep their order, with ours in between.
+            if queue := ours or originals.get((unit.function, obligation.message)):
+                yield (unit.log, unit.index, obligation.label), queue.pop(0)
