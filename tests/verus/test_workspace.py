@@ -83,7 +83,7 @@ def test_a_breakdown_on_the_vstd_of_another_release_is_named(tmp_path, locked, s
     (tmp_path / "vstd").mkdir()
     (tmp_path / "vstd" / "Cargo.toml").write_text('[package]\nversion = "0.0.0-own"')
     (tmp_path / "Cargo.lock").write_text(f'[[package]]\nname = "vstd"\nversion = "{locked}"')
-    naming = pytest.raises(VcotError, match="uses vstd 0.0.0-old, and this Verus needs vstd 0.0.0-own")
+    naming = pytest.raises(VcotError, match=r"uses vstd 0.0.0-old, and this Verus needs vstd 0.0.0-own")
     with naming if is_named else nullcontext():
         assert check_vstd(Finished(101, "", said), tmp_path, tmp_path / "verus") is None
 
