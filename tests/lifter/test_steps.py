@@ -160,6 +160,10 @@ RULES = {
         "cast_in_a_trigger",
         "assert forall|x: int| 0 <= x < 5 implies #[trigger] t.contains(x as u32) by {",
     ),
+    "a lemma takes a slice or its view, never both": (
+        "whole_slice",
+        "lemma_both_equals_head_tail_after_add(both, head@, tail);",
+    ),
     "a value of no size": ("strings", "assert(s.push(x)[0] == s[0]); // push keeps earlier elements"),
     "a witness ahead of the counter": (
         "witness_ahead_of_the_counter",

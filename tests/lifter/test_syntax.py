@@ -19,6 +19,7 @@ from lift.lifter.bind.typing import (
 )
 from lift.lifter.printer.expressions import text
 from lift.lifter.printer.wrapping import WIDTH, wrapped
+from lift.verus.encoding.library import constructed
 from lift.verus.source import tokenize, walk
 from lift.verus.types import BOOL, INT, NAT, UNKNOWN, Type
 
@@ -77,6 +78,18 @@ def test_a_value_of_another_generic_instance_is_not_written(other):
         coerced(atom("x", option(other)), wanted)
     with pytest.raises(Unwritable):
         comparison(atom("x", option(other)), "==", atom("y", wanted))
+
+
+@pytest.mark.parametrize(
+    ("module", "result", "holder"),
+    [
+        ("vstd::set", option(Type("vstd::set::Set", (INT,))), "vstd::set::Set"),
+        ("vstd::seq_lib", Type("vstd::seq::Seq", (Type("vstd::set::Set"),)), "vstd::seq::Seq"),
+        ("vstd::map", option(INT), None),
+    ],
+)
+def test_a_librarys_function_without_self_belongs_to_its_modules_type(module, result, holder):
+    assert constructed(module, result) == holder
 
 
 def test_a_type_that_is_not_known_may_fit():

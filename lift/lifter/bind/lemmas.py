@@ -19,6 +19,8 @@ class Passed:
     """The `origin` of a lemma's parameter."""
 
     argument: Expr
+    #: The variable's, unless it is only the variable's view that is passed.
+    symbol: str | None = None
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Parameters:
     """Each variable that a lemma mentions becomes a parameter, and a vector is passed as its view."""
 
     site: Site
+    #: Those that it needs whole. Their views must stay theirs, and so are no parameters.
+    whole: frozenset[str | None]
 
     def variable(self, symbol: str, form: str) -> Expr | None:
         written, local = self.site.variable(symbol, form), self.site.variables.get(symbol)
@@ -33,9 +37,10 @@ class Parameters:
             whole = self.site.variable(symbol, "current" if local.type.name == "&mut" else "value")
             if whole and whole.type.bare.name in INDEXED:
                 written = view(whole, Type(SEQ, whole.type.bare.args[:1]))
-        if written is None:
+        if written is None or (form == "view" and symbol in self.whole):
             return None
-        return node(Form.VARIABLE, sized(written).type, "", origin=Passed(sized(written)))
+        origin = Passed(sized(written), None if form == "view" else symbol)
+        return node(Form.VARIABLE, origin.argument.type, "", origin=origin)
 
     def flag(self, condition: Term) -> Expr | None:
         return None

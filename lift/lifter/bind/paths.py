@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lift.lifter.bind.typing import Unwritable
-from lift.verus.encoding.library import SELF, is_made_up, is_model_of_std, owner
+from lift.verus.encoding.library import SELF, constructed, is_made_up, is_model_of_std, owner
 from lift.verus.encoding.symbols import LIBRARIES
 from lift.verus.scopes.layout import Layout
 from lift.verus.scopes.modules import Modules
@@ -110,8 +110,8 @@ class Paths:
             return f"{self.item(holder)}{self.turbofish(given)}::{name}"
         if self.modules is None:
             return name
-        if holder.partition("::")[0] in LIBRARIES and "::" in result.name:
-            return f"{self.item(result.name)}{self.turbofish(given)}::{name}"
+        if holder.partition("::")[0] in LIBRARIES and (made := constructed(holder, result)):
+            return f"{self.item(made)}{self.turbofish(given)}::{name}"
         written, count = self.impl_of(signature) or ("", 0)
         if not (self_type := self.modules.meaning(holder, written)):
             raise Unwritable(signature.path)

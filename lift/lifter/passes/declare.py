@@ -60,10 +60,8 @@ class LemmaIndex:
             self._by_contract[key] = next(name for name in options if name not in used), lemma.id
         name, first = self._by_contract[key]
         callee = path(name + f"::<{', '.join(lemma.generics.names)}>" * bool(lemma.generics.names))
-        lemma, expr = (
-            replace(lemma, name=name, defined_by=first),
-            node(Form.CALL, UNKNOWN, "", callee, *arguments),
-        )
+        lemma = replace(lemma, name=name, defined_by=first)
+        expr = node(Form.CALL, UNKNOWN, "", callee, *arguments)
         return replace(call, expr=expr, reason=(f"by {name}",), body=(lemma,))
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from lift.chain.expressions import Expr, Form, literal, node
 from lift.chain.steps import Basis, Chain, Choose, Forall, Kind, Lemma, Premise, Step, only_mentions, walk
 from lift.lifter.bind import calls, logic, triggers
-from lift.lifter.bind.lemmas import Parameters, generics_of, parameters_in_use
+from lift.lifter.bind.lemmas import Parameters, Passed, generics_of, parameters_in_use
 from lift.lifter.bind.reading import readable
 from lift.lifter.bind.reasons import is_routine, reason
 from lift.lifter.bind.scope import Scope
@@ -62,13 +62,17 @@ def _expression(step: Step, scope: Scope) -> Expr:
     return triggers.quantifier(step.kind, list(map(scope.declaration, variables)), found, body)
 
 
-def _lemma(lemma: Lemma, site: Site) -> Lemma:
-    scope = replace(site.scope(), variables=Parameters(site))
+def _lemma(lemma: Lemma, site: Site, whole: frozenset[str | None] = frozenset()) -> Lemma:
+    scope = replace(site.scope(), variables=Parameters(site, whole))
     requires = (scope.value(formula) for formula in lemma.requires)
     contract = tuple(expr for expr in requires if not _is_said_by_types(expr))
     body, premises = tuple(_steps(lemma.body, scope, site)), _premises(lemma.premises, scope)
+    parameters = parameters_in_use([scope.value(lemma.claim), *contract, *(step.expr for step in walk(body))])
+    if not whole and (
+        found := frozenset(p.origin.symbol for p in parameters if isinstance(p.origin, Passed))
+    ):
+        return _lemma(lemma, site, found)
     lemma = replace(lemma, expr=scope.value(lemma.claim), contract=contract, body=body, premises=premises)
-    parameters = parameters_in_use([lemma.expr, *contract, *(step.expr for step in walk(body))])
     return replace(lemma, parameters=tuple(map(scope.declaration, parameters)), generics=generics_of(site))
 
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from lift.smt.terms import Term, subterms
 from lift.verus.encoding.symbols import decode
+from lift.verus.types import Type
 
 VIEW = "vstd!view.View.view.?"
 SEQ_LEN = "vstd!seq.Seq.len.?"
@@ -51,6 +52,16 @@ def owner(path: str) -> tuple[str, bool]:
     outer = path.rpartition("::")[0]
     module, _, last = outer.rpartition("::")
     return (module, True) if _IMPL.fullmatch(last) else (outer, False)
+
+
+def constructed(module: str, result: Type) -> str | None:
+    """The type in whose `impl` a library has a function that takes no `self`, which the logs do not say.
+
+    It is the module's own type in the result: `Set` for `Option<Set<A>>`, in `vstd::set` or `vstd::set_lib`.
+    """
+    if "::" in result.name and module.startswith(result.name.rpartition("::")[0]):
+        return result.name
+    return next(filter(None, (constructed(module, inner) for inner in result.args)), None)
 
 
 def collection_function(term: Term) -> str:

@@ -87,6 +87,15 @@ proof fn cast_in_a_trigger(s: Set<u32>, t: Set<u32>)
 {
 }
 
+fn whole_slice(head: &[u8], tail: &[u8], Ghost(both): Ghost<Seq<u8>>)
+    requires
+        both.len() == head@.len() + tail.len(),
+        both == head@ + tail@.subrange(0, tail.len() as int),
+    ensures
+        both =~= head@ + tail@,
+{
+}
+
 } // verus!
 
 fn main() {}
