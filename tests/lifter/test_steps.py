@@ -348,11 +348,19 @@ def test_line_ends_and_a_bom_are_kept(lifted, case_runs):
 
 @pytest.mark.verus
 @pytest.mark.parametrize("name", NAMES)
-def test_verus_accepts_every_step_and_no_leap_is_left(lifted, name):
-    result = lifted(name, verify=True)
+def test_verus_accepts_every_step_and_no_leap_is_left(case_runs, name):
+    result = lift_run(record(load_run(case_runs / name).program), verify=True)
     assert result.verified
     assert not [row for row in result.steps if row["status"] == "withdrawn"]
     assert {row["leap"] for row in result.obligations} == {False}
+
+
+@pytest.mark.verus
+def test_a_leap_in_the_run_of_another_release_is_put_down_to_that(case_runs):
+    run = record(load_run(case_runs / "macros").program)
+    assert lift_run(run, verify=True).warnings == ()
+    (warning,) = lift_run(replace(run, verus_version="0.1"), verify=True).warnings
+    assert warning.startswith(f"it was recorded with Verus 0.1, and checked with {run.verus_version}.")
 
 
 @pytest.mark.verus

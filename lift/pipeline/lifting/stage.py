@@ -15,7 +15,7 @@ from lift.pipeline.lifting.stepless import stepless
 from lift.pipeline.lifting.withdrawal import check_lifting, is_exhaustion, unused
 from lift.smt.solver import mishaps
 from lift.verus.programs import Program
-from lift.verus.runs import Run
+from lift.verus.runs import UNKNOWN_VERSION, Run
 
 Detail = Literal["complete", "outline"]
 
@@ -45,7 +45,18 @@ def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificate
     withdrawn = lifting.rejected | (checked.withdrawn if checked else {})
     files, where = lifting.write({*omitted, *withdrawn})
     leaps = leaps_left(lifting, checked.verdict.run, where) if checked else {}
-    warnings = [*_rejections(lifting), *_withdrawals(lifting, checked.withdrawn if checked else {})]
+    is_foreign = bool(
+        checked and run.verus_version not in (UNKNOWN_VERSION, checked.verdict.run.verus_version)
+    )
+    warnings = [
+        *_rejections(lifting),
+        *_withdrawals(lifting, checked.withdrawn if checked else {}, is_foreign),
+    ]
+    if is_foreign and checked and (checked.withdrawn or any(leaps.values())):
+        releases = f"Verus {run.verus_version}, and checked with {checked.verdict.run.verus_version}"
+        warnings.append(
+            f"it was recorded with {releases}. Lift its source for steps that fit this one's vstd"
+        )
     uncounted = dict.fromkeys(o.unit.function for o in lifting.outcomes if checked and o.id not in leaps)
     warnings += (f"the leaps of {name} are not counted: that is past Z3's limit" for name in uncounted)
     return Lifted(
@@ -68,8 +79,8 @@ def _rejections(lifting: Lifting) -> Iterator[str]:
             yield f"the checker does not pass {chain}, so it is not inserted: {outcome.rejection}"
 
 
-def _withdrawals(lifting: Lifting, withdrawn: Mapping[Note, str]) -> Iterator[str]:
-    """One warning for each function and error."""
+def _withdrawals(lifting: Lifting, withdrawn: Mapping[Note, str], is_foreign: bool) -> Iterator[str]:
+    """One warning for each function and error. A run `is_foreign` if another release of Verus recorded it."""
     groups: dict[tuple[str, str], list[Note]] = {}
     for outcome in lifting.outcomes:
         for note, _ in walk_notes(outcome.notes):
@@ -81,7 +92,8 @@ def _withdrawals(lifting: Lifting, withdrawn: Mapping[Note, str]) -> Iterator[st
         else:
             more = f" and {len(notes) - 1:,} more" if notes[1:] else ""
             text = shorten(notes[0].text, QUOTED)
-            yield f"withdrew `{text}`{more} from {function}, which is a bug in vcot. Verus said: {error}"
+            blame = "" if is_foreign else ", which is a bug in vcot"
+            yield f"withdrew `{text}`{more} from {function}{blame}. Verus said: {error}"
 
 
 def _beyond_outline(lifting: Lifting) -> set[Note]:
