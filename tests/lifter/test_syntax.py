@@ -107,6 +107,7 @@ def test_a_type_that_is_not_known_may_fit():
         (comparison(k, "<=", n), False),
         (call("f", comparison(k, "<=", n)), False),
         (call("f", n), False),
+        (call("f", k, node(Form.ARRAY, Type("array"), "", n)), False),
     ],
     ids=lambda value: value if isinstance(value, bool) else text(value),
 )

@@ -9,23 +9,24 @@ from lift.verus.types import BOOL, INT, Type
 Trigger = tuple[Expr, ...]
 
 _APPLICATIONS = (Form.CALL, Form.METHOD, Form.INDEX, Form.POSTFIX, Form.IS)
+_NOT_IN_TRIGGERS = (Form.IF, Form.BINDER, Form.CHAIN, Form.ARRAY)
 
 
 def is_legal(term: Expr) -> bool:
-    """Whether an expression is a call, a field or arithmetic, with no logic, `if` or binder inside."""
+    """Whether an expression is a call, a field or arithmetic, with no logic or array literal inside."""
     while (term.form, term.label) == (Form.PREFIX, "*"):
         term = term.args[0]
     # The `@` of a `Ghost` and the call of a constructor leave no function behind, and have no origin.
     is_call = term.form in _APPLICATIONS and bool(term.origin)
     return (is_call or term.form in (Form.INFIX, Form.INDEX, Form.IS)) and not any(
-        map(_is_logic, subterms(term))
+        map(_is_barred, subterms(term))
     )
 
 
-def _is_logic(part: Expr) -> bool:
+def _is_barred(part: Expr) -> bool:
     if part.form is Form.INFIX:
         return LEVELS[part.label] <= Level.COMPARE and "~" not in part.label
-    return part.form in (Form.IF, Form.BINDER, Form.CHAIN) or (part.label, part.type) == ("!", BOOL)
+    return part.form in _NOT_IN_TRIGGERS or (part.label, part.type) == ("!", BOOL)
 
 
 def covers(trigger: Trigger, variables: Sequence[Expr]) -> bool:
