@@ -50,10 +50,8 @@ class Writer:
             yield (declared := Passage(self.locals.layout.file, style, saved.block, saved.statement, [note]))
             if branch := saved.branch:
                 setting = f"{step.variable.label} = true;"
-                is_bare = (
-                    isinstance(branch, Block) and branch.ghost
-                ) or self.locals.layout.function.by_attribute
-                code = setting if is_bare else f"proof {{ {setting} }}"
+                is_ghost, function = isinstance(branch, Block) and branch.ghost, self.locals.layout.function
+                code = setting if is_ghost or function.by_attribute else f"proof {{ {setting} }}"
                 note.companions.append(Note(f"{note.id}.set", note.kind, (code,), note.reason, needs=[note]))
                 if isinstance(branch, Block):
                     first = next(iter(branch.statements), None)

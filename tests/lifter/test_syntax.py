@@ -123,6 +123,13 @@ def test_what_says_nothing_is_known_by_its_form(left, operator, right, evident):
     assert is_evident(comparison(left, operator, right)) is evident
 
 
+def test_a_trigger_that_calls_a_closure_is_marked_as_verus_would_not_choose_it():
+    plain = call("f", k, call("g", n))
+    through_a_closure = call("f", k, node(Form.CALL, INT, "", atom("g", Type("fn")), n, origin="g"))
+    assert triggers.goes_without_saying([(plain,)], plain, [k])
+    assert not triggers.goes_without_saying([(through_a_closure,)], through_a_closure, [k])
+
+
 def test_calls_nested_past_the_stack_are_printed():
     expr = k
     for _ in range(5_000):

@@ -18,9 +18,8 @@ def is_legal(term: Expr) -> bool:
         term = term.args[0]
     # The `@` of a `Ghost` and the call of a constructor leave no function behind, and have no origin.
     is_call = term.form in _APPLICATIONS and bool(term.origin)
-    return (is_call or term.form in (Form.INFIX, Form.INDEX, Form.IS)) and not any(
-        map(_is_barred, subterms(term))
-    )
+    is_operation = is_call or term.form in (Form.INFIX, Form.INDEX, Form.IS)
+    return is_operation and not any(map(_is_barred, subterms(term)))
 
 
 def _is_barred(part: Expr) -> bool:
@@ -70,12 +69,18 @@ def goes_without_saying(triggers: Sequence[Trigger], body: Expr, variables: Sequ
     found, parts = list(candidates(body, variables)), list(subterms(body))
     if len(found) != 1 or list(triggers) != [(found[0],)] or any(part.form is Form.BINDER for part in parts):
         return False
-    if any(part.form is Form.CAST and part.type != INT for part in subterms(found[0])):
+    if any(map(_is_passed_over, subterms(found[0]))):
         return False
     # It avoids `a[k]` beside `a[0]`, and sees no term inside a chain such as `lo <= a[k] <= hi`.
     shapes = [(part.form, part.label, part.args[:-1]) for part in (*found, *parts)]
     is_chained = any(part.form is Form.CHAIN and found[0] in subterms(part) for part in parts)
     return shapes.count(shapes[0]) == 2 and not is_chained
+
+
+def _is_passed_over(part: Expr) -> bool:
+    """Verus chooses no term that holds a narrowing cast, or a call to a closure."""
+    is_closure_call = part.form is Form.CALL and part.args[0].form is not Form.PATH
+    return is_closure_call or (part.form is Form.CAST and part.type != INT)
 
 
 def _outside_binders(expr: Expr) -> Sequence[Expr]:

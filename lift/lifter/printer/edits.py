@@ -76,9 +76,8 @@ class Editor(Margins):
         """In plain Rust, passages that follow each other at one place share their `proof!`."""
 
         def place(passage: Passage) -> object:
-            return (
-                replace(passage, notes=[]) if self._is_plain(passage) and not passage.operand else id(passage)
-            )
+            is_shared = self._is_plain(passage) and not passage.operand
+            return replace(passage, notes=[]) if is_shared else id(passage)
 
         for _, group in groupby(passages, place):
             first, *rest = group

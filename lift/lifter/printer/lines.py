@@ -38,9 +38,7 @@ def lines_of(notes: Sequence[Note], *, ghost: bool, room: int, omit: Collection[
 def in_macros(notes: Sequence[Note], *, room: int, omit: Collection[Note]) -> list[Line]:
     """Lay notes out in plain Rust: in `proof!`, or in `proof_decl!` if they must stay in scope."""
     lines: list[Line] = []
-    for declares, group in groupby(
-        notes, lambda note: note.code[0].startswith("let ") and not note.certificate
-    ):
+    for declares, group in groupby(notes, lambda n: n.code[0].startswith("let ") and not n.certificate):
         own = lines_of(list(group), ghost=not declares, room=room - 4, omit=omit)
         opening = "proof_decl! {" if declares else "proof! {"
         if len(own) == 1 and own[0].notes[0].kind == "snapshot":
