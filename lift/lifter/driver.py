@@ -11,7 +11,6 @@ from lift.errors import VcotError
 from lift.kernel.checker import Checker
 from lift.kernel.storage import Placed, Stored
 from lift.lifter.bind.paths import Paths, paths_in
-from lift.lifter.certificates import exported
 from lift.lifter.expansions import shared
 from lift.lifter.outcome import Outcome
 from lift.lifter.passes.declare import LemmaIndex
@@ -161,6 +160,8 @@ def lift_queries(
                 seen = len(lemmas.seen)
                 _lift_query(lifting, tools, query.outcomes, query.replays)
                 if certificates and any(outcome.verdicts for outcome in query.outcomes):
+                    from lift.lifter.certificates import exported  # pysmt is slow to load
+
                     lifting.keep_certificates(exported(query.outcomes, checker.abstraction, judge))
                 query.shapes = {shape for shape, _ in lemmas.seen[seen:]}
                 if query.shapes or query.has_lemma:
