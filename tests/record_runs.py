@@ -19,7 +19,7 @@ TESTS = Path(__file__).parent
 PER_RELEASE = [TESTS.parent / "data" / "doctor" / "forms.rs"]
 PER_RELEASE += [
     TESTS / "lifter" / "programs" / f"{name}.rs"
-    for name in ("field_loop", "for_loops", "places", "attributes")
+    for name in ("field_loop", "for_loops", "places", "attributes", "proof_macros", "termination", "machines")
 ]
 
 

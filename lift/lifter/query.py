@@ -170,8 +170,7 @@ class QueryLifter:
         return found
 
     def _wants_lemma(self, place: Place | None, steps: Sequence[Step]) -> bool:
-        # Each expansion of a macro would define the lemma again.
-        if not (place and self.locals) or self.locals.layout.function in self.locals.layout.source.templates:
+        if not (place and self.locals and self.locals.layout.may_call_lemmas):
             return False
         if not lemma.SHORTEST <= lemma.size(steps) < lemma.LONG:
             return lemma.size(steps) >= lemma.LONG

@@ -65,7 +65,8 @@ class Writer:
         place, layout = site.place, self.locals.layout if self.locals else None
         if layout and place:
             chain = (self.lemmas if planned.is_inserted else LemmaIndex()).declare(chain, layout)
-        earlier = self._abbreviations.setdefault(place.key, {}) if place and planned.is_inserted else {}
+        has_names = planned.is_inserted and place and place.block.mode != "spec"  # those end with their block
+        earlier = self._abbreviations.setdefault(place.key, {}) if place and has_names else {}
         chain = abbreviate(chain, earlier, self.locals.words if self.locals else frozenset())
         notes = list(printer.print(chain.steps, outcome.verdicts, {}))
         outcome.notes += notes

@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from lift.smt.sexpr import Sexpr
+from lift.verus.call_sites import CallSites
 from lift.verus.encoding.statements import gives_value_to, keeps_part, typed_variable
 from lift.verus.matching import Slot, Times, fill
 from lift.verus.spans import LogSpan, log_span
-from lift.verus.sst import fields, span_of
+from lift.verus.sst import fields, span_of, statements_in
 from lift.verus.types import unquote
 
 
@@ -26,7 +27,8 @@ class Origin:
     span: LogSpan | None
     #: The statement at which it is checked or takes effect: an exit, for a postcondition.
     at: LogSpan | None
-    #: How it stands to that statement: "before" it, at the end of the "loop" body, "function" or "by" block.
+    #: How it stands to that statement: "before" it, or at the end of the "function", of a "loop" body, of a
+    #: "by" block or of the block that a "macro" is given.
     position: str = "before"
     callee: str = ""
 
@@ -57,16 +59,10 @@ def align(check: dict[str, Sexpr], query: Sexpr, span: LogSpan | None, occurrenc
     return expect.alignment
 
 
-def _children(stm: Sexpr) -> list[Sexpr]:
-    """The statements directly inside one of any kind: as a field, or in a field that is a list or a pair."""
-    parts = (inner for part in stm[2][2:] if isinstance(part, list) for inner in (part, *part))
-    return [part for part in parts if isinstance(part, list) and part[:1] == ["@"] and part[2][0] == "Stm"]
-
-
 def _spun_off(stm: Sexpr, loops: tuple[Sexpr, ...]) -> Iterator[tuple[Sexpr, tuple[Sexpr, ...]]]:
     """The statements that are queries of their own, in Verus's order, with the loops around them."""
     kind = stm[2][1]
-    for child in _children(stm):
+    for child in statements_in(stm):
         yield from _spun_off(child, (*loops, stm) if kind == "Loop" else loops)
     if kind == "AssertQuery" or (kind == "Loop" and fields(stm[2])["loop_isolation"] == "true"):
         yield stm, loops
@@ -74,7 +70,7 @@ def _spun_off(stm: Sexpr, loops: tuple[Sexpr, ...]) -> Iterator[tuple[Sexpr, tup
 
 def _leaves(stm: Sexpr) -> Iterator[Sexpr]:
     if stm[2][1] == "Block":
-        for child in _children(stm):
+        for child in statements_in(stm):
             yield from _leaves(child)
     else:
         yield stm
@@ -112,9 +108,14 @@ class _Expectations:
     def __init__(self, check: dict[str, Sexpr]) -> None:
         self.post = fields(check["post_condition"])
         self.alignment = Alignment()
+        self.sites = CallSites(check["body"])
         self.loops: list[Sexpr] = []
         #: Whether the last statement checked something, which the next then assumes.
         self.checked = False
+
+    def where(self, stm: Sexpr) -> LogSpan | None:
+        site = self.sites.of(stm)
+        return site.span if site else span_of(stm)
 
     def note(self, node: Sexpr, origin: Origin) -> None:
         self.alignment.origins[id(node)] = origin
@@ -128,20 +129,22 @@ class _Expectations:
         return self.slot("assert", origin, lambda node: _kind(node) in (origin.kind, "check"))
 
     def statement(self, stm: Sexpr) -> Iterator[Slot]:
-        span, checked = span_of(stm), self.checked
+        span, checked = self.where(stm), self.checked
         if stm[2][1] != "Block":
             self.checked = False
         match stm[2][1:]:
             case ["Block" | "OpenInvariant", _]:
-                yield from self.statements(_children(stm))
+                yield from self.statements(statements_in(stm))
             case ["Call", *_]:
                 yield Slot(("block",), lambda node: self.call(stm, node))
             case ["Assert", _, message, _]:
                 spans, self.checked = fields(message).get("spans"), True
-                clause, said = log_span(spans[0]) if spans else span, fields(message).get("note")
+                site, said = self.sites.of(stm), fields(message).get("note")
+                clause = log_span(spans[0]) if spans and not site else span
+                position = "macro" if site and site.follows_proof else "before"
                 yield Slot(
                     ("assert",),
-                    lambda node: self.note(node, Origin(_kind(node), clause, span)),
+                    lambda node: self.note(node, Origin(_kind(node), clause, span, position)),
                     lambda node: said in (None, *node[1]),
                 )
             case ["Assume", _]:
@@ -164,26 +167,26 @@ class _Expectations:
             case ["BreakOrContinue", *_]:
                 yield from self.jump(stm)
             case ["If", condition, *_]:
-                yield self.branches(Origin("condition", span_of(condition), span), _children(stm))
+                yield self.branches(Origin("condition", span_of(condition), span), statements_in(stm))
             case ["Loop", *_]:
                 yield from self.loop(stm)
             case ["AssertQuery" | "AssertBitVector", *_]:
                 self.checked = True
             case _:
-                yield from (_ANYTHING, *self.statements(_children(stm)), _ANYTHING)
+                yield from (_ANYTHING, *self.statements(statements_in(stm)), _ANYTHING)
 
     def statements(self, listed: Iterable[Sexpr]) -> Iterator[Slot]:
         for stm in listed:
             yield from self.statement(stm)
 
     def call(self, stm: Sexpr, block: Sexpr) -> None:
-        span, found = span_of(stm), fields(stm[2])
+        span, found = self.where(stm), fields(stm[2])
         callee = str(found["fun"][2][2]) if len(found["fun"]) > 2 else ""
         for node in block[1:]:
             self.note(node, Origin(_kind(node) if node[0] == "assert" else "call", span, span, callee=callee))
 
     def assignment(self, stm: Sexpr) -> Iterator[Slot]:
-        span, target = span_of(stm), fields(fields(stm[2])["lhs"])
+        span, target = self.where(stm), fields(fields(stm[2])["lhs"])
         place, origin = target["dest"], Origin("assignment", span, span)
         while place[2][1] == "Loc":
             place = place[2][2]
@@ -210,12 +213,12 @@ class _Expectations:
             fill(slots, nodes := [dead_end[1]] if is_one_call else _inside(dead_end[1]))
             # It ends by checking its claim.
             if nodes and nodes[-1][0] == "assert" and (origin := self.alignment.origins.get(id(nodes[-1]))):
-                self.note(nodes[-1], replace(origin, position="by"))
+                self.note(nodes[-1], origin if origin.position == "macro" else replace(origin, position="by"))
 
         return Slot(("deadend",), take)
 
     def exit(self, stm: Sexpr) -> Iterator[Slot]:
-        span, inside = span_of(stm), fields(stm[2])["inside_body"] == "true"
+        span, inside = self.where(stm), fields(stm[2])["inside_body"] == "true"
         position = "before" if inside else "function"
         if self.post["ens_exps"] and self.post["dest"] != "None":
             yield self.slot("assume", Origin("result", span, span, position))
@@ -226,7 +229,7 @@ class _Expectations:
         yield from [_UNREACHABLE] * inside
 
     def jump(self, stm: Sexpr) -> Iterator[Slot]:
-        span, found = span_of(stm), fields(stm[2])
+        span, found = self.where(stm), fields(stm[2])
         loops = (fields(loop[2]) for loop in self.loops[::-1])
         loop = next((loop for loop in loops if found["label"] in ("None", loop["label"])), None)
         is_break = found["is_break"] == "true"
@@ -240,7 +243,7 @@ class _Expectations:
         yield _UNREACHABLE
 
     def loop(self, stm: Sexpr) -> Iterator[Slot]:
-        span, loop = span_of(stm), fields(stm[2])
+        span, loop = self.where(stm), fields(stm[2])
         yield from self.statements(loop.get("pre_stms", ()))
         for clause in _invariants(loop, "at_entry"):
             yield self.check(Origin("invariant", clause, span))
@@ -258,7 +261,7 @@ class _Expectations:
         """What sets up the iterator of a `for` loop is run again here, with a blank for each check."""
         yield from (*_PREAMBLE, *self.statements(check["local_decls_decreases_init"]))
         if setup := list(self.statements(fields(stm[2]).get("pre_stms", ()))):
-            yield self.havocs(span_of(stm))
+            yield self.havocs(self.where(stm))
             yield from (
                 Slot(("block",)) if slot.heads in (("assert",), ("deadend",)) else slot for slot in setup
             )
@@ -266,7 +269,7 @@ class _Expectations:
         yield from self.iteration(stm)
 
     def iteration(self, stm: Sexpr) -> Iterator[Slot]:
-        span, loop = span_of(stm), fields(stm[2])
+        span, loop = self.where(stm), fields(stm[2])
         yield self.havocs(span)
         for clause in _invariants(loop, "at_entry"):
             yield self.slot("assume", Origin("invariant", clause, span))

@@ -17,6 +17,11 @@ class LogSpan(NamedTuple):
     #: Whether a macro or one of rustc's desugarings made the code.
     expanded: bool
 
+    def holds(self, other: "LogSpan") -> bool:
+        starts_after = (self.line, self.column) <= (other.line, other.column)
+        ends_before = (other.end_line, other.end_column) <= (self.end_line, self.end_column)
+        return self.path == other.path and starts_after and ends_before
+
 
 def log_span(text: object) -> LogSpan | None:
     match = _SPAN.fullmatch(text) if isinstance(text, str) else None

@@ -31,6 +31,12 @@ def span_of(node: Sexpr) -> LogSpan | None:
     return log_span(node[1]) if isinstance(node, list) and len(node) > 2 else None
 
 
+def statements_in(stm: Sexpr) -> list[Sexpr]:
+    """The statements directly inside one of any kind: as a field, or in a field that is a list or a pair."""
+    parts = (inner for part in stm[2][2:] if isinstance(part, list) for inner in (part, *part))
+    return [part for part in parts if isinstance(part, list) and part[:1] == ["@"] and part[2][0] == "Stm"]
+
+
 @dataclass(frozen=True)
 class Signature:
     path: str

@@ -64,6 +64,13 @@ def test_code(before, after, is_same):
         ("fn f() ensures (a ==> b) ==> c {}", "fn f() ensures a ==> b ==> c {}", ["error"]),
         ("fn f(x: u8) {}", "fn f(x: u16) {}", ["error"]),
         ("spec fn g() -> int { 1 }", "spec fn g() -> int { 2 }", ["error"]),
+        ("spec fn g() -> int { g() }", "spec fn g() -> int { proof { assert(p); } g() }", []),
+        (
+            "spec fn g() -> int { match x { _ => 1 } }",
+            "spec fn g() -> int { match x { _ => { proof {} 1 } } }",
+            [],
+        ),
+        ("spec fn g() -> int { 1 }", "spec fn g() -> int { proof {} 2 }", ["error"]),
         ("const N: u8 = 1;", "const N: u8 = 2;", ["error"]),
         ("struct S { a: u8 }", "struct S { a: i8 }", ["error"]),
         ("proof fn l() ensures a {}", "proof fn l() ensures b {}", ["warning"]),
@@ -74,6 +81,14 @@ def test_code(before, after, is_same):
 )
 def test_specifications_and_items(before, after, expected):
     assert [f.severity for f in compare(before, after)] == expected
+
+
+def test_an_assumption_in_a_proof_of_termination_is_not_taken_for_a_step():
+    program = single_file(
+        "a", "verus! { spec fn g(n: int) -> int decreases n { proof { assume(false); } g(n) } }"
+    )
+    (found,) = examine(Subject(program), with_verus=False, only=["unproved-assumption"]).findings
+    assert (found.severity, found.place.function) == ("error", "g")
 
 
 def test_the_evidence_is_the_lines_that_differ():

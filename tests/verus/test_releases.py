@@ -47,6 +47,7 @@ def test_every_obligation_has_a_line_and_every_step_a_place(runs, name):
     assert result.warnings == ()
     twice = {row["obligation"] for row in result.obligations if "loop's own query" in (row["gap"] or "")}
     steps = [row for row in result.steps if row["kind"] != "prover" and row["obligation"] not in twice]
+    steps = [row for row in steps if not row["function"].endswith("::issue_asserts")]  # of a transition
     assert {row["status"] for row in steps} == {"inserted"}
     assert {row["certificate"] for row in result.obligations if row["certificate"]} == {"passed"}
     assert all(row["line"] for row in result.obligations)

@@ -73,7 +73,9 @@ def _stated(source: Source, function: Function) -> _Parts:
     spans += [(c.keyword, span) for c in function.clauses if c.keyword in _CLAUSES for span in c.expressions]
     if function.mode == "spec" and function.body:
         spans.append(("body", Span(function.body.start, function.body.end)))
+    blocks = function.body.walk() if function.body else ()
+    proofs = [Span(s.start, s.end) for block in blocks for s in block.statements if s.kind == "proof"]
     return {
-        (role, *spelling(essence(source, span))): (f"{role} {one_line(source[span])}", span.start)
+        (role, *spelling(essence(source, span, proofs))): (f"{role} {one_line(source[span])}", span.start)
         for role, span in spans
     }

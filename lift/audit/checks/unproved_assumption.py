@@ -46,8 +46,8 @@ def _resolved(case: Case) -> Iterator[tuple[str, Place]]:
 
 def _written(sources: Iterable[Source]) -> Iterator[tuple[str, Place]]:
     for source in sources:
-        for function in (f for f in source.functions if f.in_verus and f.mode != "spec"):
-            for kind in declared_trust(source, function):
+        for function in (f for f in source.functions if f.in_verus):
+            for kind in declared_trust(source, function) if function.mode != "spec" else ():
                 yield kind, place_at(source, function.signature.start)
             statements = function.body.statements if function.body else ()
             for node, following in pairwise(walk(node for each in statements for node in each.nodes)):

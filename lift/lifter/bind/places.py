@@ -47,19 +47,14 @@ def places(layout: Layout, obligation: Obligation) -> list[Place]:
     event, origin, function = obligation.event, obligation.origin, layout.function
     if event is None or origin is None:
         raise NoPlace(layout.unit.unmapped or "Verus made it from a statement that vcot does not know")
-    if function.mode == "spec":
-        raise NoPlace("a spec function has no place for a proof")
     if not (function.in_verus or function.by_attribute) or function.body is None:
         raise NoPlace("it has neither `verus!` around it nor a `#[verus_spec]`")
-    if origin.position == "function":
-        return _at_exit(layout, function.body, obligation, event)
+    if origin.position == "function" or event in layout.epilogue:
+        return _at_exit(layout, function.body, obligation, next(iter(layout.epilogue), event))
     offset = layout.positions.get(event)
-    trail = [] if offset is None else [(b, s) for b, s in layout.source.trail(offset) if b.mode != "spec"]
-    while trail and trail[-1][0].role == "else" and not trail[-1][0].braced:
-        trail.pop()
-    block, statement = trail[-1] if trail else (None, None)
-    if offset is None or block is None or statement is None or block.role == "calc":
+    if offset is None or (room := layout.room_at(offset)) is None:
         raise NoPlace("it comes from a macro")
+    block, statement = room
     inner = [b for b in statement.blocks if b.role == origin.position and b.head <= offset < b.start]
     if origin.position == "loop" and statement.body:
         return _at_iteration_end(layout, statement.body, event)

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import groupby
 
 from lift.lifter.bind.places import Style
-from lift.lifter.printer.lines import Line, in_macros, indented, lines_of
+from lift.lifter.printer.lines import Line, in_definition, in_macros, indented, lines_of
 from lift.lifter.printer.notes import Note
 from lift.lifter.printer.wrapping import wrapped
 from lift.verus.source import Block, Source, Span, Statement
@@ -73,10 +73,10 @@ class Editor(Margins):
         return new
 
     def add_all(self, passages: Iterable[Passage], omit: Collection[Note]) -> None:
-        """In plain Rust, passages that follow each other at one place share their `proof!`."""
+        """Passages that follow each other at one place share the `proof` that has to be around them."""
 
         def place(passage: Passage) -> object:
-            is_shared = self._is_plain(passage) and not passage.operand
+            is_shared = (self._is_plain(passage) or passage.block.mode == "spec") and not passage.operand
             return replace(passage, notes=[]) if is_shared else id(passage)
 
         for _, group in groupby(passages, place):
@@ -105,6 +105,7 @@ class Editor(Margins):
         indent += self.unit * (passage.style == "condition" or is_return)
         is_bare = block.ghost or not is_plain or passage.style == "iterator"
         lay_out = partial(lines_of, ghost=block.ghost and not block.declares) if is_bare else in_macros
+        lay_out = in_definition if block.mode == "spec" else lay_out
         lines = lay_out(passage.notes, room=_WIDTH - len(indent.expandtabs(4)), omit=omit)
         if not lines:
             return

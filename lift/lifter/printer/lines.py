@@ -48,6 +48,12 @@ def in_macros(notes: Sequence[Note], *, room: int, omit: Collection[Note]) -> li
     return lines
 
 
+def in_definition(notes: Sequence[Note], *, room: int, omit: Collection[Note]) -> list[Line]:
+    """Lay notes out in the body of a spec function, which takes even an assertion only in a `proof` block."""
+    lines = lines_of(notes, ghost=True, room=room - 4, omit=omit)
+    return lines and [Line(0, "proof {"), *indented(lines), Line(0, "}")]
+
+
 def indented(lines: Sequence[Line]) -> list[Line]:
     return [line._replace(depth=line.depth + 1) for line in lines]
 

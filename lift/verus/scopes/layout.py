@@ -6,7 +6,7 @@ from functools import cached_property
 
 from lift.verus.air import Event
 from lift.verus.align import Origin
-from lift.verus.obligations import Unit
+from lift.verus.obligations import Obligation, Unit
 from lift.verus.runs import Run
 from lift.verus.source import Block, Function, Node, Source, Span, Statement
 from lift.verus.source.tokens import at
@@ -55,6 +55,37 @@ class Layout:
         """Where the outermost item around the function starts, within its module."""
         outer = next(f for f in self.source.functions if f.start <= self.function.start < f.end)
         return outer.owner.start if outer.owner else outer.start
+
+    @property
+    def may_call_lemmas(self) -> bool:
+        """Each expansion of a macro would define one again, and a definition may be more public than it."""
+        return self.function.mode != "spec" and self.function not in self.source.templates
+
+    def room_at(self, offset: int) -> tuple[Block, Statement] | None:
+        """The innermost statement around a point that a proof can stand ahead of, and its block.
+
+        In a specification there is none, except in the body of a spec function, for its termination.
+        """
+        found, is_definition = None, self.function.mode == "spec"
+        for block, statement in self.source.trail(offset):
+            is_definition &= block.mode == "spec"
+            is_open = block.mode != "spec" or (is_definition and (block.braced or block.role == "arm"))
+            if is_open and (block.braced or block.role != "else"):
+                found = (block, statement) if statement else None
+        return found
+
+    @cached_property
+    def epilogue(self) -> list[Event]:
+        """The checks of its invariants that a state machine adds to a proof, under the span of all of it."""
+        body = self.function.body
+        calls = ((e, at) for e, at in self.positions.items() if e.origin and e.origin.callee)
+        return [event for event, offset in calls if body and offset < body.start]
+
+    def is_routine(self, obligation: Obligation) -> bool:
+        """Whether a lone step would not earn its lines: it takes a `proof` block in a definition, or only
+        sums up the invariants of a state machine."""
+        is_definition = self.function.mode == "spec" and obligation.kind == "decreases"
+        return is_definition or (obligation.kind == "postcondition" and bool(self.epilogue))
 
     def first_event(self, statement: Statement) -> Event | None:
         if statement not in self._firsts:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from lift.verus.source import Item, Source
 from lift.verus.source.imports import Import, imports, is_public
+from lift.verus.source.items import state_machine
 from lift.verus.sst import Sst
 
 _STD = ("std", "core", "alloc")
@@ -65,7 +66,7 @@ class Modules:
         declared = (item for item in self.items(module) if item.kind not in ("use", "impl", "macro_rules"))
         if self.sst.has(own) or any(item.name == name for item in declared):
             return own
-        listed = [found for item in self.items(module) for found in imports(item)]
+        listed = self._imports(module)
         if named := next((found for found in listed if found.name == name), None):
             return self._resolve(module, named, seen)
         globs = (
@@ -75,6 +76,13 @@ class Modules:
         if not meanings and len(seen) == 1:
             return self.meaning("std", name)
         return meanings.pop() if len(meanings) == 1 else None  # two globs that disagree make it ambiguous
+
+    def _imports(self, module: str) -> list[Import]:
+        """The module that a state machine makes starts with `use super::*`."""
+        parent, _, name = module.rpartition("::")
+        if parent and not self.items(module) and name in map(state_machine, self._all_items(parent)):
+            return [Import(("super",), "*", is_public=False)]
+        return [found for item in self.items(module) for found in imports(item)]
 
     def _resolve(self, module: str, found: Import, seen: tuple[tuple[str, str], ...]) -> str:
         first, *rest = found.path

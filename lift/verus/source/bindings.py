@@ -63,6 +63,10 @@ def _bound_by(source: Source, block: Block) -> frozenset[str]:
         return frozenset(
             _parameter_names(head[first : find(head, first, "|")] if head[first - 1].text == "|" else ())
         )
+    if block.role == "macro":  # `assert_maps_equal!(a, b, key: K => { … })`
+        given = source.nodes_between(block.head + 1, block.start)
+        triples = zip(given, given[1:], given[2:], strict=False)
+        return frozenset(name.text for a, name, b in triples if a.text == "," and b.text in (":", "=>"))
     if block.role not in ("then", "loop") or block.condition is None:
         return frozenset()
     condition, names = source.nodes_between(*block.condition), list[str]()

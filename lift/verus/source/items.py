@@ -24,6 +24,9 @@ _MODIFIERS = frozenset(
 _ENDS_AT_SEMICOLON = frozenset({"use", "type", "const", "static", "global", "assume_specification", "crate"})
 _KEYWORDS = _ENDS_AT_SEMICOLON | {"fn", "mod", "impl", "trait", "struct", "enum", "union", "group"}
 _VERUS_MACROS = frozenset({"verus", "verus_", "verus_keep_ghost", "verus_erase_ghost", "verus_impl"})
+_MACHINE_MACROS = frozenset({"state_machine", "tokenized_state_machine", "tokenized_state_machine_vstd"})
+# The modifiers that give a function its mode, and the attributes that do in a state machine.
+_SPEC, _PROOF = frozenset({"spec", "invariant"}), frozenset({"proof", "axiom", "inductive"})
 _SIGNATURE_ENDS = CLAUSE_KEYWORDS | {"{", ";", "where"}
 
 
@@ -39,6 +42,19 @@ def parse(text: str, path: str = "") -> Source:
     functions = sorted(reader.functions, key=lambda function: function.start)
     templates = sorted(reader.templates, key=lambda function: function.start)
     return Source(text, path, tokens, comments, tuple(items), tuple(functions), tuple(templates))
+
+
+def state_machine(item: Item) -> str:
+    """The name of the state machine that an item defines, if it defines one."""
+    return at(_machine_in(item), 0).text
+
+
+def _machine_in(item: Item) -> Nodes:
+    """The definition of a state machine, from its name on."""
+    if item.kind != "macro" or item.name not in _MACHINE_MACROS:
+        return ()
+    nodes = next(node for node in item.nodes[::-1] if node.kind == "group").children
+    return nodes[skip_attributes(nodes, 0) :]
 
 
 @dataclass(frozen=True)
@@ -100,10 +116,19 @@ class _Reader:
         after = macro_end(nodes, lead)
         if after > lead:
             name = nodes[after - 3].text
-            self._add("macro", name, nodes, first, after + (at(nodes, after).text == ";"))
+            item = self._add("macro", name, nodes, first, after + (at(nodes, after).text == ";"))
             if name in _VERUS_MACROS:
                 replace(self, in_verus=True).items_of(nodes[after - 1].children)
+            elif definition := _machine_in(item):
+                self._machine(item, definition)
         return after
+
+    def _machine(self, item: Item, nodes: Nodes) -> None:
+        """Its functions become methods of `State`, in a module of its own name."""
+        generics = self._text(nodes, 1, skip_angles(nodes, 1)) if at(nodes, 1).text == "<" else ""
+        owner = Owner("impl", item.start, item.end, None, None, f"State{generics}", None)
+        inner = replace(self, items=[], functions=self.templates, in_verus=True, owner=owner)
+        replace(inner, module=(*self.module, nodes[0].text)).items_of(nodes[-1].children)
 
     def _add(self, kind: str, name: str, nodes: Nodes, first: int, after: int) -> Item:
         own = tuple(nodes[first:after])
@@ -145,9 +170,8 @@ class _Reader:
         if at(nodes, params).text != "(":
             return params
         modifiers = tuple(node.text for node in nodes[lead:keyword] if node.kind == "name")
-        mode: Mode = (
-            "spec" if "spec" in modifiers else "proof" if {"proof", "axiom"} & {*modifiers} else "exec"
-        )
+        said = {*modifiers, *(at(node.children, 0).text for node in nodes[first:lead] if self.owner)}
+        mode: Mode = "spec" if said & _SPEC else "proof" if said & _PROOF else "exec"
         where = skip_type(nodes, params + 1, _SIGNATURE_ENDS)
         result = nodes[params:where]
         return_name, return_type = _result(result[find(result, 0, "->") + 1 : find(result, 0, "by")])

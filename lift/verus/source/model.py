@@ -34,7 +34,8 @@ class Clause:
 class Block:
     """Statements in braces, or a lone tail statement where braces could stand.
 
-    Roles: "body", "loop", "then", "else", "arm", "closure", "proof", "by", "calc" and "plain".
+    Roles: "body", "loop", "then", "else", "arm", "closure", "proof", "by", "macro" and "plain".
+    A "macro" block is the proof that `calc!` or one of vstd's `assert_…!` macros is given.
     The `if` of an `else if` is the one statement of an "else" block without braces.
     """
 
@@ -153,7 +154,7 @@ class Source:
     comments: tuple[Node, ...] = field(repr=False)
     items: tuple[Item, ...] = field(repr=False)  # nested ones too, in source order
     functions: tuple[Function, ...] = field(repr=False)
-    #: The functions that a `macro_rules!` writes, as they stand in its definition.
+    #: The functions that a macro writes, as they stand in a `macro_rules!` or in a state machine.
     templates: tuple[Function, ...] = field(repr=False, default=())
 
     def __getitem__(self, part: Span | Node | Clause | Block | Statement | Function | Item | Owner) -> str:

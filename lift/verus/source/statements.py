@@ -5,8 +5,10 @@ a closure's bar from `|`, and a block from a struct literal or from the body tha
 Malformed code gets some structure rather than an error, since judging syntax is the job of Verus.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from lift.verus.source.model import Block, Clause, Mode, Span, Statement
 from lift.verus.source.tokens import Node, at, find, skip_angles, skip_attributes, walk
@@ -21,7 +23,12 @@ _LOOPS = ("while", "for", "loop")
 _OWN_KINDS = ("if", "match", "return", "break", "continue", *_LOOPS)
 _PREFIXES = frozenset({"return", "break", "move", "mut", "async", "static", "tracked", "dyn"})
 _REVEALS = frozenset({"reveal", "reveal_with_fuel", "reveal_strlit", "hide"})
-_PROOF_MACROS = frozenset({"proof", "proof_decl", "calc", "assert_by_contradiction"})
+#: vstd's macros that are given blocks of proof, and the tokens that come just ahead of such a block.
+_PROOF_FOLLOWS = {
+    "calc": (";", "(", "==", "<", "<=", ">", ">=", "==>", "<==>"),
+    "assert_by_contradiction": (",",),
+    r"assert_i?(seq|set|map|multiset)s_equal": ("=>",),
+}
 
 
 def span_of(nodes: Nodes, first: int, after: int) -> Span | None:
@@ -178,8 +185,12 @@ class Scanner:
             self._contents(following, "spec", out)
             return index + 2
         elif text in ("proof", "unsafe", "const") and following.text == "{":
-            inner, role = (_ghost(mode), "proof") if text == "proof" else (mode, "plain")
-            out.append(self.block(following, inner, role, node.start))
+            is_proof = text == "proof"
+            out.append(
+                self.block(
+                    following, "proof" if is_proof else mode, text if is_proof else "plain", node.start
+                )
+            )
             return index + 2
         elif (after := macro_end(nodes, index)) > index:
             self._macro(nodes[after - 3].text, nodes[after - 1], mode, out)
@@ -193,13 +204,16 @@ class Scanner:
             index = max(after, index + 1)
 
     def _macro(self, name: str, group: Node, mode: Mode, out: list[Block]) -> None:
-        if name == "calc":
-            steps = (node for node in group.children if node.text == "{")
-            out += [self.block(step, "proof", "calc") for step in steps]
+        if leads := next((leads for names, leads in _PROOF_FOLLOWS.items() if re.fullmatch(names, name)), ()):
+            head = group.start
+            for before, node in pairwise(group.children):
+                if node.text == "{" and before.text in leads:
+                    out.append(self.block(node, "proof", "macro", head))
+                    head = node.end
         elif name in ("proof", "proof_decl") and group.text == "{":
             out.append(replace(self.block(group, "proof", "proof"), declares=name == "proof_decl"))
         else:
-            self._contents(group, _ghost(mode) if name in _PROOF_MACROS else mode, out)
+            self._contents(group, _ghost(mode) if name in ("proof", "proof_decl") else mode, out)
 
     def _if(self, nodes: Nodes, first: int, mode: Mode, out: list[Block]) -> int:
         index = self._expression(nodes, first + 1, mode, out, False)

@@ -1,0 +1,128 @@
+"""Steps for the checks that a macro writes, for the termination of a definition, and in a state machine."""
+
+import pytest
+from lifts import has_lines, text_of
+
+from lift.verus.source import parse
+
+PLACES = {
+    "a step of calc! is proved in its own block": (
+        "proof_macros",
+        "with_relations",
+        "s[0]; (<) {",
+        "assert(s.push(x)[s.len() as int] == x); // the pushed element is last",
+        "assert(s[0] < x); // precondition at 0",
+        "}",
+    ),
+    "the author's assertion inside calc!": (
+        "proof_macros",
+        "in_a_calculation",
+        "assert(s.push(x).push(y).len() == s.push(x).len() + 1); // push adds one element",
+        "assert(s.push(x).push(y).len() > 2);",
+    ),
+    "elements, by the index that the author names": (
+        "proof_macros",
+        "equal_sequences_by_index",
+        "assert(i < s.len());",
+        "assert((s + t).subrange(0, s.len() as int)[i] == (s + t)[i]); // element of a subrange",
+        "assert((s + t)[i] == s[i]); // element of a concatenation",
+        "});",
+    ),
+    "lengths, ahead of the call": (
+        "proof_macros",
+        "equal_sequences_by_index",
+        "assert((s + t).subrange(0, s.len() as int).len() == s.len()); // length of a subrange",
+        "assert_seqs_equal!((s + t).subrange(0, s.len() as int) == s, i => {",
+    ),
+    "without a block, for every index": (
+        "proof_macros",
+        "equal_sequences",
+        "assert(s.push(x)[k] == s[k]); // push keeps earlier elements",
+        "}",
+        "assert_seqs_equal!(s.push(x).subrange(0, s.len() as int), s);",
+    ),
+    "each of two calls has its own steps": (
+        "proof_macros",
+        "one_after_another",
+        "assert_seqs_equal!((s1 + s2).skip(s1.len() as int), s2);",
+        "assert(s2.push(idx).len() == s2.len() + 1); // push adds one element",
+    ),
+    "a contradiction": (
+        "proof_macros",
+        "by_contradiction",
+        "assert(s.push(x).push(x)[0] == s.push(x)[0]); // push keeps earlier elements",
+        "});",
+    ),
+    "a macro of the program's own": (
+        "proof_macros",
+        "with_a_macro_of_its_own",
+        "assert(1 < v.len()); // from the steps above",
+        "let second = read!(v, 1);",
+    ),
+    "termination, ahead of the recursive call": (
+        "termination",
+        "rotated",
+        "let rest = s.skip(2).push(s[0]);",
+        "proof {",
+        "assert(rest.len() == s.subrange(2, s.len() as int).len() + 1); // push adds one element",
+    ),
+    "termination, in the author's own proof": (
+        "termination",
+        "with_block",
+        "assert(s.subrange(2, s.len() as int).len() == s.len() - 2); // length of a subrange",
+        "assert(s.skip(2).push(0).len() < s.len());",
+    ),
+    "termination, in an arm": ("termination", "in_an_arm", "Some(x) => {", "proof {"),
+    "termination, in a closure": ("termination", "in_a_closure", "Seq::new(s.len(), |k: int| {", "proof {"),
+    "termination, for all that a quantifier ranges over": (
+        "termination",
+        "under_a_quantifier",
+        "proof {",
+        "assert forall|k: int| 0 <= k < s.len() - 1",
+    ),
+    "one instance does not open a proof in a definition": (
+        "termination",
+        "by_one",
+        "{",
+        "if s.len() == 0 { 0 } else { s.last() + by_one(s.drop_last()) }",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", PLACES)
+def test_where_steps_go(lifted, case):
+    program, function, *lines = PLACES[case]
+    assert has_lines(text_of(lifted(program)), function, *lines)
+
+
+def test_a_check_that_a_macro_writes_has_the_line_of_the_call(lifted, case_runs):
+    rows = [row for row in lifted("proof_macros").obligations if row["function"].endswith("::equal_sets")]
+    lines = (case_runs / "proof_macros" / "proof_macros.rs").read_text("utf-8").splitlines()
+    quoted = [lines[row["line"] - 1].strip() for row in rows if row["kind"] == "assertion"]
+    assert quoted == ["assert_sets_equal!(s.insert(x).remove(x) == s);"] * 3
+
+
+def test_the_functions_of_a_state_machine_have_modes_and_a_module(case_runs):
+    source = parse((case_runs / "machines" / "machines.rs").read_text("utf-8"))
+    assert [(f.module, f.owner.self_type, f.name, f.mode) for f in source.templates[3:]] == [
+        (("Tickets",), "State<T>", "all_are_earlier", "spec"),
+        (("Tickets",), "State<T>", "start_inductive", "proof"),
+        (("Tickets",), "State<T>", "issue_inductive", "proof"),
+    ]
+
+
+def test_an_inductive_proof_gets_the_steps_for_its_invariants(lifted):
+    steps = [row for row in lifted("machines").steps if row["function"].endswith("::empty_inductive")]
+    assert [(row["status"], row["text"]) for row in steps] == [
+        ("inserted", "assert(Seq::<int>::empty().len() == 0);"),
+        ("inserted", "assert(post.entries == Seq::<int>::empty());"),
+    ]
+
+
+@pytest.mark.verus
+@pytest.mark.parametrize("program", ["proof_macros", "termination", "machines"])
+def test_verus_accepts_every_step_and_no_leap_is_left(lifted, program):
+    result = lifted(program, verify=True)
+    left_out = {row["function"].rpartition("::")[2] for row in result.steps if row["status"] != "inserted"}
+    assert left_out <= {"issue_asserts"}  # what a transition asserts has no function around it
+    assert {row["leaps"] for row in result.obligations} == {0}
