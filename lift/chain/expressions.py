@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from weakref import WeakValueDictionary
 
-from lift.smt.terms import fold
+from lift.smt.terms import fold, subterms
 from lift.verus.types import BOOL, Type
 
 
@@ -113,6 +113,13 @@ def node(form: Form, type_: Type, label: str, *args: Expr, origin: Hashable = No
 
 def literal(truth: bool) -> Expr:
     return node(Form.LITERAL, BOOL, str(truth).lower())
+
+
+def is_closed(expr: Expr) -> bool:
+    """Whether it declares every bound variable that it mentions."""
+    parts = list(subterms(expr))
+    declared = {part.args[0] for part in parts if part.form is Form.NAMED}
+    return declared.issuperset(part for part in parts if part.origin == BOUND)
 
 
 def replaced(expr: Expr, values: Mapping[Expr, Expr]) -> Expr:

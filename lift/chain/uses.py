@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from lift.smt.terms import TRUE, Binder, Term, conjoin, conjuncts, implies, negate, subterms
+from lift.smt.terms import TRUE, Binder, Term, conjoin, conjuncts, implies, negate
 from lift.verus.encoding.building import is_boxed_truth, unboxed
-from lift.verus.encoding.library import mentions_iterator
 from lift.verus.encoding.normal import instance
 from lift.verus.encoding.quantifiers import Role, role
 from lift.verus.encoding.symbols import Sense, sense
@@ -28,16 +27,12 @@ class Use:
     is_witness: bool = False
     #: The nodes of Z3's proof that it comes from.
     nodes: tuple[str, ...] = ()
+    #: Whether it is a fact about the `Seq::new` with which vstd builds the range of a `for` loop.
+    counts_a_range: bool = False
 
     @cached_property
     def role(self) -> Role:
         return Role.FACT if self.chosen else role(self.quantifier)
-
-    @cached_property
-    def counts_a_range(self) -> bool:
-        """Whether it is a fact about the `Seq::new` with which vstd builds the range of a `for` loop."""
-        is_law = self.is_axiom and self.role is Role.FACT and any(map(mentions_iterator, self.values))
-        return is_law and any(sense(term) is Sense.CLOSURE for term in subterms(*self.values))
 
     @property
     def statement(self) -> Term:

@@ -1,4 +1,4 @@
-"""Steps for the checks that a macro writes, for the termination of a definition, and in a state machine."""
+"""Steps in each form of code: macros, definitions, closures and state machines."""
 
 import pytest
 from lifts import has_lines, text_of
@@ -79,6 +79,16 @@ PLACES = {
         "under_a_quantifier",
         "proof {",
         "assert forall|k: int| 0 <= k < s.len() - 1",
+    ),
+    "a mapped sequence in a for loop is not taken for its range": (
+        "for_loops",
+        "widened",
+        "assert(after[i as int] == xs@.subrange(0, i + 1)[i as int]); // element of Seq::new",
+    ),
+    "a closure is named, so that a trigger can hold it": (
+        "rules",
+        "closure_in_a_trigger",
+        "assert forall|k: int| 0 <= k < mapped.len() implies #[trigger] mapped[k] == mapped_value[k] by {",
     ),
     "one instance does not open a proof in a definition": (
         "termination",

@@ -139,13 +139,13 @@ def quantifier(scope: Scope, term: Binder, keyword: str = "") -> Expr:
 
 
 def legal_triggers(
-    scope: Scope, given: Sequence[Sequence[Term]], variables: Sequence[Expr]
+    scope: Scope, given: Sequence[Sequence[Term]], variables: Sequence[Expr], may_name: bool = False
 ) -> list[triggers.Trigger]:
     found = []
     for terms in given:
         with suppress(Unwritable):
             found.append(tuple(dict.fromkeys(receiver(scope.expr(term)) for term in terms)))
-    return [trigger for trigger in dict.fromkeys(found) if triggers.covers(trigger, variables)]
+    return [trigger for trigger in dict.fromkeys(found) if triggers.covers(trigger, variables, may_name)]
 
 
 def _is_given(formula: Term) -> bool:

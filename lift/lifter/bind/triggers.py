@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from lift.chain.expressions import LEVELS, Expr, Form, Level, node
+from lift.chain.expressions import LEVELS, Expr, Form, Level, is_closed, node
 from lift.smt.terms import subterms
 from lift.verus.types import BOOL, INT, Type
 
@@ -12,14 +12,21 @@ _APPLICATIONS = (Form.CALL, Form.METHOD, Form.INDEX, Form.POSTFIX, Form.IS)
 _NOT_IN_TRIGGERS = (Form.IF, Form.BINDER, Form.CHAIN, Form.ARRAY)
 
 
-def is_legal(term: Expr) -> bool:
-    """Whether an expression is a call, a field or arithmetic, with no logic or array literal inside."""
+def is_legal(term: Expr, may_name: bool = False) -> bool:
+    """Whether it is a call, a field or arithmetic, with no logic, closure or array literal left inside."""
     while (term.form, term.label) == (Form.PREFIX, "*"):
         term = term.args[0]
     # The `@` of a `Ghost` and the call of a constructor leave no function behind, and have no origin.
     is_call = term.form in _APPLICATIONS and bool(term.origin)
     is_operation = is_call or term.form in (Form.INFIX, Form.INDEX, Form.IS)
-    return is_operation and not any(map(_is_barred, subterms(term)))
+    parts = subterms(term, children=lambda part: () if may_name and needs_name(part) else part.args)
+    return is_operation and not any(map(_is_barred, parts))
+
+
+def needs_name(part: Expr) -> bool:
+    """Whether it is like `s.map_values(|x| x + 1)`, which a trigger can hold once a `let` has named it."""
+    is_call = part.form in (Form.CALL, Form.METHOD) and isinstance(part.origin, str)
+    return is_call and any(map(_is_barred, part.args)) and is_closed(part)
 
 
 def _is_barred(part: Expr) -> bool:
@@ -28,8 +35,8 @@ def _is_barred(part: Expr) -> bool:
     return part.form in _NOT_IN_TRIGGERS or (part.label, part.type) == ("!", BOOL)
 
 
-def covers(trigger: Trigger, variables: Sequence[Expr]) -> bool:
-    return all(map(is_legal, trigger)) and set(variables) <= set(subterms(*trigger))
+def covers(trigger: Trigger, variables: Sequence[Expr], may_name: bool = False) -> bool:
+    return all(is_legal(term, may_name) for term in trigger) and set(variables) <= set(subterms(*trigger))
 
 
 def candidates(body: Expr, variables: Sequence[Expr]) -> Iterator[Expr]:

@@ -1,4 +1,4 @@
-"""Name the long terms that a chain repeats."""
+"""Name the long terms that a chain repeats, and those that cannot stand in its triggers."""
 
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
@@ -6,8 +6,9 @@ from dataclasses import replace
 from itertools import chain as one_after_another
 from itertools import count
 
-from lift.chain.expressions import BOUND, Expr, Form, node, replaced
+from lift.chain.expressions import Expr, Form, is_closed, node, replaced
 from lift.chain.steps import Chain, Kind, Snapshot, Split, Step, reworded, walk
+from lift.lifter.bind.triggers import needs_name
 from lift.lifter.bind.typing import integer
 from lift.smt.terms import app, subterms
 from lift.verus.encoding.library import SLICE_LEN, VEC_LEN, VIEW, collection_function
@@ -16,7 +17,7 @@ from lift.verus.encoding.symbols import Sense, decode
 # What to call the result of one of vstd's functions. Reading an element or a length reads best in place.
 _IN_PLACE = ("index", "len", "to_iset", "dom")
 _PARTICIPLES = {"push": "pushed", "update": "updated", "filter": "filtered", "add": "joined", "new": "built"}
-_PARTICIPLES |= {"insert": "extended", "remove": "reduced", "map": "mapped"}
+_PARTICIPLES |= {"insert": "extended", "remove": "reduced", "map": "mapped", "map_values": "mapped"}
 _PARTICIPLES |= {"drop_last": "shortened", "subrange": "part"}
 _MIN_LENGTH = 20
 #: The characters that a name must save to be worth its line.
@@ -40,7 +41,9 @@ def _named(
     seconds = {case for step in walk(steps) if isinstance(step, Split) for case in step.body[1:]}
     shown = [step.expr for step in walk(steps) if step.kind is not Kind.CALL and step not in seconds]
     parts = list(subterms(*shown))
-    candidates, chosen = {part for part in parts if _is_candidate(part)}, list[Expr]()
+    triggers = subterms(*(part for part in parts if part.form in (Form.MARKED, Form.TRIGGER)))
+    chosen = [part for part in triggers if needs_name(part) and part not in names]
+    candidates = set(filter(_is_candidate, parts))
     while candidates:
         roots = (*shown, *(arg for expr in chosen for arg in expr.args))
         found = (part for root in roots for part in _occurrences(root, {*names, *chosen}))
@@ -76,12 +79,9 @@ def _is_candidate(expr: Expr) -> bool:
         return False
     if expr.origin in (VIEW, VEC_LEN, SLICE_LEN) or collection_function(app(expr.origin)) in _IN_PLACE:
         return False
-    parts = list(subterms(expr))
-    declared = {part.args[0] for part in parts if part.form is Form.NAMED}
-    is_closed = declared.issuperset(part for part in parts if part.origin == BOUND)
     # A name is made from the function's, and would be no shorter than a call that is mostly that.
     is_shorter = 2 * len(decode(expr.origin).name) <= expr.size
-    return is_closed and is_shorter and expr.type.name not in ("?", "bool")
+    return is_shorter and is_closed(expr) and expr.type.name not in ("?", "bool")
 
 
 def _options(expr: Expr) -> Iterator[str]:

@@ -56,7 +56,7 @@ def _expression(step: Step, scope: Scope) -> Expr:
     variables, body = [scope.names[value] for value in step.values], scope.value(step.claim)
     guard = logic.conjunction(scope, conjuncts(conjoin(step.guards if isinstance(step, Forall) else ())))
     body = body if guard is literal(True) else node(Form.INFIX, BOOL, "implies", guard, body)
-    found = logic.legal_triggers(scope, step.triggers, variables)
+    found = logic.legal_triggers(scope, step.triggers, variables, may_name=True)
     found = found or [triggers.improvised(body, variables) or ()]
     found = [] if triggers.goes_without_saying(found, body, variables) else found
     return triggers.quantifier(step.kind, list(map(scope.declaration, variables)), found, body)

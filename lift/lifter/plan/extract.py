@@ -15,6 +15,7 @@ from lift.smt.terms import Binder, Term, Variable, app, fold, subterms
 from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.normal import normalized_at
 from lift.verus.encoding.quantifiers import is_fuel_default
+from lift.verus.encoding.ranges import counts_a_range
 from lift.verus.encoding.symbols import Sense, decode, skolem_symbol
 from lift.verus.obligations import Hypothesis, Obligation
 
@@ -128,7 +129,8 @@ class _Extraction:
         if all(bound.op in found.bindings for bound in quantifier.variables):
             values = tuple(self.normal(found.bindings[bound.op]) for bound in quantifier.variables)
             nodes = (f"{found.node} quant-inst {found.qid}",)
-            self.add(Use(quantifier, values, source, is_axiom, nodes=nodes))
+            counts = is_axiom and counts_a_range(quantifier, values, self.axioms)
+            self.add(Use(quantifier, values, source, is_axiom, nodes=nodes, counts_a_range=counts))
 
     def add(self, use: Use) -> None:
         key = (use.quantifier, use.values, use.is_witness)

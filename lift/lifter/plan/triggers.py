@@ -61,7 +61,9 @@ def _candidates(formula: Term, bound: Sequence[Term]) -> list[Term]:
     return found
 
 
-def covering(context: Context, use: Use, guards: Sequence[Term], claim: Term) -> tuple[Trigger, ...] | None:
+def covering(
+    context: Context, use: Use, guards: Sequence[Term], claim: Term, may_name: bool = False
+) -> tuple[Trigger, ...] | None:
     """Triggers under which a quantifier of this shape proves the use's. None if it can have no trigger.
 
     The use's values must have names. If the result is empty, the expression has a trigger that no term has.
@@ -70,7 +72,7 @@ def covering(context: Context, use: Use, guards: Sequence[Term], claim: Term) ->
     variables = [scope.names[value] for value in use.values]
 
     def legal(options: Iterable[Trigger]) -> list[Trigger]:
-        return [trigger for trigger in options if legal_triggers(scope, [trigger], variables)]
+        return [trigger for trigger in options if legal_triggers(scope, [trigger], variables, may_name)]
 
     named = ([context.say(term) for term in trigger] for trigger in use.triggers)
     own = legal(tuple(filter(None, trigger)) for trigger in named if None not in trigger)
@@ -85,4 +87,6 @@ def covering(context: Context, use: Use, guards: Sequence[Term], claim: Term) ->
             chosen.append(options[0])
     # The author's triggers keep the step as useful to later code as the fact that it proves.
     found = tuple(chosen if set(chosen) & set(own) else [*own[:1], *chosen])
-    return found if found or improvised(scope.value(conjoin([*guards, claim])), variables) else None
+    if found or improvised(scope.value(conjoin([*guards, claim])), variables):
+        return found
+    return None if may_name else covering(context, use, guards, claim, may_name=True)

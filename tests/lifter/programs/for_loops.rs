@@ -76,4 +76,11 @@ fn zeroed(xs: &mut Vec<i32>)
 
 fn main() {}
 
+fn widened(xs: &Vec<u8>) {
+    for i in 0..xs.len() {
+        let ghost after = xs@.take(i + 1).map_values(|x: u8| x as int);
+        assert(after[i as int] == xs[i as int]);
+    }
+}
+
 } // verus!

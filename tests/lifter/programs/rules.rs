@@ -96,6 +96,12 @@ fn whole_slice(head: &[u8], tail: &[u8], Ghost(both): Ghost<Seq<u8>>)
 {
 }
 
+proof fn closure_in_a_trigger(s: Seq<u8>)
+    ensures
+        s.map_values(|x: u8| x as int) =~= s.take(s.len() as int).map_values(|x: u8| x as int),
+{
+}
+
 } // verus!
 
 fn main() {}
