@@ -90,6 +90,7 @@ PLACES = {
         "closure_in_a_trigger",
         "assert forall|k: int| 0 <= k < mapped.len() implies #[trigger] mapped[k] == mapped_value[k] by {",
     ),
+    "a float is written as one": ("rules", "floats", "assert(v[k] == 0.1f32); // the pushed element is last"),
     "one instance does not open a proof in a definition": (
         "termination",
         "by_one",

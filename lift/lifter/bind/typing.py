@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from lift.chain.expressions import Expr, Form, literal, node
 from lift.smt.terms import subterms
 from lift.verus.encoding.library import VIEW
+from lift.verus.literals import is_coded, spelled
 from lift.verus.types import BOOL, CHAR, INT, NAT, REAL, UNKNOWN, UNSIZED, WRAPPERS, Type
 
 LITERAL = Type("literal")
@@ -106,9 +107,11 @@ def coerced(expr: Expr, wanted: Type) -> Expr:
         maker = wanted.name + "::new" * (wanted.name not in ("Ghost", "Tracked"))
         return node(Form.CALL, wanted, "", path(maker), inner)
     expr = value(expr)
+    if expr.type is LITERAL and is_coded(wanted):
+        if (text := spelled(int(expr.label), wanted)) is None:
+            raise Unwritable(f"a number that is no {wanted.name}")
+        return node(Form.LITERAL, wanted, text)
     _check_fit(expr.type, wanted)
-    if expr.type is LITERAL and wanted == CHAR:
-        return _character(int(expr.label))
     fits = wanted.holds(int(expr.label)) if expr.type is LITERAL else expr.type in (wanted, UNKNOWN)
     return cast(expr, wanted) if is_number(wanted) and not fits else expr
 
@@ -123,13 +126,6 @@ def _differ(one: Type, other: Type) -> bool:
     if one.name in _OPEN or other.name in _OPEN:
         return False
     return (one.name, one.label) != (other.name, other.label) or any(map(_differ, one.args, other.args))
-
-
-def _character(code: int) -> Expr:
-    if not (code < 0xD800 or 0xDFFF < code <= 0x10FFFF):
-        raise Unwritable("a number that is no character")
-    plain = 32 <= code < 127 and chr(code) not in "'\\"
-    return node(Form.LITERAL, CHAR, f"'{chr(code)}'" if plain else f"'\\u{{{code:x}}}'")
 
 
 def _operands(left: Expr, right: Expr) -> tuple[Expr, Expr]:
@@ -166,6 +162,8 @@ def is_natural(expr: Expr) -> bool:
 
 def comparison(left: Expr, operator: str, right: Expr) -> Expr:
     left, right = _operands(left, right) if operator[0] in "<>" else (sized(left), sized(right))
+    if LITERAL in (types := (left.type, right.type)) and (coded := {*filter(is_coded, types)} - {CHAR}):
+        left, right = coerced(left, *coded), coerced(right, *coded)
     _check_fit(left.type, right.type)
     if CHAR in (left.type, right.type) and left.type != right.type:
         numeral = next((int(side.label) for side in (left, right) if side.type is LITERAL), -1)

@@ -13,7 +13,8 @@ from lift.lifter.bind.reasons import is_routine, reason
 from lift.lifter.bind.scope import Scope
 from lift.lifter.bind.site import Site
 from lift.lifter.bind.typing import Unwritable, integer, is_evident, is_natural
-from lift.smt.terms import conjoin, conjuncts
+from lift.smt.terms import conjoin, conjuncts, subterms
+from lift.verus.encoding.symbols import Sense, sense
 from lift.verus.obligations import Hypothesis
 from lift.verus.types import BOOL
 
@@ -26,7 +27,13 @@ def spell(chain: Chain, site: Site) -> Chain:
 def can_declare(lemma: Lemma, site: Site) -> bool:
     """Whether a lemma's statements, types and generics can be written outside their function."""
     with suppress(Unwritable):
-        return bool(_lemma(lemma, site))
+        spelled = _lemma(lemma, site)
+        # Only the function knows that `n - 1` is a `usize`, unless the lemma's own terms say so.
+        casts = (
+            e for e in subterms(spelled.expr, *spelled.contract) if e.form is Form.CAST and e.type.bounds[1]
+        )
+        has_own = any(sense(term) is Sense.CAST for term in subterms(lemma.claim, *lemma.requires))
+        return has_own or all(cast.args[0].form is not Form.INFIX for cast in casts)
     return False
 
 

@@ -102,6 +102,15 @@ proof fn closure_in_a_trigger(s: Seq<u8>)
 {
 }
 
+fn floats(v: &mut Vec<f32>)
+    requires
+        forall|k: int| 0 <= k < old(v).len() ==> old(v)[k] == 0.1f32,
+    ensures
+        forall|k: int| 0 <= k < final(v).len() ==> final(v)[k] == 0.1f32,
+{
+    v.push(0.1);
+}
+
 } // verus!
 
 fn main() {}
