@@ -11,7 +11,7 @@ def text_of(result):
 def has_lines(text, function, *lines):
     """Whether some lines follow each other in a function, whatever their indentation."""
     source = parse(text)
-    body = source[next(found for found in source.functions if found.name == function)]
+    body = source[next(found for found in source.functions if found.name == function and found.body)]
     return "\n".join(["", *lines, ""]) in "\n".join(line.strip() for line in body.splitlines())
 
 

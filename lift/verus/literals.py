@@ -1,4 +1,4 @@
-"""The Rust literals for the numbers by which Verus encodes characters and floats."""
+"""How Rust spells the numbers by which Verus encodes characters, floats and the ends of integer types."""
 
 import math
 import struct
@@ -6,6 +6,12 @@ from contextlib import suppress
 
 from lift.verus.types import CHAR, Type
 
+EXTREMES = {
+    bound: f"{type_.name}::{name}"
+    for type_ in (Type(f"{sign}{bits}") for sign in "ui" for bits in (16, 32, 64, 128))
+    for name, bound in zip(("MIN", "MAX"), type_.bounds, strict=True)
+    if bound
+}
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\0", "'": "\\'", "\\": "\\\\"}
 _LAYOUTS = {"f32": struct.Struct(">f"), "f64": struct.Struct(">d")}
 _DIGITS = range(1, 18)

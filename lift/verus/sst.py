@@ -67,6 +67,8 @@ class Datatype:
     variants: dict[str, Variant]
     #: Whether it surely has no `Drop` of its own, and shows all its fields.
     is_plain: bool = False
+    #: Whether it has a `#[verifier::type_invariant]`.
+    has_invariant: bool = False
 
     @property
     def is_struct(self) -> bool:
@@ -161,7 +163,8 @@ class Sst:
             }
             parameters = tuple(unquote(parameter[1]) for parameter in found["typ_params"])
             is_plain = found.get("destructor") == "false" and found["transparency"][1] != "Never"
-            self._parsed_datatypes[path] = Datatype(path, parameters, variants, is_plain)
+            has_invariant = found.get("user_defined_invariant_fn", "None") != "None"
+            self._parsed_datatypes[path] = Datatype(path, parameters, variants, is_plain, has_invariant)
         return self._parsed_datatypes.get(path)
 
     def resolve(self, type_: Type) -> Type:

@@ -42,6 +42,10 @@ class Type:
         bits = 32 if self.name.endswith("size") else int(self.name[1:])
         return (0, 2**bits - 1) if self.name[0] == "u" else (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
 
+    @property
+    def holds_mutable_reference(self) -> bool:
+        return any(part.name == "&mut" for part in self.parts)
+
     def holds(self, number: int) -> bool:
         low, high = self.bounds
         return self.is_integer and (low is None or low <= number) and (high is None or number <= high)

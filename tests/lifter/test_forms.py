@@ -1,9 +1,16 @@
-"""Steps in each form of code: macros, definitions, closures and state machines."""
+"""Steps in each form of code: macros, definitions, closures, borrows and state machines."""
 
 import pytest
 from lifts import has_lines, text_of
 
+from lift.lifter.printer.lines import lines_of
+from lift.lifter.printer.notes import Note
+from lift.verus.obligations import read_units
+from lift.verus.runs import load_run
+from lift.verus.scopes.locals import Locals
+from lift.verus.scopes.sources import Sources
 from lift.verus.source import parse
+from lift.verus.sst import Sst
 
 PLACES = {
     "a step of calc! is proved in its own block": (
@@ -91,6 +98,22 @@ PLACES = {
         "assert forall|k: int| 0 <= k < mapped.len() implies #[trigger] mapped[k] == mapped_value[k] by {",
     ),
     "a float is written as one": ("rules", "floats", "assert(v[k] == 0.1f32); // the pushed element is last"),
+    "what the result borrows is named through old": (
+        "borrows",
+        "either_side",
+        "assert(total(*final(old(p))) == final(old(p)).left.len() + final(old(p)).right); "
+        "// definition of total",
+    ),
+    "a variable has its name again once its borrow has ended": (
+        "borrows",
+        "given_back",
+        "assert(v[old(v).len() as int] == all[old(v).len() as int]); // push keeps earlier elements",
+    ),
+    "a method that std has too is called by its trait": (
+        "borrows",
+        "at_most",
+        "assert(<u8 as Ordered>::le(*self, *other) <==> *self <= *other); // definition of le",
+    ),
     "one instance does not open a proof in a definition": (
         "termination",
         "by_one",
@@ -130,8 +153,40 @@ def test_an_inductive_proof_gets_the_steps_for_its_invariants(lifted):
     ]
 
 
+@pytest.mark.parametrize(
+    ("function", "is_lent"),
+    [("while_lent", [False, False, False, True, True, False]), ("given_back", [False, True, False, False])],
+)
+def test_a_borrow_lasts_until_its_reference_is_last_used(case_runs, function, is_lent):
+    run = load_run(case_runs / "borrows")
+    (unit,) = (u for u in read_units(run.logs[0], Sst(run.logs[0].sst)) if u.function.endswith(function))
+    layout = Sources(run).layout(unit)
+    parameter = next(local for local in unit.locals.values() if local.kind == "Param")
+    assert [Locals(layout).is_lent(parameter, *point) for point in points_of(layout)] == is_lent
+
+
+def points_of(layout):
+    """Ahead of each statement, and at the end."""
+    body = layout.function.body
+    return [
+        *((s.start, layout.first_event(s)) for s in body.statements),
+        (body.end - 1, layout.unit.events[-1]),
+    ]
+
+
+def test_no_step_builds_a_value_that_has_a_type_invariant(lifted):
+    assert text_of(lifted("borrows")).count("Sorted { items") == 1
+
+
+@pytest.mark.parametrize(("condition", "closer"), [("*final(p) == 1", "};"), ("*p == 1", "}")])
+def test_a_case_on_a_prophecy_is_never_the_value_of_its_block(condition, closer):
+    steps = [Note(f"o1.{n}", "fact", (f"assert(p{n});",), "why") for n in (2, 3)]
+    case = Note("o1.1", "case", (f"if {condition}",), "", steps, operand=condition)
+    assert [line.text for line in lines_of([case], ghost=False, room=100)][-2:] == [closer, "}"]
+
+
 @pytest.mark.verus
-@pytest.mark.parametrize("program", ["proof_macros", "termination", "machines"])
+@pytest.mark.parametrize("program", ["proof_macros", "termination", "machines", "borrows"])
 def test_verus_accepts_every_step_and_no_leap_is_left(lifted, program):
     result = lifted(program, verify=True)
     left_out = {row["function"].rpartition("::")[2] for row in result.steps if row["status"] != "inserted"}

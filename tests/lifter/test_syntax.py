@@ -3,6 +3,7 @@
 import pytest
 
 from lift.chain.expressions import BOUND, Form, node
+from lift.chain.steps import Lemma
 from lift.lifter.bind import triggers
 from lift.lifter.bind.typing import (
     UNINFERRED,
@@ -17,8 +18,10 @@ from lift.lifter.bind.typing import (
     method,
     path,
 )
+from lift.lifter.passes.spell import takes_range_on_trust
 from lift.lifter.printer.expressions import text
 from lift.lifter.printer.wrapping import WIDTH, wrapped
+from lift.smt.reader import parse_term
 from lift.verus.encoding.library import constructed
 from lift.verus.source import tokenize, walk
 from lift.verus.types import BOOL, INT, NAT, UNKNOWN, Type
@@ -58,7 +61,7 @@ reference = atom("r", Type("&", (USIZE,)))
         (comparison(cast(k, USIZE), "<", i), "(k as usize) < i"),
         (comparison(cast(k, USIZE), "<=", i), "k as usize <= i"),
         (comparison(atom("c", CHAR), "==", integer(97)), "c == 'a'"),
-        (comparison(atom("c", CHAR), "!=", integer(39)), "c != '\\u{27}'"),
+        (comparison(atom("c", CHAR), "!=", integer(39)), "c != '\\''"),
         (integer(2**32 - 1), "u32::MAX"),
         (joined([joined([atom("a", BOOL), atom("b", BOOL)], "||"), atom("c", BOOL)], "||"), "a || b || c"),
     ],
@@ -144,3 +147,17 @@ def test_a_long_line_is_broken_between_its_tokens(joint, indent):
     pieces = wrapped(line, indent)
     assert max(map(len, pieces)) + indent + 4 <= WIDTH
     assert [t.text for t in walk(tokenize("\n".join(pieces))[0])] == [t.text for t in walk(tokenize(line)[0])]
+
+
+@pytest.mark.parametrize(
+    ("argument", "term", "is_trusted"),
+    [
+        (cast(arithmetic(n, "-", k), Type("u8")), "(f (- n k))", True),
+        (cast(arithmetic(n, "-", k), Type("u8")), "(f (uClip 8 (- n k)))", False),
+        (cast(n, Type("u8")), "(f n)", False),
+        (arithmetic(n, "-", k), "(f (- n k))", False),
+    ],
+)
+def test_a_lemma_may_not_narrow_a_difference_that_its_terms_leave_whole(argument, term, is_trusted):
+    lemma = Lemma(id="o1.1", claim=parse_term(term), expr=call("f", argument))
+    assert takes_range_on_trust(lemma) is is_trusted

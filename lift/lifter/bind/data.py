@@ -78,8 +78,8 @@ def _construction(scope: Scope, term: Term, wanted: Type, told: bool) -> Expr:
         is_told = not generic or (type_ is not UNKNOWN and (told or is_spelled))
         fields.append(scope.argument(arg, type_, is_told))
         declared.match(fields[-1].type, values)
-    if not values.keys() >= set(parameters):
-        raise Unwritable("a value whose type is not known")
+    if datatype.has_invariant or not values.keys() >= set(parameters):
+        raise Unwritable("a value whose type is not known, or whose invariant Verus would check")
     type_ = Type(symbol.path, tuple(values[name] for name in parameters))
     if symbol.path == "tuple":
         return node(Form.TUPLE, type_, "", *fields)

@@ -49,8 +49,8 @@ class Paths:
         return bool(self.modules and self.modules.meaning(self.module, name))
 
     def sees(self, method: Signature) -> bool:
-        """Whether a method can be called as one, for which its trait must be in scope."""
-        return not (method.trait and self.modules) or any(self.modules.names(self.module, method.trait))
+        """Whether a method can be called as one."""
+        return not (method.trait and self.modules) or self.modules.finds(self.module, method)
 
     def type(self, type_: Type) -> str:
         is_allocating = type_.name.startswith(_ALLOCATING) and type_.args and _is_allocator(type_.args[-1])

@@ -35,7 +35,7 @@ _COSTS |= dict.fromkeys(
     [Sense.FIELD, Sense.ARRAY, Sense.ARRAY_INDEX, Sense.CONST_PARAMETER, Sense.TYPING], 1.0
 )
 _OWN_COSTS = {CURRENT: 1 / 64, VIEW: 0.5, "ite": 4.0, FUTURE: 12.0}
-_WAYS = {"": None, "iterator": None, "old": 2.0}  # a loop is given a name for its iterator only to count
+_WAYS = {"": None, "iterator": None, "old": 2.0, "lent": 2.0}  # an iterator is given a name only to count
 _APPLICATIONS = (Sense.CALL, Sense.CLOSURE, Sense.APPLY, Sense.CHOOSE, Sense.CONSTRUCTOR, Sense.TEST)
 
 
@@ -107,7 +107,8 @@ class Site:
         return is_result or self._is_visible(name)
 
     def _way(self, symbol: str) -> tuple[str, tuple[Block, Statement] | None]:
-        """As "name", "result", "old", "raw" or "" for not at all; or "snapshot" or "iterator", and where."""
+        """As "name", "result", "old", "lent" (only inside `old`), "raw" or "" for not at all; or as a
+        "snapshot" or an "iterator", and where."""
         if symbol not in self._ways:
             self._ways[symbol] = self._find_way(symbol)
         return self._ways[symbol]
@@ -126,7 +127,7 @@ class Site:
             return "name", None
         is_initial = local.type.name == "&mut" and local.kind == "Param" and local.version == 0
         if is_initial and declaration(locals_.layout.source, local.name, place.offset) == PARAMETER:
-            return "old", None
+            return "lent" if locals_.is_lent(local, place.offset, place.event) else "old", None
         for block, statement, event in locals_.layout.boundaries(place.offset, place.event):
             if locals_.is_current(local, statement.start, event):
                 return "snapshot", (block, statement)
@@ -154,8 +155,9 @@ class Site:
         name = self._raw_name(symbol) if way == "raw" else name
         origin = UNINFERRED if type_.is_integer and self._is_loose(name) else None
         written = node(Form.VARIABLE, type_, name, origin=origin)
-        if form == "final" or way == "old":
-            written = node(Form.CALL, type_, "", path("final" if form == "final" else "old"), written)
+        if way == "lent" or (way == "old" and form != "final"):
+            written = node(Form.CALL, type_, "", path("old"), written)
+        written = node(Form.CALL, type_, "", path("final"), written) if form == "final" else written
         return written if form == "value" else dereferenced(written)
 
     def _is_loose(self, name: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from lift.chain.expressions import Expr, Form, literal, node
 from lift.smt.terms import subterms
 from lift.verus.encoding.library import VIEW
-from lift.verus.literals import is_coded, spelled
+from lift.verus.literals import EXTREMES, is_coded, spelled
 from lift.verus.types import BOOL, CHAR, INT, NAT, REAL, UNKNOWN, UNSIZED, WRAPPERS, Type
 
 LITERAL = Type("literal")
@@ -15,12 +15,6 @@ UNINFERRED = "uninferred"
 """The `origin` of an integer variable whose type Rust may not know yet, which arithmetic on it needs."""
 
 _OPEN = ("?", "projection")
-_EXTREMES = {
-    bound: f"{type_.name}::{name}"
-    for type_ in (Type(f"{sign}{bits}") for sign in "ui" for bits in (16, 32, 64, 128))
-    for name, bound in zip(("MIN", "MAX"), type_.bounds, strict=True)
-    if bound
-}
 
 
 class Unwritable(Exception):
@@ -73,8 +67,8 @@ def view(subject: Expr, type_: Type) -> Expr:
 
 
 def integer(number: int) -> Expr:
-    if number in _EXTREMES:
-        return path(_EXTREMES[number], Type(_EXTREMES[number].partition("::")[0]))
+    if number in EXTREMES:
+        return path(EXTREMES[number], Type(EXTREMES[number].partition("::")[0]))
     numeral = node(Form.LITERAL, LITERAL, str(abs(number)))
     return numeral if number >= 0 else node(Form.PREFIX, INT, "-", numeral)
 

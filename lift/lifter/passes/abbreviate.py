@@ -9,7 +9,7 @@ from itertools import count
 from lift.chain.expressions import Expr, Form, is_closed, node, replaced
 from lift.chain.steps import Chain, Kind, Snapshot, Split, Step, reworded, walk
 from lift.lifter.bind.triggers import needs_name
-from lift.lifter.bind.typing import integer
+from lift.lifter.bind.typing import integer, path
 from lift.smt.terms import app, subterms
 from lift.verus.encoding.library import SLICE_LEN, VEC_LEN, VIEW, collection_function
 from lift.verus.encoding.symbols import Sense, decode
@@ -81,7 +81,8 @@ def _is_candidate(expr: Expr) -> bool:
         return False
     # A name is made from the function's, and would be no shorter than a call that is mostly that.
     is_shorter = 2 * len(decode(expr.origin).name) <= expr.size
-    return is_shorter and is_closed(expr) and expr.type.name not in ("?", "bool")
+    is_prophecy = path("final") in subterms(expr)  # which `let ghost` does not take
+    return is_shorter and not is_prophecy and is_closed(expr) and expr.type.name not in ("?", "bool")
 
 
 def _options(expr: Expr) -> Iterator[str]:

@@ -18,9 +18,8 @@ def drop_restatement(chain: Chain, situation: Situation) -> Chain:
         only, is_instance = step, step.kind in (Kind.FACT, Kind.DEFINITION, Kind.CONTRACT)
         is_asserted = is_instance and obligation.kind == "assertion"
         repeats = is_asserted and context.say(obligation.goal) is context.say(step.claim)
-        repeats |= is_instance and bool(
-            (own := situation.request.site.locals) and own.layout.is_routine(obligation)
-        )
+        if is_instance and (locals_ := situation.request.site.locals):
+            repeats |= locals_.layout.is_routine(obligation)
     instances = {use.formula: use for use in (*step.uses, *only.uses)}
     closing = situation.closing(context, instances) if repeats else None
     return chain if closing is None else replace(chain, steps=(), closing=closing, direct=only)

@@ -27,14 +27,15 @@ def spell(chain: Chain, site: Site) -> Chain:
 def can_declare(lemma: Lemma, site: Site) -> bool:
     """Whether a lemma's statements, types and generics can be written outside their function."""
     with suppress(Unwritable):
-        spelled = _lemma(lemma, site)
-        # Only the function knows that `n - 1` is a `usize`, unless the lemma's own terms say so.
-        casts = (
-            e for e in subterms(spelled.expr, *spelled.contract) if e.form is Form.CAST and e.type.bounds[1]
-        )
-        has_own = any(sense(term) is Sense.CAST for term in subterms(lemma.claim, *lemma.requires))
-        return has_own or all(cast.args[0].form is not Form.INFIX for cast in casts)
+        return not takes_range_on_trust(_lemma(lemma, site))
     return False
+
+
+def takes_range_on_trust(lemma: Lemma) -> bool:
+    """Whether its contract says `(n - 1) as usize` for a plain `n - 1`. Only its caller knows that fits."""
+    casts = (part for part in subterms(lemma.expr, *lemma.contract) if part.form is Form.CAST)
+    has_own = any(sense(term) is Sense.CAST for term in subterms(lemma.claim, *lemma.requires))
+    return not has_own and any(cast.type.bounds[1] and cast.args[0].form is Form.INFIX for cast in casts)
 
 
 def _steps(steps: Sequence[Step], scope: Scope, site: Site) -> Iterator[Step]:

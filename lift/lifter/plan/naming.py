@@ -55,9 +55,7 @@ class Namer:
                 return own
             roots = (self._graph.class_of(twin) for twin in (part, *self._wider.twins(part)))
             options = (own, *(self._cheapest(root) for root in roots if root))
-            return min(filter(None, options), key=lambda named: named[0], default=None) or self._as_stated(
-                part
-            )
+            return _shortest(options) or self._as_stated(part)
 
         found = fold(term, combine, self._names.setdefault((shorten, frozenset(keep)), {}), self._inside)
         return found[1] if found else None
@@ -66,8 +64,7 @@ class Namer:
         """Sooner than have no name, a term takes that of one which the author has equated with it."""
         members = self._wider.members.get(self._wider.class_of(term) or term, ()) if self._stated else ()
         roots = ((other, self._graph.class_of(other)) for _, other in members)
-        options = (self._cheapest(root) if root else self._assemble(other, ()) for other, root in roots)
-        return min(filter(None, options), key=lambda named: named[0], default=None)
+        return _shortest(self._cheapest(root) if root else self._assemble(other, ()) for other, root in roots)
 
     def equal(self, left: Term, right: Term) -> bool:
         root = self._wider.class_of(left)
@@ -135,6 +132,10 @@ class Namer:
                         if found and (known is None or found[0] < known[0]):
                             best[root], changed = found, True
         return best[start]
+
+
+def _shortest(options: Iterable[Named | None]) -> Named | None:
+    return min(filter(None, options), key=lambda named: named[0], default=None)
 
 
 class _Closure:

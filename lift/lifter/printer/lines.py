@@ -103,7 +103,9 @@ def _statement(
         head = [Line(0, "} else {", (note,))]
     if not body:
         return [*head[:-1], head[-1]._replace(text=head[-1].text + "}")]
-    return [*head, *indented(body), Line(0, "}", (note,))]
+    # As the tail of a `proof` block, an `if` would be its value, which may depend on no prophecy.
+    closer = "};" if note.kind == "case" and "final(" in note.operand else "}"
+    return [*head, *indented(body), Line(0, closer, (note,))]
 
 
 def _commented(code: str, reason: str, room: int, notes: tuple[Note, ...]) -> list[Line]:

@@ -1,8 +1,8 @@
 """Where each variable of a query is declared, and which of its versions its name means at a point."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from lift.smt.sexpr import Sexpr
 from lift.verus.air import Event
@@ -11,6 +11,7 @@ from lift.verus.encoding.statements import assigned_variable, is_forgetting
 from lift.verus.encoding.symbols import decode
 from lift.verus.obligations import Local
 from lift.verus.scopes.layout import Layout
+from lift.verus.scopes.loans import Loans
 from lift.verus.source import Block, Statement, walk
 from lift.verus.source.bindings import PARAMETER, declaration, unwrapped_parameters
 
@@ -105,4 +106,13 @@ class Locals:
             return False
         meant = declaration(self.layout.source, local.name, offset)
         own = PARAMETER if local.kind == "Param" else self._declarations.get(local.variable)
-        return meant is not None and meant == own
+        return (
+            meant is not None and meant == own and not (local.version and self.is_lent(local, offset, event))
+        )
+
+    @cached_property
+    def _loans(self) -> Callable[[int, Event], set[str]]:
+        return cache(Loans(self.layout, self._declarations).at)
+
+    def is_lent(self, local: Local, offset: int, event: Event) -> bool:
+        return local.variable in self._loans(offset, event)

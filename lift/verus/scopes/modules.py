@@ -1,15 +1,18 @@
 """What a name means in a module of the program, by its items and its imports."""
 
 import posixpath
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from lift.verus.source import Item, Source
 from lift.verus.source.imports import Import, imports, is_public
 from lift.verus.source.items import state_machine
-from lift.verus.sst import Sst
+from lift.verus.sst import Signature, Sst
 
 _STD = ("std", "core", "alloc")
+#: Those of the traits that are always in scope, and that most types have.
+_PRELUDE_METHODS = ("eq", "ne", "lt", "le", "gt", "ge", "cmp", "partial_cmp", "min", "max", "clamp", "into")
 _PRELUDES = {
     "std": ["alloc::vec::Vec", "alloc::string::String", "core::option::Option", "core::result::Result"],
     "vstd::prelude": [
@@ -48,12 +51,17 @@ class Modules:
         return self._items[module]
 
     def _all_items(self, module: str) -> Iterator[Item]:
+        for source, inline in self._file_of(module):
+            yield from (item for item in source.items if list(item.module) == inline)
+
+    def _file_of(self, module: str) -> Iterator[tuple[Source, list[str]]]:
+        """The file that holds a module, if the program has it, and the inline modules that lead to it."""
         crate, *names = module.split("::")
         for split in range(len(names), -1, -1) if crate == self.crate else ():
             stem = posixpath.join(posixpath.dirname(self.root), *names[:split])
             for file in (f"{stem}.rs", f"{stem}/mod.rs") if split else (self.root,):
                 if source := self.source(file):
-                    yield from (item for item in source.items if list(item.module) == names[split:])
+                    yield source, names[split:]
                     return
 
     def meaning(self, module: str, name: str, seen: tuple[tuple[str, str], ...] = ()) -> str | None:
@@ -100,6 +108,18 @@ class Modules:
         for name in dict.fromkeys([path.rpartition("::")[2], *aliases]):
             if name not in ("*", "_") and _is_same(self.meaning(module, name) or "", path):
                 yield name
+
+    def finds(self, module: str, method: Signature) -> bool:
+        """Whether `x.name()` means a trait's method: the trait is in scope, and no other has the name."""
+        name, is_ours = method.path.rpartition("::")[2], method.trait.startswith(f"{self.crate}::")
+        functions = (f for source, _ in self._file_of(module) for f in source.functions if f.name == name)
+        traits = {
+            re.findall(r"\w+", f.owner.trait.partition("<")[0])[-1]
+            for f in functions
+            if f.owner and f.owner.trait
+        }
+        is_shared = is_ours and (name in _PRELUDE_METHODS or len(traits) > 1)
+        return not is_shared and any(self.names(module, method.trait))
 
     def outside_path(self, module: str, path: str) -> str | None:
         """How a module reaches an item from the root of a crate: where it is, or where it is re-exported."""
