@@ -114,6 +114,11 @@ PLACES = {
         "at_most",
         "assert(<u8 as Ordered>::le(*self, *other) <==> *self <= *other); // definition of le",
     ),
+    "a fact is put about the goal's own term, not one that happens to equal it": (
+        "borrows",
+        "by_a_prophecy",
+        "assert(s@.update(0, 0)[0] == 0); // the updated element has the new value",
+    ),
     "one instance does not open a proof in a definition": (
         "termination",
         "by_one",

@@ -20,13 +20,13 @@ from lift.verus.encoding.symbols import CURRENT, FUTURE, RESOLVED, Sense, sense,
 
 
 def at_code_terms(context: Context, uses: list[Use], goal: Term) -> list[Use]:
-    """A fact about `s.push(y)`, where the code has `s.push(x)` and `x == y` here, is better put about `x`."""
+    """A fact about `s.push(y)`, where the code or the goal has `s.push(x)` and `x == y`, is put about `x`."""
     setting = context.setting
     laws = {use: about for use in uses if use.is_axiom and use.role is Role.FACT and (about := _subject(use))}
     if not laws:
         return uses
     stated = (right for h in (*setting.hypotheses, *setting.later) for _, right in setting.equations.of(h)[0])
-    unfolded = (right for _, right in setting.shorthands)
+    unfolded = (*(right for _, right in setting.shorthands), *(t for t in subterms(goal) if not t.free))
     code = [term for term in dict.fromkeys(map(unwrapped, (*stated, *unfolded))) if sense(term) is Sense.CALL]
     restated: list[Use] = []
     for use in uses:

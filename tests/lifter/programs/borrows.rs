@@ -30,6 +30,15 @@ fn either_side<'a>(p: &'a mut Pair, q: &'a mut Pair, is_first: bool) -> (right: 
     if is_first { &mut p.right } else { &mut q.right }
 }
 
+fn by_a_prophecy(s: Ghost<Seq<u8>>, p: &mut Pair) -> (right: &mut u8)
+    requires
+        s@.len() > 255,
+    ensures
+        s@.update(0, 0).push(0)[final(p).right as int] <= s@[final(p).right as int],
+{
+    &mut p.right
+}
+
 fn given_back(v: &mut Vec<u8>)
     ensures
         final(v)[old(v).len() as int] == 1,
