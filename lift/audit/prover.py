@@ -83,7 +83,8 @@ class Prover:
     ) -> list[str] | None:
         """Those of some Boolean constants that a refutation uses, when all are true."""
         refuted, said = self._check(setting, formulas, rlimit, switches, if_refuted="(get-unsat-core)")
-        return said.strip("()\n").split() if refuted else None
+        # The core also has the axioms that Verus gave a name.
+        return [name for name in said.strip("()\n").split() if name in switches] if refuted else None
 
     def guess(self, setting: Setting, formulas: Iterable[Term], terms: Sequence[Term]) -> list[Term] | None:
         """The values of terms where Z3 gave up. They may not satisfy the formulas."""

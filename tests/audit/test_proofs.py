@@ -1,9 +1,14 @@
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
 from lift.audit.case import Subject
 from lift.audit.examine import examine
+from lift.audit.prover import Prover, Setting
+from lift.pipeline.lifting.stage import lift_run
+from lift.smt.solver import own_z3
+from lift.smt.terms import app, implies
 from lift.verus.programs import load_program, single_file
 from lift.verus.runs import load_run
 
@@ -146,3 +151,24 @@ def test_a_run_with_only_its_smt_log_says_what_it_cannot_check(audit_runs):
     found = examine(Subject(run.program, bare), with_verus=False).findings
     assert [f.check for f in found] == ["not-checked", "unproved-assumption"]
     assert "weak-specification" in found[0].evidence
+
+
+def test_a_core_holds_none_of_the_axioms_that_verus_names():
+    setting = Setting(
+        (),
+        "(declare-const a Bool)(declare-const b Bool)(declare-const c Bool)(assert (! (not c) :named axiom))",
+    )
+    with closing(Prover(own_z3())) as prover:
+        assert prover.core(setting, [implies(app("a"), app("c"))], ["a", "b"], 100_000) == ["a"]
+
+
+def test_a_lifted_case_is_used_if_a_step_in_it_is(case_runs):
+    run = load_run(case_runs / "termination")
+    lifted = lift_run(run, verify=False)
+
+    def uncited(obligations):
+        subject = Subject(run.program, run, steps=tuple(lifted.steps), obligations=obligations)
+        return [f.evidence for f in audit(subject, "unused-step") if "lifted step" in f.message]
+
+    assert uncited(tuple(lifted.obligations)) == []
+    assert any(evidence.startswith("if 1 <= s.len()") for evidence in uncited(()))

@@ -29,9 +29,17 @@ def unused_step(case: Case) -> Iterator[Finding]:
 
 
 def _uncited(case: Case) -> Iterator[Finding]:
-    """A lifted step is used if another step, or an obligation's last move, has it as a premise."""
+    """A lifted step is used if another step, or an obligation's last move, has it as a premise.
+
+    A case claims nothing: it is used if a step in it is.
+    """
     steps, obligations = case.subject.steps, case.subject.obligations
-    cited = {premise["step"] for row in (*steps, *obligations) for premise in row["premises"]}
+    cases = {row["step"] for row in steps if row["kind"] == "case"}
+    claims = [row for row in steps if row["step"] not in cases]
+    cited = {premise["step"] for row in (*claims, *obligations) for premise in row["premises"]}
+    for row in reversed(steps):
+        if row["step"] in cited and row["parent"] in cases:
+            cited.add(row["parent"])
     for row in steps:
         if (
             row["status"] == "inserted"
