@@ -54,7 +54,7 @@ def main() -> None:
                 counts["obligations with a gap"] += row["gap"] is not None
                 counts[f"last moves' certificates {row['certificate'] or 'absent'}"] += 1
             for row in done.steps:
-                counts[f"steps {row['status']}"] += 1
+                counts[f"steps {row['status']}"] += row["kind"] != "prover"
                 counts[f"steps of kind {row['kind']}"] += 1
                 counts[f"steps' certificates {row['certificate'] or 'absent'}"] += 1
                 shown = row["status"] == "inserted" and SOLVER_NAME.search(f"{row['text']} {row['reason']}")

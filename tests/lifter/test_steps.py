@@ -16,6 +16,7 @@ from lift.lifter import query
 from lift.lifter.driver import lift_queries
 from lift.lifter.proving import prove
 from lift.pipeline.lifting import leaps, stage, withdrawal
+from lift.pipeline.lifting.manifest import read_lifted
 from lift.pipeline.lifting.stage import lift_run
 from lift.smt.solver import Solver
 from lift.verus.diagnostics import Diagnostic, Span
@@ -326,6 +327,13 @@ def test_every_leap_that_is_found_is_counted_even_with_no_place(case_runs, monke
 def test_a_prover_is_one_step(lifted):
     reasons = [row["reason"] for row in lifted("mixed_provers").steps if row["kind"] == "prover"]
     assert sorted(reasons) == ["left to the bit_vector prover", "left to the nonlinear_arith prover"]
+
+
+def test_a_prover_keeps_the_released_status_and_is_no_fault(vcot, case_runs, tmp_path):
+    done = vcot("lift", case_runs / "mixed_provers", "--no-verify", "--out", tmp_path)
+    (program,) = read_lifted(tmp_path)
+    assert {row["status"] for row in program.steps if row["kind"] == "prover"} == {"unplaced"}
+    assert "no place" not in done.stdout
 
 
 def test_an_outline_leaves_the_cases_out(lifted):

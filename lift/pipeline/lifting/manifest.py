@@ -106,7 +106,9 @@ def figures(done: LiftedProgram) -> dict[str, int]:
     faults = {
         "obligations without a proof from Z3": sum(row["outcome"] != "proved" for row in obligations),
         "steps withdrawn": sum(row["status"] == "withdrawn" for row in done.steps),
-        "steps with no place in the source": sum(row["status"] == "unplaced" for row in done.steps),
+        "steps with no place in the source": sum(
+            row["status"] == "unplaced" and row["kind"] != "prover" for row in done.steps
+        ),
         "obligations whose leaps are not counted": sum(
             done.verified is not None and row["leap"] is None for row in obligations
         ),

@@ -56,7 +56,7 @@ def step_rows(
                 "premises": [dict(vars(premise)) for premise in note.premises],
                 "proof_nodes": list(note.proof_nodes),
                 "certificate": note.certificate,
-                "status": "withdrawn" if note in withdrawn else "inserted" if file else _absent(note),
+                "status": "withdrawn" if note in withdrawn else "inserted" if file else "unplaced",
             }
 
 
@@ -64,10 +64,6 @@ def _innermost_first(notes: list[Note]) -> Iterator[Note]:
     for note in notes:
         yield from _innermost_first(note.children)
         yield note
-
-
-def _absent(note: Note) -> str:
-    return "delegated" if note.kind == "prover" else "unplaced"
 
 
 def obligation_rows(lifting: Lifting, left_out: Collection[Note], leaps: Mapping[str, int]) -> Iterator[Row]:

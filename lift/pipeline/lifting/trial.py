@@ -38,7 +38,7 @@ def _faults(lifted: Lifted) -> Iterator[tuple[str, str]]:
         if why or function not in delegated:
             yield function, f"it gets no steps: {why or 'none was found'}"
     for row in lifted.steps:
-        if row["status"] not in ("inserted", "delegated"):
+        if row["status"] != "inserted" and row["kind"] != "prover":
             yield row["function"], f"a step is {row['status']}"
     for row in lifted.obligations:
         if row["line"] is None:
