@@ -122,5 +122,11 @@ def is_closed(expr: Expr) -> bool:
     return declared.issuperset(part for part in parts if part.origin == BOUND)
 
 
+def has_quantifier(expr: Expr) -> bool:
+    """Outside its closures and choices, which are values."""
+    parts = subterms(expr, children=lambda part: () if part.form is Form.BINDER else part.args)
+    return any(part.form is Form.BINDER and part.type == BOOL and part.label != "choose" for part in parts)
+
+
 def replaced(expr: Expr, values: Mapping[Expr, Expr]) -> Expr:
     return fold(expr, Expr.with_args, dict(values))

@@ -19,7 +19,7 @@ class Kind(StrEnum):
     CONTRACT = "contract"  # what a call's postcondition gives
     WITNESS = "witness"  # the value for which an `exists` holds, or a `forall` fails
     CONCLUSION = "conclusion"  # a predicate or `=~=`, once the quantifier inside it is settled
-    ARITHMETIC = "arithmetic"  # a bound that takes several premises
+    ARITHMETIC = "arithmetic"  # a bound or a sum of several premises, or a fact about `/` or `%`
     TRIGGER = "trigger"  # a side condition, stated so that the next step's quantifier fires
     FORALL = "forall"
     CASE = "case"
@@ -95,6 +95,10 @@ class Step:
 class Assert(Step):
     #: The steps that make its quantifier fire. They must stay, though it does not follow from them.
     prompts: tuple[str, ...] = ()
+    #: The terms that make it fire, and that only other steps mention.
+    borrowed: tuple[Term, ...] = ()
+    #: Whether it is left to `nonlinear_arith`, as it holds by itself.
+    is_nonlinear: bool = False
     #: The premises that the comment of a bound lists.
     because: tuple[Premise, ...] = ()
 
@@ -171,6 +175,8 @@ class Chain:
     gap: str = ""
     #: The one instance that gives the goal, if a step for it would only repeat the goal.
     direct: Step | None = None
+    #: The steps that are left to the solver, as that makes no leap. What cited them has their premises.
+    absorbed: tuple[Step, ...] = ()
 
 
 def walk(steps: Iterable[Step]) -> Iterator[Step]:

@@ -174,7 +174,9 @@ class Checker:
         except Unjustified as error:
             self._note(step, Verdict(FAILED, str(error)))
             rests_on = frozenset()
-        scope.shown[step.id] = _Shown(given if isinstance(step, Forall) else step.claim, given, rests_on)
+        scope.shown[step.id] = _Shown(
+            given if isinstance(step, Forall | LemmaCall) else step.claim, given, rests_on
+        )
         scope.named = named if isinstance(step, Choose) else scope.named
 
     def _lemma(self, lemma: Step) -> Step:

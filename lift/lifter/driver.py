@@ -1,21 +1,21 @@
-"""Lift all the queries of a run, and write the result."""
+"""Lift all the queries of a run, and some of them again, until the steps fit their budget."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
+from itertools import groupby
 
-from lift.errors import VcotError
 from lift.kernel.checker import Checker
-from lift.kernel.storage import Placed, Stored
+from lift.lifter import budget
 from lift.lifter.bind.paths import Paths, paths_in
+from lift.lifter.budget import Brevity
 from lift.lifter.expansions import shared
+from lift.lifter.lifting import Lifting
 from lift.lifter.outcome import Outcome
 from lift.lifter.passes.declare import LemmaIndex
-from lift.lifter.printer.edits import Editor, Passage
-from lift.lifter.printer.notes import QUOTED, Note, note_owner, walk_notes
+from lift.lifter.printer.notes import Note, walk_notes
 from lift.lifter.printer.statements import Printer
 from lift.lifter.proving import Prover, prove
 from lift.lifter.query import QueryLifter, Tools
@@ -23,112 +23,11 @@ from lift.lifter.writing import Writer
 from lift.smt.replay import Replay
 from lift.smt.session import LogSolver
 from lift.smt.solver import LazySolver
-from lift.smt.terms import fold
-from lift.smt.terms import spell as spell_term
 from lift.verus.encoding.axioms import Axioms
-from lift.verus.encoding.symbols import unknown_terms
 from lift.verus.obligations import Unit, read_units
-from lift.verus.runs import Log, Run
-from lift.verus.scopes.sources import Sources
-from lift.verus.spans import LogSpan
+from lift.verus.runs import Run
+from lift.verus.scopes.layout import Layout
 from lift.verus.sst import Sst
-
-
-@dataclass
-class Lifting:
-    run: Run
-    outcomes: list[Outcome] = field(default_factory=list)
-    passages: list[Passage] = field(default_factory=list)
-    certificates: dict[str, str] = field(default_factory=dict)
-    warnings: dict[str, str] = field(default_factory=dict)
-    #: The notes of a macro's later expansions, each with the one that is written for it.
-    twins: dict[Note, Note] = field(default_factory=dict)
-
-    @cached_property
-    def sources(self) -> Sources:
-        return Sources(self.run)
-
-    def quote(self, span: LogSpan | None) -> tuple[str, int, str] | None:
-        found = self.sources.quote(span)
-        return found and (found[0], found[1], found[2][:QUOTED])
-
-    def warn_of(self, unit: Unit) -> None:
-        stated = (f for o in unit.obligations for f in (o.goal, *(h.term for h in o.hypotheses)))
-        for term in unknown_terms(dict.fromkeys(stated)):
-            warning = f"Verus {self.run.verus_version} uses `{term.op}`, which no step can mention"
-            quoted = fold(term, lambda part, args: spell_term(part, args)[:QUOTED])
-            self.warnings.setdefault(term.op, f"{warning}: {unit.function} has {quoted}")
-
-    @contextmanager
-    def containing(self, outcome: Outcome) -> Iterator[None]:
-        """Let a failure cost one obligation its steps, and nothing more."""
-        try:
-            yield
-        except VcotError as error:
-            outcome.remark = f"its steps could not be ordered: {error.problem}"
-        except Exception as error:
-            if os.environ.get("VCOT_DEBUG") or os.environ.get("VCOT_STRICT"):
-                raise
-            outcome.remark = f"a bug in vcot ({type(error).__name__}: {error})"
-            where = f"{outcome.id} in {outcome.unit.function}"
-            self.warnings[outcome.id] = f"{where} has no steps: {outcome.remark}"
-
-    def keep_certificates(self, found: Iterable[tuple[str, str | None]]) -> None:
-        for name, script in found:
-            if script is None:
-                why = "that is past EXPORT_DEPTH or EXPORT_HEIGHTS"
-                self.warnings[name] = f"the certificate of {name} is not written: {why}"
-            else:
-                self.certificates[name] = script
-
-    @property
-    def rejected(self) -> dict[Note, str]:
-        """The notes of the chains that the checker does not pass, each with why."""
-        return {note: o.rejection for o in self.outcomes if o.rejection for note, _ in walk_notes(o.notes)}
-
-    def stored(self, omit: Collection[Note]) -> Stored:
-        """What the checker needs in order to do its work again."""
-        logs = {log.name: log.smt for log in self.run.logs}
-        places = {name: number for number, name in enumerate(logs)}
-        order = sorted(self.outcomes, key=lambda o: (places[o.unit.log], o.unit.index, _number(o)))
-        chains = [Placed(o.unit.log, o.unit.index, o.obligation.label, o.chain) for o in order if o.chain]
-        notes = (note for o in self.outcomes for note, _ in walk_notes(o.notes) if note not in omit)
-        return Stored(logs, chains, {note.id: note.text for note in notes})
-
-    def forget(self, outcomes: Sequence[Outcome]) -> None:
-        """Take back what was lifted for some obligations."""
-        notes = {note for outcome in outcomes for note in outcome.notes}
-        names = {outcome.id for outcome in outcomes}
-        self.passages = [passage for passage in self.passages if passage.notes[0] not in notes]
-        for name in [name for name in self.certificates if note_owner(name) in names]:
-            del self.certificates[name]
-        for outcome in outcomes:
-            outcome.notes, outcome.remark, outcome.chain, outcome.verdicts = [], "", None, {}
-
-    def write(self, omit: Collection[Note] = ()) -> tuple[dict[str, str], dict[Note, tuple[str, int, int]]]:
-        """The changed files, and the file and lines of each note in them."""
-        files: dict[str, str] = {}
-        where: dict[Note, tuple[str, int, int]] = {}
-        for file in dict.fromkeys(passage.file for passage in self.passages):
-            editor = Editor(self.sources[file])
-            editor.add_all((passage for passage in self.passages if passage.file == file), omit)
-            files[file], lines = editor.apply()
-            where |= {note: (file, *span) for note, span in lines.items()}
-        return files, where | {twin: where[first] for twin, first in self.twins.items() if first in where}
-
-
-@dataclass
-class _Proved:
-    """The obligations of one query, and their proofs."""
-
-    outcomes: list[Outcome]
-    replays: list[Replay]
-    #: Those of its chains that become lemmas if they repeat.
-    shapes: set[tuple[str, ...]] = field(default_factory=set)
-
-    @property
-    def has_lemma(self) -> bool:
-        return any(note.kind == "lemma" for outcome in self.outcomes for note in outcome.notes)
 
 
 def lift_queries(
@@ -137,79 +36,189 @@ def lift_queries(
     prover: Prover = prove,
     certificates: bool = False,
     wanted: Callable[[Unit], bool] = lambda _: True,
+    has_budget: bool = True,
 ) -> Lifting:
     """Lift the run's queries, or those that are `wanted`."""
-    lifting, lemmas = Lifting(run), LemmaIndex()
-    printer = Printer(lifting.quote)
-    read_sst = cache(Sst)
-
-    def proved(log: Log, sst: Sst | None) -> Iterator[_Proved]:
-        for unit in read_units(log, sst):
-            numbered = enumerate(unit.obligations, len(lifting.outcomes) + 1)
-            outcomes = [Outcome(f"o{n}", unit, obligation, "skipped") for n, obligation in numbered]
-            lifting.outcomes += outcomes
-            if outcomes and wanted(unit):
-                yield _Proved(outcomes, list(prover(unit)))
-
-    def lift(sst: Sst | None, queries: Iterable[_Proved]) -> list[_Proved]:
-        """Lift some queries of one log, and return those that have a lemma or might get one."""
-        candidates, axioms = [], Axioms()
-        with closing(LogSolver("produce-unsat-cores true")) as solver, closing(Checker(axioms)) as checker:
-            tools = Tools(sst, axioms, solver, checker, printer, lemmas)
-            for query in queries:
-                seen = len(lemmas.seen)
-                _lift_query(lifting, tools, query.outcomes, query.replays)
-                if certificates and any(outcome.verdicts for outcome in query.outcomes):
-                    from lift.lifter.certificates import exported  # pysmt is slow to load
-
-                    lifting.keep_certificates(exported(query.outcomes, checker.abstraction, judge))
-                query.shapes = {shape for shape, _ in lemmas.seen[seen:]}
-                if query.shapes or query.has_lemma:
-                    candidates.append(query)
-        return candidates
-
-    with closing(LazySolver()) as judge:
-        ssts = (None if log.sst is None else read_sst(log.sst, f"{log.name}-sst.vir") for log in run.logs)
-        done = [(sst, lift(sst, proved(log, sst))) for log, sst in zip(run.logs, ssts, strict=True)]
-        # Only now is it known which short chains repeat. Their queries are lifted again, with lemmas.
-        counts = Counter(shape for shape, _ in dict.fromkeys(lemmas.seen))
-        lemmas = LemmaIndex(frozenset(shape for shape, times in counts.items() if times > 1))
-        for sst, queries in done if lemmas.repeated else ():
-            again = [query for query in queries if query.has_lemma or query.shapes & lemmas.repeated]
-            lifting.forget([outcome for query in again for outcome in query.outcomes])
-            lift(sst, again)
+    driver = _Driver(Lifting(run), prover, certificates, has_budget)
+    lifting = driver.lifting
+    driver.lift(driver.read(wanted))
+    driver.again([query for query in driver.queries if query.brevity is not Brevity.FULL])
+    driver.share_lemmas()
     for expansions in lifting.sources.expansions(lifting.outcomes, lambda outcome: outcome.unit):
         lifting.twins |= shared(expansions, lifting.passages)
+    while has_budget and driver.shorten_files():
+        pass
+    lifting.set_apart = driver.set_apart
     return lifting
 
 
-def _lift_query(
-    lifting: Lifting, tools: Tools, outcomes: Sequence[Outcome], replays: Sequence[Replay]
-) -> None:
-    unit = outcomes[0].unit
-    for outcome, result in zip(outcomes, replays, strict=True):
-        outcome.replay, outcome.proof_size = result.outcome, result.proof.size if result.proof else None
-    if unit.prover:
-        for outcome in outcomes:
-            _delegate(outcome, tools)
-        return
-    layout, sst = lifting.sources.layout(unit), tools.sst
-    paths = Paths() if isinstance(layout, str) or not sst else paths_in(layout, lifting.sources, sst)
-    order = sorted(zip(outcomes, replays, strict=True), key=lambda pair: _number(pair[0]))
-    lifting.warn_of(unit)
-    lifter = QueryLifter(unit, tools, layout, paths)
-    for outcome, result in order:
-        with lifting.containing(outcome):
-            lifter.plan(outcome, result)
-    writer = Writer(lifter.locals, tools.printer, tools.lemmas, sst)
-    lifting.passages += writer.snapshots(lifter.planned)
-    for planned in lifter.planned:
-        with lifting.containing(planned.outcome):
-            lifting.passages += writer.write(planned)
+@dataclass(eq=False)
+class _Query:
+    outcomes: list[Outcome]
+    sst: Sst | None
+    layout: Layout | str
+    brevity: Brevity = Brevity.FULL
+    #: Its proofs, while it is likely to be lifted again. They are too large to keep for all.
+    replays: list[Replay] | None = None
+    #: The limit that made it terse, and the obligations whose chains are left out even so.
+    limit: str = ""
+    left_out: set[str] = field(default_factory=set)
+    #: Those of its chains that become lemmas if they repeat.
+    shapes: list[tuple[tuple[str, ...], int]] = field(default_factory=list)
+
+    @property
+    def unit(self) -> Unit:
+        return self.outcomes[0].unit
+
+    @property
+    def notes(self) -> list[Note]:
+        return [note for outcome in self.outcomes for note in outcome.notes]
+
+    @property
+    def file(self) -> str | None:
+        """None in a macro's definition, whose steps serve several queries and so must stay as they are."""
+        layout = self.layout
+        return None if isinstance(layout, str) or layout.function in layout.source.templates else layout.file
 
 
-def _number(outcome: Outcome) -> int:
-    return outcome.obligation.event.number if outcome.obligation.event else 0
+class _Driver:
+    def __init__(self, lifting: Lifting, prover: Prover, certificates: bool, has_budget: bool) -> None:
+        self.lifting, self.prover, self.certificates, self.has_budget = (
+            lifting,
+            prover,
+            certificates,
+            has_budget,
+        )
+        self.printer, self.lemmas = Printer(lifting.quote), LemmaIndex()
+        self.queries: list[_Query] = []
+
+    def read(self, wanted: Callable[[Unit], bool]) -> Iterator[_Query]:
+        lifting, read_sst = self.lifting, cache(Sst)
+        for log in lifting.run.logs:
+            sst = None if log.sst is None else read_sst(log.sst, f"{log.name}-sst.vir")
+            for unit in read_units(log, sst):
+                numbered = enumerate(unit.obligations, len(lifting.outcomes) + 1)
+                outcomes = [Outcome(f"o{n}", unit, obligation, "skipped") for n, obligation in numbered]
+                lifting.outcomes += outcomes
+                if outcomes and wanted(unit):
+                    self.queries.append(
+                        _Query(outcomes, sst, "" if unit.prover else lifting.sources.layout(unit))
+                    )
+                    yield self.queries[-1]
+
+    def lift(self, queries: Iterable[_Query]) -> None:
+        for _, of_one_log in groupby(queries, lambda query: query.unit.log):
+            axioms = Axioms()
+            with (
+                closing(LogSolver("produce-unsat-cores true")) as solver,
+                closing(Checker(axioms)) as checker,
+                closing(LazySolver()) as judge,
+            ):
+                tools = Tools(axioms, solver, checker, self.printer, self.lemmas)
+                for query in of_one_log:
+                    self._lift(query, tools)
+                    if self.certificates and any(outcome.verdicts for outcome in query.outcomes):
+                        from lift.lifter.certificates import exported  # pysmt is slow to load
+
+                        self.lifting.keep_certificates(exported(query.outcomes, checker.abstraction, judge))
+
+    def again(self, queries: Collection[_Query]) -> None:
+        """A lemma goes with the query that defined it, and so then do the other queries that call it."""
+        gone, size = set(queries), -1
+        while size != len(gone):
+            size, notes = len(gone), {note for query in gone for note in query.notes}
+            gone.update(q for q in self.queries if any(notes.intersection(note.needs) for note in q.notes))
+        self.lemmas.forget({note.id for note in notes})
+        self.lifting.forget([outcome for query in gone for outcome in query.outcomes])
+        self.lift(filter(gone.__contains__, self.queries))
+
+    def share_lemmas(self) -> None:
+        """Only once all are lifted is it known which short chains repeat."""
+        counts = Counter(shape for query in self.queries for shape, _ in dict.fromkeys(query.shapes))
+        repeated = self.lemmas.repeated = frozenset(shape for shape, times in counts.items() if times > 1)
+        self.again([query for query in self.queries if any(shape in repeated for shape, _ in query.shapes)])
+        for query in self.queries:
+            query.replays = None
+
+    def shorten_files(self) -> bool:
+        """Make the longest queries of each file that is past its budget terse, or else leave chains out."""
+        (files, where), changed = self.lifting.write(), list[_Query]()
+
+        def lines(notes: Iterable[Note]) -> int:
+            spans = (where[note][1:] for note, _ in walk_notes(notes) if note in where)
+            return len({line for first, last in spans for line in range(first, last + 1)})
+
+        for file, text in files.items():
+            own = [query for query in self.queries if query.file == file and query.notes]
+            full = {query: lines(query.notes) for query in own if query.brevity is Brevity.FULL}
+            excess = budget.excess(
+                self.lifting.run.program.files[file], text, is_terse=not any(full.values())
+            )
+            for query in budget.longest(full, 2 * excess):
+                query.brevity, query.limit = Brevity.TERSE, "FILE_LINES"
+                changed.append(query)
+            chains = {(query, o.id): lines(o.notes) for query in own for o in query.outcomes}
+            for query, name in budget.longest(chains, 0 if any(full.values()) else excess):
+                query.left_out.add(name)
+                changed.append(query)
+        self.again(changed)
+        return bool(changed)
+
+    def set_apart(self, names: Collection[str]) -> bool:
+        own = (query for query in self.queries if any(outcome.id in names for outcome in query.outcomes))
+        changed = [query for query in own if query.file and query.brevity is not Brevity.APART]
+        for query in changed:
+            query.brevity, query.limit = Brevity.APART, "VERUS_RLIMIT"
+        self.again(changed)
+        return bool(changed)
+
+    def _lift(self, query: _Query, tools: Tools) -> None:
+        lifting, layout, sst = self.lifting, query.layout, query.sst
+        replays = query.replays or list(self.prover(query.unit))
+        for outcome, result in zip(query.outcomes, replays, strict=True):
+            outcome.replay, outcome.proof_size = result.outcome, result.proof.size if result.proof else None
+        if query.unit.prover:
+            for outcome in query.outcomes:
+                _delegate(outcome, tools)
+            return
+        lifting.warn_of(query.unit)
+        paths = Paths() if isinstance(layout, str) or not sst else paths_in(layout, lifting.sources, sst)
+        lifter = QueryLifter(query.unit, sst, tools, layout, paths, query.brevity)
+        fits = self._plan(query, lifter, replays)
+        query.shapes = lifter.shapes
+        query.replays = replays if query.shapes or not fits else None
+        if not fits:
+            query.brevity, query.limit = Brevity.TERSE, "QUERY_LINES"
+            return
+        writer = Writer(lifter.locals, tools.printer, tools.lemmas, sst)
+        lifting.passages += writer.snapshots(lifter.planned)
+        for planned in lifter.planned:
+            with lifting.containing(planned.outcome):
+                lifting.passages += writer.write(planned)
+
+    def _plan(self, query: _Query, lifter: QueryLifter, replays: Sequence[Replay]) -> bool:
+        """False as soon as the steps are past the query's allowance."""
+        is_bounded = self.has_budget and query.brevity is Brevity.FULL
+        room = budget.allowance(query.layout) if is_bounded and isinstance(query.layout, Layout) else None
+        for outcome, result in sorted(
+            zip(query.outcomes, replays, strict=True), key=lambda pair: pair[0].number
+        ):
+            if outcome.id in query.left_out:
+                outcome.remark, outcome.limits = (
+                    "its steps would more than double the file",
+                    ("LONG_FILE_LINES",),
+                )
+                continue
+            before = len(lifter.planned)
+            with self.lifting.containing(outcome):
+                lifter.plan(outcome, result)
+            outcome.limits = tuple(sorted(filter(None, [*outcome.limits, query.limit])))
+            if (
+                room is not None
+                and (room := room - sum(budget.lines(p.chain.steps) for p in lifter.planned[before:])) < 0
+            ):
+                return False
+        return True
 
 
 def _delegate(outcome: Outcome, tools: Tools) -> None:

@@ -34,6 +34,11 @@ class Outcome:
     goal: str | None = None
 
     @property
+    def number(self) -> int:
+        """Its place among the events of its query."""
+        return self.obligation.event.number if self.obligation.event else 0
+
+    @property
     def certificate(self) -> str | None:
         return self.verdicts[self.id].outcome if self.id in self.verdicts else None
 
@@ -66,10 +71,15 @@ class Planned:
 
 
 def _established(steps: Sequence[Step], conditions: tuple[Term, ...]) -> Iterator[tuple[Term, Cited]]:
-    """What a chain leaves for later obligations: its claims that have no quantifier and no local name."""
+    """What a chain leaves for later obligations: its calls, and its claims without a quantifier.
+
+    Neither may have a local name.
+    """
     for step in steps:
         if step.kind is Kind.CASE:
             yield from _established(step.body, (*conditions, *step.assumed))
+        elif step.kind is Kind.CALL and not skolems(step.implied, *conditions):
+            yield implies(conjoin(conditions), step.implied), Cited(step.id)
         elif step.kind not in (Kind.FORALL, Kind.CALL):
             claim = implies(conjoin(conditions), step.claim)
             if not claim.quantified and not skolems(claim):

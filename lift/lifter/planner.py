@@ -29,10 +29,12 @@ def instance(task: Task) -> Move | None:
 
 #: The first rule that has a move makes it. Plain instances come before quantifiers, and those before cases.
 RULES: tuple[Rule, ...] = (
+    definitions.in_silence,
     instance,
     definitions.with_its_if,
     quantifiers.choose,
     quantifiers.for_arbitrary,
+    facts.with_its_conditions,
     definitions.leave_to_solver,
     cases.by_conjuncts,
     cases.by_cases,

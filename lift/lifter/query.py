@@ -10,12 +10,18 @@ from lift.kernel.checker import Checker
 from lift.lifter.bind.paths import Paths
 from lift.lifter.bind.places import NoPlace, Place, places
 from lift.lifter.bind.site import Site
+from lift.lifter.budget import Brevity
 from lift.lifter.outcome import Outcome, Planned
 from lift.lifter.passes import lemma
+from lift.lifter.passes.absorb import absorb
 from lift.lifter.passes.bound import add_bound
+from lift.lifter.passes.combination import add_combination
 from lift.lifter.passes.declare import LemmaIndex
+from lift.lifter.passes.division import add_division
+from lift.lifter.passes.join import join
 from lift.lifter.passes.merge import merge
 from lift.lifter.passes.number import number
+from lift.lifter.passes.products import add_products
 from lift.lifter.passes.prune import prune
 from lift.lifter.passes.restatement import drop_restatement
 from lift.lifter.passes.situation import Pass, Situation
@@ -25,6 +31,7 @@ from lift.lifter.plan.entailments import Entailments
 from lift.lifter.plan.equations import Equations
 from lift.lifter.plan.extract import Extract, extract
 from lift.lifter.plan.general import generalised, trimmed
+from lift.lifter.plan.products import with_known_factors
 from lift.lifter.plan.start import Request, first_context
 from lift.lifter.plan.visibility import leaps_in
 from lift.lifter.planner import plan
@@ -43,14 +50,24 @@ from lift.verus.sst import Sst
 
 #: What a planned chain goes through before it is numbered and checked. Then it is spelled, its
 #: snapshots are taken, its lemma is declared and its long terms are named, which leaves its claims alone.
-PASSES = (merge, prune, drop_restatement, lemma.extract_lemma, add_bound)
+PASSES = (
+    merge,
+    prune,
+    absorb,
+    join,
+    drop_restatement,
+    add_products,
+    lemma.extract_lemma,
+    add_division,
+    add_combination,
+    add_bound,
+)
 
 
 @dataclass
 class Tools:
     """What the queries of one log share."""
 
-    sst: Sst | None
     axioms: Axioms
     solver: LogSolver
     checker: Checker
@@ -60,15 +77,20 @@ class Tools:
 
 
 class QueryLifter:
-    def __init__(self, unit: Unit, tools: Tools, layout: Layout | str, paths: Paths) -> None:
+    def __init__(
+        self, unit: Unit, sst: Sst | None, tools: Tools, layout: Layout | str, paths: Paths, brevity: Brevity
+    ) -> None:
         """`layout` is the reason why the query has none, if it has none."""
         tools.axioms.extend(unit.query)
         tools.abstraction = abstraction_for(unit.query, tools.abstraction)
         self.unit, self.tools, self.layout, self.paths = unit, tools, layout, paths
+        self.sst, self.brevity = sst, brevity
         self.locals = Locals(layout) if isinstance(layout, Layout) else None
         self.entailments = Entailments(unit.query, tools.abstraction, tools.solver)
         self.equations = Equations(tools.axioms, tools.abstraction.sorts)
         self.planned: list[Planned] = []
+        #: The shape of each chain that becomes a lemma if it repeats, with where it is.
+        self.shapes: list[tuple[tuple[str, ...], int]] = []
         self._sites: dict[tuple[Place | None, bool], Site] = {}
 
     def plan(self, outcome: Outcome, replay: Replay) -> None:
@@ -103,8 +125,16 @@ class QueryLifter:
             inherited = self._inherited(place, None if obligation is outcome.obligation else obligation)
             known = _known(obligation, place)
             request = Request(
-                obligation, found, self._site(place), known, inherited, self.entailments, self.equations
+                obligation,
+                found,
+                self._site(place),
+                known,
+                inherited,
+                self.entailments,
+                self.equations,
+                self.brevity,
             )
+            request = with_known_factors(request)
             opening, request = counting(request, partial(self._proved, request))
             attempts.append((*plan(request, outcome.id, strict=place is not options[0]), request, opening))
             if not attempts[-1][0].gap:
@@ -155,7 +185,7 @@ class QueryLifter:
     def _site(self, place: Place | None, *, models: bool = False) -> Site:
         if (place, models) not in self._sites:
             tools, sorts = self.tools, self.entailments.sorts
-            site = Site(place, self.locals, self.unit, self.paths, sorts, tools.axioms, tools.sst, models)
+            site = Site(place, self.locals, self.unit, self.paths, sorts, tools.axioms, self.sst, models)
             self._sites[place, models] = site
         return self._sites[place, models]
 
@@ -172,10 +202,13 @@ class QueryLifter:
     def _wants_lemma(self, place: Place | None, steps: Sequence[Step]) -> bool:
         if not (place and self.locals and self.locals.layout.may_call_lemmas):
             return False
-        if not lemma.SHORTEST <= lemma.size(steps) < lemma.LONG:
-            return lemma.size(steps) >= lemma.LONG
+        size = lemma.size(steps)
+        if self.brevity is Brevity.APART:
+            return size > 1
+        if size < lemma.SHORTEST or (size >= lemma.LONG and self.brevity is Brevity.FULL):
+            return size >= lemma.LONG
         shape = lemma.shape(steps)
-        self.tools.lemmas.seen.append((shape, f"{self.unit.log} {self.unit.index} {place.event.number}"))
+        self.shapes.append((shape, place.event.number))
         return shape in self.tools.lemmas.repeated
 
 

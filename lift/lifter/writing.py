@@ -90,6 +90,8 @@ def _remark(chain: Chain, outcome: Outcome, layout: Layout | None) -> str:
         return f"it uses {written_in(hidden[0].quantifier.qid)} in a way that no step can state"
     if not chain.steps and chain.direct and (use := chain.direct.use):
         return f"it is one instance of {'a fact:' if use.is_axiom else 'the'} {statement_name(use, layout)}"
+    if not chain.steps and (left := [s.use for s in chain.absorbed if s.use and not s.use.is_witness]):
+        return f"it takes one fact at most, which is left to the solver: {statement_name(left[-1], layout)}"
     if any(citation.step for citation in outcome.closing):
         return "" if chain.steps else "earlier steps already give it"
     return "" if chain.steps else "it follows from its hypotheses without any fact"

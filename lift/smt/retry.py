@@ -10,6 +10,8 @@ from lift.smt.replay import Replay, replay
 from lift.smt.script import Query
 from lift.smt.solver import Solver, SolverFailure, limited
 
+_LINEAR = "(set-option :smt.arith.nl false)"
+
 
 def insist(query: Query, goals: Sequence[str]) -> list[Replay]:
     """Replay the goals. From the first hard one on, use a core of the whole query, and then `retry`."""
@@ -30,7 +32,7 @@ def _is_final(result: Replay) -> bool:
 
 
 def retry(query: Query, goal: str) -> Replay | None:
-    """Shrink the query to an unsat core of this goal first, and then try other seeds."""
+    """Try nonlinear arithmetic, then an unsat core of this goal alone, and then other seeds."""
     for script, rlimit in _scripts(query, goal):
         (result,) = replay(script, [goal], rlimit=rlimit)
         if result.proof:
@@ -39,6 +41,8 @@ def retry(query: Query, goal: str) -> Replay | None:
 
 
 def _scripts(query: Query, goal: str) -> Iterator[tuple[str, int]]:
+    if _LINEAR in query.text:  # another Z3 may have worked out a product that this one takes for an unknown
+        yield pruned(query, goal).text.replace(_LINEAR, "(set-option :smt.arith.nl true)"), FIRST_TRY_RLIMIT
     core = next(filter(None, (_core(query, goal, seed) for seed in (0, *RETRY_SEEDS[:1]))), None)
     yield (core or query).text, SOLVER_RLIMIT
     for seed in RETRY_SEEDS:

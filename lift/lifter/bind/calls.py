@@ -120,6 +120,8 @@ def call(scope: Scope, function: str, args: tuple[Term, ...], origin: str) -> Ex
     result = scope.resolve(signature.result.with_parameters(types))
     # A parameter of the form `impl Fn(int) -> A` is inferred, and so is what it mentions.
     is_inferred = inferred >= set(types) or any(is_made_up(name) and name != SELF for name in types)
+    if is_method and name == "view" and len(written) == 1 and is_inferred:  # `@` is short for any such method
+        return node(Form.POSTFIX, result, "@", receiver(written[0]), origin=origin)
     if is_method:
         hidden = [type_ for key, type_ in types.items() if not (is_inferred or key in _shown(given[0][1]))]
         return method(written[0], name + scope.paths.turbofish(hidden), result, *written[1:], origin=origin)

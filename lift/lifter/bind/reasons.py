@@ -59,7 +59,7 @@ def reason(step: Step, scope: Scope, layout: Layout | None) -> Reason:
         *first, last = dict.fromkeys(_premise(premise, step, scope, layout) for premise in step.because)
         return ("from ", *_listed(first), " and ", last) if first else ("from ", last)
     if use is None:
-        return ("case split",)
+        return step.reason or ("case split",)
     shown = [value for value in step.values if scope.sorts.of(value) not in (*TYPE_SORTS, FUEL)]
     values, name = _listed(_quoted(shown, step, scope)), statement_name(use, layout)
     match step.kind:
@@ -131,6 +131,8 @@ def statement_name(use: Use, layout: Layout | None = None) -> str:
     head = decode(use.head.op if use.head else "")
     if head.sense is Sense.APPLY:
         return "the body of the closure"
+    if head.sense is Sense.ENSURES and layout and head.path == layout.unit.path:
+        return "induction hypothesis"
     part = {Sense.ENSURES: "postcondition", Sense.REQUIRES: "precondition"}.get(head.sense, "definition")
     return f"{part} of {'=~=' if head.sense is Sense.EXT_EQUAL else head.name}"
 

@@ -97,6 +97,14 @@ class Site:
         symbols = (symbol for symbol, local in self.variables.items() if local.type.name == ITERATOR)
         return [symbol for symbol in symbols if self._way(symbol)[0] in ("name", "iterator")]
 
+    def is_saved_integer(self, symbol: str) -> bool:
+        local = self.variables.get(symbol)
+        return local is not None and local.type.is_integer and self._way(symbol)[0] == "snapshot"
+
+    def is_live_integer(self, symbol: str) -> bool:
+        local = self.variables.get(symbol)
+        return local is not None and local.type.is_integer and self._way(symbol)[0] == "name"
+
     def _is_visible(self, name: str) -> bool:
         if self.locals is None or self.place is None:
             return any(local.name == name for local in self.variables.values())

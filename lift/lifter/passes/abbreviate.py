@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain as one_after_another
 from itertools import count
 
-from lift.chain.expressions import Expr, Form, is_closed, node, replaced
+from lift.chain.expressions import BOUND, Expr, Form, is_closed, node, replaced
 from lift.chain.steps import Chain, Kind, Snapshot, Split, Step, reworded, walk
 from lift.lifter.bind.triggers import needs_name
 from lift.lifter.bind.typing import integer, path
@@ -18,8 +18,9 @@ from lift.verus.encoding.symbols import Sense, decode
 _IN_PLACE = ("index", "len", "to_iset", "dom")
 _PARTICIPLES = {"push": "pushed", "update": "updated", "filter": "filtered", "add": "joined", "new": "built"}
 _PARTICIPLES |= {"insert": "extended", "remove": "reduced", "map": "mapped", "map_values": "mapped"}
-_PARTICIPLES |= {"drop_last": "shortened", "subrange": "part"}
+_PARTICIPLES |= {"drop_last": "shortened", "subrange": "part", "union": "united"}
 _MIN_LENGTH = 20
+_NAME_WORDS = 4
 #: The characters that a name must save to be worth its line.
 _MIN_SAVING = 55
 
@@ -86,17 +87,34 @@ def _is_candidate(expr: Expr) -> bool:
 
 
 def _options(expr: Expr) -> Iterator[str]:
-    function = decode(str(expr.origin)).name
-    word = _PARTICIPLES.get(collection_function(app(str(expr.origin))))
-    word = "prefix" if word == "part" and expr.args[1] is integer(0) else word
+    """What the call makes, then with what it is made from: `prefix`, `xs_prefix`, `joined_prefix`."""
+    function, word = decode(str(expr.origin)).name, _participle(expr)
+    variables = [part for part in subterms(expr) if part.form is Form.VARIABLE and part.origin != BOUND]
     subject = expr
     while subject.args and subject.form is not Form.CALL:
         subject = subject.args[0]
     # What is made from a named term is not called after it, or the names would grow as the terms do.
-    is_own = subject.form is Form.VARIABLE and not isinstance(subject.origin, Expr)
-    longer = f"{subject.label}_{word or function}" if is_own else f"{word or function}_value"
-    options, sums = [word, longer] if word else [longer], (p for p in subterms(expr) if p.form is Form.INFIX)
-    shifts = (part.label for part in sums if part.label in "+-" and part.args[1] is integer(1))
-    if word in ("prefix", "part", "filtered") and (shift := next(shifts, None)):
+    is_own = (
+        subject.form is Form.VARIABLE and not isinstance(subject.origin, Expr) and subject.label != "self"
+    )
+    options = [word] if word else []
+    options += [f"{subject.label}_{word or function}"] if is_own else []
+    shifts = (p.label for p in subterms(expr) if p.form is Form.INFIX and p.args[1] is integer(1))
+    if word in ("prefix", "part", "filtered") and (shift := next((s for s in shifts if s in "+-"), None)):
         options.insert(0, f"{'next' if shift == '+' else 'previous'}_{word}")
-    return one_after_another(map(str, options), (f"{options[0]}{number}" for number in count(2)))
+    others = [
+        part.label for part in variables if part.label != "self" and (part is not subject or not is_own)
+    ]
+    for last in (others[-2:], others[-1:]):
+        words = "_".join([word or function, *last]).split("_")
+        options += ["_".join(words)] if last and len(set(words)) == len(words) <= _NAME_WORDS else []
+    options = options or [f"{function}_value"]
+    return one_after_another(options, (f"{options[0]}{number}" for number in count(2)))
+
+
+def _participle(expr: Expr) -> str:
+    word = _PARTICIPLES.get(collection_function(app(str(expr.origin))), "")
+    if word == "part" and expr.args[1] is integer(0):
+        return "prefix"
+    end = expr.args[-1].args[0] if word == "part" and expr.args[-1].form is Form.CAST else expr
+    return "suffix" if end.label == "len" and end.args[0] in subterms(expr.args[0]) else word

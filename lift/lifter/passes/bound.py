@@ -1,5 +1,6 @@
 """Add the bound behind an index, overflow, division or termination check, when it takes several premises."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from lift.chain.steps import Assert, Chain, Cited, Kind, Premise
@@ -17,11 +18,10 @@ _STATED = ("requires", "invariant", "condition", "assertion")
 def add_bound(chain: Chain, situation: Situation) -> Chain:
     """The last move gives the goal, so no bound takes more premises than that has."""
     closing = chain.closing or ()
-    is_told = chain.direct or any(step.kind is Kind.LEMMA for step in chain.steps)
-    if is_told or sum(_is_stated(premise.formula, premise.source) for premise in closing) < 2:
+    if sum(is_stated(p.formula, p.source) for p in closing) < 2 or not situation.has_room_after(chain):
         return chain
     context = situation.after(chain.steps)
-    stated = dict.fromkeys(fact for fact, source in context.facts.items() if _is_stated(fact, source))
+    stated = dict.fromkeys(fact for fact, source in context.facts.items() if is_stated(fact, source))
 
     def fewest(claim: Term, *more: Term) -> list[Term]:
         routine = [formula for formula in context.known if formula not in stated]
@@ -38,10 +38,14 @@ def add_bound(chain: Chain, situation: Situation) -> Chain:
     premises = context.changed(facts=facts).support(conjoin(claims)) if claims else None
     if premises is None:
         return chain
-    because = tuple(Premise(_quotable(context, p.formula), p.source) for p in premises if p.formula in stated)
-    claim = conjoin(claims)
+    claim, because = conjoin(claims), quoted(context, (p for p in premises if p.formula in stated))
     step = Assert(id=context.new_id(), kind=Kind.ARITHMETIC, claim=claim, premises=premises, because=because)
     return replace(chain, steps=(*chain.steps, step), closing=(*closing, Premise(step.claim, Cited(step.id))))
+
+
+def quoted(context: Context, premises: Iterable[Premise]) -> tuple[Premise, ...]:
+    """Some premises as a comment lists them."""
+    return tuple(Premise(_quotable(context, premise.formula), premise.source) for premise in premises)
 
 
 def _quotable(context: Context, formula: Term) -> Term:
@@ -49,7 +53,7 @@ def _quotable(context: Context, formula: Term) -> Term:
     return formula if formula.op == "not" and not formula.args[0].args else context.say(formula) or formula
 
 
-def _is_stated(formula: Term, source: object) -> bool:
+def is_stated(formula: Term, source: object) -> bool:
     """Whether a premise is one that a reader has to look up."""
     if isinstance(source, Hypothesis):
         # A loop's condition may reach the body through a temporary, which says nothing by itself.

@@ -1,6 +1,6 @@
 """Name a lemma and its parameters. Two lemmas that differ only in those names are one."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count
 
@@ -26,8 +26,6 @@ class LemmaIndex:
 
     #: The shapes of chains that are known to repeat.
     repeated: frozenset[tuple[str, ...]] = frozenset()
-    #: The shape of every chain so far that might, with where it is.
-    seen: list[tuple[tuple[str, ...], str]] = field(default_factory=list)
     #: By its module and its contract, each lemma's name and the id of the step that defines it.
     _by_contract: dict[object, tuple[str, str]] = field(default_factory=dict)
 
@@ -35,6 +33,10 @@ class LemmaIndex:
         """A call to a lemma that is already there keeps its own proof of it, under that lemma's `name`."""
         steps = [self._call(step, layout) if step.kind is Kind.LEMMA else step for step in chain.steps]
         return replace(chain, steps=tuple(steps))
+
+    def forget(self, ids: Container[str]) -> None:
+        """Take back the lemmas that some steps define."""
+        self._by_contract = {key: own for key, own in self._by_contract.items() if own[1] not in ids}
 
     def _call(self, call: Step, layout: Layout) -> Step:
         (lemma,) = call.body

@@ -19,6 +19,7 @@ from lift.chain.steps import (
     walk,
 )
 from lift.chain.uses import Use
+from lift.lifter.budget import Brevity
 from lift.lifter.passes.situation import Situation
 from lift.lifter.passes.spell import can_declare
 from lift.lifter.plan.context import Backing, Context
@@ -33,7 +34,7 @@ from lift.verus.obligations import Hypothesis
 #: A chain of this many steps becomes a lemma. A shorter one does if it repeats.
 LONG = 9
 SHORTEST = 4
-#: More preconditions than this read worse than the steps in their place.
+#: More preconditions than this read worse than the steps in their place, unless those do not fit there.
 _READABLE_REQUIRES = 6
 
 
@@ -61,8 +62,9 @@ def extract_lemma(chain: Chain, situation: Situation) -> Chain:
     if claim is None or is_revealing or any(len(step.uses) > 1 for step in walk(chain.steps)):
         return chain
     lemma = _Reproof(context, chain).lemma(claim)
+    most = _READABLE_REQUIRES * (3 if situation.request.brevity is Brevity.APART else 1)
     # To meet two quantified preconditions in one call would be a leap.
-    if not lemma or len(lemma.requires) > _READABLE_REQUIRES or sum(r.quantified for r in lemma.requires) > 1:
+    if not lemma or len(lemma.requires) > most or sum(r.quantified for r in lemma.requires) > 1:
         return chain
     premises = context.support(conjoin(lemma.assumed))
     if premises is None or not can_declare(lemma, context.setting.site):

@@ -43,7 +43,7 @@ def _shared(split: Split, twins: dict[str, str]) -> list[Step]:
 def _alike(one: Step, other: Step, chosen: set[Term]) -> bool:
     return (
         one.kind is other.kind
-        and one.kind in (Kind.FACT, Kind.DEFINITION, Kind.CASE)
+        and one.kind in (Kind.FACT, Kind.DEFINITION, Kind.CONCLUSION, Kind.CASE)
         and (one.claim, one.implied, one.assumed) == (other.claim, other.implied, other.assumed)
         and [use.quantifier for use in one.uses] == [use.quantifier for use in other.uses]
         and not any(isinstance(step, Assert) and step.prompts for step in (one, other))

@@ -34,13 +34,18 @@ def _needs(
 ) -> Iterator[tuple[Step, list[str]]]:
     """What each step needs besides its premises: its prompts, the names in it, and the cases around it."""
     for step in steps:
-        written = (step.claim, *step.values, *(step.guards if isinstance(step, Forall) else ()))
-        terms = skolems(*written, *(term for trigger in step.triggers for term in trigger)) if chosen else []
+        terms = skolems(*written(step)) if chosen else []
         prompts = step.prompts if isinstance(step, Assert) else ()
         yield step, [*around, *prompts, *(chosen[term] for term in terms if term in chosen)]
         yield from _needs(step.body, chosen, [step.id] if step.kind is Kind.CASE else ())
         if isinstance(step, Choose):
             chosen = {**chosen, **dict.fromkeys(step.values, step.id)}
+
+
+def written(step: Step) -> tuple[Term, ...]:
+    """The terms that a step's statement and its comment may name."""
+    guards = step.guards if isinstance(step, Forall) else ()
+    return step.claim, *step.values, *guards, *(term for trigger in step.triggers for term in trigger)
 
 
 def _kept(steps: Sequence[Step], used: set[str]) -> tuple[Step, ...]:

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from lift.chain.steps import Chain, Forall, Kind
 from lift.lifter.passes.situation import Situation
+from lift.smt.terms import Term
 from lift.verus.encoding.quantifiers import is_fact
+from lift.verus.encoding.symbols import EXT_EQ, unwrapped
 
 
 def drop_restatement(chain: Chain, situation: Situation) -> Chain:
@@ -13,13 +15,19 @@ def drop_restatement(chain: Chain, situation: Situation) -> Chain:
     (step,), obligation, context = chain.steps, situation.request.obligation, situation.after(())
     if isinstance(step, Forall):
         only = step.body[0] if len(step.body) == 1 and is_fact(step.uses[0].quantifier.qid) else step
-        repeats = only.kind is Kind.FACT and only.claim is step.claim
+        repeats = only.kind is Kind.FACT and _plain(only.claim) == _plain(step.claim)
     else:
         only, is_instance = step, step.kind in (Kind.FACT, Kind.DEFINITION, Kind.CONTRACT)
         is_asserted = is_instance and obligation.kind == "assertion"
-        repeats = is_asserted and context.say(obligation.goal) is context.say(step.claim)
+        repeats = is_asserted and _plain(context.say(obligation.goal)) == _plain(context.say(step.claim))
         if is_instance and (locals_ := situation.request.site.locals):
             repeats |= locals_.layout.is_routine(obligation)
     instances = {use.formula: use for use in (*step.uses, *only.uses)}
     closing = situation.closing(context, instances) if repeats else None
     return chain if closing is None else replace(chain, steps=(), closing=closing, direct=only)
+
+
+def _plain(claim: Term | None) -> object:
+    """Verus reads an asserted `==` as `=~=`, and that says nothing new."""
+    is_equation = claim and claim.op in ("=", EXT_EQ)
+    return set(map(unwrapped, claim.args[-2:])) if claim and is_equation else claim

@@ -52,6 +52,8 @@ class Setting:
     shorthands: Sequence[Equation] = ()
     #: Whether to state what holds in a branch without splitting on it.
     ignore_branches: bool = False
+    #: Whether to make only the steps that remove a leap.
+    is_terse: bool = False
     ids: Iterator[int] = field(default_factory=count)
     _namers: dict[object, Namer] = field(default_factory=dict)
 

@@ -13,6 +13,7 @@ from lift.smt.proof import Instantiation, Proof
 from lift.smt.sorts import Rank, Sorts, rank_of
 from lift.smt.terms import Binder, Term, Variable, app, fold, subterms
 from lift.verus.encoding.axioms import Axioms
+from lift.verus.encoding.laws import as_verus_has_it
 from lift.verus.encoding.normal import normalized_at
 from lift.verus.encoding.quantifiers import is_fuel_default
 from lift.verus.encoding.ranges import counts_a_range
@@ -110,7 +111,7 @@ class _Extraction:
             fields = zip(args, constructor.selectors, strict=True)
             if all(arg.op == selector and arg.args[0] is subject for arg, selector in fields):
                 return subject
-        return term
+        return term if term.op == "*" and self.sorts.of(term) != "Int" else as_verus_has_it(term)
 
     def take(self, found: Instantiation) -> None:
         axioms = self.axioms.named(found.qid)

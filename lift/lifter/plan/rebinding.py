@@ -16,7 +16,7 @@ from lift.smt.terms import Binder, Term, Variable, app, substitute, subterms
 from lift.verus.encoding.building import opened
 from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW
 from lift.verus.encoding.quantifiers import Role
-from lift.verus.encoding.symbols import CURRENT, FUTURE, RESOLVED, Sense, sense, unwrapped
+from lift.verus.encoding.symbols import CURRENT, FUTURE, RESOLVED, Sense, sense, skolems, unwrapped
 
 
 def at_code_terms(context: Context, uses: list[Use], goal: Term) -> list[Use]:
@@ -46,10 +46,14 @@ def at_code_terms(context: Context, uses: list[Use], goal: Term) -> list[Use]:
             restated.append(replace(use, values=tuple(values[bound] for bound in use.quantifier.variables)))
     if restated == uses:
         return uses
-    setting.trust_identities(use.clause for use in restated)
+    return _if_enough(context, restated, goal) or uses
+
+
+def _if_enough(context: Context, restated: list[Use], goal: Term) -> list[Use] | None:
+    context.setting.trust_identities(use.clause for use in restated)
     for use in (use for use in restated if not use.is_witness):
         context.side_conditions(use)
-    return context.needed(restated, goal) or uses
+    return context.needed(restated, goal)
 
 
 def _subject(use: Use) -> Term | None:
@@ -66,6 +70,18 @@ def final_values(context: Context, formulas: Sequence[Term]) -> Iterator[Equatio
         for final in finals:
             if context.namer.name(now := app(CURRENT, reference)) and context.holds(app("=", final, now)):
                 yield final, now
+
+
+def live_integers(context: Context, formulas: Sequence[Term]) -> Iterator[Equation]:
+    """An earlier version of a counter needs no snapshot if it is equal to a variable, as after its loop."""
+    site = context.setting.site
+    integers = [term for term in subterms(*formulas) if not term.args and site.is_saved_integer(term.op)]
+    for earlier in (term for term in integers if context.namer.name(term) is term):
+        known = (
+            term for term in subterms(*(h.term for h in context.active)) if site.is_live_integer(term.op)
+        )
+        if equal := next((term for term in known if context.holds(app("=", earlier, term))), None):
+            yield earlier, equal
 
 
 def with_named_skolems(context: Context, uses: list[Use], goal: Term) -> list[Use]:
@@ -90,6 +106,29 @@ def with_named_skolems(context: Context, uses: list[Use], goal: Term) -> list[Us
         return uses
     context.setting.trust_identities(use.clause for use in renamed)
     return context.needed(renamed, goal) or context.needed([*renamed, *kept], goal) or uses
+
+
+def without_detours(context: Context, uses: list[Use], goal: Term) -> list[Use]:
+    """Z3 may take an index `j` from an `exists`, show that `j == i`, and then say `j` where `i` would do."""
+    for witness in (
+        use for use in uses if use.is_witness and use.source is not None and len(use.values) == 1
+    ):
+        (value,), others = witness.values, [use for use in uses if use is not witness]
+        about = [use for use in others if use.is_axiom and value in subterms(*use.values)]
+        if (
+            witness not in uses
+            or not about
+            or any(u.is_witness and value in skolems(u.quantifier) for u in others)
+        ):
+            continue
+        near = (term for use in others if value in subterms(*use.values) for term in use.values)
+        integers = (t for t in near if not skolems(t) and context.sorts.of(unwrapped(t)) == "Int")
+        for rival in (t for t in dict.fromkeys(integers) if context.sorts.of(t) == context.sorts.of(value)):
+            fewer = [use if use.is_witness else _rebound(use, {value: rival}) for use in others]
+            if (needed := _if_enough(context, fewer, goal)) is not None:
+                uses = needed
+                break
+    return uses
 
 
 def _rebound(use: Use, values: Mapping[Term, Term]) -> Use:

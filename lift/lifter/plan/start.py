@@ -1,23 +1,32 @@
 """The context in which a chain starts, and the uses that it has to make."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from lift.chain.steps import Basis, Cited
 from lift.chain.uses import Use
 from lift.lifter.bind.site import Site
+from lift.lifter.budget import Brevity
 from lift.lifter.plan.context import Backing, Context, Setting
 from lift.lifter.plan.entailments import Entailments
 from lift.lifter.plan.equations import Equations
 from lift.lifter.plan.extract import Extract
 from lift.lifter.plan.iterators import iterator_values
-from lift.lifter.plan.rebinding import at_code_terms, final_values, moved_ahead, with_named_skolems
+from lift.lifter.plan.rebinding import (
+    at_code_terms,
+    final_values,
+    live_integers,
+    moved_ahead,
+    with_named_skolems,
+    without_detours,
+)
 from lift.lifter.plan.visibility import is_shorthand, is_shown
 from lift.smt.terms import Term
 from lift.verus.encoding.laws import is_well_typed, product_identities
 from lift.verus.encoding.library import mentions_iterator
 from lift.verus.encoding.quantifiers import Role
+from lift.verus.encoding.symbols import Sense, sense
 from lift.verus.obligations import Hypothesis, Obligation
 
 
@@ -32,6 +41,13 @@ class Request:
     inherited: Mapping[Term, Cited]
     entailments: Entailments
     equations: Equations
+    brevity: Brevity
+    #: What the proof needs to know of products of two unknowns, each with the identity that gives it.
+    products: dict[Term, Term] = field(default_factory=dict)
+
+    @property
+    def is_terse(self) -> bool:
+        return self.brevity >= Brevity.TERSE
 
     @cached_property
     def shown(self) -> list[Use]:
@@ -51,6 +67,7 @@ def first_context(request: Request, *, hopeful: bool) -> Context:
         later,
         background,
         ignore_branches=hopeful,
+        is_terse=request.is_terse,
     )
     shorthands = [use for use in uses if is_shorthand(use)] if shown else []
     setting.shorthands = [(use.conclusion.args[0], use.conclusion.args[1]) for use in shorthands]
@@ -59,18 +76,24 @@ def first_context(request: Request, *, hopeful: bool) -> Context:
     # Z3 boxes a formula with quantifiers under a name of its own, so its instances for that box do not fit.
     boxing = (use.clause for use in uses if use.quantifier.body.quantified and not use.is_witness)
     setting.trust({law: Basis.IDENTITY for law in request.equations.identities(boxing) if law.quantified})
+    # That a chosen integer has its type is hidden in the witness of its axiom.
+    about = (use.triggers for use in uses if sense(use.values[0]) is Sense.CHOOSE)
+    setting.trust_identities(
+        t for found in about for terms in found for t in terms if sense(t) is Sense.COERCION
+    )
     stated = [request.obligation.goal, *(h.term for h in hypotheses), *(use.clause for use in request.shown)]
-    setting.trust(dict.fromkeys(product_identities(stated), Basis.IDENTITY))
+    setting.trust(dict.fromkeys([*request.products.values(), *product_identities(stated)], Basis.IDENTITY))
     return Context(setting, {**_facts(earlier), **request.inherited}, _facts(later))
 
 
 def prepared(context: Context, uses: list[Use], goal: Term) -> list[Use]:
     """The uses at values that can be named, contracts first. This completes the context's setting."""
     setting, hopeful = context.setting, context.setting.ignore_branches
-    uses = with_named_skolems(context, uses, goal)
+    uses = without_detours(context, with_named_skolems(context, uses, goal), goal)
     setting.wanted = [term for use in uses for term in (*use.values, use.clause)]
     uses = at_code_terms(context, uses, goal)
-    if found := [*iterator_values(context, setting.wanted), *final_values(context, [goal, *setting.wanted])]:
+    found = [*iterator_values(context, setting.wanted), *final_values(context, [goal, *setting.wanted])]
+    if found := [*found, *live_integers(context, setting.wanted)]:
         setting.shorthands = [*setting.shorthands, *found]
     if setting.later or hopeful:
         uses = moved_ahead(context, uses, hopeful=hopeful)

@@ -17,20 +17,22 @@ from lift.verus.encoding.symbols import EXT_EQ, Sense, sense
 Trigger = tuple[Term, ...]
 
 
-def missing_triggers(context: Context, use: Use, shown: Sequence[Term]) -> Trigger:
-    """The fewest terms that must be mentioned before each of the `shown` formulas can be asserted."""
+def missing_triggers(context: Context, use: Use, shown: Sequence[Term]) -> tuple[Trigger, Trigger]:
+    """The fewest terms that must yet be mentioned before each of the `shown` formulas can be asserted, and
+    those of the same trigger that earlier statements have mentioned."""
     common = set.intersection(*(set(subterms(part)) for part in shown))
     options = []
     for trigger in use.triggers:
-        missing = []
+        missing, borrowed = list[Term](), list[Term]()
         for term in trigger:
             names = [name for shorten in (True, False) if (name := context.say(term, shorten=shorten))]
             names[:0] = filter(None, [context.say(term, keep=[term])])
-            present = any(name in common or name in context.mentioned for name in names)
-            if names and not present and not _in_code(context, term):
-                missing.append(names[0])
-        options.append(tuple(missing))
-    return min(options, key=len, default=())
+            if names and common.isdisjoint(names):
+                earlier = [name for name in names if name in context.mentioned]
+                borrowed += earlier[:1]
+                missing += [] if earlier or _in_code(context, term) else names[:1]
+        options.append((tuple(missing), tuple(borrowed)))
+    return min(options, key=lambda option: tuple(map(len, option)), default=((), ()))
 
 
 def _in_code(context: Context, term: Term) -> bool:

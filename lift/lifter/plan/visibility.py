@@ -2,8 +2,9 @@
 
 from lift.chain.steps import Chain, walk
 from lift.chain.uses import Use
-from lift.smt.terms import subterms
+from lift.smt.terms import Variable, subterms
 from lift.verus.encoding.laws import is_well_typed
+from lift.verus.encoding.library import VIEW
 from lift.verus.encoding.quantifiers import Role, is_extensionality, is_fact, is_iterator_law
 from lift.verus.encoding.symbols import Sense, decode, sense, unwrapped
 
@@ -16,7 +17,7 @@ def is_shown(use: Use) -> bool:
     if use.is_witness:
         return is_fact(qid) or is_extensionality(qid)
     if use.role is Role.DEFINITION:
-        return not use.clause.quantified and not is_shorthand(use)
+        return not use.clause.quantified and not is_shorthand(use) and not _is_accessor(use)
     return use.role is not Role.ENCODING and not use.counts_a_range
 
 
@@ -24,7 +25,7 @@ def unwritten(chain: Chain) -> list[Use]:
     """The instances of facts that a step or the last move relies on, though no step states them."""
     steps = [*walk(chain.steps), *filter(None, [chain.direct])]
     premises = [*(premise for step in steps for premise in step.premises), *(chain.closing or ())]
-    stated = {use.quantifier for step in steps for use in step.uses}
+    stated = {use.quantifier for step in (*steps, *chain.absorbed) for use in step.uses}
     uses = (p.source for p in premises if isinstance(p.source, Use) and p.source.quantifier not in stated)
     return [use for use in uses if not use.is_witness and is_fact(use.quantifier.qid) and is_shown(use)]
 
@@ -41,6 +42,17 @@ def leaps_in(chain: Chain) -> int:
         for own in uses
     )
     return sum(len(qids) > 1 for qids in facts)
+
+
+def _is_accessor(use: Use) -> bool:
+    """Whether a definition only reads a field or a view of its parameter, or tests its variant."""
+    body = use.quantifier.body
+    while body.op == "=>":
+        body = body.args[1]
+    term = unwrapped(body.args[1])
+    while term.op in ("not", VIEW) or sense(term) in (Sense.FIELD, Sense.TEST):
+        term = unwrapped(term.args[-1])
+    return isinstance(term, Variable) and term is not unwrapped(body.args[1])
 
 
 def is_shorthand(use: Use) -> bool:

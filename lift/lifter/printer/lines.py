@@ -16,15 +16,16 @@ class Line(NamedTuple):
 
 
 def lines_of(notes: Sequence[Note], *, ghost: bool, room: int, omit: Collection[Note] = ()) -> list[Line]:
-    """Lay notes out. Outside ghost code, what is not an assertion goes into a `proof` block."""
+    """Lay notes out. Outside ghost code, what is not an assertion goes into one `proof` block."""
     kept = [note for note in notes if note not in omit and (note.kind != "case" or _has_lines(note, omit))]
     lines: list[Line] = []
-    wrapped = chose = False
-    for index, note in enumerate(kept):
-        chose |= note.kind == "choose"
-        needs_block = not ghost and (
-            chose or (note.kind in _NEEDS_PROOF_BLOCK and not _inline(kept, index, omit))
-        )
+    wrapped = False
+    inside = [
+        n for n, note in enumerate(kept) if note.kind in _NEEDS_PROOF_BLOCK and not _inline(kept, n, omit)
+    ]
+    inside += [len(kept)] * any(note.kind == "choose" for note in kept)  # its name ends with the block
+    for index in range(len(kept)):
+        needs_block = not ghost and bool(inside) and inside[0] <= index <= inside[-1]
         if needs_block != wrapped:
             lines.append(Line(0, "proof {" if needs_block else "}"))
             wrapped = needs_block
@@ -84,7 +85,7 @@ def _statement(
         code = [
             f"let ghost {line[4:]}" if line.startswith("let ") and not ghost else line for line in note.code
         ]
-        silent = note.kind in ("snapshot", "name", "lemma")
+        silent = note.kind in ("snapshot", "name", "lemma") or f"{note.reason}(" in code[-1]
         last = [Line(0, code[-1], (note,))] if silent else _commented(code[-1], note.reason, room, (note,))
         return [*(Line(0, text, (note,)) for text in code[:-1]), *last]
     head = [Line(0, " ".join(note.code) + " {", (note,))]

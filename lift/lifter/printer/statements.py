@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from lift.chain.expressions import Expr, Form, Level, literal
 from lift.chain.steps import (
+    Assert,
     Case,
     Choose,
     Cited,
@@ -110,6 +111,8 @@ def _code(step: Step) -> tuple[str, ...]:
         return (f"if ({text(expr)})" if has_braces else f"if {text(expr)}",)
     if isinstance(step, LemmaCall):
         return (f"{text(expr)};",)
+    if isinstance(step, Assert) and step.is_nonlinear:
+        return (f"assert({text(expr)}) by (nonlinear_arith);",)
     return (f"let _ = {text(expr)};" if only_mentions(step) else f"assert({text(expr)});",)
 
 

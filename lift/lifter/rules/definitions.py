@@ -14,6 +14,16 @@ from lift.verus.encoding.symbols import unwrapped
 from lift.verus.encoding.types import is_typing, typing
 
 
+def in_silence(task: Task) -> Move | None:
+    """A terse chain leaves every definition and contract to the solver, which makes no leap."""
+    uses = tuple(use for use in task.pending if not use.is_witness and use.role is not Role.FACT)
+    return (
+        Move(uses, learnt={use.formula: use for use in uses})
+        if uses and task.context.setting.is_terse
+        else None
+    )
+
+
 def with_its_if(task: Task) -> Move | None:
     """Unfold a definition though its one `if` is still open."""
     uses = (use for use in task.pending if not use.is_witness and use.role is not Role.FACT)

@@ -3,54 +3,85 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from lift.chain.expressions import has_quantifier
 from lift.chain.steps import Assert, Cited, Kind, LemmaCall, Step
 from lift.chain.uses import Use
 from lift.lifter.bind.reading import readable, readable_call
 from lift.lifter.plan.context import Context, Tacit
 from lift.lifter.plan.task import Move, Task
 from lift.lifter.plan.triggers import missing_triggers
-from lift.smt.terms import Term, app, conjoin, conjuncts, subterms
+from lift.smt.terms import TRUE, Term, app, conjoin, conjuncts, implies, subterms
 from lift.verus.encoding.library import SEQ_INDEX, VIEW
+from lift.verus.encoding.quantifiers import is_about_products
 from lift.verus.encoding.symbols import Sense, sense, unwrapped
 from lift.verus.encoding.types import is_typing
 from lift.verus.obligations import Hypothesis
 
 
-def state(task: Task, use: Use) -> Move | None:
-    """None if its side conditions do not hold yet, or its terms have no names yet."""
+def with_its_conditions(task: Task) -> Move | None:
+    """In a terse chain, state an instance as an implication, which spares a case split."""
+    context = task.context
+    for use in task.pending if context.setting.is_terse else ():
+        if not use.is_witness and not use.clause.quantified and context.holds(use.statement):
+            open_ = [guard for guard in context.side_conditions(use) if not context.holds(guard)]
+            if open_ and (move := state(task, use, open_)):
+                return move
+    return None
+
+
+def state(task: Task, use: Use, open_: Sequence[Term] = ()) -> Move | None:
+    """None if its terms have no names yet, or its side conditions do not hold, besides the `open_` ones."""
     context, values = task.context, task.context.named_values(use)
     # A vstd fact can be about a closure that has no name, as long as what it says can be written.
     if (values is None and not (use.is_axiom and context.say(use.conclusion))) or branch_of(context, use):
         return None
-    if not context.holds(conjoin([use.statement, *context.side_conditions(use)])):
+    if not context.holds(
+        conjoin([use.statement, *(g for g in context.side_conditions(use) if g not in open_)])
+    ):
+        return None
+    if (condition := shown(context, use, conjoin(open_)) if open_ else TRUE) is None:
         return None
     parts = task.used_parts(use, conjuncts(use.conclusion))
     is_nested = any(part.quantified for part in parts)
-    is_lemma = is_nested and use.is_axiom and not use.chosen
-    if is_lemma and values and readable_call(use, values, context.scope, context.setting.entailments.limits):
-        call = LemmaCall(id=context.new_id(), kind=Kind.CALL, uses=(use,), values=values)
-        return supported(context, replace(call, implied=use.conclusion))
     said = {part: shown(context, use, part) for part in parts if not is_typing(part)}
+    if values and _is_best_called(context, use, [*parts, *filter(None, said.values())]) and not open_:
+        call = LemmaCall(id=context.new_id(), kind=Kind.CALL, uses=(use,), values=values)
+        if readable_call(use, values, context.scope, context.setting.entailments.limits):
+            return supported(context, replace(call, implied=use.conclusion))
     claims = [claim for claim in said.values() if claim and not context.is_evident(claim)]
     if not claims or None in said.values() or is_nested:
+        if open_:
+            return None
         # Nothing can be written that would take fewer than two facts, so the next step makes the leap.
         return Move((use,), learnt=context.tacitly([conjoin(parts)], use))
-    if twins := _twins(context, conjoin(claims)):
+    if twins := _twins(context, implies(condition, conjoin(claims))):
         context.setting.trust_identities(twins)
         if (premises := context.support(conjoin(parts))) is not None:
             return Move((use,), learnt={conjoin(parts): Tacit(premises)})
-    prompts = _prompts(context, use, claims)
+    visible = [conjoin([condition, claim]) for claim in claims]
+    missing, borrowed = ((), ()) if use.chosen else missing_triggers(context, use, visible)
+    prompts = _prompts(context, use, missing)
     step = Assert(
         id=context.new_id(),
         kind=Kind.FACT,
-        claim=conjoin(claims),
-        implied=conjoin(part for part in parts if said.get(part) not in claims),
+        claim=implies(condition, conjoin(claims)),
+        implied=implies(condition, conjoin(part for part in parts if said.get(part) not in claims)),
         uses=(use,),
         values=values or (),
         prompts=tuple(prompt.id for prompt in prompts),
+        borrowed=borrowed,
     )
     move = supported(context.after(prompts) if prompts else context, step)
     return move and Move((use,), (*prompts, *move.steps))
+
+
+def _is_best_called(context: Context, use: Use, claims: Sequence[Term]) -> bool:
+    """To assert a quantified claim would take a second fact, and one about products would take luck."""
+    if not use.is_axiom or use.chosen:
+        return False
+    exprs = filter(None, (readable(claim, context.scope) for claim in claims))
+    is_nested = any(claim.quantified for claim in claims) or any(map(has_quantifier, exprs))
+    return is_nested or is_about_products(use.quantifier.qid)
 
 
 def _twins(context: Context, claim: Term) -> list[Term]:
@@ -72,10 +103,10 @@ def shown(context: Context, use: Use, formula: Term) -> Term | None:
     return short if short and not context.is_evident(short) else context.say(formula, shorten=False) or short
 
 
-def _prompts(context: Context, use: Use, claims: Sequence[Term]) -> list[Step]:
+def _prompts(context: Context, use: Use, missing: Sequence[Term]) -> list[Step]:
     """Steps that mention the terms which the quantifier needs in order to fire."""
     steps: list[Step] = []
-    for term in () if use.chosen else missing_triggers(context, use, claims):
+    for term in missing:
         plain = (part for part in (*use.guards, *conjuncts(use.conclusion)) if not part.quantified)
         parts = (shown(context, use, part) for part in plain)
         holders = (part for part in parts if part and term in subterms(part) and not context.is_evident(part))

@@ -9,7 +9,8 @@ from pathlib import Path
 from lift import limits
 from lift.errors import VcotError
 from lift.files import read_text
-from lift.lifter.driver import Lifting, lift_queries
+from lift.lifter.driver import lift_queries
+from lift.lifter.lifting import Lifting
 from lift.lifter.outcome import Outcome
 from lift.lifter.printer.notes import Citation, Note
 from lift.pipeline.commands.record import VerusOptions, runs_of
@@ -56,7 +57,7 @@ def explain_proofs(
         try:
             if isinstance(run, VcotError):
                 raise run
-            lines += _report(lift_queries(run, wanted=partial(_has_line, line=line)), line)
+            lines += _report(lift_queries(run, wanted=partial(_has_line, line=line), has_budget=False), line)
         except VcotError as error:
             failures.append(error)
     return Explanation("\n".join(lines), tuple(failures))
@@ -69,7 +70,7 @@ def _lift_log(path: Path, line: int | None, saved: Path | None) -> Lifting:
     if not any(unit.obligations for unit in units):
         raise VcotError("there is no Verus query in it", str(path), "Give a log from `verus --log smt`")
     if saved is None:
-        return lift_queries(run, wanted=partial(_has_line, line=line))
+        return lift_queries(run, wanted=partial(_has_line, line=line), has_budget=False)
     proof = Proof(read_text(saved, limits.SOLVER_OUTPUT_BYTES), str(saved))
     stated = set(subterms(*(normalize(formula, {}) for formula in proof.assertions())))
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from lift.checking.leaps import find_leaps_within
-from lift.lifter.driver import Lifting
+from lift.lifter.lifting import Lifting
 from lift.limits import LEAP_RLIMIT
 from lift.pipeline.lifting.withdrawal import Where
 from lift.verus.obligations import read_units

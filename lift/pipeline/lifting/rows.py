@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from lift.lifter.driver import Lifting
+from lift.lifter.lifting import Lifting
 from lift.lifter.outcome import Outcome
 from lift.lifter.printer.notes import Citation, Note, walk_notes
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from textwrap import shorten
 from typing import Literal
 
 from lift.kernel.storage import dumps
-from lift.lifter.driver import Lifting, lift_queries
+from lift.lifter.driver import lift_queries
+from lift.lifter.lifting import Lifting
 from lift.lifter.printer.notes import QUOTED, Note, walk_notes
 from lift.pipeline.lifting.leaps import leaps_left
 from lift.pipeline.lifting.proofs import cached_proofs
@@ -40,8 +42,8 @@ class Lifted:
 def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificates: bool = False) -> Lifted:
     before = mishaps()
     lifting = lift_queries(run, prover=cached_proofs, certificates=certificates)
-    omitted = _beyond_outline(lifting) if detail == "outline" else set()
-    checked = check_lifting(lifting, omitted) if verify else None
+    omit = partial(_omitted, lifting, detail)
+    checked, omitted = check_lifting(lifting, omit) if verify else None, omit()
     withdrawn = lifting.rejected | (checked.withdrawn if checked else {})
     files, where = lifting.write({*omitted, *withdrawn})
     leaps = leaps_left(lifting, checked.verdict.run, where) if checked else {}
@@ -96,8 +98,10 @@ def _withdrawals(lifting: Lifting, withdrawn: Mapping[Note, str], is_foreign: bo
             yield f"withdrew `{text}`{more} from {function}{blame}. Verus said: {error}"
 
 
-def _beyond_outline(lifting: Lifting) -> set[Note]:
+def _omitted(lifting: Lifting, detail: Detail) -> set[Note]:
     """An outline keeps the claims that stand by themselves, and leaves their proofs to the solver."""
+    if detail == "complete":
+        return set()
     notes = [(note, parent) for passage in lifting.passages for note, parent in walk_notes(passage.notes)]
     omitted: set[Note] = set()
     for note, parent in notes:

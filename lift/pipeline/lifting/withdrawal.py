@@ -1,11 +1,11 @@
 """Have Verus check a lifted program, and take back any step that it rejects."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from lift.checking.verify import Verdict, verify
 from lift.errors import LimitError, VcotError
-from lift.lifter.driver import Lifting
+from lift.lifter.lifting import Lifting
 from lift.lifter.printer.notes import Note, walk_notes
 from lift.limits import WITHDRAWAL_ROUNDS
 from lift.verus.diagnostics import Diagnostic
@@ -23,11 +23,13 @@ class Checked:
     settled: bool
 
 
-def check_lifting(lifting: Lifting, omitted: Collection[Note]) -> Checked:
+def check_lifting(lifting: Lifting, omitted: Callable[[], Collection[Note]]) -> Checked:
+    """`omitted` gives the notes that are not to be written, which change when a query is lifted again."""
     withdrawn: dict[Note, str] = {}
     program, settled = lifting.run.program, True
-    for round_ in range(2 * WITHDRAWAL_ROUNDS + 2):
-        files, where = lifting.write({*omitted, *withdrawn})
+    round_ = -1
+    while (round_ := round_ + 1) < 2 * WITHDRAWAL_ROUNDS + 2:
+        files, where = lifting.write({*omitted(), *withdrawn})
         try:
             verdict = verify(program.with_files(files))
         except LimitError as error:
@@ -40,6 +42,12 @@ def check_lifting(lifting: Lifting, omitted: Collection[Note]) -> Checked:
             return Checked(verdict, withdrawn, settled)
         if not where:
             break
+        crowded = (
+            n for e in verdict.errors if is_exhaustion(e.message) for n in _blame(e, files, where, fine=False)
+        )
+        if lifting.set_apart({note.owner for note in crowded}):
+            round_ -= 1  # nothing is withdrawn in this one
+            continue
         blamed = {
             note: error.message
             for error in verdict.errors

@@ -1,11 +1,13 @@
 """What is taken to hold of well-typed terms without a proof. The checker trusts just these."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from lift.smt.sorts import ARITHMETIC
-from lift.smt.terms import Term, app, implies, subterms, value_of
+from lift.smt.terms import Term, app, fold, implies, number, rational, rebuild, subterms, value_of
 from lift.verus.encoding.library import SEQ_LEN, VEC_LEN, VIEW
 from lift.verus.encoding.normal import hides_products
+from lift.verus.encoding.quantifiers import is_prelude
 from lift.verus.encoding.symbols import (
     CURRENT,
     FUTURE,
@@ -55,7 +57,60 @@ def product_identities(formulas: Sequence[Term]) -> Iterator[Term]:
     if any(map(hides_products, formulas)):
         for term in subterms(*formulas):
             if term.op in _PRODUCTS and len(term.args) == 2 and not term.free and not _is_real(term):
-                yield app("=", term, app(_PRODUCTS[term.op], *term.args))
+                yield app("=", term, hidden_product(term))
+
+
+def hidden_product(product: Term) -> Term:
+    """How Verus writes a product, a quotient or a remainder."""
+    return app(_PRODUCTS[product.op], *product.args)
+
+
+def factors_of(term: Term) -> Counter[Term]:
+    """Those of a hidden product, however it is bracketed."""
+    return fold(
+        term,
+        lambda part, below: sum(below, Counter[Term]()) or Counter([part]),
+        children=lambda part: part.args if part.op == _PRODUCTS["*"] else (),
+    )
+
+
+def shown_product(term: Term) -> Term | None:
+    """The product, quotient or remainder of two unknowns that a term hides."""
+    return next((app(op, *term.args) for op, hidden in _PRODUCTS.items() if term.op == hidden), None)
+
+
+def as_verus_has_it(term: Term) -> Term:
+    """Z3 may bind a variable to `|m|` or to `k % m + m * (k / m)`, which its own laws of division equate
+    with `m` and `k`, and to products that Verus would hide. The arguments must have been changed already."""
+    args = term.args
+    if term.op == "ite" and args == (app(">=", args[1], number(0)), args[1], app("*", number(-1), args[1])):
+        return args[1]
+    if term.op == "+" and len(args) == 2:
+        for rest, whole in (args, args[::-1]):
+            parts = {rest.args[1], app(_PRODUCTS["div"], *rest.args)} if rest.op == _PRODUCTS["mod"] else None
+            if whole.op == _PRODUCTS["*"] and set(whole.args) == parts:
+                return rest.args[0]
+    return hidden_product(term) if _has_two_unknowns(term) else term
+
+
+def _has_two_unknowns(term: Term) -> bool:
+    is_product = term.op in _PRODUCTS and len(term.args) == 2
+    return is_product and all(rational(factor) is None for factor in term.args[term.op != "*" :])
+
+
+def is_nonlinear(qid: str, instance: Term) -> bool:
+    """Whether it is an instance that shows the solver a product of two unknowns, or a division by one."""
+    product = instance.args[1] if is_prelude(qid) and instance.op == "=" else instance
+    return _has_two_unknowns(product) and instance.args[0] is hidden_product(product)
+
+
+def with_division_hidden(formula: Term) -> Term:
+    """A formula in which the solver knows no more of `x / 2` and `x % 2` than of any function."""
+
+    def hide(term: Term, args: list[Term]) -> Term:
+        return app(_PRODUCTS[term.op], *args) if term.op in ("div", "mod") else rebuild(term, args)
+
+    return fold(formula, hide)
 
 
 def _is_real(product: Term) -> bool:
@@ -64,7 +119,9 @@ def _is_real(product: Term) -> bool:
 
 
 def is_identity(formula: Term) -> bool:
-    """Whether one of the two functions above gives a formula."""
+    """Whether `identities` or `product_identities` gives a formula, or it only reorders a product."""
+    if formula.op == "=" and formula.args[0].op == _PRODUCTS["*"]:
+        return factors_of(formula.args[0]) == factors_of(formula.args[1])
     if formula.op == "=" and formula.args[0].op in _PRODUCTS:
         return formula.args[1] is app(_PRODUCTS[formula.args[0].op], *formula.args[0].args)
     subjects = (term for side in formula.args for term in (side, *side.args[:1]) if term.args)

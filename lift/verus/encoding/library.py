@@ -78,7 +78,7 @@ def is_set_view(term: Term) -> bool:
 
 
 def is_map_index(term: Term) -> bool:
-    return collection_function(term) == "index" and term.op.startswith("vstd!map.")
+    return collection_function(term) == "index" and term.op.startswith(("vstd!map.", "vstd!imap."))
 
 
 def is_model_of_std(path: str) -> bool:

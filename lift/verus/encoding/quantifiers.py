@@ -44,6 +44,11 @@ def is_vstds(qid: str) -> bool:
     return qid.startswith("user_vstd")
 
 
+def is_about_products(qid: str) -> bool:
+    """Whether it is one of vstd's lemmas of arithmetic, whose instances trigger each other without end."""
+    return qid.startswith("user_vstd__arithmetic__")
+
+
 def is_extensionality(qid: str) -> bool:
     """Whether it is the quantifier inside the meaning of `=~=`."""
     return qid.startswith("user_") and "ext_equal" in qid
@@ -84,7 +89,9 @@ def role(quantifier: Binder) -> Role:
     if head is None or not quantifier.qid.startswith("internal_"):
         return Role.ENCODING
     symbol = decode(head.op)
-    if symbol.sense is Sense.ENSURES and not symbol.is_library:
+    if symbol.sense is Sense.ENSURES and (
+        not symbol.is_library or symbol.name.startswith(("lemma_", "axiom_"))
+    ):
         return Role.CONTRACT
     is_definition = symbol.sense is Sense.CALL and not symbol.path.startswith(_PLUMBING)
     return Role.DEFINITION if is_definition else Role.ENCODING

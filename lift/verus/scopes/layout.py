@@ -1,6 +1,6 @@
 """A query's events, laid over the function that they come from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,6 +9,7 @@ from lift.verus.align import Origin
 from lift.verus.obligations import Obligation, Unit
 from lift.verus.runs import Run
 from lift.verus.source import Block, Function, Node, Source, Span, Statement
+from lift.verus.source.statements import takes_proof
 from lift.verus.source.tokens import at
 from lift.verus.spans import LogSpan
 
@@ -38,8 +39,32 @@ class Layout:
 
     @cached_property
     def positions(self) -> Mapping[Event, int]:
-        found = ((event, self.offset(event.origin.at)) for event in self.unit.events if event.origin)
-        return {event: offset for event, offset in found if offset is not None}
+        spans = {event: event.origin.at for event in self.unit.events if event.origin and event.origin.at}
+        found = {event: offset for event, span in spans.items() if (offset := self.offset(span)) is not None}
+        if all(event in found or not span.expanded for event, span in spans.items()):
+            return found
+        # A macro that is given only variables leaves no span of the function's. It is the next that has none.
+        calls = [s for s in self._macros() if not any(s.start <= at < s.end for at in found.values())]
+        placed, last, call, first = dict[Event, int](), self.region.start, None, None
+        for event, span in spans.items():
+            if event in found:
+                placed[event], last, call = found[event], max(last, found[event]), None
+            elif span.expanded and self.run.file_of(span.path) is None:
+                if call is None or span == first:
+                    call, first = next((s for s in calls if s.start > last), None), span
+                if call:
+                    placed[event] = last = call.start
+        return placed
+
+    def _macros(self) -> Iterator[Statement]:
+        """The calls to vstd's macros of proof in the query's own block, in order."""
+        todo = list(self.region.statements[::-1])
+        while todo:
+            statement = todo.pop()
+            if statement.kind == "macro" and any(takes_proof(node.text) for node in statement.nodes):
+                yield statement
+            elif statement.kind not in ("while", "for", "loop"):
+                todo += [inner for block in statement.blocks[::-1] for inner in block.statements[::-1]]
 
     @cached_property
     def region(self) -> Block:

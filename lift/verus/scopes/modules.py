@@ -64,7 +64,9 @@ class Modules:
                     yield source, names[split:]
                     return
 
-    def meaning(self, module: str, name: str, seen: tuple[tuple[str, str], ...] = ()) -> str | None:
+    def meaning(
+        self, module: str, name: str, seen: tuple[tuple[str, str], ...] = (), *, is_globbed: bool = False
+    ) -> str | None:
         """The path of what a name is in a module. Its own items come first, then imports, then globs."""
         own, seen = f"{module}::{name}", (*seen, (module, name))
         if seen[-1] in seen[:-1]:
@@ -74,13 +76,21 @@ class Modules:
         declared = (item for item in self.items(module) if item.kind not in ("use", "impl", "macro_rules"))
         if self.sst.has(own) or any(item.name == name for item in declared):
             return own
-        listed = self._imports(module)
+        # A glob brings in a module's private imports only for the modules inside it.
+        outer = seen[-2][0] if is_globbed else module
+        listed = [
+            found
+            for found in self._imports(module)
+            if found.is_public or f"{outer}::".startswith(f"{module}::")
+        ]
         if named := next((found for found in listed if found.name == name), None):
             return self._resolve(module, named, seen)
         globs = (
             self._resolve(module, found, (*seen, (module, "*"))) for found in listed if found.name == "*"
         )
-        meanings = {self.meaning(glob, name, seen) for glob in globs if (module, "*") not in seen} - {None}
+        meanings = {
+            self.meaning(glob, name, seen, is_globbed=True) for glob in globs if (module, "*") not in seen
+        } - {None}
         if not meanings and len(seen) == 1:
             return self.meaning("std", name)
         return meanings.pop() if len(meanings) == 1 else None  # two globs that disagree make it ambiguous

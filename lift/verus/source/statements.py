@@ -31,6 +31,10 @@ _PROOF_FOLLOWS = {
 }
 
 
+def takes_proof(macro: str) -> bool:
+    return any(re.fullmatch(names, macro) for names in _PROOF_FOLLOWS)
+
+
 def span_of(nodes: Nodes, first: int, after: int) -> Span | None:
     after = min(after, len(nodes))
     return Span(nodes[first].start, nodes[after - 1].end) if first < after else None

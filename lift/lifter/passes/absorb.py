@@ -1,0 +1,122 @@
+"""Leave a step to the solver if those that cite it still take one fact each without it.
+
+A terse chain keeps only the steps that remove a leap. Any other loses only the value that is chosen from one
+quantifier just to be the witness of its twin.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from lift.chain.steps import Assert, Basis, Chain, Choose, Cited, Forall, Kind, Premise, Step, mapped, walk
+from lift.chain.uses import Use
+from lift.lifter.passes.merge import merge
+from lift.lifter.passes.prune import prune, written
+from lift.lifter.passes.situation import Situation
+from lift.smt.terms import Term, conjuncts, subterms
+from lift.verus.encoding.quantifiers import is_fact
+from lift.verus.encoding.symbols import Sense, sense, skolems
+
+
+def absorb(chain: Chain, situation: Situation) -> Chain:
+    steps = [step for step in walk(chain.steps) if step.kind is not Kind.CASE]
+    options = steps if situation.request.is_terse else list(_echoes(steps))
+    if not options or chain.closing is None:
+        return chain
+    graph, counts = _Graph(chain), Counter(map(_quantifier, steps))
+    # What takes no fact goes first, then the fact with most steps, and of those the last step.
+    options.reverse()
+    options.sort(key=lambda step: (bool(graph.facts(step.id)), -counts[_quantifier(step)]))
+    while [step for step in options if step.id in graph.kept and graph.absorb(step)]:
+        pass
+    absorbed = tuple(step for step in steps if step.id not in graph.kept)
+    left = mapped(chain.steps, lambda step: replace(step, premises=graph.premises[step.id]))
+    shorter = replace(chain, steps=left, closing=graph.premises[chain.id], absorbed=absorbed)
+    return prune(merge(shorter, situation), situation) if absorbed else chain
+
+
+def _quantifier(step: Step) -> str:
+    return step.use.quantifier.qid if step.use else ""
+
+
+def _echoes(steps: Sequence[Step]) -> Iterator[Step]:
+    """Each `choose`, and the witnesses that repeat it or are all that it is there for."""
+    for choice in (step for step in steps if isinstance(step, Choose)):
+        yield choice
+        naming = [s for s in steps if s is not choice and set(choice.values) & set(skolems(*written(s)))]
+        calls = {term for step in naming for term in subterms(step.claim) if sense(term) is Sense.CALL}
+        is_idle = all(step.kind is Kind.WITNESS for step in naming) and calls.issubset(subterms(choice.claim))
+        for step in (step for step in naming if step.kind is Kind.WITNESS):
+            if is_idle or set(conjuncts(step.claim)).issubset(conjuncts(choice.claim)):
+                yield step
+
+
+class _Graph:
+    """The premises of each step that is left, and of the last move under the chain's own id."""
+
+    def __init__(self, chain: Chain) -> None:
+        self.kept = {step.id: step for step in walk(chain.steps)}
+        self.premises = {step.id: step.premises for step in self.kept.values()} | {
+            chain.id: chain.closing or ()
+        }
+        self._assumed: dict[str, set[Term]] = {chain.id: set()}
+        self._note_scopes(chain.steps, set())
+        asserts = [step for step in self.kept.values() if isinstance(step, Assert)]
+        self._prompts = {name for step in asserts for name in step.prompts}
+        self._prompts |= {step.id for step in asserts if step.prompts}
+        self._borrowed = [(step.id, set(step.borrowed)) for step in asserts if step.borrowed]
+
+    def _note_scopes(self, steps: Iterable[Step], assumed: set[Term]) -> None:
+        for step in steps:
+            self._assumed[step.id] = assumed.union(step.assumed)
+            self._note_scopes(step.body, self._assumed[step.id])
+
+    def facts(self, name: str, premises: Sequence[Premise] | None = None) -> set[str]:
+        """What Z3 has to instantiate for a step. To use a quantifier that a step shows takes a fact too."""
+        step = self.kept.get(name)
+        is_matched = step and (isinstance(step, Choose) or step.claim.quantified)
+        found = {name} if is_matched else set()
+        for source in (p.source for p in (self.premises[name] if premises is None else premises)):
+            if isinstance(source, Use) and not source.is_witness and is_fact(source.quantifier.qid):
+                found.add(source.quantifier.qid)
+            elif isinstance(source, Cited) and (cited := self.kept.get(source.id)):
+                if cited.kind is Kind.WITNESS:
+                    found.add(cited.uses[0].quantifier.qid)
+                elif isinstance(cited, Forall) or cited.claim.quantified:
+                    found.add(cited.id)
+        return found
+
+    def absorb(self, step: Step) -> bool:
+        if self._is_needed(step):
+            return False
+        own = [*self.premises[step.id], *(Premise(use.formula, use) for use in step.uses if use.is_witness)]
+        changed = {}
+        for name, premises in self.premises.items():
+            others = [premise for premise in premises if premise.source != Cited(step.id)]
+            if len(others) < len(premises):
+                known = (p for p in own if p.source is not Basis.ASSUMED or p.formula in self._assumed[name])
+                changed[name] = tuple(dict.fromkeys([*others, *known]))
+                after = self.facts(name, changed[name])
+                if len(after) > 1 and not after <= self.facts(name):
+                    return False
+        self.premises |= changed | {step.id: ()}
+        del self.kept[step.id]
+        return True
+
+    def _is_needed(self, step: Step) -> bool:
+        """Whether it has a body, gives a name that is used, or puts a term before the solver."""
+        if step.id in self._prompts or any(
+            s.id in self.kept and s.kind is not Kind.CASE for s in walk(step.body)
+        ):
+            return True
+        if isinstance(step, Choose):
+            others = (other for other in self.kept.values() if other is not step and self._is_written(other))
+            if not set(step.values).isdisjoint(
+                skolems(*(term for other in others for term in written(other)))
+            ):
+                return True
+        mentioned = set(subterms(step.claim))
+        return any(name != step.id and not terms.isdisjoint(mentioned) for name, terms in self._borrowed)
+
+    def _is_written(self, step: Step) -> bool:
+        return any(inner.id in self.kept and inner.kind is not Kind.CASE for inner in walk([step]))

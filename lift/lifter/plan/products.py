@@ -1,0 +1,55 @@
+"""Products and quotients of two unknowns, which Verus keeps from the solver.
+
+Z3 still works one out if it happens to notice that a factor has a known value, or that another product
+has the same factors. That depends on its version and its seed, so a chain has `nonlinear_arith` show it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations, islice
+
+from lift.lifter.plan.start import Request, first_context
+from lift.smt.terms import Term, app, implies, number, rebuild, subterms, value_of
+from lift.verus.encoding.laws import factors_of, hidden_product, is_nonlinear, shown_product
+from lift.verus.encoding.symbols import unwrapped
+
+#: The most values that are tried for a factor: 0, 1 and the numerals that the proof equates with a term.
+_VALUES = 6
+#: The most products for which they are.
+_PRODUCTS = 30
+
+
+def with_known_factors(request: Request) -> Request:
+    """The request with linear identities in place of its nonlinear instances, if those give the goal."""
+    lucky = [use for use in request.extract.uses if is_nonlinear(use.quantifier.qid, use.conclusion)]
+    if not lucky:
+        return request
+    uses = [use for use in request.extract.uses if use not in lucky]
+    rest = replace(request, extract=replace(request.extract, uses=uses))
+    context, goal = first_context(rest, hopeful=False), request.obligation.goal
+    given = [*context.known, *context.later, *(use.formula for use in rest.shown)]
+    equated = (side for term in subterms(*given) if term.op == "=" for side in map(unwrapped, term.args))
+    values = [*dict.fromkeys([0, 1, *filter(None, map(value_of, equated))])][:_VALUES]
+    terms = subterms(goal, *given, *(use.conclusion for use in lucky))
+    products = list(islice(filter(None, (shown_product(term) for term in terms if not term.free)), _PRODUCTS))
+    pairs = combinations((hidden_product(product) for product in products if product.op == "*"), 2)
+    laws = {app("=", *pair): app("=", *pair) for pair in pairs if factors_of(pair[0]) == factors_of(pair[1])}
+    laws |= (law for product in products for law in _laws(product, values))
+    needed = request.entailments.fewest(given, list(laws), goal)
+    return request if needed is None else replace(rest, products={law: laws[law] for law in needed})
+
+
+def _laws(product: Term, values: Sequence[int]) -> Iterator[tuple[Term, Term]]:
+    """`x == 2 ==> x * y == 2 * y` and the like, each with the identity from which it follows."""
+    for value in values:
+        for index in (0, 1) if product.op == "*" else (1,) * (value > 0):
+            known = rebuild(
+                product, [number(value) if n == index else side for n, side in enumerate(product.args)]
+            )
+            result = (
+                {0: number(0), 1: product.args[1 - index]}.get(value, known) if product.op != "mod" else known
+            )
+            law = implies(
+                app("=", product.args[index], number(value)), app("=", hidden_product(product), result)
+            )
+            yield law, app("=", known, hidden_product(known))
