@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lift.smt.terms import TRUE, Binder, Term, conjoin, conjuncts, implies, negate
-from lift.verus.encoding.building import is_boxed_truth, unboxed
+from lift.verus.encoding.building import chosen_values, is_boxed_truth, unboxed
 from lift.verus.encoding.normal import instance
 from lift.verus.encoding.quantifiers import Role, role
 from lift.verus.encoding.symbols import Sense, sense
@@ -53,13 +53,13 @@ class Use:
         """The `choose` expression that this instance says is a witness, if it does."""
         term = self.triggers[0][0] if self.is_axiom and self.triggers else TRUE
         exists = self._at_values[0].args[0] if sense(term) is Sense.CHOOSE else None
-        return term if isinstance(exists, Binder) and len(exists.variables) == 1 else None
+        return term if isinstance(exists, Binder) else None
 
     @cached_property
     def _clause(self) -> tuple[list[Term], Term]:
         body = self._at_values[0]
         if self.chosen and isinstance(exists := body.args[0], Binder):
-            return [exists], exists.at([unboxed(self.chosen, exists.variables[0].sort)])[0]
+            return [exists], exists.at(chosen_values(self.chosen, exists.variables))[0]
         if self.quantifier.op == "exists":
             *guards, last = conjuncts(body) or [TRUE]
             return guards, negate(last)

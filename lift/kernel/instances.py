@@ -6,7 +6,7 @@ from lift.chain.uses import Use
 from lift.smt.sorts import Sorts
 from lift.smt.terms import Binder, Term, app, implies, subterms
 from lift.verus.encoding.axioms import Axioms
-from lift.verus.encoding.building import boxed, unboxed
+from lift.verus.encoding.building import as_choice, chosen_values
 from lift.verus.encoding.normal import instance
 from lift.verus.encoding.symbols import Sense, sense
 
@@ -99,8 +99,9 @@ def _chosen(body: Term) -> Term | None:
         return None
     exists, then = body.args
     assert isinstance(exists, Binder) and isinstance(then, Binder)
-    bound = exists.variables[0]
-    for term in subterms(then.body) if len(exists.variables) == 1 else ():
-        if not term.free and then.body is app("and", exists.body, app("=", term, boxed(bound, bound.sort))):
-            return implies(exists, exists.at([unboxed(term, bound.sort)])[0])
+    for term in subterms(then.body):
+        if not term.free and then.body is app(
+            "and", exists.body, app("=", term, as_choice(exists.variables))
+        ):
+            return implies(exists, exists.at(chosen_values(term, exists.variables))[0])
     return None

@@ -31,6 +31,7 @@ def instance(task: Task) -> Move | None:
 RULES: tuple[Rule, ...] = (
     definitions.in_silence,
     instance,
+    cases.by_induction,
     definitions.with_its_if,
     quantifiers.choose,
     quantifiers.for_arbitrary,

@@ -12,13 +12,12 @@ from lift.lifter.outcome import Outcome, Planned
 from lift.lifter.passes.abbreviate import abbreviate
 from lift.lifter.passes.declare import LemmaIndex
 from lift.lifter.passes.snapshots import take_snapshots
-from lift.lifter.plan.visibility import unwritten
+from lift.lifter.plan.visibility import why_unwritten
 from lift.lifter.printer.citations import cite
 from lift.lifter.printer.edits import Passage
 from lift.lifter.printer.expressions import text
 from lift.lifter.printer.notes import Note
 from lift.lifter.printer.statements import Printer
-from lift.verus.encoding.quantifiers import written_in
 from lift.verus.scopes.layout import Layout
 from lift.verus.scopes.locals import Locals
 from lift.verus.source import Block
@@ -86,8 +85,8 @@ class Writer:
 
 
 def _remark(chain: Chain, outcome: Outcome, layout: Layout | None) -> str:
-    if hidden := unwritten(chain):
-        return f"it uses {written_in(hidden[0].quantifier.qid)} in a way that no step can state"
+    if why := why_unwritten(chain):
+        return why
     if not chain.steps and chain.direct and (use := chain.direct.use):
         return f"it is one instance of {'a fact:' if use.is_axiom else 'the'} {statement_name(use, layout)}"
     if not chain.steps and (left := [s.use for s in chain.absorbed if s.use and not s.use.is_witness]):

@@ -1,6 +1,8 @@
-"""How Rust spells the numbers by which Verus encodes characters, floats and the ends of integer types."""
+"""How Rust spells the numbers by which Verus encodes characters, strings, floats and extreme integers."""
 
+import hashlib
 import math
+import re
 import struct
 from contextlib import suppress
 
@@ -13,6 +15,8 @@ EXTREMES = {
     if bound
 }
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\0", "'": "\\'", "\\": "\\\\"}
+_UNESCAPED = {escape: plain for plain, escape in _ESCAPES.items()} | {'\\"': '"'}
+_ESCAPE = re.compile(r"\\x(\w\w)|\\u\{(\w+)\}|\\.")
 _LAYOUTS = {"f32": struct.Struct(">f"), "f64": struct.Struct(">d")}
 _DIGITS = range(1, 18)
 
@@ -24,6 +28,18 @@ def is_coded(type_: Type) -> bool:
 def spelled(code: int, type_: Type) -> str | None:
     """None if no literal has that code. Nor has a negative float one: its sign is an operation."""
     return _character(code) if type_ == CHAR else _float(code, type_.name)
+
+
+def string_code(literal: str) -> int:
+    """The number for a string literal, from its token: the SHA-512 of what it holds."""
+
+    def meant(escape: re.Match[str]) -> str:
+        digits = escape[1] or escape[2]
+        return chr(int(digits, 16)) if digits else _UNESCAPED.get(escape[0], escape[0])
+
+    inside = literal[literal.index('"') + 1 : literal.rindex('"')]
+    text = inside if literal.startswith("r") else _ESCAPE.sub(meant, inside)
+    return int.from_bytes(hashlib.sha512(text.encode()).digest(), "little")
 
 
 def _character(code: int) -> str | None:

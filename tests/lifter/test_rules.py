@@ -1,5 +1,7 @@
 """Each rule and pass, with the lines of a function that are there only because of it."""
 
+from unittest.mock import Mock
+
 import pytest
 from lifts import has_lines
 
@@ -7,14 +9,18 @@ from lift.chain.steps import Assert, Case, Chain, Cited, Kind, Premise, Split, w
 from lift.lifter import planner, query
 from lift.lifter.driver import lift_queries
 from lift.pipeline.lifting.proofs import cached_proofs
-from lift.smt.terms import TRUE
+from lift.smt.terms import TRUE, app, negate
 from lift.verus.runs import load_run
 
-#: A row is a function and lines that follow each other in it.
+#: A row is a function, which may be past its budget, and lines that follow each other in it.
 RULES = {
+    "in_silence": [("terse brevity::one_taken_out", "{", "let suffix = s.subrange(at + 1, s.len() as int);")],
     "instance": [
         ("places::pick", "assert(xs[n as int] < 100); // precondition at n"),
         ("awkward_places::framed", "assert(v.len() == v_before.len() + 1); // push adds one element"),
+    ],
+    "by_induction": [
+        ("arithmetic::closed_form", "} else {", "assert(triangle(n) == 0); // definition of triangle")
     ],
     "with_its_if": [
         ("rules::open_if", "assert(larger(a, b) == (if a < b { b } else { a })); // definition of larger")
@@ -22,6 +28,12 @@ RULES = {
     "choose": [("deductions::some_is_positive", "let k = choose|k: int| 0 <= k < s.len() && s[k] > 5;")],
     "for_arbitrary": [
         ("places::doubled", "assert forall|k: int| 0 <= k < i + 1 implies out[k] == 2 * k by {")
+    ],
+    "with_its_conditions": [
+        (
+            "terse brevity::one_taken_out",
+            "assert(at <= j ==> s.remove(at)[j] == suffix[j - at]); // element of a concatenation",
+        )
     ],
     "leave_to_solver": [("ghost_state::later_too", "assert(p(i)); // the body of the closure at i")],
     "by_conjuncts": [
@@ -49,16 +61,50 @@ PASSES = {
         )
     ],
     "prune": [],  # proofs this small have no needless step, so it has a table of chains below
+    "absorb": [
+        (
+            "terse brevity::one_taken_out",
+            "assert(j < at ==> s.remove(at)[j] == s.subrange(0, at)[j]); // element of a concatenation",
+            "}",
+        )
+    ],
+    "join": [],  # it has a table of chains below
     "drop_restatement": [("places::skip_small", "let mut i: usize = 0;", "while {")],
+    "add_products": [
+        (
+            "arithmetic::no_area",
+            "assert(width == 0 ==> width * height == 0) by (nonlinear_arith); // one side has a known value",
+        )
+    ],
     "extract_lemma": [
         ("deductions::copy", "lemma_out_equals_xs_subrange_after_push::<T>(out@, xs@, out_before, i);")
+    ],
+    "add_division": [
+        ("arithmetic::weeks", "assert(days == 7 * (days / 7) + days % 7); // division with remainder"),
+        (
+            "arithmetic::next_is_odd",
+            "assert((n + 1) % 2 == (n % 2 + 1) % 2); // remainder of a sum",
+            "assert((n + 6) % 2 == n % 2); // a multiple of 2 leaves the remainder alone",
+        ),
+    ],
+    "add_combination": [
+        (
+            "arithmetic::within_budget",
+            "assert(food + 400 <= saved + fun); "
+            "// from wage >= 2 * food + rent + 400 and saved == wage - rent - food - fun",
+        )
     ],
     "add_bound": [
         ("awkward_places::second_last", "assert(n < v@.push(7).push(9).len()); // from the steps above")
     ],
 }
 #: In proofs this small, the second would do the work of the first, so it is left out too.
-STAND_INS = {"by_conjuncts": "merge", "against_hypothesis": "by_cases", "for_hypothesis": "by_cases"}
+STAND_INS = {
+    "in_silence": "absorb",
+    "by_conjuncts": "merge",
+    "against_hypothesis": "by_cases",
+    "for_hypothesis": "by_cases",
+}
 
 
 def rows(table):
@@ -66,11 +112,14 @@ def rows(table):
 
 
 @pytest.fixture
-def writes(case_runs):
+def writes(case_runs, monkeypatch):
     def check(row):
-        program, *_, function = row[0].split("::")
+        is_terse, _, path = row[0].rpartition(" ")
+        if is_terse:
+            monkeypatch.setattr("lift.limits.QUERY_LINES", 0)
+        program, *_, function = path.split("::")
         run = load_run(case_runs / program)
-        lifting = lift_queries(run, prover=cached_proofs, wanted=lambda unit: unit.function == row[0])
+        lifting = lift_queries(run, prover=cached_proofs, wanted=lambda unit: unit.function == path)
         return has_lines((run.program.files | lifting.write()[0])[f"{program}.rs"], function, *row[1:])
 
     return check
@@ -117,6 +166,39 @@ SPLIT = Split(id="s", body=(Case(id="y", body=(fact("b", "a"),)), Case(id="n", b
 def test_prune_keeps_what_the_last_move_rests_on(steps, closing, kept):
     pruned = query.prune(Chain("o1", steps, citing(closing)), None)
     assert "".join(step.id for step in walk(pruned.steps)) == kept
+
+
+def split(*cases):
+    sides = ((negate(app(name[1])) if name[0] == "!" else app(name), body) for name, *body in cases)
+    return Split(
+        id="s", body=tuple(Case(id="c", claim=c, assumed=(c,), body=tuple(body)) for c, body in sides)
+    )
+
+
+def outline(steps):
+    return " ".join(
+        outline(s.body) if isinstance(s, Split) else f"{s.claim}[{outline(s.body)}]" if s.body else s.id
+        for s in steps
+    )
+
+
+A, B, C = fact("a"), fact("b"), fact("c")
+
+
+@pytest.mark.parametrize(
+    ("steps", "joined"),
+    [
+        ((split(("p", A)), split(("p", B))), "p[a b]"),
+        ((split(("p", A)), split(("!p", B), ("p", C))), "p[a c] (not p)[b]"),
+        ((split(("p", A)), split(("q", B))), "p[a] q[b]"),
+        ((split(("p", A)), C, split(("p", B))), "p[a] c p[b]"),
+        ((split(("p", split(("q", A)))),), "(and p q)[a]"),
+        ((split(("p", B, split(("q", A)))),), "p[b q[a]]"),
+    ],
+)
+def test_join_puts_cases_together(steps, joined):
+    situation = Mock(**{"request.entailments.entails.return_value": False})
+    assert outline(query.join(Chain("o1", steps), situation).steps) == joined
 
 
 def test_a_step_is_not_repeated_for_another_term_that_reads_the_same(writes):

@@ -27,7 +27,7 @@ from lift.verus.record import record
 from lift.verus.runs import load_run
 from lift.verus.sst import Sst
 
-NAMES = ["places", "deductions", "awkward_places", "mixed_provers", "long_function", "structs"]
+NAMES = ["places", "deductions", "awkward_places", "mixed_provers", "long_function", "structs", "arithmetic"]
 NAMES += ["drop_order", "rules", "scoping", "Bad_Steps", "field_loop", "attributes"]
 
 
@@ -76,6 +76,20 @@ DEDUCTIONS = {
         "assert(0 <= found < s.len() && s[found] == x); // the chosen value meets its condition",
     ),
     "a witness": ("some_is_positive", "assert(0 <= k < s.len() && 0 < s[k] < 9); // k is a witness"),
+    "a clone": (
+        "copy_with_one_more",
+        "assert(cloned(v[k], r_before[k])); // postcondition of clone at k",
+        "assert(r_before[k] == v[k]); // postcondition of clone",
+    ),
+    "a choice of two values": (
+        "pair_is_kept",
+        "assert(0 <= i < j < s.len() && s[i] == s[j]); // the chosen value meets its condition",
+    ),
+    "a mapped prefix in a for loop": (
+        "doubled_so_far",
+        "assert(after.len() == i + 1); // length of Seq::new",
+    ),
+    "a string literal": ("greeting", r"""assert("h\u{e9}\n"@[2] == '\n'); // axiom_str_literal_get_char"""),
     "a closure": (
         "filtered",
         "assert(s.filter(|x: int| x > 3)[0] > 3); // filter keeps only elements that pass",
@@ -183,7 +197,44 @@ ATTRIBUTES = {
     "a flag": ("below_ten", "if coin() && xs[i] < 10 {", "proof! { took_branch = true; }"),
     "a lemma": ("copied", "proof! {", "lemma_out_equals_xs_subrange_after_push(out@, xs@, out_before, i);"),
 }
+ARITHMETIC = {
+    "an induction hypothesis": (
+        "closed_form",
+        "if n > 0 {",
+        "assert(2 * triangle((n - 1) as nat) == (n - 1) as nat * ((n - 1) as nat + 1)); "
+        "// induction hypothesis",
+    ),
+    "a lemma of vstd": (
+        "exact",
+        "assert(n == d * (n / d) + n % d); // postcondition of lemma_fundamental_div_mod",
+    ),
+    "a law of products is called": (
+        "regrouped",
+        "vstd::arithmetic::mul::lemma_mul_is_distributive_add(a, b, c);",
+    ),
+}
+BREVITY = {
+    "a view that reads a field is not unfolded": (
+        "shelved",
+        "{",
+        "assert(shelf.items.push(x)[1] == shelf.items[1]); // push keeps earlier elements",
+        "assert(shelf@[1] < x); // precondition at 1",
+    ),
+    "a length that is known": (
+        "lemma_ascending_s_remove",
+        "assert(suffix[j - at] == s[j + 1]); // element of a subrange",
+    ),
+    "a macro that is given only variables": ("both_ways", "}", "assert_isets_equal!(left, right);"),
+    "a block of one line": (
+        "last_or_zero",
+        "assert(v[v.len() - 1] < 9); // precondition at v.len() - 1",
+        "return v[v.len() - 1];",
+        "}",
+    ),
+}
 TABLES = {
+    "arithmetic": ARITHMETIC,
+    "brevity": BREVITY,
     "attributes": ATTRIBUTES,
     "drop_order": DROPS,
     "scoping": SCOPING,
@@ -217,6 +268,12 @@ def test_only_certified_ghost_code_is_added(lifted, case_runs, name):
     # Ahead of a `for` loop its iterator has no name, so one fact about it is left to the last move.
     gaps = [row for row in result.obligations if row["gap"] and (name, row["line"]) != ("field_loop", 55)]
     assert {row["obligation"] for row in gaps} <= unplaced
+
+
+@pytest.mark.parametrize("function", ["arithmetic::at_a_glance", "brevity::twins"])
+def test_what_a_reader_sees_at_a_glance_gets_no_step(lifted, function):
+    rows = [row for row in lifted(function.partition("::")[0]).obligations if row["function"] == function]
+    assert {(len(row["steps"]), row["certificate"]) for row in rows} == {(0, "passed")}
 
 
 def test_a_step_is_at_its_line(lifted):

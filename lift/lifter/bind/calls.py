@@ -5,7 +5,7 @@ from dataclasses import replace
 from lift.chain.expressions import BOUND, Expr, Form, node
 from lift.lifter.bind.scope import Scope
 from lift.lifter.bind.typing import Unwritable, method, path, receiver, value, view
-from lift.smt.terms import Binder, Term, substitute, subterms
+from lift.smt.terms import Binder, Term, substitute, subterms, value_of
 from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.library import (
     ARRAY_READ,
@@ -48,6 +48,8 @@ def translate(scope: Scope, term: Term, wanted: Type) -> Expr | None:
             array = Type("array", (_first_type(scope, term), _first_type(scope, term, 1)))
             args = value(scope.expr(term.args[4], array)), scope.argument(term.args[5], INT)
             return node(Form.CALL, _first_type(scope, term), "", path(ARRAY_READ), *args, origin=term.op)
+        case Sense.STRING if written := scope.paths.strings().get(value_of(term.args[0]) or 0):
+            return node(Form.LITERAL, Type("&", (Type("str"),)), written)
         case Sense.CONST_PARAMETER:
             return path(scope.paths.type(smt_type(term.args[0])), USIZE)
     return None
@@ -162,10 +164,10 @@ def definition(scope: Scope, closure: Term, application: Term) -> Term:
 
 
 def is_writable_closure(axioms: Axioms, symbol: str) -> bool:
-    """Verus tells closures apart by their shape. None that we write has that of one with a `let`,
-    or of one that generic code builds around another."""
+    """Verus tells closures apart by their shape. None that we write has that of one with a `let` or
+    a quantifier, or of one that generic code builds around another."""
     axiom = axioms.closure(symbol)
-    if not isinstance(axiom, Binder) or axioms.binds_locals(symbol):
+    if not isinstance(axiom, Binder) or axioms.binds_locals(symbol) or axiom.body.quantified:
         return False
     return all(sense(term) is not Sense.APPLY for term in subterms(axiom.body.args[1]))
 

@@ -3,6 +3,7 @@
 from lift.chain.expressions import Expr, Form, node
 from lift.lifter.bind.scope import Scope
 from lift.lifter.bind.typing import (
+    LITERAL,
     UNINFERRED,
     Unwritable,
     arithmetic,
@@ -103,6 +104,7 @@ def _cast(scope: Scope, term: Term) -> Expr:
     else:
         inner = scope.value(term.args[-1])
     is_small = operand.op == "mod" and value_of(operand.args[1]) in _FITS_ANY_TYPE and type_.is_integer
+    is_small |= inner.type is LITERAL and type_.is_integer and type_.holds(int(inner.label))
     is_needless = not scope.verbatim and (is_small or (type_ == NAT and inner.args and is_natural(inner)))
     return inner if is_needless or inner.type == type_ else cast(inner, type_)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from lift.lifter.bind.typing import Unwritable
 from lift.verus.encoding.library import SELF, constructed, is_made_up, is_model_of_std, owner
@@ -27,6 +28,8 @@ class Paths:
     hidden: frozenset[str] = frozenset()
     #: The `impl` around a function of the program, as written.
     impl_of: Callable[[Signature], tuple[str, int] | None] = lambda _: None
+    #: The string literals of the function's file, by their numbers.
+    strings: Callable[[], Mapping[int, str]] = dict
     _paths: dict[str, str | None] = field(default_factory=dict)
 
     def item(self, path: str) -> str:
@@ -102,6 +105,8 @@ class Paths:
             count = sst.trait_parameters(signature.trait or holder) if sst else len(given)
             shown = _angled([self.type(type_) for type_ in given[:count]])
             own = "" if is_inferred else self.turbofish(given[count:])
+            if types[SELF].name == "param" and not shown and self.modules and self.sees(signature):
+                return f"{self.type(types[SELF])}::{name}{own}"
             return f"<{self.type(types[SELF])} as {trait}{shown}>::{name}{own}"
         given *= not is_inferred
         if not is_in_impl and not (self.modules and self.modules.sst.datatype(holder)):
@@ -123,7 +128,12 @@ def paths_in(layout: Layout, sources: Sources, sst: Sst) -> Paths:
     hidden = {local.name for local in layout.unit.locals.values()}
     hidden |= {item.name for item in inner if item.kind != "use"}
     hidden |= {found.name for item in inner for found in imports(item)}
-    return Paths(*sources.modules(layout, sst), frozenset(hidden), sources.impl_of)
+    return Paths(
+        *sources.modules(layout, sst),
+        frozenset(hidden),
+        sources.impl_of,
+        partial(sources.strings, layout.file),
+    )
 
 
 def _is_allocator(type_: Type) -> bool:

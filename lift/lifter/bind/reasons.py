@@ -11,7 +11,7 @@ from lift.lifter.bind.scope import Scope
 from lift.lifter.bind.site import Saved
 from lift.smt.terms import Term, conjuncts, subterms
 from lift.verus.encoding.library import SEQ_LEN, collection_function, is_set_view
-from lift.verus.encoding.quantifiers import Role, is_vstds, written_in
+from lift.verus.encoding.quantifiers import Role, is_about_callable, is_vstds, written_in
 from lift.verus.encoding.symbols import EXT_EQ, FUEL, RESOLVED, TYPE_SORTS, Sense, decode, unwrapped
 from lift.verus.encoding.types import is_type_parameter, is_typing, typing
 from lift.verus.obligations import Hypothesis
@@ -126,6 +126,8 @@ def statement_name(use: Use, layout: Layout | None = None) -> str:
         return (
             "length of the range" if use.triggers[0][0].op == SEQ_LEN else "the loop counts through its range"
         )
+    if is_about_callable(use.quantifier):
+        return f"postcondition of {written_in(use.quantifier.qid)}"
     if use.role is Role.FACT:
         return _law(use) or written_in(use.quantifier.qid)
     head = decode(use.head.op if use.head else "")

@@ -32,7 +32,7 @@ _COSTS = dict.fromkeys([Sense.BOX, Sense.UNBOX, Sense.COERCION], 1 / 64)
 _COSTS |= dict.fromkeys([Sense.THEORY, Sense.ARITHMETIC, Sense.BITS, Sense.CAST, Sense.RANGE], 1.0)
 _COSTS |= dict.fromkeys([Sense.LOWEST, Sense.BEYOND, Sense.WORD_SIZE, Sense.EXT_EQUAL, Sense.DECREASES], 1.0)
 _COSTS |= dict.fromkeys(
-    [Sense.FIELD, Sense.ARRAY, Sense.ARRAY_INDEX, Sense.CONST_PARAMETER, Sense.TYPING], 1.0
+    [Sense.FIELD, Sense.ARRAY, Sense.ARRAY_INDEX, Sense.CONST_PARAMETER, Sense.STRING, Sense.TYPING], 1.0
 )
 _OWN_COSTS = {CURRENT: 1 / 64, VIEW: 0.5, "ite": 4.0, FUTURE: 12.0}
 _WAYS = {"": None, "iterator": None, "old": 2.0, "lent": 2.0}  # an iterator is given a name only to count
@@ -67,7 +67,7 @@ class Site:
         sst: Sst | None,
         models: bool = False,
     ) -> None:
-        self.place, self.locals = place, locals_
+        self.place, self.locals, self.function = place, locals_, unit.path
         self.variables = locals_.by_symbol if locals_ else unit.locals
         self._scope = Scope(self, paths, sorts, axioms, sst, logic.translate, models=models)
         self._costs: dict[str, float | None] = {}

@@ -72,6 +72,8 @@ def _occurrences(root: Expr, named: Container[Expr]) -> Iterator[Expr]:
 
 
 def _is_candidate(expr: Expr) -> bool:
+    if expr.form is Form.BINDER and expr.label == "choose":
+        return is_closed(expr) and path("final") not in subterms(expr)
     if (
         expr.size < _MIN_LENGTH
         or not isinstance(expr.origin, str)
@@ -88,6 +90,8 @@ def _is_candidate(expr: Expr) -> bool:
 
 def _options(expr: Expr) -> Iterator[str]:
     """What the call makes, then with what it is made from: `prefix`, `xs_prefix`, `joined_prefix`."""
+    if expr.form is Form.BINDER:
+        return (f"chosen_{expr.args[0].args[0].label}{number if number > 1 else ''}" for number in count(1))
     function, word = decode(str(expr.origin)).name, _participle(expr)
     variables = [part for part in subterms(expr) if part.form is Form.VARIABLE and part.origin != BOUND]
     subject = expr
@@ -117,4 +121,10 @@ def _participle(expr: Expr) -> str:
     if word == "part" and expr.args[1] is integer(0):
         return "prefix"
     end = expr.args[-1].args[0] if word == "part" and expr.args[-1].form is Form.CAST else expr
-    return "suffix" if end.label == "len" and end.args[0] in subterms(expr.args[0]) else word
+    return (
+        "suffix"
+        if (end.form, end.label) == (Form.METHOD, "len")
+        and word == "part"
+        and end.args[0] in subterms(expr.args[0])
+        else word
+    )

@@ -1,7 +1,7 @@
 """Leave a step to the solver if those that cite it still take one fact each without it.
 
-A terse chain keeps only the steps that remove a leap. Any other loses only the value that is chosen from one
-quantifier just to be the witness of its twin.
+A chain that is terse, or that has to leave a leap, loses all such steps. Any other loses only a value that is
+chosen from one quantifier just to be the witness of its twin.
 """
 
 from collections import Counter
@@ -13,17 +13,23 @@ from lift.chain.uses import Use
 from lift.lifter.passes.merge import merge
 from lift.lifter.passes.prune import prune, written
 from lift.lifter.passes.situation import Situation
-from lift.smt.terms import Term, conjuncts, subterms
+from lift.lifter.plan.visibility import why_unwritten
+from lift.smt.terms import Binder, Term, conjuncts, subterms
 from lift.verus.encoding.quantifiers import is_fact
 from lift.verus.encoding.symbols import Sense, sense, skolems
 
 
 def absorb(chain: Chain, situation: Situation) -> Chain:
     steps = [step for step in walk(chain.steps) if step.kind is not Kind.CASE]
-    options = steps if situation.request.is_terse else list(_echoes(steps))
-    if not options or chain.closing is None:
+    if not steps or chain.closing is None:
         return chain
-    graph, counts = _Graph(chain), Counter(map(_quantifier, steps))
+    graph, counts, is_terse = _Graph(chain), Counter(map(_quantifier, steps)), situation.request.is_terse
+    leaps = (
+        sum(len(graph.facts(name)) > 1 for name in graph.premises) if chain.gap or why_unwritten(chain) else 0
+    )
+    if leaps > (not is_terse):
+        return _given_up(chain, situation)
+    options = steps[:] if is_terse or leaps else list(_echoes(steps))
     # What takes no fact goes first, then the fact with most steps, and of those the last step.
     options.reverse()
     options.sort(key=lambda step: (bool(graph.facts(step.id)), -counts[_quantifier(step)]))
@@ -35,8 +41,22 @@ def absorb(chain: Chain, situation: Situation) -> Chain:
     return prune(merge(shorter, situation), situation) if absorbed else chain
 
 
+def _given_up(chain: Chain, situation: Situation) -> Chain:
+    """Steps that turn one leap into several do not earn their lines, nor do terse ones that leave it."""
+    context, uses = situation.after(()), {use.formula: use for use in situation.request.shown}
+    closing = situation.closing(context, uses)
+    gap = chain.gap or why_unwritten(chain)
+    return chain if closing is None else replace(chain, steps=(), closing=closing, gap=gap)
+
+
 def _quantifier(step: Step) -> str:
     return step.use.quantifier.qid if step.use else ""
+
+
+def _instantiated(use: Use) -> str:
+    """To know that a `choose` has a value, Z3 has to find one that meets its `exists`."""
+    quantifier = use.guards[0] if use.chosen else use.quantifier
+    return quantifier.qid if isinstance(quantifier, Binder) else ""
 
 
 def _echoes(steps: Sequence[Step]) -> Iterator[Step]:
@@ -77,8 +97,8 @@ class _Graph:
         is_matched = step and (isinstance(step, Choose) or step.claim.quantified)
         found = {name} if is_matched else set()
         for source in (p.source for p in (self.premises[name] if premises is None else premises)):
-            if isinstance(source, Use) and not source.is_witness and is_fact(source.quantifier.qid):
-                found.add(source.quantifier.qid)
+            if isinstance(source, Use) and not source.is_witness and is_fact(qid := _instantiated(source)):
+                found.add(qid)
             elif isinstance(source, Cited) and (cited := self.kept.get(source.id)):
                 if cited.kind is Kind.WITNESS:
                     found.add(cited.uses[0].quantifier.qid)

@@ -79,7 +79,7 @@ def _name(lemma: Lemma) -> str:
         relation = {"differs_from": "distinct", "equals": "equal"}.get(words[2], "ordered")
         words = [words[1], "pairwise", relation]
     stated = subterms(*lemma.requires, *(step.claim for step in walk(lemma.body)))
-    changes = set(map(collection_function, stated)) - set(words)
+    changes = set(map(collection_function, stated)) if set(words).isdisjoint(_CHANGES) else set()
     words = list(dict.fromkeys(words))[:_NAME_WORDS]
     while words[-1:] and words[-1] in _WORDS.values():
         words.pop()

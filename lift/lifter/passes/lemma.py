@@ -82,11 +82,16 @@ class _Reproof:
         setting, steps = context.setting, list(walk(chain.steps))
         self.namer = context.naming(use for step in steps for use in step.uses).hopeful_namer
         self.written = [t for s in steps for t in (s.claim, *(s.guards if isinstance(s, Forall) else ()))]
+        cited = [*(premise for step in steps for premise in step.premises), *(chain.closing or ())]
         requirement = Origin("requires", None, None)
-        self.offered = {said: Hypothesis(said, (), requirement, None) for said in self._statements(steps)}
+        self.offered = {
+            said: Hypothesis(said, (), requirement, None) for said in self._statements(steps, cited)
+        }
         # Instances and identities hold anywhere. They are restated, since a lemma has no temporaries.
         self.background: dict[Term, Backing] = {}
-        for formula, source in setting.background.items():
+        stated = {use for step in steps for use in step.uses}
+        silent = {p.formula: p.source for p in cited if isinstance(p.source, Use) and p.source not in stated}
+        for formula, source in (setting.background | (silent if setting.is_terse else {})).items():
             if isinstance(source, Use):
                 use = self._renamed(source)
                 self.background[use.formula] = use
@@ -128,9 +133,8 @@ class _Reproof:
         source = self.offered.get(quantifier, use.source)
         return replace(use, quantifier=quantifier, values=tuple(values), source=source)
 
-    def _statements(self, steps: Sequence[Step]) -> Iterator[Term]:
+    def _statements(self, steps: Sequence[Step], cited: Sequence[Premise]) -> Iterator[Term]:
         context, own = self.context, {Cited(step.id) for step in steps}
-        cited = [*(premise for step in steps for premise in step.premises), *(self.chain.closing or ())]
         sources = {premise.source for premise in cited}
         views = [term for term in subterms(*self.written) if term.op == VIEW]
         for hypothesis in (h for h in context.setting.hypotheses if h in sources):

@@ -13,7 +13,7 @@ from lift.verus.obligations import Hypothesis
 
 Equation = tuple[Term, Term]
 
-_DEFINING = ("assignment", "merge", "result", "call", "assume", "hypothesis")
+_DEFINING = ("assignment", "merge", "result", "call", "assume", "hypothesis", "reveal")
 
 
 class Equations:

@@ -11,10 +11,9 @@ from itertools import combinations, islice
 from lift.lifter.plan.start import Request, first_context
 from lift.smt.terms import Term, app, implies, number, rebuild, subterms, value_of
 from lift.verus.encoding.laws import factors_of, hidden_product, is_nonlinear, shown_product
-from lift.verus.encoding.symbols import unwrapped
 
-#: The most values that are tried for a factor: 0, 1 and the numerals that the proof equates with a term.
-_VALUES = 6
+#: The most values that are tried for a factor: 0, 1 and the smallest numerals of the proof.
+_VALUES = 10
 #: The most products for which they are.
 _PRODUCTS = 30
 
@@ -28,8 +27,8 @@ def with_known_factors(request: Request) -> Request:
     rest = replace(request, extract=replace(request.extract, uses=uses))
     context, goal = first_context(rest, hopeful=False), request.obligation.goal
     given = [*context.known, *context.later, *(use.formula for use in rest.shown)]
-    equated = (side for term in subterms(*given) if term.op == "=" for side in map(unwrapped, term.args))
-    values = [*dict.fromkeys([0, 1, *filter(None, map(value_of, equated))])][:_VALUES]
+    numerals = (value_of(term) for term in subterms(*(term for term in given if not term.quantified)))
+    values = sorted({0, 1, *filter(None, numerals)}, key=lambda value: (abs(value), value))[:_VALUES]
     terms = subterms(goal, *given, *(use.conclusion for use in lucky))
     products = list(islice(filter(None, (shown_product(term) for term in terms if not term.free)), _PRODUCTS))
     pairs = combinations((hidden_product(product) for product in products if product.op == "*"), 2)

@@ -12,18 +12,18 @@ from lift.chain.uses import Use
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.equations import Equation
 from lift.lifter.plan.iterators import iterator_values
-from lift.smt.terms import Binder, Term, Variable, app, substitute, subterms
+from lift.smt.terms import Binder, Term, Variable, app, conjoin, conjuncts, substitute, subterms
 from lift.verus.encoding.building import opened
 from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW
-from lift.verus.encoding.quantifiers import Role
+from lift.verus.encoding.quantifiers import Role, is_about_callable, written_in
 from lift.verus.encoding.symbols import CURRENT, FUTURE, RESOLVED, Sense, sense, skolems, unwrapped
 
 
-def at_code_terms(context: Context, uses: list[Use], goal: Term) -> list[Use]:
+def at_code_terms(context: Context, uses: list[Use], goal: Term, only: Use | None = None) -> list[Use]:
     """A fact about `s.push(y)`, where the code or the goal has `s.push(x)` and `x == y`, is put about `x`."""
     setting = context.setting
     laws = {use: about for use in uses if use.is_axiom and use.role is Role.FACT and (about := _subject(use))}
-    if not laws:
+    if not (laws := {use: about for use, about in laws.items() if only in (None, use)}):
         return uses
     stated = (right for h in (*setting.hypotheses, *setting.later) for _, right in setting.equations.of(h)[0])
     unfolded = (*(right for _, right in setting.shorthands), *(t for t in subterms(goal) if not t.free))
@@ -62,6 +62,37 @@ def _subject(use: Use) -> Term | None:
     return next((t for t in inner if sense(t) is Sense.CALL and t.op not in (VIEW, SEQ_INDEX, SEQ_LEN)), None)
 
 
+def through_contracts(context: Context, uses: list[Use], goal: Term) -> list[Use]:
+    """What a call such as `v.clone()` ensures is in its contract, and again in an axiom about the function
+    as a value. An instance of the first takes one fact, and one of the second takes two."""
+    setting, inner = (
+        context.setting,
+        [u for u in uses if isinstance(u.source, Use) and is_about_callable(u.source.quantifier)],
+    )
+    calls = (setting.equations.contract(h.term) for h in (*setting.hypotheses, *setting.later) if inner)
+    twins = [
+        replace(use, quantifier=part, source=contract)
+        for contract in filter(None, calls)
+        for part in conjuncts(contract.conclusion.args[1])
+        for use in inner
+        if isinstance(part, Binder) and part.variables == use.quantifier.variables
+        if written_in(part.qid) == written_in(use.quantifier.qid)
+    ]
+    setting.trust({use.source.formula: use.source for use in twins if isinstance(use.source, Use)})
+    return (twins and _if_enough(context, [*twins, *(use for use in uses if use not in inner)], goal)) or uses
+
+
+def applied_closures(context: Context, formula: Term) -> Iterator[Use]:
+    """What the closures in a formula give for their arguments. Z3 may have asked that of equal ones."""
+    todo = [formula]
+    for term in (term for found in todo for term in subterms(found) if sense(term) is Sense.APPLY):
+        closure = unwrapped(term.args[0])
+        axiom = context.scope.axioms.closure(closure.op) if sense(closure) is Sense.CLOSURE else None
+        if isinstance(axiom, Binder) and not (term.free or axiom.body.quantified):
+            yield (use := Use(axiom, (*closure.args, *term.args[1:]), None, is_axiom=True))
+            todo.append(use.conclusion.args[1])
+
+
 def final_values(context: Context, formulas: Sequence[Term]) -> Iterator[Equation]:
     """`*final(x)` is `*x` once every branch has finished with `x`."""
     finals = [term for term in subterms(*formulas) if term.op == FUTURE and not term.args[0].args]
@@ -82,6 +113,17 @@ def live_integers(context: Context, formulas: Sequence[Term]) -> Iterator[Equati
         )
         if equal := next((term for term in known if context.holds(app("=", earlier, term))), None):
             yield earlier, equal
+
+
+def known_lengths(context: Context, uses: Sequence[Use]) -> Iterator[Use]:
+    """The facts like `s.subrange(0, i).len() == i` that can be stated at once. Later steps then say `i`."""
+    for use in (use for use in uses if use.is_axiom and use.role is Role.FACT):
+        law = Use(use.quantifier, use.quantifier.variables, None).conclusion
+        if law.op != "=" or [term for term in subterms(law) if term.op == SEQ_LEN] != [law.args[0]]:
+            continue
+        is_named = context.named_values(use) and context.say(use.conclusion)
+        if is_named and context.holds(conjoin(context.side_conditions(use))):
+            yield use
 
 
 def with_named_skolems(context: Context, uses: list[Use], goal: Term) -> list[Use]:

@@ -10,14 +10,17 @@ from lift.lifter.bind.site import Site
 from lift.lifter.budget import Brevity
 from lift.lifter.plan.context import Backing, Context, Setting
 from lift.lifter.plan.entailments import Entailments
-from lift.lifter.plan.equations import Equations
+from lift.lifter.plan.equations import Equation, Equations
 from lift.lifter.plan.extract import Extract
 from lift.lifter.plan.iterators import iterator_values
 from lift.lifter.plan.rebinding import (
+    applied_closures,
     at_code_terms,
     final_values,
+    known_lengths,
     live_integers,
     moved_ahead,
+    through_contracts,
     with_named_skolems,
     without_detours,
 )
@@ -70,7 +73,7 @@ def first_context(request: Request, *, hopeful: bool) -> Context:
         is_terse=request.is_terse,
     )
     shorthands = [use for use in uses if is_shorthand(use)] if shown else []
-    setting.shorthands = [(use.conclusion.args[0], use.conclusion.args[1]) for use in shorthands]
+    setting.shorthands = list(map(_sides, shorthands))
     instances = (use for use in uses if not use.is_witness and (use in shown or use in shorthands))
     setting.trust({guard: Basis.TYPING for use in instances for guard in use.guards if is_well_typed(guard)})
     # Z3 boxes a formula with quantifiers under a name of its own, so its instances for that box do not fit.
@@ -87,14 +90,21 @@ def first_context(request: Request, *, hopeful: bool) -> Context:
 
 
 def prepared(context: Context, uses: list[Use], goal: Term) -> list[Use]:
-    """The uses at values that can be named, contracts first. This completes the context's setting."""
+    """The uses at values that can be named, lengths and contracts first. This completes the setting."""
     setting, hopeful = context.setting, context.setting.ignore_branches
+    uses = through_contracts(context, uses, goal)
     uses = without_detours(context, with_named_skolems(context, uses, goal), goal)
     setting.wanted = [term for use in uses for term in (*use.values, use.clause)]
     uses = at_code_terms(context, uses, goal)
     found = [*iterator_values(context, setting.wanted), *final_values(context, [goal, *setting.wanted])]
     if found := [*found, *live_integers(context, setting.wanted)]:
         setting.shorthands = [*setting.shorthands, *found]
+    for use in [use for use in uses if use.is_axiom and use.role is Role.FACT]:
+        if use in uses and context.naming(uses).hopeful_namer.name(use.conclusion) is None:
+            bodies = list(applied_closures(context, use.conclusion))
+            setting.trust({body.formula: body for body in bodies})
+            setting.shorthands = [*setting.shorthands, *map(_sides, bodies)]
+            uses = at_code_terms(context, uses, goal, only=use)
     if setting.later or hopeful:
         uses = moved_ahead(context, uses, hopeful=hopeful)
     if any(map(mentions_iterator, setting.wanted)):  # what is only about the iterator is left to the solver
@@ -103,7 +113,16 @@ def prepared(context: Context, uses: list[Use], goal: Term) -> list[Use]:
         hidden = [use for use in about if not namer.name(use.conclusion)]
         setting.trust({use.formula: use for use in hidden})
         uses = [use for use in uses if use not in hidden]
-    return sorted(uses, key=lambda use: use.role is not Role.CONTRACT)
+    lengths = list(known_lengths(context.changed(), uses))
+    setting.shorthands = [
+        *setting.shorthands,
+        *map(_sides, lengths),
+    ]
+    return sorted(uses, key=lambda use: (use not in lengths, use.role is not Role.CONTRACT))
+
+
+def _sides(use: Use) -> Equation:
+    return use.conclusion.args[0], use.conclusion.args[1]
 
 
 def _facts(hypotheses: Sequence[Hypothesis]) -> dict[Term, Backing]:

@@ -20,7 +20,7 @@ Trigger = tuple[Term, ...]
 def missing_triggers(context: Context, use: Use, shown: Sequence[Term]) -> tuple[Trigger, Trigger]:
     """The fewest terms that must yet be mentioned before each of the `shown` formulas can be asserted, and
     those of the same trigger that earlier statements have mentioned."""
-    common = set.intersection(*(set(subterms(part)) for part in shown))
+    common = set.intersection(*(terms for part in shown for terms in _relevant(part)))
     options = []
     for trigger in use.triggers:
         missing, borrowed = list[Term](), list[Term]()
@@ -33,6 +33,17 @@ def missing_triggers(context: Context, use: Use, shown: Sequence[Term]) -> tuple
                 missing += [] if earlier or _in_code(context, term) else names[:1]
         options.append((tuple(missing), tuple(borrowed)))
     return min(options, key=lambda option: tuple(map(len, option)), default=((), ()))
+
+
+def _relevant(goal: Term) -> list[set[Term]]:
+    """The terms that Z3 looks at, for each way in which a goal can fail."""
+    if goal.op == "=>":
+        return [terms.union(subterms(goal.args[0])) for terms in _relevant(goal.args[1])]
+    return (
+        [terms for part in goal.args for terms in _relevant(part)]
+        if goal.op == "and"
+        else [set(subterms(goal))]
+    )
 
 
 def _in_code(context: Context, term: Term) -> bool:

@@ -5,7 +5,7 @@ from lift.chain.uses import Use
 from lift.smt.terms import Variable, subterms
 from lift.verus.encoding.laws import is_well_typed
 from lift.verus.encoding.library import VIEW
-from lift.verus.encoding.quantifiers import Role, is_extensionality, is_fact, is_iterator_law
+from lift.verus.encoding.quantifiers import Role, is_extensionality, is_fact, is_iterator_law, written_in
 from lift.verus.encoding.symbols import Sense, decode, sense, unwrapped
 
 
@@ -28,6 +28,11 @@ def unwritten(chain: Chain) -> list[Use]:
     stated = {use.quantifier for step in (*steps, *chain.absorbed) for use in step.uses}
     uses = (p.source for p in premises if isinstance(p.source, Use) and p.source.quantifier not in stated)
     return [use for use in uses if not use.is_witness and is_fact(use.quantifier.qid) and is_shown(use)]
+
+
+def why_unwritten(chain: Chain) -> str:
+    found = (written_in(use.quantifier.qid) for use in unwritten(chain))
+    return next((f"it uses {name} in a way that no step can state" for name in found), "")
 
 
 def leaps_in(chain: Chain) -> int:

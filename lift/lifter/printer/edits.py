@@ -153,13 +153,24 @@ class Editor(Margins):
         if not block.braced:
             self.insert(statement.start, 1, lines, indent=indent)
             return
-        offset = len(self.text[: statement.start].rstrip())
         if self.starts_line(statement.start):
             self.insert(self.line_end_before(self.with_comments(statement.start)), 1, lines, indent=indent)
             return
-        self.insert(offset, 1, lines, indent=indent)
+        self.insert(self._break_before(statement.start, indent), 1, lines, indent=indent)
+        self._open_up(block, indent)
+
+    def _break_before(self, position: int, indent: str) -> int:
+        """Put what starts at a position on a new line, and give the offset at which the old one now ends."""
+        offset = len(self.text[:position].rstrip())
         if self._first_time("break", offset):
-            self.insert(offset, 2, self.newline + indent[statement.start - offset :])
+            self.insert(offset, 2, self.newline + indent[position - offset :])
+        return offset
+
+    def _open_up(self, block: Block, indent: str) -> None:
+        """A block of one line, such as `{ x }`, gets lines of its own for what it holds and for its `}`."""
+        if block.statements and "\n" not in self.text[block.start : block.end]:
+            self._break_before(block.statements[0].start, indent)
+            self._break_before(block.end - 1, self.indent_at(block.start))
 
     def _at_end(self, block: Block, lines: list[Line], indent: str) -> None:
         last, brace = block.statements[-1] if block.statements else None, block.end - 1
@@ -169,10 +180,9 @@ class Editor(Margins):
         if self.starts_line(brace):
             self.insert(self.line_end_before(brace), 1, lines, indent=indent)
             return
-        offset = len(self.text[:brace].rstrip())
-        self.insert(offset, 1, lines, indent=indent)
-        if self._first_time("break", offset):
-            self.insert(offset, 2, self.newline + self.indent_at(block.start)[brace - offset :])
+        self.insert(self._break_before(brace, self.indent_at(block.start)), 1, lines, indent=indent)
+        if block.braced:
+            self._open_up(block, indent)
 
     def _after_result(
         self, statement: Statement, name: str, lines: list[Line], indent: str, *, is_return: bool

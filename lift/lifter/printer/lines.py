@@ -7,6 +7,8 @@ from typing import NamedTuple
 from lift.lifter.printer.notes import Note
 
 _NEEDS_PROOF_BLOCK = ("case", "choose", "call", "lemma")
+#: The columns by which a comment may run past the width of code.
+_OVERHANG = 20
 
 
 class Line(NamedTuple):
@@ -110,6 +112,8 @@ def _statement(
 
 
 def _commented(code: str, reason: str, room: int, notes: tuple[Note, ...]) -> list[Line]:
-    if len(code) + len(reason) + 4 <= room + 10:
-        return [Line(0, f"{code} // {reason}", notes)]
+    """A comment does without the values of an instance, sooner than take a line of its own."""
+    for said in (reason, reason.partition(" at ")[0] if notes[-1].kind == "fact" else reason):
+        if len(code) + len(said) + 4 <= room + _OVERHANG:
+            return [Line(0, f"{code} // {said}", notes)]
     return [Line(0, f"// {reason}"), Line(0, code, notes)]

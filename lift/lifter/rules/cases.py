@@ -12,7 +12,7 @@ from lift.lifter.rules.facts import branch_of
 from lift.smt.sorts import Sorts
 from lift.smt.terms import Term, conjoin, conjuncts, implies, negate, outside_binders, subterms
 from lift.verus.encoding.quantifiers import Role
-from lift.verus.encoding.symbols import Sense, sense
+from lift.verus.encoding.symbols import Sense, decode, sense
 from lift.verus.encoding.types import is_typing
 from lift.verus.obligations import Hypothesis
 
@@ -35,12 +35,27 @@ def by_conjuncts(task: Task) -> Move | None:
     return Move(task.pending, steps, context.facts)
 
 
+def by_induction(task: Task) -> Move | None:
+    """Split as a recursive proof does, so that its induction hypothesis can be stated."""
+    context, own = task.context, task.context.setting.site.function
+    heads = (use.head.op for use in task.pending if use.role is Role.CONTRACT and use.head)
+    calls = {head for head in heads if decode(head).path == own}
+    held = (hypothesis for hypothesis in context.setting.hypotheses if hypothesis.term.op in calls)
+    said = (
+        context.say_condition(found) for hypothesis in held for found in _open_condition(context, hypothesis)
+    )
+    condition = next(filter(None, said), None)
+    return _split(task, condition) if condition and context.may_nest() else None
+
+
 def by_cases(task: Task) -> Move | None:
+    condition = _condition(task.context, task.pending, task.goal) if task.context.may_nest() else None
+    return _split(task, condition) if condition else None
+
+
+def _split(task: Task, condition: Term) -> Move:
     """Prove the goal under a condition, and under its negation."""
     context, cases = task.context, list[Step]()
-    condition = _condition(context, task.pending, task.goal) if context.may_nest() else None
-    if condition is None:
-        return None
     learnt: dict[Term, Backing] = {}
     for side in (condition, negate(condition)):
         body, inner = task.prove(context.inside([side], in_case=True), task.goal)

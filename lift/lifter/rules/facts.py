@@ -1,6 +1,6 @@
 """State what a quantifier that holds says at one value."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lift.chain.expressions import has_quantifier
@@ -10,9 +10,9 @@ from lift.lifter.bind.reading import readable, readable_call
 from lift.lifter.plan.context import Context, Tacit
 from lift.lifter.plan.task import Move, Task
 from lift.lifter.plan.triggers import missing_triggers
-from lift.smt.terms import TRUE, Term, app, conjoin, conjuncts, implies, subterms
+from lift.smt.terms import TRUE, Term, app, conjoin, conjuncts, implies, negate, subterms
 from lift.verus.encoding.library import SEQ_INDEX, VIEW
-from lift.verus.encoding.quantifiers import is_about_products
+from lift.verus.encoding.quantifiers import is_about_callable, is_about_products
 from lift.verus.encoding.symbols import Sense, sense, unwrapped
 from lift.verus.encoding.types import is_typing
 from lift.verus.obligations import Hypothesis
@@ -38,10 +38,13 @@ def state(task: Task, use: Use, open_: Sequence[Term] = ()) -> Move | None:
     if not context.holds(
         conjoin([use.statement, *(g for g in context.side_conditions(use) if g not in open_)])
     ):
-        return None
+        # `cloned(a, b)` says that `clone` made `b` or that `a == b`. What `clone` ensures holds either way.
+        entails, known = context.setting.entailments.entails, [*context.known, use.formula]
+        if open_ or not (is_about_callable(use.quantifier) and entails(known, use.conclusion)):
+            return None
     if (condition := shown(context, use, conjoin(open_)) if open_ else TRUE) is None:
         return None
-    parts = task.used_parts(use, conjuncts(use.conclusion))
+    parts = task.used_parts(use, list(_clauses(context, use.conclusion)))
     is_nested = any(part.quantified for part in parts)
     said = {part: shown(context, use, part) for part in parts if not is_typing(part)}
     if values and _is_best_called(context, use, [*parts, *filter(None, said.values())]) and not open_:
@@ -58,8 +61,12 @@ def state(task: Task, use: Use, open_: Sequence[Term] = ()) -> Move | None:
         context.setting.trust_identities(twins)
         if (premises := context.support(conjoin(parts))) is not None:
             return Move((use,), learnt={conjoin(parts): Tacit(premises)})
-    visible = [conjoin([condition, claim]) for claim in claims]
+    visible = [implies(condition, claim) for claim in claims]
     missing, borrowed = ((), ()) if use.chosen else missing_triggers(context, use, visible)
+    if missing and context.setting.is_terse and not open_:  # its side conditions may hold the triggers
+        guards = [guard for guard in context.side_conditions(use) if not guard.quantified]
+        if guards and (move := state(task, use, guards)) and len(move.steps) == 1:
+            return move
     prompts = _prompts(context, use, missing)
     step = Assert(
         id=context.new_id(),
@@ -73,6 +80,17 @@ def state(task: Task, use: Use, open_: Sequence[Term] = ()) -> Move | None:
     )
     move = supported(context.after(prompts) if prompts else context, step)
     return move and Move((use,), (*prompts, *move.steps))
+
+
+def _clauses(context: Context, formula: Term) -> Iterator[Term]:
+    """The conjuncts of a formula, with each `if` as the branch that it takes, or else as two implications."""
+    for part in conjuncts(formula):
+        if part.op != "ite" or part.quantified:
+            yield part
+        elif (taken := context.decide(part.args[0])) is None:
+            yield from (implies(part.args[0], part.args[1]), implies(negate(part.args[0]), part.args[2]))
+        else:
+            yield from _clauses(context, part.args[1 if taken else 2])
 
 
 def _is_best_called(context: Context, use: Use, claims: Sequence[Term]) -> bool:

@@ -1,5 +1,6 @@
 """Have Verus check a lifted program, and take back any step that it rejects."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
@@ -8,10 +9,12 @@ from lift.errors import LimitError, VcotError
 from lift.lifter.lifting import Lifting
 from lift.lifter.printer.notes import Note, walk_notes
 from lift.limits import WITHDRAWAL_ROUNDS
-from lift.verus.diagnostics import Diagnostic
+from lift.verus.diagnostics import Diagnostic, Span
 from lift.verus.source import parse
+from lift.verus.toolchain import ToolchainError
 
 Where = Mapping[Note, tuple[str, int, int]]
+_UNUSED = "the steps that named it were withdrawn"
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,11 @@ def check_lifting(lifting: Lifting, omitted: Callable[[], Collection[Note]]) -> 
         files, where = lifting.write({*omitted(), *withdrawn})
         try:
             verdict = verify(program.with_files(files))
-        except LimitError as error:
+        except (LimitError, ToolchainError) as error:
             if not where:
                 raise
-            withdrawn |= dict.fromkeys(where, error.problem)
+            withdrawn |= with_dependents(dict.fromkeys(_suspects(error, files, where), error.problem), where)
+            withdrawn |= dict.fromkeys(unused(where, withdrawn), _UNUSED)
             settled = False
             continue
         if verdict.ok:
@@ -56,7 +60,7 @@ def check_lifting(lifting: Lifting, omitted: Callable[[], Collection[Note]]) -> 
         if not blamed or round_ == 2 * WITHDRAWAL_ROUNDS:
             blamed = dict.fromkeys(where, verdict.errors[0].message if verdict.errors else "Verus failed")
         withdrawn |= with_dependents(blamed, where)
-        withdrawn |= dict.fromkeys(unused(where, withdrawn), "the steps that named it were withdrawn")
+        withdrawn |= dict.fromkeys(unused(where, withdrawn), _UNUSED)
     first = verdict.errors[0] if verdict.errors else None
     problem = f"Verus rejects the program even without our steps{f': {first.message}' if first else ''}"
     remedy = "Record it again with this Verus, or lift it with --no-verify"
@@ -81,6 +85,17 @@ def _blame(error: Diagnostic, files: Mapping[str, str], where: Where, *, fine: b
                 ]:
                     return _longer_half(found) if fine and is_exhaustion(error.message) else found
     return []
+
+
+def _suspects(error: VcotError, files: Mapping[str, str], where: Where) -> list[Note]:
+    """The steps of the function in which Z3 broke down, if Verus says which that was, and else all."""
+    for file in files:
+        if at := re.search(rf"{re.escape(file)}:(\d+):(\d+): ", error.problem):
+            span = Span(file, int(at[1]), int(at[2]), int(at[1]), int(at[2]), "", True)
+            return _blame(Diagnostic("error", "", None, (span,), (), ""), files, where, fine=False) or list(
+                where
+            )
+    return list(where)
 
 
 def is_exhaustion(message: str) -> bool:

@@ -1,7 +1,10 @@
 """Terms of the encoding, for those who make up formulas of their own."""
 
+from collections.abc import Sequence
+
 from lift.smt.terms import Term, Variable, app, number, variable
 from lift.verus.encoding.library import NO_PARAMETER
+from lift.verus.encoding.normal import normalize
 from lift.verus.encoding.symbols import BOXED, HAS_TYPE
 from lift.verus.types import Type
 
@@ -38,6 +41,19 @@ def extremes(type_: Type) -> tuple[Term, Term]:
 def tuple_field(box: Term, size: int, index: int) -> Term:
     sort = f"tuple%{size}."
     return app(f"{sort}/{sort[:-1]}/{index}", unboxed(box, sort))
+
+
+def chosen_values(choice: Term, variables: Sequence[Variable]) -> list[Term]:
+    """The value that a `choose` gives each of its variables. Of several it makes a tuple."""
+    size = len(variables)
+    boxes = [normalize(tuple_field(choice, size, n), {}) for n in range(size)] if size > 1 else [choice]
+    return [unboxed(box, bound.sort) for box, bound in zip(boxes, variables, strict=True)]
+
+
+def as_choice(variables: Sequence[Variable]) -> Term:
+    """The other way round: what a `choose` is, in terms of its variables."""
+    boxes, sort = [boxed(bound, bound.sort) for bound in variables], f"tuple%{len(variables)}."
+    return boxed(app(f"{sort}/{sort[:-1]}", *boxes), sort) if boxes[1:] else boxes[0]
 
 
 def is_some(box: Term) -> Term:

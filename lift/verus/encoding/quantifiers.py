@@ -49,6 +49,11 @@ def is_about_products(qid: str) -> bool:
     return qid.startswith("user_vstd__arithmetic__")
 
 
+def is_about_callable(quantifier: Binder) -> bool:
+    """Whether it says what a function ensures when it is passed as a value, as generic code has `clone`."""
+    return any(term.op == "closure_ens" for pattern in quantifier.patterns for term in pattern)
+
+
 def is_extensionality(qid: str) -> bool:
     """Whether it is the quantifier inside the meaning of `=~=`."""
     return qid.startswith("user_") and "ext_equal" in qid

@@ -42,6 +42,7 @@ class Sense(Enum):
     BITS = auto()  # `name` is Rust's operator
     ARRAY = auto()  # a literal, or with a `name` the same around its type and length
     ARRAY_INDEX = auto()
+    STRING = auto()  # a literal, by its number
     CONST_PARAMETER = auto()
     CLOSURE = auto()
     APPLY = auto()
@@ -83,6 +84,7 @@ _NAMED = {
     Sense.BITS: {"bitand": "&", "bitor": "|", "bitxor": "^", "bitshl": "<<", "bitshr": ">>", "bitnot": "!"},
     Sense.ARRAY: {"array_new": "typed"},
     Sense.ARRAY_INDEX: {"array_index": ""},
+    Sense.STRING: {"str%new_strlit": ""},
     Sense.CONST_PARAMETER: {"const_int": ""},
     Sense.REFERENCE: dict.fromkeys([CURRENT, FUTURE, UPDATE_CURRENT, RESOLVED], ""),
     Sense.EXT_EQUAL: {EXT_EQ: ""},

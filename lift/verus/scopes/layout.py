@@ -157,7 +157,7 @@ class Layout:
         """What a reader calls a hypothesis, by the statement that it really comes from."""
         offset = self.offset(origin.span)
         trail = [] if offset is None else self.source.trail(offset)
-        statement = trail[-1][1] if trail else None
+        statement = next((found for block, found in trail[::-1] if block.mode != "spec"), None)
         kind, clauses = (statement.kind, statement.clauses) if statement else ("", ())
         if kind == "for" and offset is not None and not any(c.start <= offset < c.end for c in clauses):
             return "range of the loop"

@@ -6,11 +6,12 @@ from pathlib import PurePosixPath
 from typing import TypeVar
 
 from lift.verus.encoding.library import owner
+from lift.verus.literals import string_code
 from lift.verus.obligations import Unit
 from lift.verus.runs import Run
 from lift.verus.scopes.layout import Layout
 from lift.verus.scopes.modules import Modules
-from lift.verus.source import Function, Source, parse, tokenize
+from lift.verus.source import Function, Source, parse, tokenize, walk
 from lift.verus.source.tokens import parameters_in
 from lift.verus.spans import LogSpan
 from lift.verus.sst import Signature, Sst
@@ -22,6 +23,7 @@ _T = TypeVar("_T")
 class Sources:
     run: Run
     _parsed: dict[str, Source] = field(default_factory=dict)
+    _strings: dict[str, dict[int, str]] = field(default_factory=dict)
     _modules: dict[object, Modules] = field(default_factory=dict)
 
     def __getitem__(self, file: str) -> Source:
@@ -39,6 +41,15 @@ class Sources:
         source = self[file]
         start, end = source.offset(span.line, span.column), source.offset(span.end_line, span.end_column)
         return file, span.line, " ".join(source.text[start:end].split())
+
+    def strings(self, file: str) -> dict[int, str]:
+        """The string literals of one line in a file, by the numbers that stand for them in a log."""
+        if file not in self._strings:
+            found = (token.text for token in walk(self[file].tokens) if token.kind == "string")
+            self._strings[file] = {
+                string_code(text): text for text in found if text[0] in 'r"' and "\n" not in text
+            }
+        return self._strings[file]
 
     def _function_at(self, span: LogSpan | None) -> tuple[str | None, Function | None]:
         if span is None or (file := self.run.file_of(span.path)) is None:

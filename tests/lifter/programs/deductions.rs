@@ -178,6 +178,39 @@ proof fn position_of(s: Seq<int>, x: int)
     assert(s.push(0)[found] == x);
 }
 
+fn copy_with_one_more(v: &Vec<u32>) -> (r: Vec<u32>)
+    ensures
+        r@ == v@.push(1),
+{
+    let mut r = v.clone();
+    r.push(1);
+    r
+}
+
+proof fn pair_is_kept(s: Seq<int>, x: int)
+    requires
+        exists|i: int, j: int| 0 <= i < j < s.len() && s[i] == s[j],
+{
+    let (i, j) = choose|i: int, j: int| 0 <= i < j < s.len() && s[i] == s[j];
+    assert(s.push(x)[i] == s.push(x)[j]);
+}
+
+fn doubled_so_far(v: &Vec<u8>) {
+    for i in 0..v.len() {
+        let ghost before = v@.take(i as int).map_values(|x: u8| 2 * x);
+        let ghost after = v@.take(i + 1).map_values(|x: u8| 2 * x);
+        assert(before.push(after[i as int]) =~= after);
+    }
+}
+
+proof fn greeting(s: Seq<char>)
+    requires
+        s == "h\u{e9}\n"@.push('!'),
+{
+    reveal_strlit("h\u{e9}\n");
+    assert(s.len() == 4 && s[2] == '\n');
+}
+
 } // verus!
 
 fn main() {}
