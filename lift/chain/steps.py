@@ -150,6 +150,8 @@ class Lemma(Step):
     #: Each as `NAMED`.
     parameters: tuple[Expr, ...] = ()
     generics: Generics = Generics()  # noqa: RUF009
+    #: The statements by which its function reveals a definition or switches a fact on. It repeats them.
+    reveals: tuple[str, ...] = ()
     name: str = ""
     #: The id of the first lemma with this contract, which is the one that is written.
     defined_by: str = ""

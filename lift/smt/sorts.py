@@ -6,7 +6,7 @@ from functools import cached_property
 
 from lift.smt.script import Command
 from lift.smt.sexpr import Sexpr, write
-from lift.smt.terms import Binder, Term, Variable
+from lift.smt.terms import Binder, Term, Variable, app
 
 CONNECTIVES = frozenset(["and", "or", "not", "=>", "xor"])
 COMPARISONS = frozenset(["=", "distinct", "<", "<=", ">", ">="])
@@ -61,6 +61,12 @@ class Sorts:
     @property
     def constructors(self) -> dict[str, Constructor]:
         return self._datatypes[0]
+
+    def test_for(self, field: Term) -> Term | None:
+        """That a value is of the variant which has a field, if a term reads one of an enum."""
+        variants = self.variants(self.of(field.args[0])) if len(field.args) == 1 else []
+        owner = next((variant for variant in variants if field.op in variant.selectors), None)
+        return app(f"is-{owner.name}", field.args[0]) if owner and variants[1:] else None
 
     def variants(self, sort: str) -> list[Constructor]:
         return self._variants.get(sort, [])

@@ -3,6 +3,7 @@
 import pytest
 from lifts import text_of
 
+from lift.checking.verify import verify
 from lift.lifter import budget
 from lift.lifter.driver import lift_queries
 from lift.lifter.printer.notes import walk_notes
@@ -92,3 +93,21 @@ def test_steps_go_into_lemmas_before_any_is_withdrawn(case_runs, monkeypatch):
     result = lift_run(load_run(case_runs / "brevity"), verify=True)
     assert {row["status"] for row in result.steps} == {"inserted"}
     assert "lemma" in {row["kind"] for row in rows_of(result.steps, "one_taken_out")}
+
+
+@pytest.mark.verus
+def test_a_lemma_reveals_what_its_function_does(case_runs):
+    run = load_run(case_runs / "brevity")
+    lifting = lift_queries(run, wanted=lambda unit: unit.function.endswith("resealed"))
+    names = {outcome.id for outcome in lifting.outcomes if outcome.notes}
+    assert (lifting.set_apart(names), lifting.set_apart(names)) == (True, False)
+    files = lifting.write()[0]
+    assert files["brevity.rs"].count("reveal(sealed);") == 2
+    assert verify(run.program.with_files(files)).ok
+
+
+@pytest.mark.verus
+def test_a_field_of_a_variant_is_read_only_under_its_test(lifted):
+    texts = [row["text"] for row in rows_of(lifted("brevity", verify=True).steps, "cut_short")]
+    assert any(text.startswith("if cut is Some") for text in texts)
+    assert {row["status"] for row in lifted("brevity", verify=True).steps} == {"inserted"}

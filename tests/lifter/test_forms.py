@@ -71,12 +71,13 @@ PLACES = {
         "rotated",
         "let rest = s.skip(2).push(s[0]);",
         "proof {",
-        "assert(rest.len() == s.subrange(2, s.len() as int).len() + 1); // push adds one element",
+        "assert(s.subrange(2, s.len() as int).len() == s.len() - 2); // length of a subrange",
+        "assert(rest.len() == s.len() - 1); // push adds one element",
     ),
     "termination, in the author's own proof": (
         "termination",
         "with_block",
-        "assert(s.subrange(2, s.len() as int).len() == s.len() - 2); // length of a subrange",
+        "assert(s.subrange(2, s.len() as int).push(0).len() == s.len() - 1); // push adds one element",
         "assert(s.skip(2).push(0).len() < s.len());",
     ),
     "termination, in an arm": ("termination", "in_an_arm", "Some(x) => {", "proof {"),
@@ -95,7 +96,7 @@ PLACES = {
     "a closure is named, so that a trigger can hold it": (
         "rules",
         "closure_in_a_trigger",
-        "assert forall|k: int| 0 <= k < mapped.len() implies #[trigger] mapped[k] == mapped_value[k] by {",
+        "implies #[trigger] mapped[k] == mapped_prefix[k] by {",
     ),
     "a float is written as one": ("rules", "floats", "assert(v[k] == 0.1f32); // the pushed element is last"),
     "what the result borrows is named through old": (

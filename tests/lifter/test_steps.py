@@ -182,7 +182,7 @@ RULES = {
     "a value of no size": ("strings", "assert(s.push(x)[0] == s[0]); // push keeps earlier elements"),
     "a witness ahead of the counter": (
         "witness_ahead_of_the_counter",
-        "assert(2 <= d < i + 1 && n as int % d == 0); // d is a counterexample",
+        "assert forall|d: int| 2 <= d < i + 1 implies #[trigger] (n as int % d) != 0 by {",
     ),
 }
 DROPS = {"a tail with a temporary": ("extend", "match grow(v, &Guard { id: 2 }) {", "() => {")}
@@ -505,7 +505,8 @@ def test_the_lifted_program_drops_in_the_same_order(lifted, tmp_path):
 
 
 @pytest.mark.verus
-def test_a_term_nested_past_the_limit_is_reported():
+def test_a_term_nested_past_the_limit_is_reported(monkeypatch):
+    monkeypatch.setattr("lift.limits.QUERY_LINES", 10_000)
     steps = "".join(f"let x{n + 1} = up(x{n}); " for n in range(400))
     text = f"""use vstd::prelude::*; verus! {{ spec fn up(x: int) -> int {{ x + 1 }}
         proof fn deep(x: int) ensures ({{ let x0 = x; {steps} x400 > x }}) {{}} }} fn main() {{}}"""

@@ -9,6 +9,7 @@ from lift.lifter.bind.calls import INDEXED
 from lift.lifter.bind.site import Site
 from lift.lifter.bind.typing import Unwritable, sized, view
 from lift.smt.terms import Term, subterms
+from lift.verus.obligations import Hypothesis
 from lift.verus.source import Function, Node, Owner, tokenize, walk
 from lift.verus.source.tokens import parameters_in
 from lift.verus.types import SEQ, Type
@@ -71,6 +72,20 @@ def generics_of(site: Site) -> Generics:
         raise Unwritable("generics that a free function cannot repeat")
     names = tuple(nodes[0].text for nodes in declared)
     return Generics(names, tuple(map(_text, declared)), tuple(map(_text, bounds)))
+
+
+def reveals_of(site: Site, hypotheses: Iterable[Hypothesis]) -> tuple[str, ...] | None:
+    """The statements like `reveal(f);` behind some hypotheses. None if a lemma cannot repeat one."""
+    assert site.locals is not None
+    layout, found = site.locals.layout, dict[str, None]()
+    for origin in (h.origin for h in hypotheses if h.origin and h.kind == "reveal"):
+        offset = layout.offset(origin.span)
+        statement = None if offset is None else layout.source.trail(offset)[-1][1]
+        words = [token.text for token in walk(statement.nodes)] if statement else []
+        if statement is None or not words[0].startswith(("reveal", "broadcast")) or "Self" in words:
+            return None
+        found[_text(statement.nodes).removesuffix(";") + ";"] = None
+    return tuple(found)
 
 
 def _text(nodes: Sequence[Node]) -> str:

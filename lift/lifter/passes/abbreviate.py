@@ -102,7 +102,7 @@ def _options(expr: Expr) -> Iterator[str]:
         subject.form is Form.VARIABLE and not isinstance(subject.origin, Expr) and subject.label != "self"
     )
     options = [word] if word else []
-    options += [f"{subject.label}_{word or function}"] if is_own else []
+    options += [f"{subject.label}_{word or function}"] if is_own and subject.label != word else []
     shifts = (p.label for p in subterms(expr) if p.form is Form.INFIX and p.args[1] is integer(1))
     if word in ("prefix", "part", "filtered") and (shift := next((s for s in shifts if s in "+-"), None)):
         options.insert(0, f"{'next' if shift == '+' else 'previous'}_{word}")

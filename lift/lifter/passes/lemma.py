@@ -19,6 +19,7 @@ from lift.chain.steps import (
     walk,
 )
 from lift.chain.uses import Use
+from lift.lifter.bind.lemmas import reveals_of
 from lift.lifter.budget import Brevity
 from lift.lifter.passes.situation import Situation
 from lift.lifter.passes.spell import can_declare
@@ -58,8 +59,8 @@ def extract_lemma(chain: Chain, situation: Situation) -> Chain:
         return chain
     context, goal = situation.after(()), situation.request.obligation.goal
     claim = context.say(goal) or context.say(goal, hopeful=True)
-    is_revealing = any(h.kind == "reveal" for h in context.setting.hypotheses)  # which a lemma would not see
-    if claim is None or is_revealing or any(len(step.uses) > 1 for step in walk(chain.steps)):
+    reveals = reveals_of(context.setting.site, context.setting.hypotheses)
+    if claim is None or reveals is None or any(len(step.uses) > 1 for step in walk(chain.steps)):
         return chain
     lemma = _Reproof(context, chain).lemma(claim)
     most = _READABLE_REQUIRES * (3 if situation.request.brevity is Brevity.APART else 1)
@@ -69,7 +70,13 @@ def extract_lemma(chain: Chain, situation: Situation) -> Chain:
     premises = context.support(conjoin(lemma.assumed))
     if premises is None or not can_declare(lemma, context.setting.site):
         return chain
-    call = LemmaCall(id=context.new_id(), kind=Kind.LEMMA, claim=claim, premises=premises, body=(lemma,))
+    call = LemmaCall(
+        id=context.new_id(),
+        kind=Kind.LEMMA,
+        claim=claim,
+        premises=premises,
+        body=(replace(lemma, reveals=reveals),),
+    )
     closing = situation.closing(context, {claim: Cited(call.id)})
     return chain if closing is None else replace(chain, steps=(call,), closing=closing)
 

@@ -58,9 +58,9 @@ class Comparison:
 
     @property
     def is_plain(self) -> bool:
-        """Whether it only gives a value another name, or a term its sign."""
+        """Whether it is like `a == b + 1`, or only gives a term its sign."""
         if self.is_equation:
-            return len(self.sum) <= 2 and all(abs(self.sum[term]) == 1 for term in self.terms)
+            return len(self.terms) <= 2 and all(abs(self.sum[term]) == 1 for term in self.terms)
         return len(self.terms) == 1 and self.sum[self.terms[0]] < 0 and self.sum.get(ONE, 0) in (0, 1)
 
     def sums_with(self, other: "Comparison") -> Iterator["Comparison"]:

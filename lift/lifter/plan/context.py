@@ -201,6 +201,12 @@ class Context:
         self.setting.trust(dict.fromkeys(filter(is_well_typed, use.guards), Basis.TYPING))
         return [guard for guard in use.guards if not is_well_typed(guard)]
 
+    def open_conditions(self, use: Use) -> list[Term]:
+        """The side conditions that do not hold yet. `x->Some_0` has its type only where `x is Some`."""
+        missing = [guard for guard in self.side_conditions(use) if not self.holds(guard)]
+        tests = (self.sorts.test_for(term) for term in subterms(*missing) if not term.free)
+        return [*(test for test in dict.fromkeys(filter(None, tests)) if self.decide(test) is None), *missing]
+
     @cached_property
     def branches(self) -> dict[Term, bool | None]:
         """Which way each merged branch went, as far as is known. Those inside an open one are left out."""

@@ -141,7 +141,8 @@ class Editor(Margins):
             return
         indent = self.indent_at(offset)
         body = lines_of(lemma.children, ghost=True, room=_WIDTH - len(indent.expandtabs(4)) - 4, omit=omit)
-        head = [Line(text.count("\t"), text.strip(), (lemma,)) for text in (*lemma.code, "{")]
+        code = lemma.code if "{" in lemma.code else (*lemma.code, "{")
+        head = [Line(text.count("\t"), text.strip(), (lemma,)) for text in code]
         lines = [Line(0, f"/// {lemma.reason}", (lemma,)), *head, *indented(body), Line(0, "}", (lemma,))]
         lines = [*([Line(0, "verus! {"), *lines, Line(0, "}")] if is_plain else lines), Line(0, "")]
         if self.starts_line(offset):

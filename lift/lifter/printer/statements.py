@@ -126,7 +126,7 @@ def _contract(lemma: Lemma) -> tuple[str, ...]:
         lines = [f"{head}(", *(f"\t{parameter}," for parameter in parameters), f"){where}"]
     for keyword, clauses in (("requires", lemma.contract), ("ensures", [lemma.expr])):
         lines += [f"\t{keyword}", *(f"\t\t{text(clause)}," for clause in clauses)] if clauses else []
-    return tuple(lines)
+    return *lines, *["{"] * bool(lemma.reveals), *(f"\t{statement}" for statement in lemma.reveals)
 
 
 def _variables(binder: Expr) -> list[Expr]:

@@ -123,7 +123,7 @@ def _missing_guards(
     for use in current:
         if use.is_witness or (context.named_values(use) is None and context.say(use.conclusion) is None):
             continue
-        needed = context.side_conditions(use)
+        needed = context.open_conditions(use)
         if not context.holds(use.statement):
             if use.holder is not None or use.is_axiom:
                 continue

@@ -55,7 +55,11 @@ def unfold(task: Task, use: Use, *, patient: bool) -> Move | None:
     if verdict:
         parts = task.used_parts(use, conjuncts(body))
         hidden = [part for part in parts if part.quantified or typing(part) or is_typing(part)]
-        said = [context.say(part, shorten=not is_contract) for part in parts if part not in hidden]
+        said = [
+            _as_ensured(context, use, part) if is_contract else context.say(part)
+            for part in parts
+            if part not in hidden
+        ]
     elif (
         is_contract
         or body.quantified
@@ -94,6 +98,13 @@ def _decided(context: Context, body: Term) -> Term:
     while (inner := unwrapped(body)).op == "ite" and (taken := context.decide(inner.args[0])) is not None:
         body = substitute(body, {inner: inner.args[1 if taken else 2]})
     return body
+
+
+def _as_ensured(context: Context, use: Use, part: Term) -> Term | None:
+    """A contract's equation defines its sides as each other, so only the call's arguments are shortened."""
+    names = {value: context.namer.name(value) or value for value in use.values if unwrapped(value).args}
+    short = context.say(substitute(part, names), shorten=False)
+    return short if short and not context.is_evident(short) else context.say(part, shorten=False)
 
 
 def _equation(context: Context, head: Term, body: Term) -> Term | None:

@@ -11,7 +11,7 @@ from lift.lifter.plan.context import Context, Tacit
 from lift.lifter.plan.task import Move, Task
 from lift.lifter.plan.triggers import missing_triggers
 from lift.smt.terms import TRUE, Term, app, conjoin, conjuncts, implies, negate, subterms
-from lift.verus.encoding.library import SEQ_INDEX, VIEW
+from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW
 from lift.verus.encoding.quantifiers import is_about_callable, is_about_products
 from lift.verus.encoding.symbols import Sense, sense, unwrapped
 from lift.verus.encoding.types import is_typing
@@ -23,7 +23,7 @@ def with_its_conditions(task: Task) -> Move | None:
     context = task.context
     for use in task.pending if context.setting.is_terse else ():
         if not use.is_witness and not use.clause.quantified and context.holds(use.statement):
-            open_ = [guard for guard in context.side_conditions(use) if not context.holds(guard)]
+            open_ = context.open_conditions(use)
             if open_ and (move := state(task, use, open_)):
                 return move
     return None
@@ -117,6 +117,9 @@ def supported(context: Context, step: Step) -> Move | None:
 def shown(context: Context, use: Use, formula: Term) -> Term | None:
     """A part of a use in short names, unless those would hide its triggers or make it say `x == x`."""
     # A `choose` is its own trigger, and the `let` that names it has put it before the solver.
+    cast = formula.args[1] if formula.op == "=" and formula.args[0].op == SEQ_LEN else formula
+    if sense(cast) is Sense.CAST and context.holds(app("=", cast, cast.args[-1])):  # `(n - 1) as nat`
+        formula = app("=", formula.args[0], cast.args[-1])
     short = context.say(formula, keep=[] if use.chosen else [t for terms in use.triggers for t in terms])
     return short if short and not context.is_evident(short) else context.say(formula, shorten=False) or short
 

@@ -42,6 +42,29 @@ proof fn one_taken_out(s: Seq<int>, at: int)
 {
 }
 
+#[verifier::opaque]
+spec fn sealed(s: Seq<int>) -> bool {
+    ascending(s)
+}
+
+proof fn resealed(s: Seq<int>, x: int)
+    requires
+        sealed(s),
+        s.len() > 1,
+    ensures
+        s.push(x).push(x)[0] < s.push(x).push(x)[1],
+{
+    reveal(sealed);
+}
+
+proof fn cut_short(s: Seq<int>, cut: Option<(u8, usize)>)
+    requires
+        cut is Some ==> cut->Some_0.1 <= s.len(),
+    ensures
+        cut is Some ==> s.take(cut->Some_0.1 as int).push(0).len() > cut->Some_0.1,
+{
+}
+
 proof fn twins(s: Seq<int>)
     requires
         exists|k: int| 0 <= k < s.len() && s[k] > 5,
