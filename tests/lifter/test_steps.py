@@ -211,6 +211,7 @@ ARITHMETIC = {
     "a law of products is called": (
         "regrouped",
         "vstd::arithmetic::mul::lemma_mul_is_distributive_add(a, b, c);",
+        "broadcast use group_mul_properties;",
     ),
 }
 BREVITY = {

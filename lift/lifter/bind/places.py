@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lift.verus.air import Event
+from lift.verus.encoding.quantifiers import switches_on_arithmetic
 from lift.verus.obligations import Obligation
 from lift.verus.scopes.drops import drops_quietly, may_make_temporaries
 from lift.verus.scopes.layout import Layout
@@ -44,6 +45,33 @@ class NoPlace(Exception):
 
 def places(layout: Layout, obligation: Obligation) -> list[Place]:
     """The places to try, the least intrusive first."""
+    return [_ahead_of_laws(place, layout, obligation) for place in _places(layout, obligation)]
+
+
+def _ahead_of_laws(place: Place, layout: Layout, obligation: Obligation) -> Place:
+    """Once the laws of products are switched on, each further assertion may set off their endless matching.
+
+    Steps call those laws by name, and so can go just ahead of the `broadcast use`.
+    """
+    switches = [
+        layout.positions.get(h.event)
+        for h in obligation.hypotheses
+        if h.event and switches_on_arithmetic(h.term)
+    ]
+    earlier = (
+        [s for s in place.block.statements if s.end <= place.offset]
+        if place.style in ("before", "end")
+        else []
+    )
+    for last in earlier[::-1] if switches else ():
+        is_switch = not last.blocks and any(at and last.start <= at < last.end for at in switches)
+        if not (is_switch and (event := layout.first_event(last))):
+            break
+        place = Place("before", place.block, last, last.start, event)
+    return place
+
+
+def _places(layout: Layout, obligation: Obligation) -> list[Place]:
     event, origin, function = obligation.event, obligation.origin, layout.function
     if event is None or origin is None:
         raise NoPlace(layout.unit.unmapped or "Verus made it from a statement that vcot does not know")

@@ -80,6 +80,8 @@ def _evident(term: Term, by: int) -> Iterator[Term]:
         [app("<=", _ZERO, rest), app("<", rest, divisor), app("<=", app("*", divisor, quotient), term)]
     )
     yield implies(app("<=", _ZERO, term), conjoin([app("<=", _ZERO, quotient), app("<=", rest, term)]))
+    if by == 2:  # as for the middle of a range
+        yield app("<=", term, app("+", app("*", divisor, quotient), number(1)))
     for times in (-1, 0, 1, (value_of(term) or 0) // by):
         near = conjoin([app("<=", number(times * by), term), app("<", term, number(times * by + by))])
         values = app("=", quotient, number(times)), app("=", rest, app("-", term, number(times * by)))

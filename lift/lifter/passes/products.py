@@ -8,7 +8,6 @@ from lift.chain.steps import Assert, Chain, Choose, Cited, Forall, Kind, Premise
 from lift.lifter.passes.situation import Situation
 from lift.lifter.plan.context import Context
 from lift.smt.terms import Term, subterms
-from lift.verus.encoding.laws import factors_of
 
 
 def add_products(chain: Chain, situation: Situation) -> Chain:
@@ -54,8 +53,7 @@ def _stated(premises: Sequence[Premise], context: Context, laws: dict[Term, Term
     told = set[Expr]()
     for law, identity in laws.items():
         products = [term for term in subterms(law) if term.op == identity.args[1].op]
-        is_swap = law is identity and factors_of(law.args[0]).total() == 2  # which any Z3 and any reader sees
-        claim = context.say(law, keep=products) if _cites(premises, identity) and not is_swap else None
+        claim = context.say(law, keep=products) if _cites(premises, identity) else None
         if claim and context.scope.value(claim) not in told and (own := context.support(claim)) is not None:
             told.add(context.scope.value(claim))
             why = ("the same factors" if law is identity else "one side has a known value",)

@@ -5,14 +5,15 @@ proof, and they are put into the quantifiers as Verus wrote them.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lift import limits
 from lift.chain.uses import Use
 from lift.smt.proof import Instantiation, Proof
 from lift.smt.sorts import Rank, Sorts, rank_of
-from lift.smt.terms import Binder, Term, Variable, app, fold, subterms
+from lift.smt.terms import Binder, Term, Variable, app, fold, substitute, subterms
 from lift.verus.encoding.axioms import Axioms
+from lift.verus.encoding.building import chosen_values
 from lift.verus.encoding.laws import as_verus_has_it
 from lift.verus.encoding.normal import normalized_at
 from lift.verus.encoding.quantifiers import is_fuel_default
@@ -98,7 +99,7 @@ class _Extraction:
             self.visit()
             if not self.fresh:
                 self.match_loosely()
-        return Extract(list(self.uses.values()), ground, self.symbols, bool(self.fresh))
+        return Extract(_at_choices(list(self.uses.values())), ground, self.symbols, bool(self.fresh))
 
     def normal(self, term: Term) -> Term:
         return fold(term, lambda part, args: self.whole(normalized_at(part, args)), self.memo)
@@ -223,6 +224,20 @@ class _Extraction:
             values.append(terms[bound.op])
         nodes = (f"{node or 'under'} sk {quantifier.qid}",)
         self.add(Use(quantifier, tuple(values), occurrence.source, is_witness=True, nodes=nodes))
+
+
+def _at_choices(uses: list[Use]) -> list[Use]:
+    """Z3 has a name of its own for what a `choose` picks, from the `exists` in its axiom."""
+    picks: dict[tuple[str, frozenset[Term]], Term] = {}
+    for use in uses:
+        if use.chosen and isinstance(exists := use.guards[0], Binder):
+            pairs = zip(exists.variables, chosen_values(use.chosen, exists.variables), strict=True)
+            picks |= {(bound.op, frozenset(use.values)): value for bound, value in pairs}
+    terms = subterms(*(value for use in uses for value in use.values)) if picks else ()
+    names = {t: picks[key] for t in terms if (key := (t.op.rpartition("!")[0], frozenset(t.args))) in picks}
+    moved = (use for use in uses if not (use.is_witness or names.keys().isdisjoint(subterms(*use.values))))
+    again = {use: replace(use, values=tuple(substitute(v, names) for v in use.values)) for use in moved}
+    return [again.get(use, use) for use in uses]
 
 
 def _constants(term: Term) -> set[str]:

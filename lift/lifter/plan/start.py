@@ -84,7 +84,7 @@ def first_context(request: Request, *, hopeful: bool) -> Context:
     setting.trust_identities(
         t for found in about for terms in found for t in terms if sense(t) is Sense.COERCION
     )
-    stated = [request.obligation.goal, *(h.term for h in hypotheses), *(use.clause for use in request.shown)]
+    stated = [request.obligation.goal, *(h.term for h in hypotheses), *(use.clause for use in uses)]
     setting.trust(dict.fromkeys([*request.products.values(), *product_identities(stated)], Basis.IDENTITY))
     return Context(setting, {**_facts(earlier), **request.inherited}, _facts(later))
 

@@ -37,8 +37,8 @@ def missing_triggers(context: Context, use: Use, shown: Sequence[Term]) -> tuple
 
 def _relevant(goal: Term) -> list[set[Term]]:
     """The terms that Z3 looks at, for each way in which a goal can fail."""
-    if goal.op == "=>":
-        return [terms.union(subterms(goal.args[0])) for terms in _relevant(goal.args[1])]
+    if goal.op in ("=>", "ite"):
+        return [terms.union(subterms(goal.args[0])) for part in goal.args[1:] for terms in _relevant(part)]
     return (
         [terms for part in goal.args for terms in _relevant(part)]
         if goal.op == "and"
@@ -91,8 +91,8 @@ def covering(
     own = legal(tuple(filter(None, trigger)) for trigger in named if None not in trigger)
     assumed = set(subterms(*guards))
     chosen: list[Trigger] = []
-    for part in conjuncts(claim):
-        present = assumed | set(subterms(part))
+    for part, terms in ((part, terms) for part in conjuncts(claim) for terms in _relevant(part)):
+        present = assumed | terms
         options = [
             t for t in (*chosen, *own, *legal(zip(_candidates(part, use.values)))) if present.issuperset(t)
         ]

@@ -37,6 +37,8 @@ def by_conjuncts(task: Task) -> Move | None:
 
 def by_induction(task: Task) -> Move | None:
     """Split as a recursive proof does, so that its induction hypothesis can be stated."""
+    if any(use.is_witness for use in task.pending):  # one `assert forall` must serve all cases
+        return None
     context, own = task.context, task.context.setting.site.function
     heads = (use.head.op for use in task.pending if use.role is Role.CONTRACT and use.head)
     calls = {head for head in heads if decode(head).path == own}

@@ -1,5 +1,7 @@
 """Refute a universal statement, or prove an `exists`, by naming the value at which that happens."""
 
+from collections.abc import Sequence
+
 from lift.chain.steps import Assert, Kind
 from lift.chain.uses import Use
 from lift.lifter.plan.context import Context
@@ -30,6 +32,8 @@ def _witness(context: Context, use: Use) -> Move | None:
     if None in said or not context.holds(conjoin(conditions)):
         return None
     claims = [part for part in said if part and not context.is_evident(part)]
+    if claims and _are_asserted(context, claims):
+        return Move((use,), learnt=context.tacitly([negate(use.statement)], use))
     if not claims:  # the value has only to be mentioned
         mentions = [context.say(term) for trigger in use.triggers[:1] for term in trigger]
         if not mentions or mentions[0] is None:
@@ -44,6 +48,14 @@ def _witness(context: Context, use: Use) -> Move | None:
         values=values,
     )
     return supported(context, step)
+
+
+def _are_asserted(context: Context, claims: Sequence[Term]) -> bool:
+    """Whether the author's last statement says just that."""
+    last = context.setting.hypotheses[-1] if context.setting.hypotheses else None
+    if last is None or last.kind != "assertion" or last.conditions or last.term.quantified:
+        return False
+    return {context.say(part) for part in conjuncts(last.term)} >= {context.say(claim) for claim in claims}
 
 
 def _is_reflexive(formula: Term) -> bool:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from lift.smt.script import Command, Query
 from lift.smt.terms import Binder, Term
-from lift.verus.encoding.symbols import FUEL_DEFAULTS, Sense, decode
+from lift.verus.encoding.symbols import FUEL_DEFAULTS, FUEL_ON, Sense, decode
 
 _CLOSURE_AXIOM = re.compile(r":pattern\s+\(\((?:%%apply%%\d+\s+\(?)?(%%(?:lambda|choose|array)%%\d+)")
 _FUEL_DIFFERS = re.compile(r"\(assert\s+\(distinct\s+fuel%")
@@ -47,6 +47,11 @@ def is_vstds(qid: str) -> bool:
 def is_about_products(qid: str) -> bool:
     """Whether it is one of vstd's lemmas of arithmetic, whose instances trigger each other without end."""
     return qid.startswith("user_vstd__arithmetic__")
+
+
+def switches_on_arithmetic(hypothesis: Term) -> bool:
+    """Whether it is what a `broadcast use` of such lemmas assumes."""
+    return hypothesis.op == FUEL_ON and hypothesis.args[0].op.startswith("fuel%vstd!arithmetic.")
 
 
 def is_about_callable(quantifier: Binder) -> bool:

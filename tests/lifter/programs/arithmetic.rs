@@ -93,6 +93,15 @@ proof fn regrouped(a: int, b: int, c: int)
     broadcast use group_mul_properties;
 }
 
+fn last_digit(n: i32) -> (digit: i32)
+    requires
+        n >= 0,
+    ensures
+        0 <= digit < 10,
+{
+    n % 10
+}
+
 } // verus!
 
 fn main() {}
