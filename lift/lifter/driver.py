@@ -1,5 +1,6 @@
 """Lift all the queries of a run, and some of them again, until the steps fit their budget."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -46,8 +47,7 @@ def lift_queries(
     driver.share_lemmas()
     for expansions in lifting.sources.expansions(lifting.outcomes, lambda outcome: outcome.unit):
         lifting.twins |= shared(expansions, lifting.passages)
-    while has_budget and driver.shorten_files():
-        pass
+    driver.fit_files()
     lifting.set_apart = driver.set_apart
     return lifting
 
@@ -83,12 +83,8 @@ class _Query:
 
 class _Driver:
     def __init__(self, lifting: Lifting, prover: Prover, certificates: bool, has_budget: bool) -> None:
-        self.lifting, self.prover, self.certificates, self.has_budget = (
-            lifting,
-            prover,
-            certificates,
-            has_budget,
-        )
+        self.lifting, self.prover = lifting, prover
+        self.certificates, self.has_budget = certificates, has_budget
         self.printer, self.lemmas = Printer(lifting.quote), LemmaIndex()
         self.queries: list[_Query] = []
 
@@ -140,7 +136,11 @@ class _Driver:
         for query in self.queries:
             query.replays = None
 
-    def shorten_files(self) -> bool:
+    def fit_files(self) -> None:
+        while self.has_budget and self._shorten_files():
+            pass
+
+    def _shorten_files(self) -> bool:
         """Make the longest queries of each file that is past its budget terse, or else leave chains out."""
         (files, where), changed = self.lifting.write(), list[_Query]()
 
@@ -170,6 +170,7 @@ class _Driver:
         for query in changed:
             query.brevity, query.limit = Brevity.APART, "VERUS_RLIMIT"
         self.again(changed)
+        self.fit_files()
         return bool(changed)
 
     def _lift(self, query: _Query, tools: Tools) -> None:
@@ -198,25 +199,20 @@ class _Driver:
 
     def _plan(self, query: _Query, lifter: QueryLifter, replays: Sequence[Replay]) -> bool:
         """False as soon as the steps are past the query's allowance."""
-        is_bounded = self.has_budget and query.brevity is Brevity.FULL
-        room = budget.allowance(query.layout) if is_bounded and isinstance(query.layout, Layout) else None
-        for outcome, result in sorted(
-            zip(query.outcomes, replays, strict=True), key=lambda pair: pair[0].number
-        ):
+        layout, is_bounded = query.layout, self.has_budget and query.brevity is Brevity.FULL
+        room = budget.allowance(layout) if is_bounded and isinstance(layout, Layout) else math.inf
+        pairs = zip(query.outcomes, replays, strict=True)
+        for outcome, result in sorted(pairs, key=lambda pair: pair[0].number):
             if outcome.id in query.left_out:
-                outcome.remark, outcome.limits = (
-                    "its steps would more than double the file",
-                    ("LONG_FILE_LINES",),
-                )
+                outcome.remark = "its steps would more than double the file"
+                outcome.limits = ("LONG_FILE_LINES",)
                 continue
             before = len(lifter.planned)
             with self.lifting.containing(outcome):
                 lifter.plan(outcome, result)
             outcome.limits = tuple(sorted(filter(None, [*outcome.limits, query.limit])))
-            if (
-                room is not None
-                and (room := room - sum(budget.lines(p.chain.steps) for p in lifter.planned[before:])) < 0
-            ):
+            room -= sum(budget.lines(planned.chain.steps) for planned in lifter.planned[before:])
+            if room < 0:
                 return False
         return True
 

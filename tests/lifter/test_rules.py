@@ -197,7 +197,9 @@ A, B, C = fact("a"), fact("b"), fact("c")
     ],
 )
 def test_join_puts_cases_together(steps, joined):
-    situation = Mock(**{"request.entailments.entails.return_value": False})
+    situation = Mock(
+        **{"request.entailments.entails.return_value": False, "request.site.flag.return_value": None}
+    )
     assert outline(query.join(Chain("o1", steps), situation).steps) == joined
 
 

@@ -24,9 +24,8 @@ def absorb(chain: Chain, situation: Situation) -> Chain:
     if not steps or chain.closing is None:
         return chain
     graph, counts, is_terse = _Graph(chain), Counter(map(_quantifier, steps)), situation.request.is_terse
-    leaps = (
-        sum(len(graph.facts(name)) > 1 for name in graph.premises) if chain.gap or why_unwritten(chain) else 0
-    )
+    may_leap = chain.gap or why_unwritten(chain)
+    leaps = sum(len(graph.facts(name)) > 1 for name in graph.premises) if may_leap else 0
     if leaps > (not is_terse):
         return _given_up(chain, situation)
     options = steps[:] if is_terse or leaps else list(_echoes(steps))
@@ -76,9 +75,8 @@ class _Graph:
 
     def __init__(self, chain: Chain) -> None:
         self.kept = {step.id: step for step in walk(chain.steps)}
-        self.premises = {step.id: step.premises for step in self.kept.values()} | {
-            chain.id: chain.closing or ()
-        }
+        self.premises = {step.id: step.premises for step in self.kept.values()}
+        self.premises[chain.id] = chain.closing or ()
         self._assumed: dict[str, set[Term]] = {chain.id: set()}
         self._note_scopes(chain.steps, set())
         asserts = [step for step in self.kept.values() if isinstance(step, Assert)]
@@ -125,15 +123,11 @@ class _Graph:
 
     def _is_needed(self, step: Step) -> bool:
         """Whether it has a body, gives a name that is used, or puts a term before the solver."""
-        if step.id in self._prompts or any(
-            s.id in self.kept and s.kind is not Kind.CASE for s in walk(step.body)
-        ):
+        if step.id in self._prompts or any(map(self._is_written, step.body)):
             return True
         if isinstance(step, Choose):
             others = (other for other in self.kept.values() if other is not step and self._is_written(other))
-            if not set(step.values).isdisjoint(
-                skolems(*(term for other in others for term in written(other)))
-            ):
+            if set(step.values) & set(skolems(*(term for other in others for term in written(other)))):
                 return True
         mentioned = set(subterms(step.claim))
         return any(name != step.id and not terms.isdisjoint(mentioned) for name, terms in self._borrowed)

@@ -46,6 +46,8 @@ def _flat(step: Step, situation: Situation) -> Step:
     if not isinstance(inside, Split) or len(inside.body) > 1:
         return step
     (inner,) = inside.body
+    if any(situation.request.site.flag(case.claim) for case in (outer, inner)):  # which has no parts to join
+        return step
     is_implied = situation.request.entailments.entails([inner.claim], outer.claim)
     claim = inner.claim if is_implied else conjoin([outer.claim, inner.claim])
     return replace(step, body=(replace(inner, claim=claim, assumed=(*outer.assumed, *inner.assumed)),))

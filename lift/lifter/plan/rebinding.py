@@ -4,19 +4,18 @@ Z3 binds a variable to any term that happens to be equal to the right one. An in
 so a change here is kept whenever the goal still follows.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 from lift.chain.uses import Use
 from lift.lifter.plan.context import Context
-from lift.lifter.plan.equations import Equation
 from lift.lifter.plan.iterators import iterator_values
-from lift.smt.terms import Binder, Term, Variable, app, conjoin, conjuncts, substitute, subterms
+from lift.smt.terms import Binder, Term, Variable, app, conjuncts, substitute, subterms
 from lift.verus.encoding.building import opened
 from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW
 from lift.verus.encoding.quantifiers import Role, is_about_callable, written_in
-from lift.verus.encoding.symbols import CURRENT, FUTURE, RESOLVED, Sense, sense, skolems, unwrapped
+from lift.verus.encoding.symbols import Sense, sense, skolems, unwrapped
 
 
 def at_code_terms(context: Context, uses: list[Use], goal: Term, only: Use | None = None) -> list[Use]:
@@ -65,10 +64,8 @@ def _subject(use: Use) -> Term | None:
 def through_contracts(context: Context, uses: list[Use], goal: Term) -> list[Use]:
     """What a call such as `v.clone()` ensures is in its contract, and again in an axiom about the function
     as a value. An instance of the first takes one fact, and one of the second takes two."""
-    setting, inner = (
-        context.setting,
-        [u for u in uses if isinstance(u.source, Use) and is_about_callable(u.source.quantifier)],
-    )
+    setting = context.setting
+    inner = [use for use in uses if isinstance(use.source, Use) and is_about_callable(use.source.quantifier)]
     calls = (setting.equations.contract(h.term) for h in (*setting.hypotheses, *setting.later) if inner)
     twins = [
         replace(use, quantifier=part, source=contract)
@@ -80,50 +77,6 @@ def through_contracts(context: Context, uses: list[Use], goal: Term) -> list[Use
     ]
     setting.trust({use.source.formula: use.source for use in twins if isinstance(use.source, Use)})
     return (twins and _if_enough(context, [*twins, *(use for use in uses if use not in inner)], goal)) or uses
-
-
-def applied_closures(context: Context, formula: Term) -> Iterator[Use]:
-    """What the closures in a formula give for their arguments. Z3 may have asked that of equal ones."""
-    todo = [formula]
-    for term in (term for found in todo for term in subterms(found) if sense(term) is Sense.APPLY):
-        closure = unwrapped(term.args[0])
-        axiom = context.scope.axioms.closure(closure.op) if sense(closure) is Sense.CLOSURE else None
-        if isinstance(axiom, Binder) and not (term.free or axiom.body.quantified):
-            yield (use := Use(axiom, (*closure.args, *term.args[1:]), None, is_axiom=True))
-            todo.append(use.conclusion.args[1])
-
-
-def final_values(context: Context, formulas: Sequence[Term]) -> Iterator[Equation]:
-    """`*final(x)` is `*x` once every branch has finished with `x`."""
-    finals = [term for term in subterms(*formulas) if term.op == FUTURE and not term.args[0].args]
-    resolved = (h.term.args[2] for h in context.setting.hypotheses if h.term.op == RESOLVED and h.conditions)
-    for reference in dict.fromkeys(resolved) if finals else ():
-        for final in finals:
-            if context.namer.name(now := app(CURRENT, reference)) and context.holds(app("=", final, now)):
-                yield final, now
-
-
-def live_integers(context: Context, formulas: Sequence[Term]) -> Iterator[Equation]:
-    """An earlier version of a counter needs no snapshot if it is equal to a variable, as after its loop."""
-    site = context.setting.site
-    integers = [term for term in subterms(*formulas) if not term.args and site.is_saved_integer(term.op)]
-    for earlier in (term for term in integers if context.namer.name(term) is term):
-        known = (
-            term for term in subterms(*(h.term for h in context.active)) if site.is_live_integer(term.op)
-        )
-        if equal := next((term for term in known if context.holds(app("=", earlier, term))), None):
-            yield earlier, equal
-
-
-def known_lengths(context: Context, uses: Sequence[Use]) -> Iterator[Use]:
-    """The facts like `s.subrange(0, i).len() == i` that can be stated at once. Later steps then say `i`."""
-    for use in (use for use in uses if use.is_axiom and use.role is Role.FACT):
-        law = Use(use.quantifier, use.quantifier.variables, None).conclusion
-        if law.op != "=" or [term for term in subterms(law) if term.op == SEQ_LEN] != [law.args[0]]:
-            continue
-        is_named = context.named_values(use) and context.say(use.conclusion)
-        if is_named and context.holds(conjoin(context.side_conditions(use))):
-            yield use
 
 
 def with_named_skolems(context: Context, uses: list[Use], goal: Term) -> list[Use]:
@@ -152,16 +105,11 @@ def with_named_skolems(context: Context, uses: list[Use], goal: Term) -> list[Us
 
 def without_detours(context: Context, uses: list[Use], goal: Term) -> list[Use]:
     """Z3 may take an index `j` from an `exists`, show that `j == i`, and then say `j` where `i` would do."""
-    for witness in (
-        use for use in uses if use.is_witness and use.source is not None and len(use.values) == 1
-    ):
+    for witness in (use for use in uses if use.is_witness and use.source and len(use.values) == 1):
         (value,), others = witness.values, [use for use in uses if use is not witness]
-        about = [use for use in others if use.is_axiom and value in subterms(*use.values)]
-        if (
-            witness not in uses
-            or not about
-            or any(u.is_witness and value in skolems(u.quantifier) for u in others)
-        ):
+        is_used = any(use.is_axiom and value in subterms(*use.values) for use in others)
+        has_dependent = any(use.is_witness and value in skolems(use.quantifier) for use in others)
+        if witness not in uses or not is_used or has_dependent:
             continue
         near = (term for use in others if value in subterms(*use.values) for term in use.values)
         integers = (t for t in near if not skolems(t) and context.sorts.of(unwrapped(t)) == "Int")

@@ -14,16 +14,13 @@ from lift.lifter.plan.equations import Equation, Equations
 from lift.lifter.plan.extract import Extract
 from lift.lifter.plan.iterators import iterator_values
 from lift.lifter.plan.rebinding import (
-    applied_closures,
     at_code_terms,
-    final_values,
-    known_lengths,
-    live_integers,
     moved_ahead,
     through_contracts,
     with_named_skolems,
     without_detours,
 )
+from lift.lifter.plan.shorthands import applied_closures, final_values, known_lengths, live_integers
 from lift.lifter.plan.visibility import is_shorthand, is_shown
 from lift.smt.terms import Term
 from lift.verus.encoding.laws import is_well_typed, product_identities
@@ -114,10 +111,7 @@ def prepared(context: Context, uses: list[Use], goal: Term) -> list[Use]:
         setting.trust({use.formula: use for use in hidden})
         uses = [use for use in uses if use not in hidden]
     lengths = list(known_lengths(context.changed(), uses))
-    setting.shorthands = [
-        *setting.shorthands,
-        *map(_sides, lengths),
-    ]
+    setting.shorthands = [*setting.shorthands, *map(_sides, lengths)]
     return sorted(uses, key=lambda use: (use not in lengths, use.role is not Role.CONTRACT))
 
 

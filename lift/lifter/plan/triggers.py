@@ -91,7 +91,7 @@ def covering(
     own = legal(tuple(filter(None, trigger)) for trigger in named if None not in trigger)
     assumed = set(subterms(*guards))
     chosen: list[Trigger] = []
-    for part, terms in ((part, terms) for part in conjuncts(claim) for terms in _relevant(part)):
+    for part, terms in ((each, terms) for each in conjuncts(claim) for terms in _relevant(each)):
         present = assumed | terms
         options = [
             t for t in (*chosen, *own, *legal(zip(_candidates(part, use.values)))) if present.issuperset(t)

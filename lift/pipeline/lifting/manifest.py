@@ -39,6 +39,7 @@ PROGRAMS = schema(
         added("chains", pa.string()),
     ],
 )
+_BUDGETS = {"QUERY_LINES", "FILE_LINES", "VERUS_RLIMIT"}
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,7 @@ def figures(done: LiftedProgram) -> dict[str, int]:
     """What a summary adds up. A count of faults is left out when it is zero."""
     obligations = done.obligations
     certificates = Counter(row["certificate"] for row in (*done.steps, *obligations))
+    limits = [set(row["limits"] or ()) for row in obligations]
     faults = {
         "obligations without a proof from Z3": sum(row["outcome"] != "proved" for row in obligations),
         "steps withdrawn": sum(row["status"] == "withdrawn" for row in done.steps),
@@ -112,7 +114,8 @@ def figures(done: LiftedProgram) -> dict[str, int]:
         "obligations whose leaps are not counted": sum(
             done.verified is not None and row["leap"] is None for row in obligations
         ),
-        "obligations that met a limit": sum(bool(row["limits"]) for row in obligations),
+        "obligations that met a limit": sum(bool(met - _BUDGETS) for met in limits),
+        "obligations with only the steps that remove a leap": sum(bool(met & _BUDGETS) for met in limits),
         "certificates undecided": certificates["unknown"],
         "certificates failed": certificates["failed"],
     }

@@ -1,0 +1,54 @@
+"""Equations that no hypothesis states, by which the steps of one chain can say a term more shortly."""
+
+from collections.abc import Iterator, Sequence
+
+from lift.chain.uses import Use
+from lift.lifter.plan.context import Context
+from lift.lifter.plan.equations import Equation
+from lift.smt.terms import Binder, Term, app, conjoin, subterms
+from lift.verus.encoding.library import SEQ_LEN
+from lift.verus.encoding.quantifiers import Role
+from lift.verus.encoding.symbols import CURRENT, FUTURE, RESOLVED, Sense, sense, unwrapped
+
+
+def applied_closures(context: Context, formula: Term) -> Iterator[Use]:
+    """What the closures in a formula give for their arguments. Z3 may have asked that of equal ones."""
+    todo = [formula]
+    for term in (term for found in todo for term in subterms(found) if sense(term) is Sense.APPLY):
+        closure = unwrapped(term.args[0])
+        axiom = context.scope.axioms.closure(closure.op) if sense(closure) is Sense.CLOSURE else None
+        if isinstance(axiom, Binder) and not (term.free or axiom.body.quantified):
+            yield (use := Use(axiom, (*closure.args, *term.args[1:]), None, is_axiom=True))
+            todo.append(use.conclusion.args[1])
+
+
+def final_values(context: Context, formulas: Sequence[Term]) -> Iterator[Equation]:
+    """`*final(x)` is `*x` once every branch has finished with `x`."""
+    finals = [term for term in subterms(*formulas) if term.op == FUTURE and not term.args[0].args]
+    resolved = (h.term.args[2] for h in context.setting.hypotheses if h.term.op == RESOLVED and h.conditions)
+    for reference in dict.fromkeys(resolved) if finals else ():
+        for final in finals:
+            if context.namer.name(now := app(CURRENT, reference)) and context.holds(app("=", final, now)):
+                yield final, now
+
+
+def live_integers(context: Context, formulas: Sequence[Term]) -> Iterator[Equation]:
+    """An earlier version of a counter needs no snapshot if it is equal to a variable, as after its loop."""
+    site, sorts = context.setting.site, context.sorts
+    integers = [term for term in subterms(*formulas) if not term.args and site.is_saved_integer(term.op)]
+    for earlier in (term for term in integers if context.namer.name(term) is term):
+        known = subterms(*(hypothesis.term for hypothesis in context.active))
+        live = (t for t in known if site.is_live_integer(t.op) and sorts.of(t) == sorts.of(earlier))
+        if equal := next((term for term in live if context.holds(app("=", earlier, term))), None):
+            yield earlier, equal
+
+
+def known_lengths(context: Context, uses: Sequence[Use]) -> Iterator[Use]:
+    """The facts like `s.subrange(0, i).len() == i` that can be stated at once. Later steps then say `i`."""
+    for use in (use for use in uses if use.is_axiom and use.role is Role.FACT):
+        law = Use(use.quantifier, use.quantifier.variables, None).conclusion
+        if law.op != "=" or [term for term in subterms(law) if term.op == SEQ_LEN] != [law.args[0]]:
+            continue
+        is_named = context.named_values(use) and context.say(use.conclusion)
+        if is_named and context.holds(conjoin(context.side_conditions(use))):
+            yield use
