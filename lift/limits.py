@@ -82,15 +82,6 @@ CHAIN_CHECKS = 20_000
 CHAIN_RLIMIT = 100_000_000
 """Z3's resource count for those entailments. Past it a chain ends, and keeps the steps that it has."""
 
-QUERY_LINES = 50
-"""The steps of a function or a loop with fewer lines. Past it, only those that remove a leap stay."""
-
-FILE_LINES = 300
-"""The steps of a file with fewer lines. Past it, the same goes for its longest queries."""
-
-LONG_FILE_LINES = 500
-"""A file that is longer never more than doubles. If need be, its longest chains are left out."""
-
 TERM_CHARACTERS = 2_000
 """One term of a step, before its repeated parts get names. Nobody reads a longer one."""
 
@@ -99,6 +90,15 @@ TERM_DEPTH = 60
 
 TERM_PARENTHESES = 4
 """Parentheses that open one after another in a step."""
+
+QUERY_LINES = 50
+"""The steps of a function or a loop with fewer lines. Past it, only those that remove a leap stay."""
+
+FILE_LINES = 300
+"""The steps of a file with fewer lines. Past it, the same goes for its longest queries."""
+
+LONG_FILE_LINES = 500
+"""A file that is longer never more than doubles. If need be, its longest chains are left out."""
 
 CERTIFICATE_RLIMIT = 10_000_000
 """Z3's resource count for the checker's question about one step."""
