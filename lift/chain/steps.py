@@ -201,7 +201,7 @@ def only_mentions(step: Step) -> bool:
 
 
 def reworded(steps: Iterable[Step], names: Mapping[Expr, Expr]) -> tuple[Step, ...]:
-    """Steps with some parts of their expressions replaced."""
+    """Steps with some parts of their expressions replaced. A step that chooses keeps its `choose`."""
     new = partial(fold, combine=Expr.with_args, memo=dict(names))
 
     def reword(step: Step) -> Step:
@@ -211,7 +211,9 @@ def reworded(steps: Iterable[Step], names: Mapping[Expr, Expr]) -> tuple[Step, .
             )
         reason = tuple(part if isinstance(part, str) else new(part) for part in step.reason)
         premises = tuple(replace(p, expr=new(p.expr)) if p.expr else p for p in step.premises)
-        return replace(step, expr=new(step.expr), reason=reason, premises=premises)
+        own = step.expr
+        expr = own.with_args(tuple(map(new, own.args))) if isinstance(step, Choose) else new(own)
+        return replace(step, expr=expr, reason=reason, premises=premises)
 
     return mapped(steps, reword)
 

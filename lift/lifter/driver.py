@@ -43,7 +43,7 @@ def lift_queries(
     driver = _Driver(Lifting(run), prover, certificates, has_budget)
     lifting = driver.lifting
     driver.lift(driver.read(wanted))
-    driver.again([query for query in driver.queries if query.brevity is not Brevity.FULL])
+    driver.again(())
     driver.share_lemmas()
     for expansions in lifting.sources.expansions(lifting.outcomes, lambda outcome: outcome.unit):
         lifting.twins |= shared(expansions, lifting.passages)
@@ -58,6 +58,8 @@ class _Query:
     sst: Sst | None
     layout: Layout | str
     brevity: Brevity = Brevity.FULL
+    #: Whether it was found to be past its allowance, and has no steps until it is lifted again.
+    is_cut_short: bool = False
     #: Its proofs, while it is likely to be lifted again. They are too large to keep for all.
     replays: list[Replay] | None = None
     #: The limit that made it terse, and the obligations whose chains are left out even so.
@@ -119,6 +121,12 @@ class _Driver:
                         self.lifting.keep_certificates(exported(query.outcomes, checker.abstraction, judge))
 
     def again(self, queries: Collection[_Query]) -> None:
+        """Lift these again, and any that then turns out to be past its allowance."""
+        self._replace(queries)
+        while short := [query for query in self.queries if query.is_cut_short]:
+            self._replace(short)
+
+    def _replace(self, queries: Collection[_Query]) -> None:
         """A lemma goes with the query that defined it, and so then do the other queries that call it."""
         gone, size = set(queries), -1
         while size != len(gone):
@@ -186,7 +194,7 @@ class _Driver:
         paths = Paths() if isinstance(layout, str) or not sst else paths_in(layout, lifting.sources, sst)
         lifter = QueryLifter(query.unit, sst, tools, layout, paths, query.brevity)
         fits = self._plan(query, lifter, replays)
-        query.shapes = lifter.shapes
+        query.shapes, query.is_cut_short = lifter.shapes, not fits
         query.replays = replays if query.shapes or not fits else None
         if not fits:
             query.brevity, query.limit = Brevity.TERSE, "QUERY_LINES"

@@ -1,11 +1,13 @@
 """Steps that are past their budget, or that take a function past its resource limit."""
 
+import math
+
 import pytest
 from lifts import text_of
 
 from lift.checking.verify import verify
 from lift.lifter import budget
-from lift.lifter.driver import lift_queries
+from lift.lifter.driver import _Driver, lift_queries
 from lift.lifter.printer.notes import walk_notes
 from lift.pipeline.lifting import stage
 from lift.pipeline.lifting.stage import lift_run
@@ -45,6 +47,15 @@ def test_a_query_past_its_budget_keeps_only_what_removes_a_leap(lifted, case_run
     assert {tuple(row["limits"]) for row in rows_of(terse.obligations, "one_taken_out")} == {("QUERY_LINES",)}
     assert rows_of(terse.steps, "shelved") == rows_of(full.steps, "shelved") != []
     assert {row["certificate"] for row in terse.obligations} == {"passed"}
+
+
+def test_a_query_that_passes_its_budget_only_when_lifted_again_keeps_its_steps(case_runs, monkeypatch):
+    allowances = iter([math.inf])
+    monkeypatch.setattr(budget, "allowance", lambda _: next(allowances, 0))
+    monkeypatch.setattr(_Driver, "share_lemmas", lambda driver: driver.again(driver.queries))
+    run = load_run(case_runs / "brevity")
+    lifting = lift_queries(run, wanted=lambda unit: unit.function.endswith("one_taken_out"))
+    assert {outcome.limits for outcome in lifting.outcomes if outcome.notes} == {("QUERY_LINES",)}
 
 
 def test_explain_shows_every_step_whatever_the_budget(case_runs, monkeypatch):

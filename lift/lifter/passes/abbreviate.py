@@ -7,7 +7,7 @@ from itertools import chain as one_after_another
 from itertools import count
 
 from lift.chain.expressions import BOUND, Expr, Form, is_closed, node, replaced
-from lift.chain.steps import Chain, Kind, Snapshot, Split, Step, reworded, walk
+from lift.chain.steps import Chain, Choose, Kind, Snapshot, Split, Step, reworded, walk
 from lift.lifter.bind.triggers import needs_name
 from lift.lifter.bind.typing import integer, path
 from lift.smt.terms import app, subterms
@@ -44,7 +44,7 @@ def _named(
     parts = list(subterms(*shown))
     triggers = subterms(*(part for part in parts if part.form in (Form.MARKED, Form.TRIGGER)))
     chosen = [part for part in triggers if needs_name(part) and part not in names]
-    candidates = set(filter(_is_candidate, parts))
+    candidates = set(filter(_is_candidate, parts)) - {s.expr for s in walk(steps) if isinstance(s, Choose)}
     while candidates:
         roots = (*shown, *(arg for expr in chosen for arg in expr.args))
         found = (part for root in roots for part in _occurrences(root, {*names, *chosen}))

@@ -15,7 +15,7 @@ from lift.lifter.passes.prune import prune, written
 from lift.lifter.passes.situation import Situation
 from lift.lifter.plan.visibility import why_unwritten
 from lift.smt.terms import Binder, Term, conjuncts, subterms
-from lift.verus.encoding.quantifiers import is_fact
+from lift.verus.encoding.quantifiers import is_fact, is_iterator_law
 from lift.verus.encoding.symbols import Sense, sense, skolems
 
 
@@ -53,7 +53,12 @@ def _quantifier(step: Step) -> str:
 
 
 def _instantiated(use: Use) -> str:
-    """To know that a `choose` has a value, Z3 has to find one that meets its `exists`."""
+    """To know that a `choose` has a value, Z3 has to find one that meets its `exists`.
+
+    What a `for` loop hides does not count: the bounds of its variable are known without it.
+    """
+    if use.is_witness or use.counts_a_range or is_iterator_law(use.quantifier.qid):
+        return ""
     quantifier = use.guards[0] if use.chosen else use.quantifier
     return quantifier.qid if isinstance(quantifier, Binder) else ""
 
@@ -95,8 +100,8 @@ class _Graph:
         is_matched = step and (isinstance(step, Choose) or step.claim.quantified)
         found = {name} if is_matched else set()
         for source in (p.source for p in (self.premises[name] if premises is None else premises)):
-            if isinstance(source, Use) and not source.is_witness and is_fact(qid := _instantiated(source)):
-                found.add(qid)
+            if isinstance(source, Use):
+                found.update(filter(is_fact, [_instantiated(source)]))
             elif isinstance(source, Cited) and (cited := self.kept.get(source.id)):
                 if cited.kind is Kind.WITNESS:
                     found.add(cited.uses[0].quantifier.qid)
