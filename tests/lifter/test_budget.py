@@ -11,6 +11,7 @@ from lift.lifter.driver import _Driver, lift_queries
 from lift.lifter.printer.notes import walk_notes
 from lift.pipeline.lifting import stage
 from lift.pipeline.lifting.stage import lift_run
+from lift.verus.programs import single_file
 from lift.verus.record import record
 from lift.verus.runs import load_run
 
@@ -88,6 +89,30 @@ def test_terse_steps_leave_no_more_leaps(case_runs, monkeypatch, name):
     result = lift_run(record(load_run(case_runs / name).program), verify=True)
     assert "withdrawn" not in {row["status"] for row in result.steps}
     assert {row["leap"] for row in result.obligations} == {False}
+
+
+@pytest.mark.verus
+def test_a_length_is_stated_even_where_a_for_loop_uses_the_same_law(monkeypatch):
+    monkeypatch.setattr(budget, "allowance", lambda _: 0)
+    text = """use vstd::prelude::*;
+verus! {
+fn doubled(v: &Vec<u8>) {
+    let ghost seen = Seq::<int>::empty();
+    for i in 0..v.len()
+        invariant seen =~= v@.map_values(|x: u8| 2 * x).take(i as int),
+    {
+        let x = v[i];
+        proof {
+            seen = seen.push(2 * x);
+            assert(seen =~= v@.map_values(|x: u8| 2 * x).take(i + 1));
+        }
+    }
+}
+}
+fn main() {}
+"""
+    result = lift_run(record(single_file("doubled", text)), verify=True)
+    assert {row["leaps"] for row in result.obligations} == {0}
 
 
 @pytest.mark.verus
