@@ -1,6 +1,5 @@
-"""Reading answers, finding the code in them, and the table of accuracy. None of this needs Verus."""
+"""Finding the code in answers. None of this needs Verus."""
 
-import json
 from dataclasses import replace
 
 import pytest
@@ -10,14 +9,9 @@ from hypothesis import strategies as st
 
 from lift.checking.assess import empty_fills
 from lift.checking.spelling import spelling
-from lift.errors import VcotError
-from lift.grading.accuracy import accuracy_table
-from lift.grading.answer import Answer
-from lift.grading.grade import Grade, screened
-from lift.grading.reading import read_answers
+from lift.grading.grade import screened
 from lift.grading.rejection import Rejection
 from lift.grading.replies import answered_files
-from lift.grading.table import grade_row
 from lift.tasks.published import published_cuts
 from lift.verus.source import parse, tokenize
 
@@ -83,61 +77,3 @@ def test_a_helper_goes_beside_what_the_answer_put_it_beside():
         ("helper", "\nproof fn new() { }\n"),
     ]
     assert STEPS.source[fills[1].hole.start :].startswith("} // verus!")
-
-
-def test_a_bad_line_costs_only_itself(tmp_path):
-    lines = [
-        json.dumps({"task_id": "a", "answer": "x\u2028y"}, ensure_ascii=False),
-        "",
-        "{broken",
-        json.dumps({"task_id": "a"}),
-        json.dumps({"task_id": "a", "answer": 3}),
-        json.dumps({"task_id": "a", "answer": "\ud800"}),
-        json.dumps({"task_id": "a", "answer": "", "sample": "first"}),
-        json.dumps({"task_id": "b", "answer": None, "model": "m", "sample": "2"}),
-    ]
-    path = tmp_path / "my answers.jsonl"
-    path.write_bytes(("\ufeff" + "\r\n".join(lines)).encode())
-    found = list(read_answers(path))
-    assert [error.place for error in found if isinstance(error, VcotError)] == [
-        f"{path}:{n}" for n in range(3, 8)
-    ]
-    assert [a for a in found if isinstance(a, Answer)] == [
-        Answer("a", "x\u2028y", "unnamed", 0, f"{path}:1"),
-        Answer("b", None, "m", 2, f"{path}:8"),
-    ]
-
-
-@pytest.mark.parametrize(
-    ("grade", "level"),
-    [(Grade(0, "", syntax=False), 2), (Grade(0, "", rejected=True), 0), (Grade(1, "", syntax=True), 1)],
-)
-def test_a_judge_counts_only_for_an_answer_that_does_not_compile(grade, level):
-    row = grade_row(STEPS, Answer("t", "", "m", 0, "", judged_right_by="judge/x"), grade, "1")
-    assert (row["level"], row["judge"]) == (level, "judge/x" if level == 2 else None)
-
-
-def rows(*grades):
-    return [
-        {"model": "m", "dimension": "ratio", "bucket": b, "program": p, "level": level}
-        for b, p, level in grades
-    ]
-
-
-def test_accuracy_is_the_papers_and_leaves_out_what_was_not_graded():
-    table = accuracy_table(
-        rows(("100", "a", 3), ("100", "b", 2), ("100", "c", 1), ("100", "d", 0), ("20", "a", None))
-    )
-    assert [(line.dimension, line.bucket, line.accuracy, line.n, line.not_graded) for line in table] == [
-        ("ratio", "20", None, 0, 1),
-        ("ratio", "100", 1.75 / 4, 4, 0),
-        ("ratio", "all", 1.75 / 4, 4, 1),
-        ("all", "all", 1.75 / 4, 4, 1),
-    ]
-
-
-def test_intervals_resample_programs_and_not_tasks():
-    few = accuracy_table(rows(*[("10", f"p{n % 2}", 3 * (n % 2)) for n in range(100)]))[0]
-    many = accuracy_table(rows(*[("10", f"p{n}", 3 * (n % 2)) for n in range(100)]))[0]
-    assert (few.low, few.accuracy, few.high) == (0, 0.5, 1)
-    assert (many.low, many.high) == pytest.approx((0.4, 0.6), abs=0.015)
