@@ -6,7 +6,7 @@ from pathlib import Path
 from inspect_ai.log import read_eval_log
 
 from lift.errors import ParseError
-from lift.grading.answer import JUDGE_KEY, Answer
+from lift.grading.answer import JUDGE_KEY, Answer, mended
 
 
 def read_log(path: Path) -> Iterator[Answer]:
@@ -17,7 +17,7 @@ def read_log(path: Path) -> Iterator[Answer]:
         raise ParseError(problem, str(path), "Run the evaluation again") from error
     for sample in log.samples or ():
         judges = [(score.metadata or {}).get(JUDGE_KEY) for score in (sample.scores or {}).values()]
-        text = sample.output.completion if sample.output.choices else None
+        text = mended(sample.output.completion) if sample.output.choices else None
         place = f"{path}: sample {sample.id}"
         yield Answer(
             str(sample.id), text, log.eval.model, sample.epoch - 1, place, next(filter(None, judges), None)
