@@ -1,6 +1,7 @@
 """Reading files of answers."""
 
 import json
+from zipfile import ZipFile
 
 import pytest
 
@@ -123,8 +124,16 @@ def test_a_folder_of_inspect_is_read_without_its_index_and_with_any_reply(tmp_pa
         created="2026-01-01T00:00:00", task="t", dataset=log.EvalDataset(), model="m", config=log.EvalConfig()
     )
     sample = log.EvalSample(id="a", epoch=1, input="", target="", output=output)
-    path = tmp_path / "log.json"
-    log.write_eval_log(log.EvalLog(eval=spec, samples=[sample]), str(path))
-    path.write_text(path.read_text().replace("HALF", "\\ud83d"))
-    (tmp_path / "logs.json").write_text('{"log.json": {}}')
-    assert list(read_answers(tmp_path)) == [Answer("a", "a\0\ufffd", "m", 0, f"{path}: sample a")]
+    whole, cut = tmp_path / "a.json", tmp_path / "b.eval"
+    for path in (whole, cut):
+        log.write_eval_log(log.EvalLog(eval=spec, samples=[sample]), str(path))
+    with ZipFile(cut) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with ZipFile(cut, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(name, data.replace(b"HALF", rb"\ud83d"))
+    (tmp_path / "logs.json").write_text('{"a.json": {}}')
+    assert list(read_answers(tmp_path)) == [
+        Answer("a", "a\0HALF", "m", 0, f"{whole}: sample a"),
+        Answer("a", "a\0\ufffd", "m", 0, f"{cut}: sample a"),
+    ]
