@@ -11,7 +11,10 @@ import pytest
 
 import lift
 from lift.archives import untar
+from lift.grading.accuracy import ACCURACY, accuracy_table
+from lift.grading.table import GRADES
 from lift.kernel.tables import citations
+from lift.tables import read_rows
 
 HERE = lift.Runner(jobs=0)
 
@@ -79,6 +82,24 @@ def test_its_answers_get_the_same_grades(stored, tmp_path):
     lift.grade_answers(stored, stored / "answers.jsonl", tmp_path / "grades", runner=HERE)
     then, now = (pl.read_parquet(folder / "grades.parquet") for folder in (stored, tmp_path / "grades"))
     assert now["level"].to_list() == then["level"].to_list()
+
+
+@pytest.mark.parametrize(
+    ("name", "schema"), [("grades", GRADES), ("accuracy", ACCURACY)], ids=["grades", "accuracy"]
+)
+def test_its_scores_open_whole_even_without_their_metadata(stored, name, schema):
+    path = stored / f"{name}.parquet"
+    then = pl.read_parquet(path)
+    expected = [dict.fromkeys(schema.names) | row for row in then.to_dicts()]
+    assert list(read_rows(path, schema)) == expected
+    then.write_parquet(path)
+    assert list(read_rows(path, schema)) == expected
+
+
+def test_its_grades_give_the_same_accuracy(stored):
+    now = accuracy_table(read_rows(stored / "grades.parquet", GRADES))
+    then = pl.read_parquet(stored / "accuracy.parquet").select("model", "bucket", "accuracy", "n")
+    assert [(line.model, line.bucket, line.accuracy, line.n) for line in now] == then.rows()
 
 
 def test_its_report_has_every_section(stored):

@@ -16,6 +16,8 @@ REFUTATIONS_FILE = "refutations.parquet"
 _FUNCTION = pa.struct(
     [("file", pa.string()), ("function", pa.string()), ("level", pa.int8()), ("reason", pa.string())]
 )
+# A plain string column holds 2 GB for all the rows that are written together.
+_FILE = pa.struct([("path", pa.string()), ("text", pa.large_string())])
 GRADES = tables.schema(
     "grades",
     [
@@ -38,6 +40,10 @@ GRADES = tables.schema(
         ("judge", pa.string()),
         ("functions", pa.list_(_FUNCTION)),
         ("verus_version", pa.string()),
+        tables.added("reward", pa.float64()),
+        tables.added("feedback", pa.string()),
+        tables.added("answer", pa.large_string()),
+        tables.added("answer_files", pa.list_(_FILE)),
     ],
 )
 
@@ -47,6 +53,10 @@ def grade_row(task: Task, answer: Answer, grade: Grade, verus_version: str) -> t
     row = {name: value for name, value in asdict(grade).items() if name in GRADES.names}
     row |= {"task_id": task.task_id, "model": answer.model, "sample": answer.sample, "judge": None}
     row |= {"program": task.program, "dimension": task.dimension, "bucket": task.bucket}
+    if isinstance(answer.text, str):
+        row["answer"] = answer.text
+    elif answer.text is not None:
+        row["answer_files"] = [{"path": path, "text": text} for path, text in answer.text.items()]
     if answer.judged_right_by and grade.syntax is False:
         reason = f"{grade.reason}; the model judge {answer.judged_right_by} finds its meaning right"
         row |= {"level": 2, "reason": reason, "judge": answer.judged_right_by}

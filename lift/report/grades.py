@@ -12,20 +12,24 @@ from lift.tasks.model import BUCKETS
 _TITLES = {"ratio": "By share removed", "type": "By type", "loc": "By location", "whole": "Whole crates"}
 _LEAD = (
     "Level 3 is right in syntax and meaning, 2 in meaning only, 1 in syntax only and 0 in neither. Accuracy "
-    "is (N3 + 0.5 N2 + 0.25 N1) / N, and its 95% intervals come from resampling programs."
+    "is (N3 + 0.5 N2 + 0.25 N1) / N over the graded answers. Its 95% intervals come from resampling "
+    "programs, and too few programs give none. pass@k is the chance that one of k samples is at level 3."
 )
-_MODELS = (
-    Column("Model", "code"),
+_FIGURES = (
     Column("Accuracy (%)", "number"),
+    Column("Not graded", "number"),
     Column("95% interval"),
-    *(Column(name, "number") for name in ("N", "N3", "N2", "N1", "N0", "Not graded")),
+    Column("Verifies (%)", "number"),
+    *(Column(name, "number") for name in ("N", "N3", "N2", "N1", "N0", "Tasks")),
 )
+_BUCKET = tuple(Column(name, facet=True) for name in ("Model", "Dimension", "Bucket"))
 _ANSWERS = (
     Column("Task", "code"),
     Column("Model", facet=True),
     Column("Sample", "number"),
     Column("Dimension", facet=True),
     Column("Level", "badge", facet=True),
+    Column("Reward", "number"),
     Column("Reason", "details"),
 )
 
@@ -41,27 +45,60 @@ def write_grades(
             bounds = (value, value) if row["low"] is None else (row["low"], row["high"])
             estimates[row["dimension"]][row["model"]][row["bucket"]] = charts.Estimate(value, *bounds)
     figures = [
-        charts.lines(_TITLES[name], AXES[name], BUCKETS[name], estimates[name])
+        _marked(
+            charts.lines(_TITLES[name], AXES[name], BUCKETS[name], estimates[name]), name, models, accuracy
+        )
         for name in BUCKETS
         if name in estimates
     ]
-    totals = [_total(row) for row in accuracy if row["dimension"] not in BUCKETS]
+    ks = sorted({found["k"] for row in accuracy for found in row["pass_at_k"]})
+    columns = (*_FIGURES, *(Column(f"pass@{k} (%)", "number") for k in ks))
+    totals = [(row["model"], *_figures(row, ks)) for row in accuracy if row["dimension"] == "all"]
+    buckets = [
+        (row["model"], row["dimension"], row["bucket"], *_figures(row, ks))
+        for row in accuracy
+        if row["dimension"] != "all"
+    ]
     tables = {
-        "Models": table(_MODELS, totals),
+        "Models": table((Column("Model", "code"), *columns), totals),
+        "Buckets": table((*_BUCKET, *columns), buckets),
         "Answers": table(_ANSWERS, [_answer(r, tasks) for r in grades]),
     }
     site.page("grades.html", "list.html", section="grades", lead=_LEAD, figures=figures, tables=tables)
 
 
-def _total(row: Row) -> tuple[object, ...]:
-    accuracy = None if row["accuracy"] is None else round(100 * row["accuracy"], 1)
+def _marked(
+    figure: charts.Figure, dimension: str, models: Sequence[str], accuracy: Sequence[Row]
+) -> charts.Figure:
+    """The chart, with the count of answers not graded at each point that has any."""
+    counts = {(r["model"], r["bucket"]): r["not_graded"] for r in accuracy if r["dimension"] == dimension}
+    for model, line in zip(models, figure["data"], strict=True):
+        own = [counts.get((model, bucket)) for bucket in BUCKETS[dimension]]
+        line["text"] = [f"{count:,} not graded" if count else "" for count in own]
+        line |= {"mode": "lines+markers+text", "textposition": "top center", "cliponaxis": False}
+    return figure
+
+
+def _figures(row: Row, ks: Sequence[int]) -> tuple[object, ...]:
     interval = None if row["low"] is None else f"{row['low']:.1%} to {row['high']:.1%}"
+    passes = {found["k"]: _pass(found, row["tasks"]) for found in row["pass_at_k"]}
     return (
-        row["model"],
-        accuracy,
+        _percent(row["accuracy"]),
+        row["not_graded"],
         interval,
-        *(row[name] for name in ("n", "n3", "n2", "n1", "n0", "not_graded")),
+        _percent(row["verifies"]),
+        *(row[name] for name in ("n", "n3", "n2", "n1", "n0", "tasks")),
+        *(passes.get(k) for k in ks),
     )
+
+
+def _pass(found: Row, tasks: int) -> object:
+    value = _percent(found["value"])
+    return value if found["tasks"] == tasks else f"{value:g} ({found['tasks']:,} of the tasks)"
+
+
+def _percent(share: float | None) -> float | None:
+    return None if share is None else round(100 * share, 1)
 
 
 def _answer(row: Row, tasks: Mapping[str, str]) -> tuple[object, ...]:
@@ -74,5 +111,6 @@ def _answer(row: Row, tasks: Mapping[str, str]) -> tuple[object, ...]:
         row["sample"],
         row["dimension"],
         level,
+        row["reward"],
         reason,
     )

@@ -12,7 +12,8 @@ from lift.files import output
 from lift.grading.accuracy import ACCURACY, ACCURACY_FILE, accuracy_table
 from lift.grading.answer import Answer
 from lift.grading.grade import Grade, grade
-from lift.grading.reading import read_answers
+from lift.grading.paired import COMPARISON, COMPARISON_FILE, comparison_table
+from lift.grading.reading import UNNAMED_MODEL, read_answers
 from lift.grading.refutations import Refutation
 from lift.grading.table import GRADES, GRADES_FILE, REFUTATIONS_FILE, grade_row
 from lift.pipeline.commands.summary import Summary, first_few
@@ -33,12 +34,16 @@ def grade_answers(
     *,
     runner: Runner = DEFAULT_RUNNER,
 ) -> Summary:
-    """Grade answers (JSON Lines or Inspect logs), and write `grades.parquet` and `accuracy.parquet`."""
+    """Grade answers (JSON Lines, a JSON array or Inspect logs).
+
+    It writes `grades.parquet` and `accuracy.parquet`, and for two or more models `comparison.parquet`.
+    """
     tools = find_toolchain()
     require_call_check(tools.verus_version)
     failures: list[VcotError] = []
     waiting = _by_task(Path(answers), failures)
     missing: dict[str, list[str]] = {answer.model: [] for own in waiting.values() for answer in own}
+    unread = _unread([answer for own in waiting.values() for answer in own])
     total = sum(map(len, waiting.values()))
 
     def jobs() -> Iterator[tuple[tuple[Task, Answer], _Job]]:
@@ -68,7 +73,7 @@ def grade_answers(
     ]
     written = _write(Path(out), rows, list(findings.values())) if rows else ()
     graded = sum(row["level"] is not None for row in rows)
-    notes = untested([tools.verus_version]) + _notes(rows, missing)
+    notes = untested([tools.verus_version]) + unread + _notes(rows, missing)
     return Summary("grade", graded, _counts(rows, len(findings)), tuple(failures), written, notes)
 
 
@@ -78,7 +83,7 @@ def _grade(job: _Job) -> Grade:
 
 
 def _is_settled(found: Grade) -> bool:
-    return found.level is not None
+    return found.level is not None and not found.timed_out
 
 
 def _finding(task: Task, refuted: Refutation) -> Row:
@@ -110,11 +115,23 @@ def _by_task(path: Path, failures: list[VcotError]) -> dict[str, list[Answer]]:
             problem = f"repeats the answer to {answer.task_id} at {earlier.place}, and is left out"
             failures.append(VcotError(problem, answer.place, "Give each its own `model` or `sample`"))
     if not first and not failures:
-        raise VcotError("holds no answers", str(path), "Give a .jsonl file or Inspect logs")
+        raise VcotError("holds no answers", str(path), "Give a .jsonl or .json file, or Inspect logs")
     found: dict[str, list[Answer]] = defaultdict(list)
     for key in sorted(first):
         found[key[0]].append(first[key])
     return found
+
+
+def _unread(answers: Sequence[Answer]) -> tuple[str, ...]:
+    """A key that we pass over may be all that tells two models apart."""
+    keys = sorted({key for answer in answers for key in answer.unread_keys})
+    if not keys:
+        return ()
+    note = f"these keys of the answers are not read: {', '.join(map(repr, keys[:20]))}"
+    note += ", ..." * (len(keys) > 20)
+    if any(answer.unread_keys and answer.model == UNNAMED_MODEL for answer in answers):
+        note += f"; answers with no `model` count as one model, {UNNAMED_MODEL}"
+    return (note,)
 
 
 def _write(folder: Path, rows: Sequence[Row], findings: Sequence[Row]) -> tuple[Path, ...]:
@@ -122,6 +139,8 @@ def _write(folder: Path, rows: Sequence[Row], findings: Sequence[Row]) -> tuple[
         GRADES_FILE: (GRADES, rows),
         ACCURACY_FILE: (ACCURACY, [asdict(line) for line in accuracy_table(rows)]),
     }
+    if pairs := comparison_table(rows):
+        contents[COMPARISON_FILE] = (COMPARISON, [asdict(pair) for pair in pairs])
     if findings:
         contents[REFUTATIONS_FILE] = (FINDINGS, findings)
     with output(folder, "grade") as out:
