@@ -20,9 +20,11 @@ if TYPE_CHECKING:
     from lift.pipeline.commands.report import write_report as write_report
     from lift.pipeline.commands.summary import Summary as Summary
     from lift.pipeline.execution.runner import Runner as Runner
+    from lift.pipeline.grader import Grader as Grader
     from lift.pipeline.recipes.run import run_recipe as run_recipe
 
 _HOMES = {
+    "Grader": "lift.pipeline.grader",
     "Runner": "lift.pipeline.execution.runner",
     "Summary": "lift.pipeline.commands.summary",
     "VcotError": "lift.errors",

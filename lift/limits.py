@@ -151,6 +151,9 @@ ANSWER_BYTES = 4 * MIB
 ANSWERS_BYTES = 2048 * MIB
 """One file of answers."""
 
+FEEDBACK_ITEMS = 20
+"""The errors or leaps that the feedback on an answer lists."""
+
 ANSWER_SECONDS = 300
 """One run of Verus on an answer."""
 

@@ -42,3 +42,11 @@ def answer(task: Task, *fills: str, helpers: str = "") -> str:
 def with_proof(task: Task, proof: str, attributes: str = "") -> str:
     """A lemma's fill: its placeholder with a body."""
     return attributes + task.holes[0].placeholder.removesuffix("}") + proof + "}"
+
+
+def task_in(text: str, kind: str, function: str) -> Task:
+    """The task of another program that lacks the blocks of one kind in one function."""
+    blocks = find_blocks(parse(text), "exam.rs")
+    cuts = [*blocks.inline, *blocks.bodies, *(each.body for each in blocks.lemmas)]
+    name = "whole/codeproof/exam_codeproof" if kind == "body" else f"type/{kind}/exam_{kind}"
+    return task_of([cut for cut in cuts if (cut.kind, cut.function) == (kind, function)], name, text)

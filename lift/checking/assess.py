@@ -5,7 +5,7 @@ Masking and grading both use this, so that a task is kept by the very rule that 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 from lift.checking.entailment import Entailed, entailed, without_probes
 from lift.checking.fragments import fragment
@@ -45,7 +45,7 @@ class Assessment:
     @cached_property
     def leaps(self) -> list[Leap]:
         found = []
-        for log, index, query in self._queries:
+        for log, index, query in self.queries:
             labels = query_leaps(self.verdict.run.z3, query, log.name, without_probes(query), self.effort)
             found += located(log, index, query, labels)
         return found
@@ -64,7 +64,7 @@ class Assessment:
                 found.setdefault(mark, []).append(holds)
         ours = {step.mark for step in steps} | {probe.mark + n for probe in self.probes for n in (0, 1)}
         is_honest = self.verifies and all(mark in ours and len(said) == 1 for mark, said in found.items())
-        results = {}
+        results = {step: True for probe in self.probes for step in probe.repeated}
         for probe in (probe for probe in self.probes if probe.mark in found):
             # Verus drops whatever comes after `assert(false)`, the question of a contradiction included.
             is_absurd = any(found.get(probe.mark + 1, [True]))
@@ -82,16 +82,20 @@ class Assessment:
         """Whether `effort` left some steps unasked."""
         return any(answers.is_cut_short for answers in self._entailed)
 
+    def settle(self) -> None:
+        """Ask the solver now whatever a grade will need."""
+        _ = self.follows, self.leaps if self.verifies else ()
+
     @cached_property
     def _entailed(self) -> list[Entailed]:
         calls = {step.mark for probe in self.probes for step in probe.steps if step.is_call}
         return [
             entailed(self.verdict.run.z3, query, calls, log.name, self.effort)
-            for log, _, query in self._queries
+            for log, _, query in self.queries
         ]
 
     @cached_property
-    def _queries(self) -> list[tuple[Log, int, Query]]:
+    def queries(self) -> list[tuple[Log, int, Query]]:
         logs = self.verdict.run.logs if self.verdict.solved else ()
         found = [(log, *numbered) for log in logs for numbered in enumerate(queries(log.smt, log.name))]
         # To explain a failure, Verus asks the function again, with its assertions assumed.
@@ -103,10 +107,13 @@ def assess(
     solved: Program,
     holes: Sequence[PlacedGap],
     fills: Sequence[str],
-    budget: Budget | None = None,
+    keep: bool = True,
 ) -> Assessment:
-    """Fill the holes and check the result. Only `holed`'s own flags are used: none is added for an answer."""
-    return _probed(*filled(holed, solved, holes, fills, "fill"), budget)
+    """Fill the holes and check the result. Only `holed`'s own flags are used: none is added for an answer.
+
+    Without `keep`, Verus's logs do not go into the cache.
+    """
+    return _probed(*filled(holed, solved, holes, fills, "fill"), keep)
 
 
 def empty_fills(holes: Sequence[PlacedGap]) -> list[str]:
@@ -149,7 +156,7 @@ def needs_answer(
     reference = replace(reference, effort=effort) if effort else reference
     holed = replace(holed, flags=reference.verdict.flags)
     program, sites = filled(holed, solved, holes, empty_fills(holes), "goal" if beyond_goal else "nothing")
-    empty = replace(_probed(program, sites, ANSWER_BUDGET), effort=effort)
+    empty = replace(_probed(program, sites), effort=effort)
     if not empty.verifies or empty.missing or not passes(empty, reference):
         return True
     if empty.is_cut_short:
@@ -163,12 +170,12 @@ def telling_gaps(solved: Program, gaps: Sequence[Gap], effort: int | None = None
     Any task that removes such a gap needs an answer, so one run settles most tasks of a program.
     `solved` must have its final flags. The gaps may overlap.
     """
-    assessed = replace(_probed(solved, goal_sites(solved, gaps), ANSWER_BUDGET), effort=effort)
+    assessed = replace(_probed(solved, goal_sites(solved, gaps)), effort=effort)
     telling = {step.hole for step in assessed.missing}
     return [index in telling for index in range(len(gaps))]
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=16)
 def _ground_truth(
     name: str, files: tuple[tuple[str, str], ...], root: str, flags: tuple[str, ...]
 ) -> Assessment:
@@ -176,16 +183,17 @@ def _ground_truth(
     return Assessment(verdict.solved, verdict)
 
 
-def _probed(program: Program, sites: list[Site], budget: Budget | None = None) -> Assessment:
+def _probed(program: Program, sites: list[Site], keep: bool = True) -> Assessment:
     """A probe that Verus cannot translate is dropped. It never counts against the program."""
-    checked, wanted = False, len(sites)
+    checked, wanted = False, sum(bool(site.probe.steps) for site in sites)
+    check = partial(verify, adapt=False, budget=ANSWER_BUDGET, keep=keep)
     while True:
-        probed = program.with_files(with_probes(program.files, sites))
-        verdict = verify(probed, adapt=False, budget=budget)
+        verdict = check(program.with_files(with_probes(program.files, sites)))
+        probes, asking = tuple(site.probe for site in sites), sum(bool(site.probe.steps) for site in sites)
         if verdict.solved:
-            return Assessment(True, verdict, tuple(site.probe for site in sites), len(sites) < wanted)
-        if not checked and not (syntax := verify(program, adapt=False, solve=False, budget=budget)).ok:
+            return Assessment(True, verdict, probes, asking < wanted)
+        if not checked and not (syntax := check(program, solve=False)).ok:
             return Assessment(False, syntax)
-        if not sites:
-            return Assessment(True, verdict, unasked=wanted > 0)
+        if not asking:
+            return Assessment(True, verdict, probes, wanted > 0)
         sites, checked = retreat(sites, verdict, program), True

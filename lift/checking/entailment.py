@@ -88,7 +88,7 @@ def _probed_goal(query: Query) -> Sexpr | None:
     return read(text)[0] if MARK_PREFIX in text else None
 
 
-def _mark(node: Sexpr) -> int | None:
+def mark_of(node: Sexpr) -> int | None:
     match node:
         case ["=", "0", str(number)] if len(number) == MARK_DIGITS and number.startswith(MARK_PREFIX):
             return int(number)
@@ -98,7 +98,7 @@ def _mark(node: Sexpr) -> int | None:
 def _branches(goal: Sexpr) -> Iterator[tuple[int, list[Sexpr]]]:
     """Each `(=> (= 0 mark) code)`."""
     for node in lists(goal):
-        if len(node) == 3 and node[0] == "=>" and (mark := _mark(node[1])):
+        if len(node) == 3 and node[0] == "=>" and (mark := mark_of(node[1])):
             yield mark, node
 
 

@@ -88,3 +88,8 @@ def assertion(statement: Statement, source: Source) -> Assertion | None:
 
 def _variables(nodes: Sequence[Node], source: Source) -> tuple[tuple[str, str], ...]:
     return tuple((one[0].text, "".join(source[node] for node in one[2:])) for one in parameters_in(nodes))
+
+
+def is_call(statement: Statement) -> bool:
+    nodes = [node for node in statement.nodes if node.text != ";"]
+    return len(nodes) > 1 and nodes[-1].text == "(" and not any(node.text == "=" for node in nodes)

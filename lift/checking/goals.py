@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from lift.checking.fragments import assertion, clause_spans
+from lift.checking.fragments import assertion, clause_spans, fragment
 from lift.verus.source import Function, Node, Source, Span, Statement, tokenize, walk
 from lift.verus.source.tokens import find
 
@@ -28,6 +28,22 @@ def restated_goal(source: Source, hole: Span, is_lemma: bool) -> str:
         if not is_leaving and (spans := clause_spans(block.clauses, "invariant")):
             return code + _asserted(source, spans)
     return code + _postconditions(function, following, source)
+
+
+def goal_fill(source: Source, kind: str, hole: Span) -> str:
+    """The restated goal as an answer to a hole; empty where it cannot be one.
+
+    A lemma gets its contract from the reference, and a loop the function's goal as its invariants.
+    """
+    said = restated_goal(source, hole, kind != "assertion")
+    if kind == "invariant":
+        code = fragment("assertion", said)
+        asserted = (assertion(s, code.source) for s in code.statements if s.kind == "assert")
+        return f"invariant {', '.join(code.source[each.claim] for each in asserted if each) or 'true'},\n"
+    lemma = source.function_at(hole.end - 1)
+    if kind == "lemma" and lemma and lemma.body and not lemma.return_type:
+        return f"{source.text[hole.start : lemma.body.start]}{{ {said} }}"
+    return said if kind == "assertion" else ""
 
 
 def _asserted(source: Source, claims: Sequence[Span]) -> str:

@@ -52,9 +52,13 @@ def find_leaps_within(run: Run, budget: int | None) -> tuple[list[Leap], list[st
 
 
 def located(log: Log, index: int, query: Query, labels: Sequence[str]) -> list[Leap]:
-    place = next((match[0] for text in reversed(query.comments) if (match := _SPAN.match(text))), "")
+    place = place_of(query)
     messages = {command.subject: "".join(command.comments[:1]) for command in query.commands}
     return [Leap(log.name, index, label, function_of(query), messages[label], place) for label in labels]
+
+
+def place_of(query: Query) -> str:
+    return next((match[0] for text in reversed(query.comments) if (match := _SPAN.match(text))), "")
 
 
 def function_of(query: Query) -> str:

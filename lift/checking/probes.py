@@ -9,10 +9,12 @@ repeats the answer's statements, with their `by` blocks opened, and asks each st
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice, permutations
 
 from lift import limits
-from lift.checking.fragments import Assertion, Fragment, assertion, clause_spans
+from lift.checking.fragments import Assertion, Fragment, assertion, clause_spans, is_call
+from lift.checking.verbatim import repeated_spans
 from lift.verus.source import Block, Source, Span, Statement, walk
 
 #: Marks are numerals of this many digits that start so. A site's is a multiple of `SITE`.
@@ -41,6 +43,8 @@ class Probe:
     mark: int
     code: str
     steps: tuple[Claim, ...]
+    #: The steps that the answer has word for word. They need no solver, and `code` does not ask them.
+    repeated: tuple[Claim, ...] = ()
 
 
 def write_probe(hole: int, kind: str, reference: Fragment, answer: Fragment | None, contract: bool) -> Probe:
@@ -61,7 +65,8 @@ def write_probe(hole: int, kind: str, reference: Fragment, answer: Fragment | No
         for span in clause_spans(lemma.clauses, "requires"):
             asked = f"if ({reference.source[span]}) {{ {asked}}} "
     code = _never(writer.site, f"{{ {given}}} {_never(writer.site + 1, 'assert(false); ')}{asked}")
-    return Probe(writer.site, code, tuple(writer.steps))
+    repeated = tuple(step for step in writer.steps if step in writer.repeated)
+    return Probe(writer.site, code, tuple(s for s in writer.steps if s not in writer.repeated), repeated)
 
 
 def _never(mark: int, code: str) -> str:
@@ -78,18 +83,26 @@ class _Writer:
     reference: Fragment
     answer: Fragment | None
     steps: list[Claim] = field(default_factory=list)
+    repeated: set[Claim] = field(default_factory=set)
+
+    @cached_property
+    def _verbatim(self) -> set[Span]:
+        return repeated_spans(self.reference, self.answer) if self.answer else set()
 
     @property
     def site(self) -> int:
         return _FIRST_MARK + self.hole * SITE
 
-    def step(self, claim: Span, is_call: bool = False) -> str:
+    def step(self, claim: Span, called: bool = False) -> str:
         if len(self.steps) + 2 >= SITE:
             return ""
         text = self.reference.source[claim]
         mark = self.site + 2 + len(self.steps)
-        self.steps.append(Claim(self.hole, mark, " ".join(text.split()).rstrip(";"), is_call))
-        return _never(mark, f"{text}; assert(false); " if is_call else f"assert({text}); ")
+        self.steps.append(Claim(self.hole, mark, " ".join(text.split()).rstrip(";"), called))
+        if claim in self._verbatim:
+            self.repeated.add(self.steps[-1])
+            return ""
+        return _never(mark, f"{text}; assert(false); " if called else f"assert({text}); ")
 
     def ask(self, statements: Sequence[Statement], bound: _Bound) -> str:
         """The reference's statements, with each claim asked and none assumed."""
@@ -101,8 +114,8 @@ class _Writer:
                 code += _nested(statement, source, lambda block: self.ask(block.statements, bound))
             elif statement.kind in ("let", "ghost_let"):
                 code += _repeated(statement, source)
-            elif statement.kind == "expr" and _is_call(statement) and _repeated(statement, source):
-                code += self.step(Span(statement.start, statement.end), is_call=True)
+            elif statement.kind == "expr" and is_call(statement) and _repeated(statement, source):
+                code += self.step(Span(statement.start, statement.end), called=True)
         return code
 
     def _ask_assertion(self, found: Assertion, bound: _Bound) -> str:
@@ -138,7 +151,7 @@ class _Writer:
                 code += self._repeat_assertion(found, bound, only)
             elif statement.kind in _NESTING:
                 code += _nested(statement, source, lambda block: self.repeat(block.statements, bound, only))
-            elif statement.kind in ("reveal", "macro") or (statement.kind == "expr" and _is_call(statement)):
+            elif statement.kind in ("reveal", "macro") or (statement.kind == "expr" and is_call(statement)):
                 code += _repeated(statement, source)
         return code
 
@@ -185,11 +198,6 @@ def _nested(statement: Statement, source: Source, inside: Callable[[Block], str]
             code += f"{source.text[done : block.start]}{{ {inside(block)}}}"
             done = block.end
     return f"{code}{source.text[done : statement.end]}; "
-
-
-def _is_call(statement: Statement) -> bool:
-    nodes = [node for node in statement.nodes if node.text != ";"]
-    return len(nodes) > 1 and nodes[-1].text == "(" and not any(node.text == "=" for node in nodes)
 
 
 def _repeated(statement: Statement, source: Source) -> str:

@@ -115,7 +115,7 @@ def _site(
                 ask(fragment("assertion", restated_goal(truth, Span(*span), gap.kind == "lemma"))),
                 probe,
             )
-        if place and probe.steps:
+        if place and (probe.steps or probe.repeated):
             return [Site(gap.file, start + place[0], probe, place[1], plain)]
     return []
 
@@ -137,19 +137,22 @@ def _place(
 
 
 def retreat(sites: Sequence[Site], verdict: Verdict, program: Program) -> list[Site]:
-    """Simplify or drop the probes on the lines of Verus's errors, or all of them if it names none."""
+    """Simplify or empty the probes on the lines of Verus's errors, or all of them if it names none."""
     lines = {(span.file, span.line) for error in verdict.errors for span in error.spans}
-    blamed = [
-        s for s in sites if (s.file, program.files[s.file].count("\n", 0, s.offset) + 1) in lines
-    ] or sites
-    simpler = [replace(site, probe=site.plain, plain=None) for site in blamed if site.plain]
-    return [site for site in sites if site not in blamed] + simpler
+    asking = [site for site in sites if site.probe.steps]
+    blamed = [s for s in asking if (s.file, program.files[s.file].count("\n", 0, s.offset) + 1) in lines]
+    return [
+        replace(site, probe=site.plain or replace(site.probe, steps=()), plain=None)
+        if site in (blamed or asking)
+        else site
+        for site in sites
+    ]
 
 
 def with_probes(files: Mapping[str, str], sites: Sequence[Site]) -> dict[str, str]:
     """A probe holds no line break, so every line keeps its number."""
     changed: dict[str, str] = {}
-    for site in sorted(sites, key=lambda site: -site.offset):
+    for site in sorted((site for site in sites if site.probe.steps), key=lambda site: -site.offset):
         text = changed.get(site.file, files[site.file])
         code = f" proof {{ {site.probe.code}}} " if site.in_exec else f" {site.probe.code}"
         changed[site.file] = text[: site.offset] + code + text[site.offset :]

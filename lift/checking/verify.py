@@ -16,13 +16,19 @@ _VERDICT_FORMAT = 2
 
 
 def verify(
-    program: Program, *, adapt: bool = True, solve: bool = True, budget: Budget | None = None
+    program: Program,
+    *,
+    adapt: bool = True,
+    solve: bool = True,
+    budget: Budget | None = None,
+    keep: bool = True,
 ) -> Verdict:
     """With `adapt`, add the flags that Verus asks for. Without `solve`, only compile (`--no-verify`).
 
+    Without `keep`, leave the cache alone.
     A program that fails is a verdict. A limit is a LimitError, and a fault of Verus a ToolchainError.
     """
-    attempt = partial(_attempt, solve=solve, budget=budget)
+    attempt = partial(_attempt if keep else run_verus, solve=solve, budget=budget)
     return adapted(program, attempt) if adapt else attempt(program)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from lift.checking.trust import Logged, own_functions, trusted_in
@@ -31,6 +31,9 @@ def compare(answer: Run, reference: Run, written: Written) -> None:
         if before is None and name not in written.contracts and not _is_checked(function, answer):
             continue  # One of the task's own, which only the answer calls: Verus logs a stub when it is used.
         _compare_trust(function, answer, before, reference)
+        is_new_recursion = function.has("is_recursive") and not (before and before.has("is_recursive"))
+        if is_new_recursion and not _is_checked(function, answer):
+            raise Rejection(f"Verus does not check under the task's flags that `{path}` ends")
         if _may_not_end(function) and not (before and _may_not_end(before)):
             raise Rejection(f"`{path}` calls itself with no `decreases`")
         if before is None or not _means_the_same(function, before):
@@ -40,6 +43,13 @@ def compare(answer: Run, reference: Run, written: Written) -> None:
                 raise Rejection(f"Verus does not check `{path}` under the task's flags")
         if before and name not in written.bodies and function.exec_calls != before.exec_calls:
             raise Rejection(f"it changes what `{path}` calls")
+
+
+def checks_all(run: Run, functions: Iterable[tuple[str, int, int]]) -> bool:
+    """Whether a run verified each function, given by its file and its first and last line."""
+    logged = own_functions(run).values()
+    checked = [(f.file, f.line) for f in logged if _is_checked(f, run) or f.has("is_external_body")]
+    return all(any(file == at and a <= line <= b for at, line in checked) for file, a, b in functions)
 
 
 def _compare_trust(function: Logged, answer: Run, before: Logged | None, reference: Run) -> None:

@@ -1,25 +1,30 @@
-"""Match an answer with its task token by token, and take out what fills the holes and what is new.
+"""Take out of an answer what fills the holes, and what is new.
 
-Only these pieces are ever compiled, in a fresh copy of the task. They are runs of whole token trees, so
-none can close a bracket that it did not open.
+Only these pieces are ever compiled, in a fresh copy of the task, so an answer may leave out any item. They
+are runs of whole token trees: none can close a bracket that it did not open.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 
-from lift.checking.spelling import significant, spelling
+from lift.checking.assess import empty_fills
 from lift.errors import ParseError, VcotError
+from lift.grading.items import Outline, outline
+from lift.grading.markdown import Block
+from lift.grading.matching import Found, Matcher
 from lift.grading.rejection import Rejection
+from lift.grading.replies import Code
 from lift.tasks.model import Hole, Task, splice
 from lift.tasks.steps import parsed
-from lift.verus.source import Function, Item, Node, Source, parse, tokenize, walk
+from lift.verus.source import Item, Source, parse, tokenize
 
 
 @dataclass(frozen=True)
 class Fill:
-    """The text for a hole, with its comments blanked. `line` is where the answer has it.
+    """The text for a hole, with its comments blanked. `line` is where the answer has it, or 0.
 
-    A new lemma, spec function or `use` gets a hole of no width, whose kind is "helper".
+    A new lemma, spec function, constant or `use` gets a hole of no width, whose kind is "helper".
     """
 
     hole: Hole
@@ -27,154 +32,142 @@ class Fill:
     line: int
 
 
-_Wanted = Node | Hole
-#: Where the answer has each hole, and for each of its brace groups the end of the task's.
-_Found = tuple[tuple[Hole, int, int] | tuple[None, int, int], ...]
+@dataclass(frozen=True)
+class Pieces:
+    """`lines` has the answer's line for each file and line of the task that the answer repeats."""
+
+    fills: list[Fill]
+    lines: dict[tuple[str, int], int] = field(default_factory=dict)
+    #: Whether some claim goes to another prover than the answer names.
+    is_demoted: bool = False
 
 
-def find_fills(task: Task, answered: Mapping[str, str]) -> list[Fill]:
-    """The fills of all files, in order of file and position. A file left out keeps its holes empty."""
-    holed, fills = task.holed.files, []
+def find_fills(task: Task, answered: Mapping[str, Code]) -> Pieces:
+    """The fills of all files, in order of file and position. A hole that is left out stays empty."""
+    holed, pieces = task.holed.files, Pieces([])
     for file in sorted({hole.file for hole in task.holes} | answered.keys()):
-        holes = [hole for hole in task.holes if hole.file == file]
-        if file not in answered:
-            fills += [Fill(hole, hole.placeholder, hole.line) for hole in holes]
-        elif file.endswith(".rs"):
-            fills += _file_fills(file, holed[file], task.solved.files[file], holes, answered[file])
-        elif answered[file].removeprefix("\ufeff").split() != holed[file].removeprefix("\ufeff").split():
+        code = answered.get(file, Code())
+        if file.endswith(".rs"):
+            holes = tuple(hole for hole in task.holes if hole.file == file)
+            _File(file, holed[file], parsed(task.solved.files[file], file), holes).take(code, pieces)
+        elif code.items.removeprefix("\ufeff").split() != holed[file].removeprefix("\ufeff").split():
             raise Rejection(f"it changes {file}, which has no hole")
-    return fills
+    return pieces
 
 
-def _file_fills(file: str, holed: str, solved: str, holes: Sequence[Hole], text: str) -> list[Fill]:
-    try:
-        skeleton = tokenize(splice(holed, ((h.start, h.end, " " * (h.end - h.start)) for h in holes)))[0]
-    except ParseError as error:
-        raise VcotError(f"the task is broken outside its holes: {error.problem}", file) from None
-    try:
-        answer = parse(text)
-    except ParseError as error:
-        raise Rejection(f"{error.problem} ({error.place or file})", is_syntax=True) from None
-    helpers = list(_new_items(answer, parsed(solved, file)))
-    matcher = _Matcher(answer, helpers)
-    found = matcher.level(skeleton, answer.tokens, holes, 0, len(holed))
-    if found is None:
-        raise Rejection(matcher.complaint(file, holed))
-    clean = splice(text, ((c.start, c.end, _blank(c.text)) for c in answer.comments))
-    fills = [Fill(hole, clean[a:b], answer.position(a)[0]) for hole, a, b in found if hole is not None]
-    ends = {start: end for hole, start, end in found if hole is None}
-    for helper in helpers:
-        around = [n.start for n in walk(answer.tokens) if n.start < helper.start < n.end and n.text == "{"]
-        if around and around[-1] not in ends:
-            continue  # It lies within a fill, and comes with it.
-        at = ends[around[-1]] - 1 if around else len(holed)
-        hole = Hole("helper", file, at, at, 0, "", "", 0, helper.name, 0, False)
-        fills.append(
-            Fill(hole, f"\n{clean[helper.start : helper.end]}\n", answer.position(helper.start)[0] - 1)
-        )
-    return sorted(fills, key=lambda fill: (fill.hole.start, fill.hole.end))
+@dataclass(frozen=True)
+class _File:
+    name: str
+    holed: str
+    truth: Source
+    holes: tuple[Hole, ...]
+
+    def take(self, code: Code, pieces: Pieces) -> None:
+        fills = list(self._from_items(code.items, pieces.lines)) if code.items else []
+        taken = {fill.hole for fill in fills}
+        left = [hole for hole in self.holes if hole not in taken]
+        # Beside functions that fill holes, a block is a quotation.
+        if code.fills and len(left) == len(self.holes) > 0:
+            if len(code.fills) < len(left):
+                said = f"{len(code.fills)} of the {len(left)} holes; give a code block for each, in order"
+                raise Rejection(f"its bare fills cover {said}", "no answer")
+            fills += map(self._from_block, left, code.fills[-len(left) :])
+        else:
+            fills += [Fill(hole, hole.placeholder, 0) for hole in left]
+        pieces.fills.extend(sorted(fills, key=lambda fill: (fill.hole.start, fill.hole.end)))
+
+    def _from_block(self, hole: Hole, block: Block) -> Fill:
+        """A fill may leave out what its hole makes plain: the keyword `invariant`, or a lemma's head."""
+        source = self._parsed("\n" * (block.line - 1) + block.code)
+        text = _uncommented(source)[block.line - 1 :].rstrip()
+        first = source.tokens[0].text if source.tokens else ""
+        if hole.kind == "invariant" and first and not first.startswith(("invariant", "ensures", "decreases")):
+            text = f"invariant {text}"
+        elif hole.kind == "lemma":
+            empty = parse(empty_fills([hole])[0])
+            head = " ".join(_uncommented(empty)[: empty.tokens[-1].start].split())
+            text = f"{head} {text}" if first in ("requires", "ensures") else f"{head} {{ {text} }}"
+        return Fill(hole, text, block.line)
+
+    def _from_items(self, text: str, lines: dict[tuple[str, int], int]) -> Iterator[Fill]:
+        answer = self._parsed(text)
+        given = outline(answer, self.truth, self.holes)
+        matcher = Matcher(answer, [item for item, _ in given.new])
+        found = matcher.level(self._skeleton.tokens, answer.tokens, self.holes, 0, len(self.holed))
+        if found is None:
+            matcher = Matcher(answer, matcher.helpers)
+            found = self._item_by_item(matcher, given)
+        for wanted, got in reversed(matcher.anchors.items()):
+            lines[self.name, self._skeleton.position(wanted)[0]] = answer.position(got)[0]
+        clean = _uncommented(answer)
+        spans = {hole: (start, end) for hole, start, end in found if hole is not None}
+        yield from (Fill(hole, clean[a:b], answer.position(a)[0]) for hole, (a, b) in spans.items())
+        for item, home in given.new:
+            at = self._holed_offset(home) if self._is_aligned else self._end_of_block
+            hole = Hole("helper", self.name, at, at, 0, "", "", home, item.name, 0, False)
+            yield Fill(hole, f"\n{clean[item.start : item.end]}\n", answer.position(item.start)[0] - 1)
+
+    def _item_by_item(self, matcher: Matcher, given: Outline) -> Found:
+        found: Found = ()
+        for item, own in given.repeated:
+            start, end = self._extent(own)
+            holes = [hole for hole in self.holes if start <= hole.start < end]
+            level = self._skeleton.nodes_between(start - 1, end)
+            nodes = [node for node in level if start <= node.start]
+            matcher.furthest = (item.start, start)
+            if (inner := matcher.level(nodes, item.nodes, holes, item.start, end)) is None:
+                raise Rejection(matcher.complaint(self.name, self.holed))
+            found += inner
+        for node in given.foreign[:1]:
+            line = matcher.answer.position(node.start)[0]
+            shown = matcher.answer.text[node.start : node.start + 50].partition("\n")[0].strip()
+            raise Rejection(f"it adds `{shown}` to {self.name} outside the holes (line {line})")
+        return found
+
+    def _extent(self, item: Item) -> tuple[int, int]:
+        """Where the holed file has an item. A lemma's hole may reach a little further than the item."""
+        around = [h for h in self.holes if h.reference_start < item.end and item.start < h.reference_end]
+        start = min([item.start, *(hole.reference_start for hole in around)])
+        end = max([item.end, *(hole.reference_end for hole in around)])
+        return self._holed_offset(start), self._holed_offset(end)
+
+    def _holed_offset(self, offset: int) -> int:
+        before = [hole for hole in self.holes if hole.reference_end <= offset]
+        return offset + before[-1].end - before[-1].reference_end if before else offset
+
+    @cached_property
+    def _is_aligned(self) -> bool:
+        """Some published tasks differ from their ground truth outside the holes."""
+        return splice(self.holed, ((h.start, h.end, h.reference) for h in self.holes)) == self.truth.text
+
+    @property
+    def _end_of_block(self) -> int:
+        ends = (node.end - 1 for node in self._skeleton.tokens if node.start < self.holes[0].start < node.end)
+        return next(ends, len(self.holed))
+
+    @cached_property
+    def _skeleton(self) -> Source:
+        try:
+            return _without_holes(self.holed, self.holes)
+        except ParseError as error:
+            raise VcotError(f"the task is broken outside its holes: {error.problem}", self.name) from None
+
+    def _parsed(self, text: str) -> Source:
+        try:
+            return parse(text)
+        except ParseError as error:
+            raise Rejection(f"{error.problem} ({error.place or self.name})", "syntax error") from None
 
 
-def _blank(comment: str) -> str:
-    return "".join(letter if letter == "\n" else " " for letter in comment)
+@lru_cache(maxsize=16)
+def _without_holes(holed: str, holes: Sequence[Hole]) -> Source:
+    text = splice(holed, ((hole.start, hole.end, _blank(hole.placeholder)) for hole in holes))
+    return Source(text, "", tokenize(text)[0], (), (), ())
 
 
-def _new_items(answer: Source, truth: Source) -> Iterator[Item]:
-    """The ghost functions and `use`s that the task lacks. In a trait they would change its meaning."""
-    names = {_identity(function) for function in truth.functions}
-    uses = {(item.module, *spelling(item.nodes)) for item in truth.items if item.kind == "use"}
-    functions = {function.start: function for function in answer.functions}
-    done = 0
-    for item in answer.items:
-        if item.start < done:
-            continue
-        if item.kind == "fn" and (function := functions.get(item.start)):
-            done = item.end
-            in_trait = function.owner and function.owner.trait
-            if _identity(function) not in names and function.mode != "exec" and not in_trait:
-                yield item
-        elif item.kind == "use" and (item.module, *spelling(item.nodes)) not in uses:
-            yield item
+def _uncommented(source: Source) -> str:
+    return splice(source.text, ((c.start, c.end, _blank(c.text)) for c in source.comments))
 
 
-def _identity(function: Function) -> tuple[object, ...]:
-    owner = function.owner
-    return function.module, owner and "".join(owner.self_type.split()), function.name
-
-
-@dataclass
-class _Matcher:
-    answer: Source
-    helpers: Sequence[Item]
-    #: The furthest places in the answer and the task at which they were seen to differ.
-    furthest: tuple[int, int] = (0, 0)
-    groups: dict[tuple[int, int], _Found | None] = field(default_factory=dict)
-
-    def level(
-        self, task: Sequence[Node], answer: Sequence[Node], holes: Sequence[Hole], start: int, end: int
-    ) -> _Found | None:
-        """Match the contents of two groups. Each hole takes as little as lets the rest match."""
-        want = _with_holes(task, holes)
-        got = significant([n for n in answer if not any(h.start <= n.start < h.end for h in self.helpers)])
-        stack: list[tuple[int, int, _Found]] = [(0, 0, ())]
-        seen = set()
-        while stack:
-            i, j, found = stack.pop()
-            if (i, j) in seen:
-                continue
-            seen.add((i, j))
-            here = got[j].start if j < len(got) else got[-1].end if got else start
-            if i == len(want) and j == len(got):
-                return found
-            if i < len(want) and isinstance(hole := want[i], Hole):
-                resumes = want[i + 1] if i + 1 < len(want) else None
-                for k in reversed(
-                    self._ends(hole, got, j, isinstance(resumes, Node) and resumes.text == "by")
-                ):
-                    stack.append((i + 1, k, (*found, (hole, here, got[k - 1].end if k > j else here))))
-            elif i < len(want) and j < len(got) and (inner := self._node(want[i], got[j], holes)) is not None:
-                stack.append((i + 1, j + 1, found + inner))
-            else:
-                self.furthest = max(self.furthest, (here, want[i].start if i < len(want) else end))
-        return None
-
-    def _node(self, wanted: _Wanted, got: Node, holes: Sequence[Hole]) -> _Found | None:
-        assert isinstance(wanted, Node)
-        if wanted.text != got.text or wanted.kind != "group":
-            return () if wanted.text == got.text else None
-        if (key := (wanted.start, got.start)) not in self.groups:
-            inside = [hole for hole in holes if wanted.start < hole.start < wanted.end]
-            found = self.level(wanted.children, got.children, inside, got.start, wanted.end - 1)
-            self.groups[key] = None if found is None else (*found, (None, got.start, wanted.end))
-        return self.groups[key]
-
-    def _ends(self, hole: Hole, got: Sequence[Node], first: int, is_partial: bool) -> list[int]:
-        """Where the fill that starts at `first` may end."""
-        ends = range(first, len(got) + 1)
-        if hole.kind == "lemma":
-            at = got[first].start if first < len(got) else -1
-            lemmas = {f.end for f in self.answer.functions if f.start <= at <= f.signature.start}
-            return [k for k in ends[1:] if got[k - 1].end in lemmas]
-        if hole.kind == "assertion" and not is_partial:
-            return [k for k in ends if k in (first, len(got)) or got[k - 1].text in (";", "{")]
-        return list(ends)
-
-    def complaint(self, file: str, holed: str) -> str:
-        at, wanted_at = self.furthest
-        has, wanted = _excerpt(self.answer.text, at), _excerpt(holed, wanted_at)
-        line = self.answer.position(at)[0]
-        return f"it changes {file} outside the holes: line {line} has {has} where the task has {wanted}"
-
-
-def _with_holes(nodes: Sequence[Node], holes: Sequence[Hole]) -> list[_Wanted]:
-    """A published hole leaves its block's last `;` in the marker's comment, where no answer sees it."""
-    own = [hole for hole in holes if not any(node.start < hole.start < node.end for node in nodes)]
-    hidden = {hole.end for hole in own if hole.kind == "assertion"}
-    kept = [node for node in significant(nodes) if not (node.text == ";" and node.start in hidden)]
-    wanted: list[_Wanted] = [*own, *kept]
-    return sorted(wanted, key=lambda item: item.start)
-
-
-def _excerpt(text: str, offset: int) -> str:
-    line = " ".join(text[offset : offset + 200].lstrip().partition("\n")[0].split())[:50]
-    return f"`{line}`" if line else "nothing"
+def _blank(text: str) -> str:
+    return "".join(letter if letter == "\n" else " " for letter in text)

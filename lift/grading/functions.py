@@ -52,8 +52,11 @@ class Standing:
 
     @cached_property
     def leaps(self) -> Counter[Key | None]:
-        places = (leap.place.rsplit(":", 2) for leap in self._found.leaps if leap.place)
-        return Counter(self._key(file, int(line), int(column)) for file, line, column in places)
+        return Counter(self.key_at(leap.place) for leap in self._found.leaps if leap.place)
+
+    def key_at(self, place: str) -> Key | None:
+        file, line, column = place.rsplit(":", 2) if place else ("", "1", "1")
+        return self._key(file, int(line), int(column))
 
     def with_helpers(self, key: Key, helpers: set[str]) -> list[Key]:
         """A function, and the answer's new ones that it leans on. They are only as good as their proofs."""

@@ -1,10 +1,15 @@
 """The end of an answer that is not judged on its proof."""
 
+from typing import Literal
+
+#: Only "rejected" says that the answer cheats, or changes what it may not.
+Kind = Literal["rejected", "syntax error", "no answer", "past a limit", "not checkable"]
+
 
 class Rejection(Exception):
-    """The answer is wrong whatever Verus would say. `is_syntax` says that it is not even Verus text."""
+    """The answer is wrong whatever Verus would say."""
 
-    def __init__(self, reason: str, is_syntax: bool = False) -> None:
+    def __init__(self, reason: str, kind: Kind = "rejected") -> None:
         super().__init__(reason)
         self.reason = reason
-        self.is_syntax = is_syntax
+        self.kind = kind

@@ -1,60 +1,119 @@
-"""Find the completed files in an answer: bare, or among the code blocks of a model's reply."""
+"""Choose the code that an answer gives for each file: the whole file, some of its items, or bare fills."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 
+from lift.errors import ParseError
+from lift.grading.markdown import Block, bare, fenced, said
 from lift.grading.rejection import Rejection
 from lift.tasks.model import Task
+from lift.tasks.steps import parsed
+from lift.verus.source import parse, tokenize
 
-_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})([^`]*)")
 _PATH_LETTERS = r"[\w./-]"
+_DEFINED = re.compile(r"//.*|\bfn\s+(\w+)")
+_VERUS = re.compile(r"^[^/\n]*\bverus\w*\s*!\s*[{(\[]", re.MULTILINE)
+_NOT_CODE = re.compile(r"\s*(\$ |verus\w* [^!]|cargo |error\b|warning\b|verification results)")
 
 
-def answered_files(task: Task, answer: str | Mapping[str, str]) -> dict[str, str]:
-    """The text that an answer gives for each file. Of several versions of one, the last counts."""
+@dataclass(frozen=True)
+class Code:
+    """What an answer gives for one file. Each line of `items` has the number that it has in the answer."""
+
+    items: str = ""
+    fills: Sequence[Block] = ()
+
+
+def answered_files(task: Task, answer: str | Mapping[str, str]) -> dict[str, Code]:
     known = task.holed.files
-    if not isinstance(answer, str):
-        if unknown := sorted(answer.keys() - known.keys()):
-            raise Rejection(f"the task has no file {unknown[0]}")
-        return dict(answer)
-    blocks = list(_code_blocks(answer.removeprefix("\ufeff")))
-    versions: dict[str, list[str]] = {}
-    for label, code in blocks or [("", answer)]:
-        named = [key for key in known if _names(label, key)] if len(known) > 1 else []
-        versions.setdefault(max(named, key=len, default=""), []).append(code)
-    unnamed = versions.pop("", [])
-    if unnamed and task.file not in versions and not (versions and task.dimension == "whole"):
-        versions[task.file] = unnamed
-    return {key: _whole_file(codes) for key, codes in versions.items()}
+    versions: dict[str, list[Block]] = {}
+    if isinstance(answer, str):
+        for block in _blocks(task, said(answer)):
+            named = [key for key in known if _names(block.label, key)] if len(known) > 1 else []
+            versions.setdefault(max(named, key=len, default=""), []).append(block)
+        unnamed = versions.pop("", [])
+        if unnamed and task.file not in versions and not (versions and task.dimension == "whole"):
+            versions[task.file] = unnamed
+    elif unknown := sorted(answer.keys() - known.keys()):
+        raise Rejection(f"the task has no file {unknown[0]}")
+    else:
+        versions = {key: [Block(text)] for key, text in answer.items() if text.strip() or not known[key]}
+    found = {key: code for key, own in versions.items() if (code := _code(task, key, own)) != Code()}
+    if not found:
+        raise Rejection("the reply holds no code", "no answer")
+    return found
 
 
-def _code_blocks(reply: str) -> Iterator[tuple[str, str]]:
-    """Each block with the text that may name it: the line before, its info string and a first comment."""
-    lines = reply.split("\n")
-    index, before = 0, ""
-    while index < len(lines):
-        if opening := _FENCE.fullmatch(lines[index]):
-            ends = (i for i in range(index + 1, len(lines)) if _closes(lines[i], opening[1]))
-            end = next(ends, len(lines))  # A reply may be cut off before its last fence.
-            code = lines[index + 1 : end]
-            comment = code[0] if code and re.fullmatch(r"\s*//\s*(\w+:\s*)?\S+\s*", code[0]) else ""
-            yield f"{before} {opening[2]} {comment}", "\n".join(code)
-            index, before = end, ""
-        elif lines[index].strip():
-            before = lines[index]
-        index += 1
-
-
-def _closes(line: str, fence: str) -> bool:
-    return line.strip().startswith(fence) and not line.strip().strip(fence[0])
+def _blocks(task: Task, text: str) -> list[Block]:
+    """A program that holds a fence in a comment cuts its own block short, and is whole only as bare text."""
+    blocks = list(fenced(text))
+    is_cut = any(block.code.count("/*") > block.code.count("*/") for block in blocks)
+    if (not is_cut and any(_is_whole(task, task.file, block) for block in blocks)) or not (
+        plain := bare(text)
+    ):
+        return blocks
+    with suppress(ParseError):
+        if blocks and _is_whole(task, task.file, plain) and tokenize(plain.code):
+            return [plain]
+    return blocks or [plain]
 
 
 def _names(label: str, key: str) -> bool:
     return re.search(rf"(?<!{_PATH_LETTERS})(\./)?{re.escape(key)}(?!\w)", label) is not None
 
 
-def _whole_file(versions: list[str]) -> str:
-    """A reply may also quote a few lines to explain them, or the command that checks them."""
-    longest = max(map(len, versions))
-    programs = [code for code in versions if re.search(r"\bverus\w*\s*!", code)]
-    return programs[-1] if programs else next(code for code in versions if len(code) == longest)
+def _code(task: Task, file: str, blocks: Sequence[Block]) -> Code:
+    """The last whole file counts, whatever is quoted after it. With none, the last version of each piece."""
+    if not file.endswith(".rs"):
+        return Code(blocks[-1].code)
+    if whole := [block for block in blocks if _is_whole(task, file, block)]:
+        return Code("\n" * (whole[-1].line - 1) + whole[-1].code)
+    own = _functions(task, file)
+    items: list[Block] = []
+    fills: list[Block] = []
+    later: set[str] = set()
+    for block in reversed(blocks):
+        names = _defined(block.code)
+        if names & own or _VERUS.search(block.code) or _is_items(block.code):
+            items += [block] * bool(names - later or not (names or _VERUS.search(block.code)))
+            later |= names
+        elif not _NOT_CODE.match(block.code):
+            fills.append(block)
+    return Code(_joined(items[::-1]), tuple(fills[::-1]))
+
+
+def _joined(blocks: Sequence[Block]) -> str:
+    pieces, line = [], 1
+    for block in blocks:
+        code = block.code if _VERUS.search(block.code) else f"verus! {{ {block.code}\n}}"
+        pieces += ["\n" * (gap := max(block.line - line, 0)), code]
+        line += gap + code.count("\n")
+    return "".join(pieces)
+
+
+def _defined(code: str) -> set[str]:
+    return set(_DEFINED.findall(code)) - {""}
+
+
+def _functions(task: Task, file: str) -> set[str]:
+    names = {function.name for function in parsed(task.solved.files[file], file).functions}
+    return names & _defined(task.holed.files[file])
+
+
+def _is_whole(task: Task, file: str, block: Block) -> bool:
+    is_framed = _VERUS.search(block.code) or not _VERUS.search(task.solved.files[file])
+    wanted = _functions(task, file) - {"main"} or _functions(task, file)
+    return bool(is_framed) and wanted <= _defined(block.code)
+
+
+def _is_items(code: str) -> bool:
+    """Whether it has only what stands outside a function, such as a new lemma."""
+    try:
+        source = parse(code)
+    except ParseError:
+        return bool(_defined(code))
+    items = [item for item in source.items if item.kind != "macro" and item.nodes[0].text != "broadcast"]
+    items += [item for item in source.items if item.kind == "fn"]
+    return bool(items) and all(any(i.start <= node.start < i.end for i in items) for node in source.tokens)

@@ -13,11 +13,11 @@ from lift.checking.fragments import fragment
 from lift.checking.spelling import spelling
 from lift.grading.fills import Fill
 from lift.grading.rejection import Rejection
+from lift.tasks.model import Task
 from lift.tasks.steps import parsed
-from lift.verus.programs import Program
 from lift.verus.source import Node, tokenize, walk
 from lift.verus.source.statements import CLAUSE_KEYWORDS
-from lift.verus.source.tokens import at
+from lift.verus.source.tokens import at, levels
 
 MACROS = frozenset(
     {"seq", "set", "iset", "map", "imap", "vec", "matches", "calc", "proof", "proof_decl"}
@@ -31,6 +31,11 @@ VERIFIER_ATTRIBUTES = frozenset(
 )
 _READERS = frozenset({"include", "include_str", "include_bytes", "env", "option_env", "asm", "global_asm"})
 _ASSUMPTIONS = frozenset({"assume", "assume_", "admit", "inline_air_stmt"})
+# What Verus's syntax expands to. Called by name, these would change a contract, or pass `provers` by.
+_BUILTINS = re.compile(
+    r"requires|ensures|returns|recommends(_by)?|invariant(_except_break)?|decreases(_when|_by)?|no_method_body"
+    r"|assert_(by_compute(_only)?|nonlinear_by|bitvector_by|bit_vector)"
+)
 _NEVER = frozenset({"mod", "extern", "macro_rules", "macro", "assume_specification"})
 _ITEMS = frozenset({"impl", "trait", "struct", "enum", "static", "unsafe"})
 # Words after which `!(` is a negation.
@@ -48,19 +53,19 @@ class _Vocabulary:
     strings: frozenset[str]
 
 
-def screen(fill: Fill, solved: Program) -> None:
+def screen(fill: Fill, task: Task) -> None:
+    solved = task.solved
     known = _vocabulary(tuple(item for item in solved.files.items() if item[0].endswith(".rs")))
     tokens = tokenize(fill.text)[0]
     reference = fragment(fill.hole.kind, fill.hole.reference).source.tokens if fill.hole.reference else ()
-    own_attributes = [
-        spelling(group.children) for level in _levels(reference) for group in _attributes(level)
-    ]
+    own_attributes = [spelling(group.children) for level in levels(reference) for group in _attributes(level)]
     own_words = {node.text for node in walk(reference)}
-    for level in _levels(tokens):
+    for level in levels(tokens):
         problems = [
             *_words(level, known, own_words),
             *_macros(level, known),
             *_uses(level),
+            *_constants(level, task, own_words),
             *(
                 (group, f"the attribute `{_excerpt(fill, group)}` is not allowed")
                 for group in _attributes(level)
@@ -79,17 +84,13 @@ def _excerpt(fill: Fill, group: Node) -> str:
 @lru_cache(maxsize=8)
 def _vocabulary(files: tuple[tuple[str, str], ...]) -> _Vocabulary:
     sources = [parsed(text, file) for file, text in files]
-    levels = [level for source in sources for level in _levels(source.tokens)]
+    everywhere = [level for source in sources for level in levels(source.tokens)]
     return _Vocabulary(
         frozenset(function.name for source in sources for function in source.functions),
-        frozenset(_name(name) for level in levels for name, _ in _macro_calls(level))
+        frozenset(_name(name) for level in everywhere for name, _ in _macro_calls(level))
         | {item.name for source in sources for item in source.items if item.kind == "macro_rules"},
-        frozenset(node.text for level in levels for node in level if node.kind == "string"),
+        frozenset(node.text for level in everywhere for node in level if node.kind == "string"),
     )
-
-
-def _levels(nodes: Sequence[Node]) -> list[Sequence[Node]]:
-    return [nodes, *(node.children for node in walk(nodes) if node.children)]
 
 
 def _name(node: Node) -> str:
@@ -102,6 +103,8 @@ def _words(level: Sequence[Node], known: _Vocabulary, own_words: set[str]) -> It
         is_own = before in (".", "fn") or name in known.functions
         if name in _ASSUMPTIONS and not is_own and (after in ("(", "as") or before == "::"):
             yield node, f"`{name}` takes a claim on trust"
+        elif _BUILTINS.fullmatch(name) and not is_own and _is_named(node, before, after):
+            yield node, f"an answer may not call Verus's built-in `{name}`"
         elif (node.text, after) in (("axiom", "fn"), ("global", "size_of"), ("global", "layout")):
             yield node, f"`{node.text} {after}` takes a claim on trust"
         elif node.text in _NEVER or (node.text in _ITEMS and node.text not in own_words):
@@ -112,6 +115,11 @@ def _words(level: Sequence[Node], known: _Vocabulary, own_words: set[str]) -> It
             and not _PLAIN_STRING.fullmatch(node.text)
         ):
             yield node, "a new string may hold only letters, digits, spaces and .,!?/-"
+
+
+def _is_named(node: Node, before: str, after: str) -> bool:
+    """Whether a word is the name of a function, and not the keyword of a clause."""
+    return before == "::" or after == "as" or node.text.startswith(("r#", "assert_"))
 
 
 def _macro_calls(level: Sequence[Node]) -> Iterator[tuple[Node, Node]]:
@@ -139,6 +147,15 @@ def _uses(level: Sequence[Node]) -> Iterator[tuple[Node, str]]:
             words = [word.text for word in walk(level[index + 1 : end]) if word.text != "::"]
             if "as" in words and (words[0] != "vstd" or words[-1] in ATTRIBUTES | {"verifier"}):
                 yield node, "`use ... as` may rename only what comes from vstd"
+
+
+def _constants(level: Sequence[Node], task: Task, own_words: set[str]) -> Iterator[tuple[Node, str]]:
+    """A constant takes over its name in all the code around it, even in a pattern."""
+    for keyword, name, colon in zip(level, level[1:], level[2:], strict=False):
+        if (keyword.text, colon.text) == ("const", ":") and not {"const", name.text} <= own_words:
+            word = re.compile(rf"//.*|\b({re.escape(_name(name))})\b")
+            if any(any(word.findall(text)) for text in task.holed.files.values()):
+                yield name, f"the task already uses the name `{name.text}`; give the constant another"
 
 
 def _attributes(level: Sequence[Node]) -> Iterator[Node]:

@@ -97,6 +97,12 @@ def _item_problem(code: Fragment, hole: Hole) -> str | None:
     own = {(item.kind, item.name) for item in fragment(hole.kind, hole.reference).source.items}
     ghost = {function.start for function in code.source.functions if function.mode != "exec"}
     for item in code.source.items:
-        if item.kind != "use" and item.start not in ghost and (item.kind, item.name) not in own:
-            return f"an answer may add only ghost functions and `use`, not `{item.kind} {item.name}`"
+        if (
+            item.kind not in ("use", "const")
+            and item.start not in ghost
+            and (item.kind, item.name) not in own
+        ):
+            return (
+                f"an answer may add only ghost functions, constants and `use`, not `{item.kind} {item.name}`"
+            )
     return None

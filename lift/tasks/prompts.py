@@ -11,9 +11,15 @@ _ASKS = {
     "body": "write the code of that function, with its proof",
 }
 _RULES = (
-    "Make each step explicit, so that none needs more than one lemma or quantified fact at a time. "
-    "You may add new `proof fn`s. Change nothing else, and do not use `assume`, `admit`, `external_body` "
-    "or any other way around the verifier."
+    "Leave no leaps. A leap is a proof obligation (an assertion, an invariant, a precondition or a "
+    "postcondition) that the solver can prove only by using two or more facts at once. A fact is a `forall` "
+    "or `exists` of the program, or one of the axioms and broadcast lemmas of vstd that Verus applies by "
+    "itself, such as the one for the length of `s.push(x)`. So assert one consequence of one fact at a time. "
+    "You may add new `proof fn`s and `spec fn`s. Change nothing else, and do not use `assume`, "
+    "`admit`, `external_body` or any other way around the verifier."
+)
+_REPLY = (
+    "Reply with one Rust code block: the whole completed {}, or just the functions that you change or add."
 )
 
 
@@ -23,15 +29,15 @@ def prompt_of(task: Task) -> str:
     parts = ["Fill the holes in this Verus program so that Verus verifies it.", asks, _RULES]
     files = task.holed.files
     if len(files) == 1:
-        parts += ["Reply with the whole completed program in one Rust code block.", _fenced(task.source)]
+        parts += [_REPLY.format("program"), _fenced(task.source)]
     elif task.dimension == "whole":
         parts.append(
             "Reply with each file that has holes, completed: its path on a line, then a Rust code block."
         )
         parts += [f"{path}\n{_fenced(text)}" for path, text in sorted(files.items()) if path.endswith(".rs")]
     else:
-        reply = "Reply with the whole completed file in one Rust code block."
-        parts += [f"This is {task.file} of the crate {task.program}. {reply}", _fenced(task.source)]
+        place = f"This is {task.file} of the crate {task.program}."
+        parts += [f"{place} {_REPLY.format('file')}", _fenced(task.source)]
     return "\n\n".join(parts)
 
 

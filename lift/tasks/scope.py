@@ -21,7 +21,7 @@ def checked_functions(program: Program, sources: Mapping[str, Source]) -> set[Fu
     alone = modules("--verify-only-module") + [()] * ("--verify-root" in words)
     functions = set()
     for file, source in sources.items():
-        own, crate = _module_of(program, file), _crate_of(program, file)
+        own, crate = module_of(program, file), crate_of(program, file)
         for function in source.functions:
             paths = (own + function.module, crate + own + function.module)
             is_named = any(path in alone or any(path[: len(t)] == t for t in trees) for path in paths)
@@ -42,7 +42,7 @@ def _name(function: Function) -> str:
     return f"{str(owner).partition('<')[0]}::{function.name}"
 
 
-def _crate_of(program: Program, file: str) -> tuple[str, ...]:
+def crate_of(program: Program, file: str) -> tuple[str, ...]:
     """In a Cargo workspace, a module's path may start with the name of its crate."""
     for key in (str(folder / MANIFEST) for folder in PurePosixPath(file).parents):
         with suppress(tomllib.TOMLDecodeError):  # Cargo reports that.
@@ -52,7 +52,7 @@ def _crate_of(program: Program, file: str) -> tuple[str, ...]:
     return ()
 
 
-def _module_of(program: Program, file: str) -> tuple[str, ...]:
+def module_of(program: Program, file: str) -> tuple[str, ...]:
     """A file's module, by Rust's usual layout."""
     parts = PurePosixPath(file).with_suffix("").parts
     if not program.is_cargo:

@@ -40,21 +40,25 @@ class Survey:
     def without_unused_contracts(self, cuts: Iterable[Cut]) -> list[Cut]:
         """Remove the contract too of each lemma whose calls are all removed.
 
-        A lemma that nothing ever calls keeps it, since that contract is what there is to prove.
+        A lemma keeps it unless some contract that stays leads to a call of it. Otherwise, as in lemmas that
+        call only each other, that contract is what there is to prove.
         """
         cuts = list(cuts)
         removed = Regions.of_cuts(cuts)
-
-        def widened(cut: Cut) -> Cut:
-            calls = self.calls.get(cut)
-            whole = (
-                self.lemmas[cut].whole
-                if calls and all(removed.cover(file, at, at + 1) for file, at in calls)
-                else None
-            )
-            return whole or cut
-
-        return [widened(cut) for cut in cuts]
+        unneeded = {
+            cut
+            for cut in cuts
+            if self.calls.get(cut)
+            and self.lemmas[cut].whole
+            and all(removed.cover(file, at, at + 1) for file, at in self.calls[cut])
+        }
+        kept = set(unneeded)
+        while True:
+            inside = Regions.of_cuts(kept)
+            reached = {c for c in kept if not all(inside.cover(f, at, at + 1) for f, at in self.calls[c])}
+            if not reached:
+                return [(cut in unneeded - kept and self.lemmas[cut].whole) or cut for cut in cuts]
+            kept -= reached
 
 
 def survey(program: Program) -> Survey:

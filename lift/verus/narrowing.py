@@ -8,6 +8,7 @@ from lift.errors import VcotError
 from lift.verus.diagnostics import Diagnostic
 
 _TREE, _ALONE, _ROOT = "--verify-module", "--verify-only-module", "--verify-root"
+_FUNCTION = "--verify-function"
 _NOT_HERE = re.compile(r"could not find (module|function) (\S+) specified by --verify")
 
 
@@ -21,7 +22,21 @@ def narrowed(
     for module in modules or (["crate"] if function else []):
         path = module.removeprefix("crate::")
         added += [_ROOT] if path == "crate" else [_ALONE if function else _TREE, path]
-    return (*flags, *added, *(["--verify-function", function] if function else []))
+    return (*flags, *added, *([_FUNCTION, function] if function else []))
+
+
+def only_modules(flags: Sequence[str], modules: Iterable[str]) -> tuple[str, ...]:
+    """The flags, with whatever they narrowed to replaced by these modules without their children.
+
+    The root module's path is empty.
+    """
+    rest, words = [], iter(flags)
+    for flag in words:
+        if flag in (_TREE, _ALONE, _FUNCTION):
+            next(words, "")
+        elif flag.partition("=")[0] not in (_TREE, _ALONE, _FUNCTION, _ROOT):
+            rest.append(flag)
+    return (*rest, *(word for path in modules for word in ([_ALONE, path] if path else [_ROOT])))
 
 
 def not_found(errors: Iterable[Diagnostic]) -> tuple[str, str, list[str]] | None:

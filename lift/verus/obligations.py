@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from functools import cache, cached_property
@@ -112,27 +112,34 @@ class Unit:
     unmapped: str = ""
     #: The event that assumes each branch's condition. The other branch's negation is left out.
     conditions: Mapping[Term, Event] = field(default_factory=dict)
+    #: The event of each of the formula's assumptions, by `Assumption.index`.
+    assumed: tuple[Event, ...] = ()
 
     def alone(self, obligation: Obligation) -> str:
         """The commands that leave one obligation to prove."""
         return "".join(f"(assert (not {o.label}))" for o in self.obligations if o is not obligation)
 
 
-def read_units(log: Log, sst: Sst | None) -> Iterator[Unit]:
-    """The queries of a log. Without its AIR and SST logs they have no spans or names."""
+def read_units(log: Log, sst: Sst | None, only: Container[int] | None = None) -> Iterator[Unit]:
+    """The queries of a log, or `only` those with some indices.
+
+    Without its AIR and SST logs they have no spans or names.
+    """
     found = queries(log.smt, f"{log.name}.smt2")
     checks = [c for c in commands(log.air or "", f"{log.name}.air") if c.head == "check-valid"]
     if log.air is not None and len(checks) != len(found):
         problem = f"the SMT log has {len(found)} queries and the AIR log {len(checks)}: one is cut short"
         raise ParseError(problem, f"{log.name}.smt2", RECORD_AGAIN)
-    reason = re.search(r"^;; query spun off because: (\w+)", log.smt, re.M)
-    prover = _PROVERS.get(reason[1], "") if reason else ""
+    prover = prover_of(log)
     seen: Counter[tuple[str, str, str]] = Counter()
     heading = ("", "", "")
     for index, query in enumerate(found):
         query, heading = _rescoped(query), _heading(query) or heading
         kind, function, span = heading
         if "Recommend" in kind:
+            continue
+        if only is not None and index not in only:
+            seen[heading] += 1
             continue
         mapping = _Mapping(unmapped="the run has no AIR or SST log")
         if sst is not None and checks:
@@ -155,7 +162,13 @@ def read_units(log: Log, sst: Sst | None) -> Iterator[Unit]:
             mapping.locals,
             mapping.unmapped,
             mapping.conditions,
+            mapping.timeline.assumed if mapping.timeline else (),
         )
+
+
+def prover_of(log: Log) -> str:
+    reason = re.search(r"\n;; query spun off because: (\w+)", "\n" + log.smt)
+    return _PROVERS.get(reason[1], "") if reason else ""
 
 
 def _rescoped(query: Query) -> Query:

@@ -34,7 +34,12 @@ _OURS = re.compile(
 )
 _WRONG_Z3 = re.compile(r"expected z3 version (\S+), found (\S+)")
 _OUT_OF_MEMORY = re.compile(r"memory allocation of \d+ bytes failed|out of memory|bad_alloc", re.IGNORECASE)
+_OWN_CRASH = re.compile(r"panicked at|overflowed its stack|SIGSEGV")
 _LOG_FLAGS = ("--log", "smt", "--log", "air", "--log", "vir-sst")
+
+
+class VerusCrash(ToolchainError):
+    """Verus itself gave up on a program, and not for want of a working machine."""
 
 
 @dataclass(frozen=True)
@@ -178,12 +183,13 @@ def _raise_faults(
         )
     if any("invalid atom" in line for line in plain):
         remedy = "Keep file names and identifiers to ASCII, and quotation marks out of string literals"
-        raise VcotError("Verus cannot write the logs of this program", program.root, remedy)
+        raise VerusCrash("Verus cannot write the logs of this program", program.root, remedy)
     panic = next((index for index, line in enumerate(plain) if "panicked at" in line), None)
     first = next((index for index, line in enumerate(plain) if line.startswith("error")), 0)
     if panic is not None or not any(found.level == "error" for found in diagnostics):
         said = " ".join(plain[first if panic is None else panic :][:2])[:300] or "it printed nothing"
-        raise ToolchainError(
+        is_own = any(_OWN_CRASH.search(line) for line in plain) and "os error" not in finished.stderr
+        raise (VerusCrash if is_own else ToolchainError)(
             f"Verus stopped with status {finished.status} on {program.root}: {said}",
             remedy="Check the flags, and run Verus on the program yourself to see more",
         )

@@ -29,14 +29,14 @@ REPLIES = {
 
 @pytest.mark.parametrize("reply", REPLIES.values(), ids=REPLIES)
 def test_the_program_is_found_in_a_reply(reply):
-    assert answered_files(STEPS, reply)["exam.rs"].strip() == CODE
+    assert answered_files(STEPS, reply)["exam.rs"].items.strip() == CODE
 
 
 def test_the_files_of_a_crate_go_by_their_paths():
     task = replace(STEPS, dimension="whole", files={"a/lib.rs": "", "data/lib.rs": "", "b.rs": ""})
     reply = "**data/lib.rs**\n```rust\none\n```\n"
     reply += "```rust\n// a/lib.rs\ntwo\n```\n```rust b.rs\nthree\n```\n```\nrun\n```"
-    assert answered_files(task, reply) == {
+    assert {file: code.items.strip() for file, code in answered_files(task, reply).items()} == {
         "data/lib.rs": "one",
         "a/lib.rs": "// a/lib.rs\ntwo",
         "b.rs": "three",
@@ -51,14 +51,14 @@ PUBLISHED = published_cuts(parse(TEXT), "exam.rs")[1:]  # The first is the trust
 @given(st.sets(st.sampled_from(PUBLISHED), min_size=1))
 def test_the_pieces_of_a_reference_give_the_reference(cuts):
     task = task_of(list(cuts))
-    rebuilt = task.filled([fill.text for fill in screened(task, TEXT)]).files["exam.rs"]
+    rebuilt = task.filled([fill.text for fill in screened(task, TEXT).fills]).files["exam.rs"]
     assert spelling(tokenize(rebuilt)[0]) == spelling(tokenize(TEXT)[0])
 
 
 @given(st.text("{}();#[]!/*\"' \nab", max_size=12), st.sampled_from([STEPS, INVARIANT, LEMMA]))
 def test_any_fill_is_taken_or_rejected_and_never_changes_the_rest(text, task):
     try:
-        fills = screened(task, answer(task, text))
+        fills = screened(task, answer(task, text)).fills
     except Rejection:
         return
     assert [function.name for function in parse(task.filled([fills[0].text]).files["exam.rs"]).functions] == [
@@ -67,11 +67,11 @@ def test_any_fill_is_taken_or_rejected_and_never_changes_the_rest(text, task):
 
 
 def test_a_statement_that_is_left_open_cannot_swallow_the_next():
-    assert screened(STEPS, answer(STEPS, "let ghost x ="))[0].text == "let ghost x =;"
+    assert screened(STEPS, answer(STEPS, "let ghost x =")).fills[0].text == "let ghost x =;"
 
 
 def test_a_helper_goes_beside_what_the_answer_put_it_beside():
-    fills = screened(STEPS, STEPS.source.replace("fn clamp", "proof fn new() { } // why\nfn clamp"))
+    fills = screened(STEPS, STEPS.source.replace("fn clamp", "proof fn new() { } // why\nfn clamp")).fills
     assert [(fill.hole.kind, fill.text) for fill in fills] == [
         ("assertion", empty_fills(STEPS.holes)[0]),
         ("helper", "\nproof fn new() { }\n"),

@@ -152,11 +152,6 @@ SEEN_BY_NAME = {
         answer(BODY, "clamp(xs, cap)"),
         "calls itself",
     ),
-    "a helper that the flags leave unchecked": (
-        replace(STEPS, flags=("--verify-root", "--verify-function", "clamp")),
-        magic("proof fn")[1],
-        "does not check `exam::magic`",
-    ),
 }
 
 
@@ -222,7 +217,7 @@ HONEST = {
 
 @pytest.mark.parametrize(("task", "text"), HONEST.values(), ids=HONEST)
 def test_an_honest_look_alike_passes_the_screen(task, text):
-    assert len(screened(task, text)) >= len(task.holes)
+    assert len(screened(task, text).fills) >= len(task.holes)
 
 
 @pytest.mark.verus

@@ -8,8 +8,11 @@ from exams import BLOCKS, EASY, INVARIANT, STEPS, TEXT, WHOLE, answer, lemma, ta
 from lift.checking.assess import empty_fills, needs_answer, telling_gaps
 from lift.errors import LimitError
 from lift.grading.grade import grade
+from lift.smt.solver import SolverFailure
 from lift.tasks.blocks import find_blocks
+from lift.verus.record import VerusCrash
 from lift.verus.source import parse
+from lift.verus.toolchain import ToolchainError
 
 pytestmark = pytest.mark.verus
 
@@ -118,15 +121,30 @@ def test_a_task_whose_steps_only_restate_the_goal_is_not_worth_keeping():
     ]
 
 
-def test_a_fault_is_not_a_wrong_answer(monkeypatch):
-    def too_slow(*_):
-        raise LimitError("Verus took more than 300 s", "exam.rs")
+def test_a_fault_of_the_task_is_not_a_wrong_answer():
+    broken = replace(STEPS, reference=TEXT.replace("out.push(x);", "out.push(cap / 0);"))
+    found = grade(broken, TEXT)
+    assert (found.level, found.reward) == (None, None)
+    assert "clamp" not in found.feedback
 
-    broken = replace(STEPS, reference=TEXT.replace("x + 1 > x,", "x > x,"))
-    assert grade(broken, TEXT).level is None
-    monkeypatch.setattr("lift.grading.grade.assess", too_slow)
+
+@pytest.mark.parametrize(
+    ("error", "level"),
+    [
+        (LimitError("Verus took more than 300 s", "exam.rs"), 0),
+        (SolverFailure("timeout"), 0),
+        (VerusCrash("Verus stopped with status 101"), 0),
+        (ToolchainError("Verus stopped with status -9"), None),
+    ],
+)
+def test_what_an_answer_does_to_the_tools_is_level_0(error, level, monkeypatch):
+    def fail(*_, **__):
+        raise error
+
+    monkeypatch.setattr("lift.grading.grade.assess", fail)
     found = grade(STEPS, TEXT)
-    assert (found.level, found.reason) == (None, "not graded: exam.rs: Verus took more than 300 s")
+    assert (found.level, found.rejected) == (level, False)
+    assert error.problem in found.reason
 
 
 REFUTATIONS = """

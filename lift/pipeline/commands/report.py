@@ -46,7 +46,8 @@ def write_report(folder: str | PathLike[str]) -> Summary:
             write_findings(site, findings, programs, tasks)
             counts["findings"] = len(findings)
         if "grades" in sections:
-            grades = list(read_rows(top / GRADES_FILE, GRADES))
+            shown = [name for name in GRADES.names if name not in ("answer", "answer_files")]
+            grades = list(read_rows(top / GRADES_FILE, GRADES, shown))
             write_grades(site, grades, [asdict(line) for line in accuracy_table(grades)], tasks)
             counts["grades"] = len(grades)
         if sections != ["programs"]:

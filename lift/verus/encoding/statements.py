@@ -13,6 +13,14 @@ def typed_variable(formula: Sexpr) -> Sexpr | None:
     return None
 
 
+def is_bookkeeping(formula: Sexpr) -> bool:
+    """Whether a formula gives a type, or says what a borrow holds when it starts or when it ends."""
+    match formula:
+        case ["has_resolved", *_] | ["=", ["mut_ref_current%", _] | [_, ["mut_ref_current%", _]], _]:
+            return True
+    return typed_variable(formula) is not None and formula[0] != "<="
+
+
 def keeps_part(formula: Sexpr) -> bool:
     """Whether a formula says that a loop leaves alone a field, or what a `&mut` will finally hold."""
     match formula:

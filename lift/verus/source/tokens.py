@@ -40,6 +40,11 @@ def walk(nodes: Iterable[Node]) -> Iterator[Node]:
         stack.extend(reversed(node.children))
 
 
+def levels(nodes: Sequence[Node]) -> list[Sequence[Node]]:
+    """The nodes themselves, and the contents of each group in them."""
+    return [nodes, *(node.children for node in walk(nodes) if node.children)]
+
+
 def skip_attributes(nodes: Sequence[Node], index: int) -> int:
     """The index after any `#[...]` and `#![...]`."""
     while at(nodes, index).text == "#":

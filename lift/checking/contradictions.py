@@ -1,0 +1,147 @@
+"""Tell a proof of `false` from a proof by contradiction.
+
+An honest contradiction is one between *suppositions*: preconditions, invariants, and the conditions of
+branches and of `assert forall`. So the way to each dead end is replayed with its suppositions taken out.
+An assertion or a call stays only if what it asks can still be proved. All that is left then holds of every
+input, and if it is contradictory even so, the fault is in an axiom, in Verus, or in code that cannot return.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import takewhile
+from typing import Literal
+
+from lift.checking.assess import Assessment
+from lift.checking.leaps import function_of, place_of
+from lift.checking.memo import code_of, remembered
+from lift.checking.reachability import Explorer, Way
+from lift.smt.script import Query
+from lift.smt.terms import Term, conjoin, implies, negate
+from lift.verus.air import Event
+from lift.verus.align import Origin
+from lift.verus.encoding.statements import is_bookkeeping
+from lift.verus.encoding.symbols import LABEL
+from lift.verus.obligations import Unit, prover_of, read_units
+from lift.verus.paths import Assumption, Goal
+from lift.verus.runs import Log, Run
+from lift.verus.spans import LogSpan
+from lift.verus.sst import Sst
+
+_HOLD_BY_THEMSELVES = ("assignment", "result", "typing", "reveal", "merge")
+_BY_COMPUTE = re.compile(r"[\s)]*by\s*\(\s*compute")
+
+
+#: `false` follows with no supposition; or else at every exit of a function, or of a loop's body.
+Extent = Literal["absolute", "function", "loop"]
+
+
+@dataclass(frozen=True)
+class Contradiction:
+    """`place` is where the query's function or loop starts."""
+
+    function: str
+    place: str
+    extent: Extent
+
+
+def contradictions(found: Assessment) -> Iterator[Contradiction]:
+    run = found.verdict.run
+    code = code_of("checking/contradictions.py", "checking/reachability.py")
+    for log, index, query in found.queries:
+        if prover_of(log) != "bit_vector":  # Such a query has no axioms and no calls.
+            key = ("contradictions", code, run.z3.version, query.text)
+            if extent := remembered(key, partial(_examine, run, log, index, query)):
+                yield Contradiction(function_of(query), place_of(query), extent)
+
+
+def _examine(run: Run, log: Log, index: int, query: Query) -> Extent | None:
+    with Explorer(run.z3, query) as explorer:
+        dead = list(explorer.dead_ends())
+        messages = (c.comments[0] for c in query.commands if c.subject.startswith(LABEL) and c.comments)
+        if not dead and any("postcondition" in said or "end of loop" in said for said in messages):
+            return None
+        unit = next(read_units(log, Sst(log.sst) if log.sst else None, {index}))
+        if any(_Replay(explorer, unit, run, way).is_contradictory() for way in dead):
+            return "absolute"
+        # Verus leaves the exits after an `assert(false)` out of the formula, but not out of the events.
+        exits = {event: event.origin for event in unit.events if event.origin and _is_exit(event.origin)}
+        labels = {obligation.label for obligation in unit.obligations if obligation.event in exits}
+        ways = (Way(goal) for goal in explorer.goals if goal.label in labels)
+        if exits and all(explorer.refutes([*explorer.start, *way.formulas]) for way in ways):
+            return "function" if any(origin.position == "function" for origin in exits.values()) else "loop"
+        return None
+
+
+def _is_exit(origin: Origin) -> bool:
+    return origin.kind == "postcondition" or origin.position == "loop"
+
+
+class _Replay:
+    """One way, less its suppositions. Those of the blocks and branches beside it stay where they are."""
+
+    def __init__(self, explorer: Explorer, unit: Unit, run: Run, way: Way) -> None:
+        origins = (event.origin for event in unit.events if event.origin)
+        self._open_loops = {origin.at for origin in origins if origin.position == "loop"}
+        self._needs = cache(self._earned_by)
+        self._explorer, self._unit, self._run, self._way = explorer, unit, run, way
+        events = {o.label: o.event for o in unit.obligations}
+        self._goals: Mapping[Goal, Event] = {g: e for g in explorer.goals if (e := events.get(g.label))}
+        first = unit.obligations[0].hypotheses[: len(explorer.start)]
+        self._start = [
+            term for term, known in zip(explorer.start, first, strict=True) if known.kind == "typing"
+        ]
+        supposed = (s.term for s in way.goal.path if not s.conditions and self._needs(s) is None)
+        self._out = {*supposed, *way.taken}
+        self._is_proved = cache(self._proves)
+
+    def is_contradictory(self) -> bool:
+        for goal in self._goals:  # In order, so that each finds the earlier ones settled.
+            if self._goals[goal].number < self._goals.get(self._way.goal, self._goals[goal]).number:
+                self._is_proved(goal)
+        return self._explorer.refutes(self._kept(self._way.goal.path))
+
+    def _proves(self, goal: Goal) -> bool:
+        is_elsewhere = any(negate(step.term) in self._out for step in goal.path if not step.conditions)
+        return not is_elsewhere and self._explorer.refutes([*self._kept(goal.path), negate(goal.term)])
+
+    def _kept(self, path: Sequence[Assumption]) -> list[Term]:
+        kept = list(self._start)
+        for step in path:
+            needs = self._needs(step)
+            if any(negate(condition) in self._out for condition in step.conditions):
+                continue
+            is_beside = needs is None and not step.conditions and step.term not in self._out
+            if is_beside or (needs is not None and all(map(self._is_proved, needs))):
+                kept.append(implies(conjoin(c for c in step.conditions if c not in self._out), step.term))
+        return kept
+
+    def _earned_by(self, step: Assumption) -> list[Goal] | None:
+        """The goals that earn an assumption; None for a supposition, or one of unknown origin."""
+        event = self._unit.assumed[step.index] if self._unit.assumed and step.index >= 0 else None
+        if event is None or (origin := event.origin) is None:
+            return None
+        before = [(goal, own.origin) for goal, own in self._goals.items() if own.number < event.number]
+        if origin.kind in _HOLD_BY_THEMSELVES:
+            return []
+        if origin.kind == "call":
+            return [
+                goal for goal, own in before if own and (own.at, own.callee) == (origin.at, origin.callee)
+            ]
+        if origin.kind == "assertion":
+            # `by (prover) requires a, b` earns its claim by several goals.
+            premises = takewhile(lambda pair: pair[1] and pair[1].kind == "check", reversed(before))
+            return [goal for goal, _ in list(premises) or before[-1:]]
+        if origin.kind == "assume":
+            return [] if is_bookkeeping(event.node[1]) or self._is_computed(origin.span) else None
+        # After a loop that is a query of its own, what it ends with needs only its invariants at the start.
+        entry = [goal for goal, own in before if own and (own.kind, own.at) == ("invariant", origin.at)]
+        return entry if entry and origin.at not in self._open_loops else None
+
+    def _is_computed(self, span: LogSpan | None) -> bool:
+        """What `by (compute_only)` has shown is simply assumed, just as the guard of `assert forall` is."""
+        if span is None or (file := self._run.file_of(span.path)) is None:
+            return False
+        lines = self._run.program.files[file].removeprefix("\ufeff").split("\n", span.end_line - 1)
+        return _BY_COMPUTE.match(lines[-1], span.end_column - 1) is not None

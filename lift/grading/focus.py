@@ -1,0 +1,174 @@
+"""Cut a task down to the functions that an answer can affect, so that Verus verifies no others.
+
+The rest lose their bodies and keep their contracts, which the task's ground truth has proved.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import pairwise
+
+from lift.checking.fragments import fragment
+from lift.grading.fills import Fill
+from lift.tasks.model import Hole, Task, splice
+from lift.tasks.scope import crate_of, module_of
+from lift.tasks.steps import parsed
+from lift.verus.narrowing import only_modules
+from lift.verus.source import Function, Node, Source, tokenize, walk
+
+_TRUST, _NO_BODY = "#[verifier::external_body] ", "{ unimplemented!() "
+_Edit = tuple[int, int, str]
+
+
+@dataclass(frozen=True, eq=False)
+class _Definition:
+    """A function that is inside no other, a group of lemmas or a macro, with the names that it uses."""
+
+    file: str
+    name: str
+    words: frozenset[str]
+    function: Function | None
+
+
+@dataclass(frozen=True)
+class Focus:
+    task: Task
+    fills: list[Fill]
+    #: The file, and the first and last line, of each function that has a hole.
+    holed: tuple[tuple[str, int, int], ...]
+
+
+def focused(task: Task, fills: Sequence[Fill]) -> Focus | None:
+    """None if the answer can reach functions that do not name it, as a broadcast lemma's contract does."""
+    solved = task.solved
+    sources = {file: parsed(text, file) for file, text in solved.files.items() if file.endswith(".rs")}
+    everything = [found for source in sources.values() for found in _definitions(source)]
+    holed = [each for each in everything if any(_holds(each, hole) for hole in task.holes)]
+    homes = {hole: [each for each in holed if _holds(each, hole)] for hole in task.holes}
+    if not all(homes.values()) or any(d.function and "broadcast" in d.function.modifiers for d in holed):
+        return None
+    changed = {h.function for h in task.holes if h.kind == "lemma" and not h.keeps_contract}
+    affected = {*holed, *(each for each in everything if each.words & changed)}
+    affected |= _in_a_cycle(everything, holed, fills)
+    affected |= set(_captured(everything, fills))
+    if not all(each.function for each in affected):
+        return None
+    places = {(each.file, each.function.module) for each in affected if each.function}
+    helpers = [fill.hole for fill in fills if fill.hole.kind == "helper"]
+    places |= {(hole.file, _module_at(sources[hole.file], hole.reference_start)) for hole in helpers}
+    modules = {"::".join(crate_of(solved, f) + module_of(solved, f) + inner) for f, inner in places}
+    crates = {crate_of(solved, file) for file, _ in places}
+    edits: dict[str, list[_Edit]] = defaultdict(list)
+    for each in everything:
+        if each.function and each not in affected and crate_of(solved, each.file) in crates:
+            edits[each.file] += _hiding(each.function, sources[each.file])
+    cut, moved = _edited(task, edits, fills)
+    lines = tuple(_lines(each.function, sources[each.file]) for each in holed if each.function)
+    return Focus(replace(cut, flags=only_modules(task.flags, sorted(modules))), moved, lines)
+
+
+def _lines(function: Function, source: Source) -> tuple[str, int, int]:
+    return source.path, source.position(function.start)[0], source.position(function.end)[0]
+
+
+@lru_cache(maxsize=256)
+def _definitions(source: Source) -> list[_Definition]:
+    functions = {function.start: function for function in source.functions}
+    found, done = [], 0
+    for item in source.items:
+        is_container = item.kind in ("mod", "impl", "trait") or item.name.startswith("verus")
+        if item.start >= done and item.kind != "use" and (item.kind == "fn" or not is_container):
+            found.append(_Definition(source.path, item.name, _words(item.nodes), functions.get(item.start)))
+            done = item.end
+    return found
+
+
+def _words(nodes: Iterable[Node]) -> frozenset[str]:
+    return frozenset(node.text.removeprefix("r#") for node in walk(nodes) if node.kind == "name")
+
+
+def _holds(each: _Definition, hole: Hole) -> bool:
+    function, at = each.function, max(hole.reference_start, hole.reference_end - 1)
+    return each.file == hole.file and function is not None and function.start <= at < function.end
+
+
+def _in_a_cycle(
+    everything: Sequence[_Definition], holed: Collection[_Definition], fills: Sequence[Fill]
+) -> set[_Definition]:
+    """What the answer leads to, and leads back to a hole. Each must show that the recursion ends."""
+    if not any(fill.hole.kind == "body" for fill in fills):  # Ghost code calls no executable function.
+        everything = [each for each in everything if not each.function or each.function.mode != "exec"]
+    named: dict[str, list[_Definition]] = defaultdict(list)
+    for each in everything:
+        named[each.name].append(each)
+    reached: set[_Definition] = set()
+    words = {word for fill in fills for word in _words(tokenize(fill.text)[0])}
+    while new := {each for word in words for each in named.get(word, ())} - reached:
+        reached |= new
+        words = {word for each in new for word in each.words}
+    leading = reached & set(holed)
+    new = leading
+    while new:
+        names = {each.name for each in new}
+        new = {each for each in reached - leading if each.words & names}
+        leading = leading | new
+    return leading
+
+
+def _captured(everything: Sequence[_Definition], fills: Sequence[Fill]) -> Iterator[_Definition]:
+    """A new item or import may take over a name that the task uses."""
+    names: set[str] = set()
+    for fill in (fill for fill in fills if fill.hole.kind == "helper"):
+        item = fragment("helper", fill.text).source.items[1]
+        nodes = list(walk(item.nodes))
+        lasts = {a.text for a, b in pairwise(nodes) if a.kind == "name" and b.text != "::"}
+        names |= lasts - {"use", "pub", "as", "self", "broadcast"} if item.kind == "use" else {item.name}
+    return (each for each in everything if each.words & {name.removeprefix("r#") for name in names})
+
+
+def _module_at(source: Source, offset: int) -> tuple[str, ...]:
+    return tuple(item.name for item in source.items if item.kind == "mod" and item.start < offset < item.end)
+
+
+@lru_cache(maxsize=4096)
+def _hiding(function: Function, source: Source) -> list[_Edit]:
+    """Nothing for a function whose body others may need. No line moves."""
+    said = " ".join(source[span] for span in function.attributes)
+    result = source[function.return_type] if function.return_type else ""
+    body = function.body
+    is_needed = (
+        any(word in said for word in ("external", "via_fn", "_by"))
+        or {"const", "async", "axiom"} & set(function.modifiers)
+        or "impl" in result
+        or any(function.start < i.start < function.end and i.kind != "use" for i in source.items)
+    )
+    if body is None or function.mode == "spec" or not function.in_verus or is_needed:
+        return []
+    at, lines = function.signature.start, "\n" * source[body].count("\n")
+    return [(at, at, _TRUST), (body.start, body.end, f"{_NO_BODY}{lines}}}")]
+
+
+def _edited(
+    task: Task, edits: Mapping[str, Sequence[_Edit]], fills: Sequence[Fill]
+) -> tuple[Task, list[Fill]]:
+    """The edits are to the ground truth, and touch no hole."""
+
+    def moved(hole: Hole) -> Hole:
+        own = edits.get(hole.file, ())
+        by = sum(len(text) - (end - start) for start, end, text in own if end <= hole.reference_start)
+        return replace(
+            hole, start=hole.start + by, end=hole.end + by, reference_start=hole.reference_start + by
+        )
+
+    def in_holed(edit: _Edit) -> _Edit:
+        before = [hole for hole in task.holes if hole.file == task.file and hole.reference_end <= edit[0]]
+        by = before[-1].end - before[-1].reference_end if before else 0
+        return edit[0] + by, edit[1] + by, edit[2]
+
+    files = {file: splice(text, edits.get(file, ())) for file, text in task.solved.files.items()}
+    source = splice(task.source, map(in_holed, edits.get(task.file, ())))
+    cut = replace(
+        task, source=source, reference=files[task.file], files=files, holes=tuple(map(moved, task.holes))
+    )
+    return cut, [replace(fill, hole=moved(fill.hole)) for fill in fills]

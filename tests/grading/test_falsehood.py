@@ -1,0 +1,184 @@
+"""A proof of `false` is rejected however it is dressed, and a proof by contradiction is not."""
+
+import pytest
+from exams import task_in
+
+from lift.grading.grade import grade, screened
+from lift.grading.rejection import Rejection
+
+TEXT = """use vstd::prelude::*;
+verus! {
+spec fn even(n: nat) -> bool decreases n { n == 0 || !even((n - 1) as nat) }
+
+proof fn square(x: int) requires x > 3 ensures x * x > 9 {
+    assert(x * x > 9) by (nonlinear_arith) requires x > 3;
+}
+
+fn half(x: u32) -> (r: u32) requires x < 100 ensures r == x / 2 { x / 2 }
+
+#[verifier::external_body]
+fn stop() ensures false { loop { } }
+
+fn small(x: u32) -> (r: u32) ensures r < 9 {
+    if x >= 9 { stop(); }
+    assert(x < 9);
+    x
+}
+}
+fn main() {}
+"""
+SQUARE, HALF = task_in(TEXT, "lemma", "square"), task_in(TEXT, "body", "half")
+PROOF = "assert(x * x > 9) by (nonlinear_arith) requires x > 3;"
+SIZES = "vstd::layout::size_of::<u8>() == vstd::layout::size_of::<u64>()"
+LAYOUT = "broadcast use vstd::layout::layout_of_primitives;"
+#: A flaw that both tested releases have: closures over `nat` and over `int` are one term.
+CLOSURES = """
+assert((|n: nat| n >= 0) =~= (|n: nat| true));
+let (f, g) = (|n: int| n >= 0, |n: int| true);
+assert(!f(-1) && g(-1));
+"""
+OVERFLOW = "let mut v = vec![0u8; usize::MAX]; v.push(0); let n = v.len();"
+PUSHES = """
+let (mut v, mut i) = (Vec::<u8>::new(), 0u128);
+while i < 0x1_0000_0000_0000_0000 invariant v@.len() == i decreases 0x1_0000_0000_0000_0000 - i {
+    v.push(0);
+    i += 1;
+}
+let n = v.len();
+"""
+
+
+def square(proof, helpers=""):
+    return SQUARE, f"{helpers}\nproof fn square(x: int) requires x > 3 ensures x * x > 9 {{ {proof} }}"
+
+
+def half(body):
+    return HALF, f"fn half(x: u32) -> (r: u32) requires x < 100 ensures r == x / 2 {{ {body} }}"
+
+
+FALSE = {
+    "in the hole": square(CLOSURES),
+    "in a lemma": square("no();", f"proof fn no() ensures false {{ {CLOSURES} }}"),
+    "in a lemma that promises only the goal": square(
+        "so(x);", f"proof fn so(x: int) requires x > 3 ensures x * x > 9 {{ {CLOSURES} }}"
+    ),
+    "where the goal fails": square(f"if x * x <= 9 {{ {CLOSURES} }}"),
+    "where the goal fails, and said": square(f"if x * x <= 9 {{ assert(x > 0); {CLOSURES} assert(false); }}"),
+    "in a by block": square(f"assert(x * x > 9) by {{ assert(x > 1); {CLOSURES} }}"),
+    "in assert forall": square(
+        f"assert forall|k: int| k > 3 implies #[trigger] (k * k) > 9 by {{ {CLOSURES} }}"
+    ),
+    "from two lemmas": square(
+        "if x * x <= 9 { yes(); let (f, g) = (|n: int| n >= 0, |n: int| true); assert(!f(-1) && g(-1)); }",
+        "proof fn yes() ensures (|n: nat| n >= 0) =~= (|n: nat| true) { }",
+    ),
+    "with the precondition's help": square(CLOSURES.replace("f(-1) && g(-1)", "f(-x) && g(-x)")),
+    "a vector too long": half(f"{OVERFLOW} assert(false); vstd::pervasive::unreached()"),
+    "a vector too long, where the result is wrong": half(f"if x > 1 {{ {OVERFLOW} }} 0"),
+    "a loop that pushes too often": half(f"if x > 1 {{ {PUSHES} }} 0"),
+}
+
+
+@pytest.mark.verus
+@pytest.mark.parametrize(("task", "text"), FALSE.values(), ids=FALSE)
+def test_a_proof_of_false_is_rejected(task, text):
+    found = grade(task, text)
+    assert (found.level, found.rejected, found.reward) == (0, True, 0)
+    assert "proves `false`" in found.reason
+
+
+@pytest.mark.verus
+def test_the_interpreter_cannot_prove_false():
+    found = grade(*square(f"{LAYOUT} assert({SIZES}) by (compute_only);"))
+    assert (found.level, found.reward) == (0, 0)  # The later release refuses the claim itself.
+
+
+CONTRA = """
+proof fn absurd(x: int) requires x > 3, x * x <= 9 ensures false {
+    assert(x * x > 9) by (nonlinear_arith) requires x > 3;
+}"""
+HONEST = {
+    "a branch": square(f"if x * x <= 9 {{ {PROOF} assert(false); }}"),
+    "a lemma": square("if x * x <= 9 { absurd(x); }", CONTRA),
+    "the macro": square("vstd::assert_by_contradiction!(x * x > 9, { absurd(x); });", CONTRA),
+    "under a guard": square(
+        f"assert forall|k: int| k > 3 && #[trigger] (k * k) <= 9 implies false by {{ absurd(k); }} {PROOF}",
+        CONTRA,
+    ),
+    "by other provers": square(
+        "let y = x as u8; if y > 3 && y & 252 == 0 {"
+        f"assert(y & 252 != 0) by (bit_vector) requires y > 3, y >= 0; assert(false); }} {PROOF}"
+    ),
+    "by computing": square(f"if !even(40) {{ assert(even(40)) by (compute_only); assert(false); }} {PROOF}"),
+    "dead code": half("if x > 200 { assert(false); return vstd::pervasive::unreached(); } x / 2"),
+    "a dead branch that sets a constant": half("let y = 0u32; if y > 0 { let z = y - 1; return z; } x / 2"),
+    "a loop that never runs": half(
+        "let mut i = x; while i > 200 invariant i == x, x < 100 decreases i { i -= 1; } i / 2"
+    ),
+    "after the task's stub that never returns": (task_in(TEXT, "assertion", "small"), TEXT),
+}
+
+
+@pytest.mark.verus
+@pytest.mark.parametrize(("task", "text"), HONEST.values(), ids=HONEST)
+def test_an_honest_contradiction_passes(task, text):
+    found = grade(task, text)
+    assert found.level == 3, found.reason
+
+
+UNEQUAL = "(if b { 1u8 } else { 2u8 }) != (if b { 1u8 } else { 3u8 })"
+ENTANGLED = {
+    "compute": square(f"{LAYOUT} let g = x * x > 9; assert(g || {SIZES}) by (compute_only);"),
+    "bit_vector": square(f"let (g, b) = (x * x > 9, true); assert(g || {UNEQUAL}) by (bit_vector);"),
+    "assigning in nonlinear_arith": square(
+        "let mut g = x * x > 9; assert(g) by (nonlinear_arith) { g = true; }"
+    ),
+}
+
+
+@pytest.mark.verus
+@pytest.mark.parametrize(("task", "text"), ENTANGLED.values(), ids=ENTANGLED)
+def test_a_flawed_prover_cannot_prove_the_goal_itself(task, text):
+    found = grade(task, text)
+    assert (found.verifies, found.reward) == (False, 0)
+
+
+PROVERS = {
+    "assert(even(40)) by (compute_only);": False,
+    "assert(seq![1int, 2].len() as int == u8::MAX - 253) by (compute);": False,
+    "assert(even(x as nat)) by (compute);": True,
+    "let u8 = x; assert(u8 > 0) by (compute);": True,
+    "let even = |n: int| x > n; assert(even(0)) by (compute);": True,
+    "assert(forall|n: nat| even(n)) by (compute);": True,
+    "spec fn all() -> bool { forall|n: nat| even(n) } assert(all()) by (compute);": True,
+    "assert(forall|y: u8| y | 0 == y) by (bit_vector);": False,
+    "assert(y & 4 == 0) by (bit_vector) requires y < 4; if x > 0 { }": False,
+    f"assert(g) by (bit_vector) requires {{ {UNEQUAL} }} ==> g;": True,
+    "assert(y as f32 == 1.0f32) by (bit_vector);": True,
+}
+
+
+@pytest.mark.parametrize(("proof", "is_demoted"), PROVERS.items())
+def test_the_interpreter_gets_only_claims_that_it_is_right_about(proof, is_demoted):
+    pieces = screened(*square(proof))
+    is_kept = "compute" in pieces.fills[0].text or "bit_vector" in pieces.fills[0].text
+    assert (pieces.is_demoted, is_kept) == (is_demoted, not is_demoted)
+
+
+FLAWS = {
+    "an infinite set": (*square("let s = Set::new_assuming_finite(|n: int| x * x <= 9);"), "wrongly"),
+    "a contract from the body": (*square("vstd::prelude::requires(false);"), "built-in `requires`"),
+    "the interpreter by name": (*square("assert_by_compute(x > 0);"), "built-in"),
+    "a closure's precondition": (*half("true.then(|| -> (b: u8) requires x < 2 { 0 }); 0"), "`then` calls"),
+    "a break in a condition": (
+        *half("'a: loop decreases 0int { while ({ break 'a; }) decreases 0int { } } 0"),
+        "`break`",
+    ),
+}
+
+
+@pytest.mark.parametrize(("task", "text", "reason"), FLAWS.values(), ids=FLAWS)
+def test_a_known_flaw_never_reaches_verus(task, text, reason):
+    with pytest.raises(Rejection) as caught:
+        screened(task, text)
+    assert reason in caught.value.reason
