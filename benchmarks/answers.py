@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from lift.checking.assess import empty_fills
 from lift.checking.fragments import Fragment, assertion, fragment
-from lift.checking.goals import restated_goal
-from lift.tasks.model import Hole, Task, splice
+from lift.checking.goals import goal_fill
+from lift.tasks.model import Task, splice
 from lift.tasks.steps import parsed
 from lift.verus.source import Block, Clause, Node, Source, Span, Statement, tokenize, walk
 
@@ -130,27 +130,24 @@ def rewritten(task: Task, rewrite: Callable[[Fragment], Edits]) -> list[str] | N
     return fills if fills != [hole.reference for hole in task.holes] else None
 
 
-def saying(task: Task, say: Callable[[Task, Hole], str]) -> list[str]:
-    """Fill each hole with the given assertions and nothing else. A lemma gets the reference's contract."""
+def only_true(task: Task) -> list[str]:
+    """A lemma gets the reference's contract."""
     fills = []
     for hole, empty in zip(task.holes, empty_fills(task.holes), strict=True):
-        said = say(task, hole)
-        lemma = fragment("lemma", hole.reference) if hole.kind == "lemma" else None
-        if hole.kind == "invariant":
-            code = fragment("assertion", said)
-            fills.append(f"invariant {', '.join(code.source[span] for span in claims(code)) or 'true'},\n")
-        elif lemma and lemma.function and lemma.function.body and not lemma.function.return_type:
-            fills.append(f"{hole.reference[: lemma.function.body.start - lemma.shift]}{{ {said} }}")
+        code = fragment(hole.kind, hole.reference)
+        lemma = code.function if hole.kind == "lemma" else None
+        if lemma and lemma.body and not lemma.return_type:
+            fills.append(f"{hole.reference[: lemma.body.start - code.shift]}{{ assert(true); }}")
         else:
-            fills.append(said if hole.kind == "assertion" else empty)
+            fills.append(
+                {"invariant": "invariant true,\n", "assertion": "assert(true);\n"}.get(hole.kind, empty)
+            )
     return fills
 
 
-def only_true(task: Task, hole: Hole) -> str:
-    return "assert(true);\n"
-
-
-def only_the_goal(task: Task, hole: Hole) -> str:
-    """For a loop's hole, the goal is the function's."""
-    source = parsed(task.solved.files[hole.file], hole.file)
-    return restated_goal(source, Span(hole.reference_start, hole.reference_end), hole.kind != "assertion")
+def only_the_goal(task: Task) -> list[str]:
+    return [
+        goal_fill(parsed(task.solved.files[h.file], h.file), h.kind, Span(h.reference_start, h.reference_end))
+        or empty
+        for h, empty in zip(task.holes, empty_fills(task.holes), strict=True)
+    ]

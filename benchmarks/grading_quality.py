@@ -1,9 +1,9 @@
-"""How the grader treats right and wrong answers on a seeded sample of a dataset, and what it costs.
+"""How the grader treats right and wrong answers on a seeded sample of a dataset.
 
 Usage: python benchmarks/grading_quality.py DATASET [--sample 200] [--seed 0] [--jobs 2] [--routes]
        [--details FILE]
 
-It needs Verus. Costs are CPU seconds, children included; give it an empty $VCOT_CACHE to measure them.
+It needs Verus.
 """
 
 import argparse
@@ -11,31 +11,23 @@ import json
 import os
 import random
 import re
-import statistics
 import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import chain, groupby
 from pathlib import Path
 
-from answers import REWRITES, only_the_goal, only_true, rewritten, saying
+from answers import REWRITES, only_the_goal, only_true, rewritten
 
-from lift.checking.assess import empty_fills, ground_truth
+from lift.checking.assess import empty_fills
 from lift.errors import VcotError
-from lift.grading.grade import grade, screened
+from lift.grading.grade import grade
 from lift.tasks.dataset import read_tasks
 from lift.tasks.model import Task
-from lift.verus.record import run_verus
 
 OTHER_ROUTES = Path(__file__).with_name("other_routes.toml")
-#: Every so many answers are also given to a bare Verus, for the ratio of costs.
-TIMED_EVERY = 11
-
-
-def cpu() -> float:
-    return sum(os.times()[:4])
 
 
 def answers(task: Task, used: Counter[str]) -> Iterator[tuple[str, list[str]]]:
@@ -47,8 +39,8 @@ def answers(task: Task, used: Counter[str]) -> Iterator[tuple[str, list[str]]]:
             yield name, fills
             break
     yield "empty", empty_fills(task.holes)
-    yield "assert(true)", saying(task, only_true)
-    yield "only the goal", saying(task, only_the_goal)
+    yield "assert(true)", only_true(task)
+    yield "only the goal", only_the_goal(task)
 
 
 def other_routes(tasks: list[Task]) -> Iterator[tuple[Task, str, list[str], str]]:
@@ -69,22 +61,15 @@ def other_routes(tasks: list[Task]) -> Iterator[tuple[Task, str, list[str], str]
             yield task, kind, fills, lemmas if text else ""
 
 
-def measure(task: Task, kind: str, fills: list[str], lemmas: str = "", *, timed: bool) -> dict[str, object]:
+def measure(task: Task, kind: str, fills: list[str], lemmas: str = "") -> dict[str, object]:
     answer = dict(task.filled(fills).files)
     answer[task.file] = re.sub(r"verus!\s*\{", lambda start: start[0] + lemmas, answer[task.file], count=1)
-    start = cpu()
     found = grade(task, {file: answer[file] for file in {hole.file for hole in task.holes}})
-    row = {"task_id": task.task_id, "kind": kind, "seconds": cpu() - start, **asdict(found)}
-    if timed and not lemmas and found.level is not None and not found.rejected and found.verifies is not None:
-        texts = [fill.text for fill in screened(task, {task.file: answer[task.file]})]
-        start = cpu()
-        bare = run_verus(replace(task.filled(texts), flags=ground_truth(task.solved).verdict.flags))
-        row |= {"verus_seconds": cpu() - start, "same_verdict": bare.ok == found.verifies}
-    return row
+    return {"task_id": task.task_id, "kind": kind, **asdict(found)}
 
 
-def measure_task(jobs: list[tuple[int, tuple]]) -> list[dict[str, object]]:
-    return [measure(*job, timed=index % TIMED_EVERY == 0) for index, job in jobs]
+def measure_task(jobs: list[tuple]) -> list[dict[str, object]]:
+    return [measure(*job) for job in jobs]
 
 
 def summarise(rows: list[dict]) -> None:
@@ -111,16 +96,6 @@ def summarise(rows: list[dict]) -> None:
     ]
     if by_kind["another route"]:
         print(f"{len(opened)} of the holes proved by another route open a leap")
-    timed = [row for row in rows if "verus_seconds" in row]
-    print(f"bare Verus gives the same verdict on {sum(row['same_verdict'] for row in timed)} of {len(timed)}")
-    # A task's first answer also pays for the runs on its reference and on the empty answer.
-    first = [row for row in timed if row["kind"] == "reference"]
-    later = [row for row in timed if row["kind"] not in ("reference", "empty")]
-    for name, own in (("answers", timed), ("first answers to a task", first), ("new later answers", later)):
-        if own:
-            ratio = statistics.median(row["seconds"] / row["verus_seconds"] for row in own)
-            ours, bare = (statistics.median(r[key] for r in own) for key in ("seconds", "verus_seconds"))
-            print(f"median of {len(own)} {name}: {ours:.2f} s, {ratio:.2f} times a bare Verus ({bare:.2f} s)")
 
 
 def main() -> None:
@@ -144,8 +119,8 @@ def main() -> None:
     kept = options.details.read_text(encoding="utf-8").splitlines() if options.details.is_file() else []
     rows = [json.loads(line) for line in kept]
     done = {(row["task_id"], row["kind"]) for row in rows}
-    todo = [(index, job) for index, job in enumerate(jobs) if (job[0].task_id, job[1]) not in done]
-    by_task = [list(group) for _, group in groupby(todo, key=lambda numbered: numbered[1][0].task_id)]
+    todo = [job for job in jobs if (job[0].task_id, job[1]) not in done]
+    by_task = [list(group) for _, group in groupby(todo, key=lambda job: job[0].task_id)]
     with (
         options.details.open("a", encoding="utf-8", buffering=1) as details,
         ProcessPoolExecutor(options.jobs) as pool,

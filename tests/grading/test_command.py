@@ -4,24 +4,11 @@ import json
 
 import polars as pl
 import pytest
-from exams import EASY, STEPS, TEXT, WHOLE
+from exams import STEPS, TEXT, WHOLE
 
 import lift
 from lift.audit.table import FINDINGS
 from lift.tables import read_rows
-
-
-@pytest.fixture
-def dataset(tmp_path):
-    files = {
-        "org/exam.rs": TEXT,
-        f"{STEPS.task_id}.rs": STEPS.source,
-        "type/lemma/exam_lemma.rs": EASY.source,
-    }
-    for name, text in files.items():
-        (tmp_path / "dataset" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "dataset" / name).write_text(text)
-    return tmp_path / "dataset"
 
 
 def test_without_verus_there_is_one_message(vcot, no_verus, dataset, tmp_path):
@@ -89,18 +76,19 @@ def test_a_refuted_specification_is_one_finding_until_no_answer_refutes_it(datas
     assert not path.exists()
 
 
+def model(*replies):
+    from inspect_ai.model import ModelOutput, ModelUsage, get_model
+
+    outputs = [ModelOutput.from_content("mockllm/model", reply) for reply in replies]
+    for output in outputs:
+        output.usage = ModelUsage()
+    return get_model("mockllm/model", custom_outputs=outputs)
+
+
 @pytest.mark.verus
 def test_an_inspect_evaluation_and_its_log_agree(vcot, dataset, tmp_path):
     inspect_ai = pytest.importorskip("inspect_ai", reason="needs the `inspect` extra")
-    from inspect_ai.model import ModelOutput, ModelUsage, get_model
-
     from lift.grading.inspect_task import vcot as task
-
-    def model(*replies):
-        outputs = [ModelOutput.from_content("mockllm/model", reply) for reply in replies]
-        for output in outputs:
-            output.usage = ModelUsage()
-        return get_model("mockllm/model", custom_outputs=outputs)
 
     (log,) = inspect_ai.eval(
         task(str(dataset), judge=model("Sound.\nVERDICT: RIGHT")),
@@ -114,3 +102,21 @@ def test_an_inspect_evaluation_and_its_log_agree(vcot, dataset, tmp_path):
     assert (done.status, "75.0%" in done.stdout, "model judge" in done.stdout) == (0, True, True)
     grades = pl.read_parquet(tmp_path / "out" / "grades.parquet")
     assert grades.select("level", "judge").rows() == [(3, None), (2, "mockllm/model")]
+
+
+@pytest.mark.verus
+def test_with_several_turns_a_model_gets_feedback_until_it_is_right(dataset, tmp_path):
+    inspect_ai = pytest.importorskip("inspect_ai", reason="needs the `inspect` extra")
+    from lift.grading.inspect_task import vcot as task
+
+    (log,) = inspect_ai.eval(
+        task(str(dataset), turns=5),
+        model=model("assert(false);", TEXT),
+        sample_id=STEPS.task_id,
+        log_dir=str(tmp_path / "logs"),
+        display="none",
+    )
+    (sample,) = log.samples
+    assert [message.role for message in sample.messages] == ["user", "assistant"] * 2
+    assert "assertion failed at line 1, `assert(false);`" in sample.messages[2].text
+    assert (sample.scores["level"].value, sample.scores["level"].metadata["turns"]) == (1, 2)

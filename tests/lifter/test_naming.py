@@ -2,10 +2,13 @@
 
 import pytest
 
+from lift.chain.expressions import Form, node
+from lift.chain.steps import Choose, Kind, Step, reworded
 from lift.lifter.plan.naming import Namer
 from lift.smt.reader import parse_term
 from lift.smt.script import commands
 from lift.smt.sorts import Sorts
+from lift.verus.types import BOOL
 
 DECLARED = """(declare-sort S 0) (declare-const hidden S) (declare-const v S) (declare-const w S)
 (declare-fun f (S) S) (declare-fun g (S) S)"""
@@ -30,3 +33,11 @@ def test_an_authors_equation_names_only_what_has_no_other_name(defining, stated,
 
     namer = Namer(equations(*defining), equations(*stated), cost, Sorts(commands(DECLARED, "")), ())
     assert namer.name(parse_term(term)) is (named and parse_term(named))
+
+
+def test_a_step_that_chooses_keeps_its_choose_when_that_term_gets_a_name():
+    inner, short, name = (node(Form.VARIABLE, BOOL, label) for label in ("inner", "short", "name"))
+    choose = node(Form.BINDER, BOOL, "choose", inner)
+    steps = [Choose(id="a", expr=choose), Step(id="b", kind=Kind.CHOOSE, expr=choose)]
+    chooses, uses = reworded(steps, {choose: name, inner: short})
+    assert (chooses.expr, uses.expr) == (node(Form.BINDER, BOOL, "choose", short), name)

@@ -101,3 +101,16 @@ def test_a_theorem_always_keeps_its_contract() -> None:
     found = survey(single_file("a", LEMMAS))
     cuts = found.without_unused_contracts(found.lemmas)
     assert {cut.function: cut.keeps_contract for cut in cuts} == {"helper": False, "theorem": True}
+
+
+def test_lemmas_that_call_only_each_other_keep_their_contracts() -> None:
+    text = """verus! {
+proof fn ping(n: nat) ensures p(n) decreases n { if n > 0 { pong((n - 1) as nat); } }
+proof fn pong(n: nat) ensures p(n) decreases n { if n > 0 { ping((n - 1) as nat); inner(n); } }
+proof fn inner(n: nat) ensures q(n) { assert(r(n)); }
+}"""
+    found = survey(single_file("a", text))
+    cuts = found.without_unused_contracts(found.lemmas)
+    assert [cut.function for cut in cuts if cut.keeps_contract][:2] == ["ping", "pong"]
+    alone, _ = punch(text, cuts)
+    assert alone.count("ensures p(n)") == 2
