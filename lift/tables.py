@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from lift.errors import ParseError, VcotError
 from lift.files import atomic
 from lift.limits import MIB
+from lift.seals import check_seal, seal
 
 Row = dict[str, Any]
 
@@ -69,10 +70,12 @@ class TableWriter:
 @contextmanager
 def table_writer(path: Path, table: pa.Schema) -> Iterator[TableWriter]:
     """Stream rows to `path`, which appears only when the block ends well."""
-    with atomic(path) as temporary, pq.ParquetWriter(temporary, table, compression="zstd") as parquet:
-        writer = TableWriter(parquet, table)
-        yield writer
-        writer._flush(at_least=0)
+    with atomic(path) as temporary:
+        with pq.ParquetWriter(temporary, table, compression="zstd", write_page_checksum=True) as parquet:
+            writer = TableWriter(parquet, table)
+            yield writer
+            writer._flush(at_least=0)
+        seal(temporary)
 
 
 def write_table(path: Path, table: pa.Schema, rows: Iterable[Mapping[str, Any]]) -> int:
@@ -86,7 +89,8 @@ def read_rows(path: Path, table: pa.Schema, columns: Sequence[str] | None = None
     """Stream the rows of a file of this `table`. Columns added since the file was written read as None."""
     wanted = table.names if columns is None else columns
     try:
-        with pq.ParquetFile(path) as file:
+        check_seal(path)
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
             _check(path, file.schema_arrow, table)
             present = [name for name in wanted if name in file.schema_arrow.names]
             absent = dict.fromkeys(name for name in wanted if name not in present)
@@ -95,7 +99,7 @@ def read_rows(path: Path, table: pa.Schema, columns: Sequence[str] | None = None
                     yield row | absent
     except FileNotFoundError as error:
         raise VcotError("does not exist", str(path), "Check the path.") from error
-    except (OSError, pa.ArrowException) as error:
+    except (OSError, UnicodeError, pa.ArrowException) as error:
         raise ParseError(
             "is not a whole Parquet file", str(path), "Run the command that wrote it again."
         ) from error

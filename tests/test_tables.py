@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -62,3 +64,26 @@ def test_a_truncated_file_is_refused(tmp_path):
     (tmp_path / "t").write_bytes((tmp_path / "t").read_bytes()[:-9])
     with pytest.raises(ParseError, match="not a whole Parquet file"):
         list(tables.read_rows(tmp_path / "t", TABLE))
+
+
+def test_no_flipped_bit_changes_the_rows_unnoticed(tmp_path):
+    tables.write_table(tmp_path / "t", TABLE, ROWS[:5])
+    whole = (tmp_path / "t").read_bytes()
+    for at in range(len(whole)):
+        (tmp_path / "t").write_bytes(whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :])
+        with suppress(VcotError):
+            assert list(tables.read_rows(tmp_path / "t", TABLE)) == ROWS[:5]
+
+
+def test_other_readers_can_verify_the_pages(tmp_path):
+    tables.write_table(tmp_path / "t", TABLE, ROWS[:5])
+    (tmp_path / "t").write_bytes((tmp_path / "t").read_bytes().replace("=é0".encode(), "=é9".encode(), 1))
+    with pytest.raises(OSError, match="checksum"):
+        pq.read_table(tmp_path / "t", page_checksum_verification=True)
+
+
+def test_a_file_that_pyarrow_rewrote_stays_readable(tmp_path):
+    tables.write_table(tmp_path / "t", TABLE, ROWS)
+    for table in (pq.read_table(tmp_path / "t"), pq.ParquetFile(tmp_path / "t").read()):
+        pq.write_table(table.slice(0, 3), tmp_path / "part")
+        assert list(tables.read_rows(tmp_path / "part", TABLE)) == ROWS[:3]
