@@ -79,17 +79,17 @@ class Output:
         target = self.folder / name
         if target.is_symlink() or target.is_dir():
             return True
-        return target.exists() and _hash(target) not in self._earlier.get(name, ())
+        return target.exists() and file_hash(target) not in self._earlier.get(name, ())
 
     def abandon(self) -> None:
         """Leave the folder as it was: a command with no result must not replace an earlier one."""
         self._abandoned = True
 
     def _publish(self, ledger: Path) -> None:
-        written = {name: [_hash(staged)] for name, staged in self._staged.items()}
+        written = {name: [file_hash(staged)] for name, staged in self._staged.items()}
         for name in list(filter(self.is_foreign, written)):
             target = self.folder / name
-            if not target.is_file() or [_hash(target)] != written[name]:
+            if not target.is_file() or [file_hash(target)] != written[name]:
                 raise VcotError(
                     "is in the way, and is not as this command last wrote it",
                     str(target),
@@ -155,7 +155,7 @@ def _stays_inside(name: str) -> bool:
     return bool(path.parts) and not path.is_absolute() and ".." not in path.parts
 
 
-def _hash(path: Path) -> str:
+def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -40,8 +40,11 @@ It is a tenth of what Verus allows a query: what one fact cannot give quickly is
 LEAP_RLIMIT = 60_000_000
 """Z3's resource count for finding the leaps of one lifted query."""
 
+PROMPT_CHARACTERS = 32_000
+"""The default limit on the prompt of a task, other than a `whole` one."""
+
 LARGE_PROGRAM_CHARACTERS = 20_000
-"""Past this, the check of whether a program's tasks need an answer has the next two limits."""
+"""Past this, tasks are cut by function, and the check of whether they need an answer has the next limits."""
 
 MASK_RUNS = 3
 """The tasks of a large program whose empty answer is put to Verus."""

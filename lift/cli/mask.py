@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from lift.cli.options import DEFAULT_OUT, Cache, Function, Inputs, Jobs, Modules, Out, Scheduler, VerusFlags
+from lift.limits import PROMPT_CHARACTERS
 
 
 def command(
@@ -18,13 +19,26 @@ def command(
     test_share: Annotated[
         float | None,
         typer.Option(
-            min=0, max=1, metavar="SHARE", help="Split by program, with this share as the test set."
+            min=0,
+            max=1,
+            metavar="SHARE",
+            help="Split by group of like programs, with this share as the test set.",
         ),
     ] = None,
     origin: Annotated[
         str, typer.Option(metavar="TEXT", help="Where the programs come from, for the card.")
     ] = "",
     licence: Annotated[str, typer.Option(metavar="NAME", help="The licence of the programs.")] = "",
+    url: Annotated[str, typer.Option("--url", metavar="URL", help="Their repository.")] = "",
+    commit: Annotated[str, typer.Option(metavar="HASH", help="Their commit in it.")] = "",
+    citation: Annotated[str, typer.Option(metavar="TEXT", help="How to cite them.")] = "",
+    prompt_limit: Annotated[
+        int, typer.Option(min=1, metavar="N", help="The most characters in a prompt.")
+    ] = PROMPT_CHARACTERS,
+    audit: Annotated[bool, typer.Option(help="Give each task the findings about its specifications.")] = True,
+    keep_weak: Annotated[
+        bool, typer.Option("--keep-weak", help="Keep codeproof tasks whose specification needs no work.")
+    ] = False,
     modules: Modules = None,
     function: Function = None,
     flags: VerusFlags = None,
@@ -52,6 +66,12 @@ def command(
             function=function,
             origin=origin,
             licence=licence,
+            url=url,
+            commit=commit,
+            citation=citation,
+            prompt_limit=prompt_limit,
+            audit=audit,
+            keep_weak=keep_weak,
             runner=runner,
         )
     finish(summary)

@@ -36,6 +36,7 @@ def command(
     verusage          the systems programs of VeruSAGE-Bench, lifted and masked
     human-eval        the solutions of human-eval-verus, lifted and masked
     vericoding        the Verus solutions of vericoding, lifted and masked
+    merged            the last four as one dataset
     """
     from lift.cli.terminal import print_summary, running
     from lift.pipeline.commands.summary import Summary

@@ -12,11 +12,11 @@ from lift.checking.assess import empty_fills
 from lift.errors import ParseError, VcotError
 from lift.grading.items import Outline, outline
 from lift.grading.markdown import Block
-from lift.grading.matching import Found, Matcher
+from lift.grading.matching import UNFILLED, Found, Matcher
 from lift.grading.rejection import Rejection
 from lift.grading.replies import Code
-from lift.tasks.model import Hole, Task, splice
-from lift.tasks.steps import parsed
+from lift.tasks.model import Hidden, Hole, Task, holed_offset, splice
+from lift.tasks.steps import flat_tokens, parsed, tokens_between
 from lift.verus.source import Item, Source, parse, tokenize
 
 
@@ -49,7 +49,8 @@ def find_fills(task: Task, answered: Mapping[str, Code]) -> Pieces:
         code = answered.get(file, Code())
         if file.endswith(".rs"):
             holes = tuple(hole for hole in task.holes if hole.file == file)
-            _File(file, holed[file], parsed(task.solved.files[file], file), holes).take(code, pieces)
+            hidden = task.hidden if file == task.file else ()
+            _File(file, holed[file], parsed(task.solved.files[file], file), holes, hidden).take(code, pieces)
         elif code.items.removeprefix("\ufeff").split() != holed[file].removeprefix("\ufeff").split():
             raise Rejection(f"it changes {file}, which has no hole")
     return pieces
@@ -61,6 +62,7 @@ class _File:
     holed: str
     truth: Source
     holes: tuple[Hole, ...]
+    hidden: tuple[Hidden, ...]
 
     def take(self, code: Code, pieces: Pieces) -> None:
         fills = list(self._from_items(code.items, pieces.lines)) if code.items else []
@@ -93,17 +95,17 @@ class _File:
         answer = self._parsed(text)
         given = outline(answer, self.truth, self.holes)
         matcher = Matcher(answer, [item for item, _ in given.new])
-        found = matcher.level(self._skeleton.tokens, answer.tokens, self.holes, 0, len(self.holed))
+        found = matcher.level(self._skeleton.tokens, answer.tokens, self._gaps, 0, len(self.holed))
         if found is None:
             matcher = Matcher(answer, matcher.helpers)
             found = self._item_by_item(matcher, given)
         for wanted, got in reversed(matcher.anchors.items()):
             lines[self.name, self._skeleton.position(wanted)[0]] = answer.position(got)[0]
         clean = _uncommented(answer)
-        spans = {hole: (start, end) for hole, start, end in found if hole is not None}
+        spans = {hole: (start, end) for hole, start, end in found if hole and hole in self.holes}
         yield from (Fill(hole, clean[a:b], answer.position(a)[0]) for hole, (a, b) in spans.items())
         for item, home in given.new:
-            at = self._holed_offset(home) if self._is_aligned else self._end_of_block
+            at = holed_offset(self.holes, home) if self._is_aligned else self._end_of_block
             hole = Hole("helper", self.name, at, at, 0, "", "", home, item.name, 0, False)
             yield Fill(hole, f"\n{clean[item.start : item.end]}\n", answer.position(item.start)[0] - 1)
 
@@ -111,7 +113,7 @@ class _File:
         found: Found = ()
         for item, own in given.repeated:
             start, end = self._extent(own)
-            holes = [hole for hole in self.holes if start <= hole.start < end]
+            holes = [hole for hole in self._gaps if start <= hole.start < end]
             level = self._skeleton.nodes_between(start - 1, end)
             nodes = [node for node in level if start <= node.start]
             matcher.furthest = (item.start, start)
@@ -129,11 +131,22 @@ class _File:
         around = [h for h in self.holes if h.reference_start < item.end and item.start < h.reference_end]
         start = min([item.start, *(hole.reference_start for hole in around)])
         end = max([item.end, *(hole.reference_end for hole in around)])
-        return self._holed_offset(start), self._holed_offset(end)
+        return holed_offset(self.holes, start), holed_offset(self.holes, end)
 
-    def _holed_offset(self, offset: int) -> int:
-        before = [hole for hole in self.holes if hole.reference_end <= offset]
-        return offset + before[-1].end - before[-1].reference_end if before else offset
+    @cached_property
+    def _gaps(self) -> tuple[Hole, ...]:
+        """The holes, and what the prompt hid. Whatever an answer has for that is passed over."""
+        spares = []
+        for kind, start, end in (each for each in self.hidden if each.kind != "comment"):
+            at, text = holed_offset(self.holes, start), self.truth.text[start:end]
+            if any(self._is_beside(hole, start, end) for hole in self.holes):
+                kind = UNFILLED
+            spares.append(Hole(kind, self.name, at, at + len(text), 0, text, text, start, "", 0, False))
+        return tuple(sorted((*self.holes, *spares), key=lambda hole: hole.start))
+
+    def _is_beside(self, hole: Hole, start: int, end: int) -> bool:
+        between = tokens_between(self.truth, min(end, hole.reference_end), max(start, hole.reference_start))
+        return hole.kind != "lemma" and all(flat_tokens(self.truth)[index].text == ";" for index in between)
 
     @cached_property
     def _is_aligned(self) -> bool:
@@ -148,7 +161,7 @@ class _File:
     @cached_property
     def _skeleton(self) -> Source:
         try:
-            return _without_holes(self.holed, self.holes)
+            return _without_holes(self.holed, self._gaps)
         except ParseError as error:
             raise VcotError(f"the task is broken outside its holes: {error.problem}", self.name) from None
 

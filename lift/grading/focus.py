@@ -4,21 +4,19 @@ The rest lose their bodies and keep their contracts, which the task's ground tru
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 
 from lift.checking.fragments import fragment
 from lift.grading.fills import Fill
-from lift.tasks.model import Hole, Task, splice
+from lift.tasks.model import Hole, Task
 from lift.tasks.scope import crate_of, module_of
 from lift.tasks.steps import parsed
+from lift.tasks.stubs import Edit, edited, moved_hole, stubbing
 from lift.verus.narrowing import only_modules
 from lift.verus.source import Function, Node, Source, tokenize, walk
-
-_TRUST, _NO_BODY = "#[verifier::external_body] ", "{ unimplemented!() "
-_Edit = tuple[int, int, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +57,12 @@ def focused(task: Task, fills: Sequence[Fill]) -> Focus | None:
     places |= {(hole.file, _module_at(sources[hole.file], hole.reference_start)) for hole in helpers}
     modules = {"::".join(crate_of(solved, f) + module_of(solved, f) + inner) for f, inner in places}
     crates = {crate_of(solved, file) for file, _ in places}
-    edits: dict[str, list[_Edit]] = defaultdict(list)
+    edits: dict[str, list[Edit]] = defaultdict(list)
     for each in everything:
         if each.function and each not in affected and crate_of(solved, each.file) in crates:
-            edits[each.file] += _hiding(each.function, sources[each.file])
-    cut, moved = _edited(task, edits, fills)
+            edits[each.file] += stubbing(each.function, sources[each.file])
+    cut = edited(task, edits)
+    moved = [replace(fill, hole=moved_hole(fill.hole, edits)) for fill in fills]
     lines = tuple(_lines(each.function, sources[each.file]) for each in holed if each.function)
     return Focus(replace(cut, flags=only_modules(task.flags, sorted(modules))), moved, lines)
 
@@ -129,46 +128,3 @@ def _captured(everything: Sequence[_Definition], fills: Sequence[Fill]) -> Itera
 
 def _module_at(source: Source, offset: int) -> tuple[str, ...]:
     return tuple(item.name for item in source.items if item.kind == "mod" and item.start < offset < item.end)
-
-
-@lru_cache(maxsize=4096)
-def _hiding(function: Function, source: Source) -> list[_Edit]:
-    """Nothing for a function whose body others may need. No line moves."""
-    said = " ".join(source[span] for span in function.attributes)
-    result = source[function.return_type] if function.return_type else ""
-    body = function.body
-    is_needed = (
-        any(word in said for word in ("external", "via_fn", "_by"))
-        or {"const", "async", "axiom"} & set(function.modifiers)
-        or "impl" in result
-        or any(function.start < i.start < function.end and i.kind != "use" for i in source.items)
-    )
-    if body is None or function.mode == "spec" or not function.in_verus or is_needed:
-        return []
-    at, lines = function.signature.start, "\n" * source[body].count("\n")
-    return [(at, at, _TRUST), (body.start, body.end, f"{_NO_BODY}{lines}}}")]
-
-
-def _edited(
-    task: Task, edits: Mapping[str, Sequence[_Edit]], fills: Sequence[Fill]
-) -> tuple[Task, list[Fill]]:
-    """The edits are to the ground truth, and touch no hole."""
-
-    def moved(hole: Hole) -> Hole:
-        own = edits.get(hole.file, ())
-        by = sum(len(text) - (end - start) for start, end, text in own if end <= hole.reference_start)
-        return replace(
-            hole, start=hole.start + by, end=hole.end + by, reference_start=hole.reference_start + by
-        )
-
-    def in_holed(edit: _Edit) -> _Edit:
-        before = [hole for hole in task.holes if hole.file == task.file and hole.reference_end <= edit[0]]
-        by = before[-1].end - before[-1].reference_end if before else 0
-        return edit[0] + by, edit[1] + by, edit[2]
-
-    files = {file: splice(text, edits.get(file, ())) for file, text in task.solved.files.items()}
-    source = splice(task.source, map(in_holed, edits.get(task.file, ())))
-    cut = replace(
-        task, source=source, reference=files[task.file], files=files, holes=tuple(map(moved, task.holes))
-    )
-    return cut, [replace(fill, hole=moved(fill.hole)) for fill in fills]

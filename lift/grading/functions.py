@@ -10,7 +10,8 @@ from lift.checking.spelling import qualified
 from lift.grading.fills import Fill
 from lift.tasks.model import Hole, Task
 from lift.tasks.steps import parsed
-from lift.verus.source import Function, Source, parse, walk
+from lift.tasks.stubs import function_around
+from lift.verus.source import parse, walk
 
 #: A file, and a function's name with its inline modules, type and trait.
 Key = tuple[str, str]
@@ -77,7 +78,7 @@ class Standing:
 
     def _key(self, file: str, line: int, column: int) -> Key | None:
         source = self._sources.get(file)
-        function = _outermost(source, source.offset(line, column)) if source else None
+        function = function_around(source, source.offset(line, column)) if source else None
         return (file, qualified(function)) if function else None
 
 
@@ -118,9 +119,5 @@ def failed_functions(task: Task, level: int, reason: str) -> tuple[FunctionGrade
 
 
 def _function_of(task: Task, hole: Hole) -> Key:
-    function = _outermost(parsed(task.solved.files[hole.file], hole.file), hole.reference_end - 1)
+    function = function_around(parsed(task.solved.files[hole.file], hole.file), hole.reference_end - 1)
     return hole.file, qualified(function) if function else hole.function
-
-
-def _outermost(source: Source, offset: int) -> Function | None:
-    return next((function for function in source.functions if function.start <= offset < function.end), None)

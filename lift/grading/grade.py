@@ -11,7 +11,7 @@ from lift.grading.compare import Written, checks_all, compare
 from lift.grading.falsehood import reject_falsehood
 from lift.grading.feedback import Lines, feedback
 from lift.grading.fills import Fill, Pieces, find_fills
-from lift.grading.flaws import reject_flaws
+from lift.grading.flaws import reject_flaws, reject_wrong_casts
 from lift.grading.focus import focused
 from lift.grading.functions import failed_functions
 from lift.grading.levels import first_error, judge
@@ -110,6 +110,7 @@ def _grade(task: Task, answer: str | Mapping[str, str]) -> Grade:
         )
         if found.compiles and found.verdict.solved:
             compare(found.verdict.run, reference.verdict.run, _written(fills))
+            reject_wrong_casts(found, reference)
             reject_falsehood(task, fills, found, reference, lines)
             found.settle()
     if found.compiles:

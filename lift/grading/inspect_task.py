@@ -57,7 +57,7 @@ def vcot(
     path = str(Path(dataset).absolute())
     samples = [
         Sample(
-            task.details.get("prompt") or prompt_of(task),
+            prompt_of(task),
             id=task.task_id,
             metadata={"program": task.program, "dimension": task.dimension, "bucket": task.bucket},
         )
@@ -122,7 +122,8 @@ def _grade(dataset: str, task_id: str, reply: str) -> Grade:
 
 
 async def _is_right(judge: str | Model, task: Task, reply: str) -> bool:
-    prompt = _JUDGE_PROMPT.format(source=task.source, reference=task.reference, answer=reply)
+    reference = task.reference[slice(*task.part)] if task.part else task.reference
+    prompt = _JUDGE_PROMPT.format(source=prompt_of(task), reference=reference, answer=reply)
     said = (await get_model(judge).generate(prompt)).completion
     return said.strip().rstrip("*.").endswith("VERDICT: RIGHT")
 

@@ -1,7 +1,7 @@
 """Sort the items of an answer: those that repeat the task's, the new ones that it may add, and the rest."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from lift.checking.spelling import spelling
@@ -46,6 +46,10 @@ def outline(answer: Source, truth: Source, holes: Sequence[Hole]) -> Outline:
         by_key.setdefault(entry.key, []).append(entry)
     ours, taken = list(_entries(answer, found.foreign)), set()
     is_excerpt = not any(entry.path for entry in ours)
+    modules = tuple(head for entry in holed[:1] for head in entry.path if "mod" in head)
+    if not is_excerpt and not any("mod" in head for entry in ours for head in entry.path):
+        paths = {other.path for other in theirs}
+        ours = [e if e.path in paths else replace(e, path=modules + e.path) for e in ours]
     for entry in ours:
         namesakes = by_key.get(entry.key, [])
         same = [other for other in namesakes if other.path == entry.path]

@@ -11,6 +11,8 @@ from lift.verus.source import Item, Node, Source
 _Wanted = Node | Hole
 #: Where the answer has each hole, and for each of its brace groups the end of the task's.
 Found = tuple[tuple[Hole, int, int] | tuple[None, int, int], ...]
+#: The kind of a gap that leaves all the text to the hole beside it.
+UNFILLED = "unfilled"
 _PROOF = re.compile(r"(assert|proof|reveal|let ghost|broadcast use)\b")
 
 
@@ -68,7 +70,7 @@ class Matcher:
 
     def _ends(self, hole: Hole, got: Sequence[Node], first: int, is_partial: bool) -> list[int]:
         """Where the fill that starts at `first` may end."""
-        ends = range(first, len(got) + 1)
+        ends = range(first, first + 1 if hole.kind == UNFILLED else len(got) + 1)
         if hole.kind == "lemma":
             at = got[first].start if first < len(got) else -1
             lemmas = {f.end for f in self.answer.functions if f.start <= at <= f.signature.start}

@@ -14,9 +14,9 @@ from lift.grading.answer import mended
 from lift.grading.grade import grade
 from lift.grading.result import Grade, not_graded
 from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
+from lift.tasks.chats import prompt_row, split_of
 from lift.tasks.dataset import read_tasks
 from lift.tasks.model import Task
-from lift.tasks.prompts import prompt_of
 from lift.verus.releases import require_call_check
 from lift.verus.toolchain import find_toolchain
 
@@ -29,18 +29,18 @@ class Grader:
     def __init__(self, dataset: str | PathLike[str], *, runner: Runner = DEFAULT_RUNNER) -> None:
         require_call_check(find_toolchain().verus_version)
         self._dataset = str(dataset)
-        self._tasks = {task.task_id: replace(task, details={}) for task in read_tasks(Path(dataset))}
+        self._tasks = {
+            task.task_id: replace(task, details={key: task.details.get(key) for key in ("prompt", "split")})
+            for task in read_tasks(Path(dataset))
+        }
         self._runner = runner
         self._session: Runner | None = None
         self._workers, self._lock = ExitStack(), threading.Lock()
         weakref.finalize(self, self._workers.close)
 
-    def prompts(self) -> list[dict[str, Any]]:
-        """A row for each task: its `task_id`, and its `prompt` as the first message of a chat."""
-        return [
-            {"task_id": task_id, "prompt": [{"role": "user", "content": prompt_of(task)}]}
-            for task_id, task in self._tasks.items()
-        ]
+    def prompts(self, split: str | None = None) -> list[dict[str, Any]]:
+        """A row for each task, or each of one split: its `task_id`, and its `prompt` as a chat."""
+        return [prompt_row(task) for task in self._tasks.values() if split in (None, split_of(task))]
 
     def grade(self, task_id: str, text: _Text) -> Grade:
         """`text` is a model's reply, or the text of each file."""

@@ -14,7 +14,7 @@ from lift.verus.source import Block, Function, Item, Node, Source, Statement, wa
 
 _LONG_LEMMA_LINES = 40
 _LONGEST_RUN = 8
-_PROOF_KINDS = ("assert", "proof", "ghost_let", "reveal")
+PROOF_KINDS = ("assert", "proof", "ghost_let", "reveal")
 _LOOP_PROOF = ("invariant_except_break", "invariant", "invariant_ensures", "ensures")
 _TRUSTED = frozenset({"assume", "admit", "assume_", "unimplemented", "proof_from_false"})
 _UNCHECKED = frozenset({"external_body", "external", "external_fn_specification"})
@@ -180,7 +180,7 @@ def _is_outline(statement: Statement) -> bool:
 
 
 def _is_proof(statement: Statement) -> bool:
-    return statement.kind in _PROOF_KINDS and not _trusts(statement.nodes)
+    return statement.kind in PROOF_KINDS and not _trusts(statement.nodes)
 
 
 def _trusts(nodes: Iterable[Node]) -> bool:

@@ -5,7 +5,7 @@ A crate and each of its tasks is a folder instead of a file.
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -15,8 +15,11 @@ from lift.tasks.align import find_holes
 from lift.tasks.blocks import find_blocks
 from lift.tasks.model import BUCKETS, Cut, Task, newline_of
 from lift.tasks.published import published_cuts
+from lift.tasks.steps import parsed
+from lift.tasks.stubs import function_around
+from lift.tasks.units import part_of
 from lift.verus.programs import checked_key
-from lift.verus.source import parse
+from lift.verus.source import Function, parse
 
 INDEX = "programs.json"
 _INDEX_FORMAT = 1
@@ -27,9 +30,11 @@ class Entry:
     """What files cannot say of a program. The published set needs none of it, and has no index."""
 
     flags: list[str]
-    root: str = ""  # This and the rest are a crate's.
+    root: str = ""  # This and the next two are a crate's.
     files: list[str] = field(default_factory=list)
     tasks: list[str] = field(default_factory=list)
+    #: The tasks that were cut by function.
+    parts: list[str] = field(default_factory=list)
 
 
 def layout_root(path: Path) -> Path | None:
@@ -44,13 +49,19 @@ def read_layout(top: Path) -> Iterator[Task | VcotError]:
     index = _read_index(top / INDEX)
     folders = {top / task_id: name for name, entry in index.items() for task_id in entry.tasks}
     files = [path for dimension in BUCKETS for path in sorted((top / dimension).glob("*/**/*.rs"))]
+    parts = {task_id: name for name, entry in index.items() for task_id in entry.parts}
     readers: list[Callable[[], Task]] = [
-        *(partial(_read_file, top, path, index) for path in files if folders.keys().isdisjoint(path.parents)),
+        *(
+            partial(_read_file, top, path, index, parts)
+            for path in files
+            if folders.keys().isdisjoint(path.parents)
+        ),
         *(partial(_read_folder, top, path, name, index[name]) for path, name in folders.items()),
     ]
     for read in readers:
         try:
-            yield read()
+            task = read()
+            yield _by_function(task) if task.task_id in parts else task
         except VcotError as error:
             yield error
 
@@ -68,11 +79,14 @@ def task_of_texts(
 def task_files(task: Task, index: dict[str, Entry]) -> dict[str, str]:
     """The files of a task and its ground truth. What else a reader needs is added to `index`."""
     if not task.files:
-        if task.flags:
-            index[task.program] = Entry(list(task.flags))
+        if task.flags or task.part:
+            index.setdefault(task.program, Entry(list(task.flags))).parts.extend(
+                [task.task_id] * bool(task.part)
+            )
         return {f"{task.task_id}.rs": task.source, f"org/{task.program}.rs": task.reference}
     entry = index.setdefault(task.program, Entry(list(task.flags), task.root, sorted(task.files)))
     entry.tasks.append(task.task_id)
+    entry.parts.extend([task.task_id] * bool(task.part))
     holed = {f"{task.task_id}/{name}": text for name, text in task.holed.files.items()}
     return holed | {f"org/{task.program}/{name}": text for name, text in task.solved.files.items()}
 
@@ -82,9 +96,18 @@ def index_text(index: Mapping[str, Entry]) -> str:
     return json.dumps({"format": _INDEX_FORMAT, "programs": programs}, indent=1) + "\n"
 
 
-def _read_file(top: Path, path: Path, index: Mapping[str, Entry]) -> Task:
+def _by_function(task: Task) -> Task:
+    """A task whose holes have since been moved out of one function is read as its whole file."""
+    source = parsed(task.reference, task.file)
+    match list({function_around(source, hole.reference_end - 1) for hole in task.holes}):
+        case [Function() as function]:
+            return replace(task, part=part_of(source, function, task.holes[0].reference_start))
+    return task
+
+
+def _read_file(top: Path, path: Path, index: Mapping[str, Entry], parts: Mapping[str, str]) -> Task:
     task_id = path.relative_to(top).as_posix().removesuffix(".rs")
-    program = task_id.split("/", 2)[2].rpartition("_")[0]
+    program = parts.get(task_id) or task_id.split("/", 2)[2].rpartition("_")[0]
     truth = top / "org" / f"{program}.rs"
     if not truth.is_file():
         raise VcotError(

@@ -1,10 +1,11 @@
 """Finds where a task gives its own answer away: in a copy of a removed block, or in a comment."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from lift.tasks.model import Hole, Task
+from lift.tasks.blocks import PROOF_KINDS
+from lift.tasks.model import Hidden, Hole, Task
 from lift.tasks.regions import Regions
 from lift.tasks.steps import flat_tokens, parsed, steps_between, tokens_between
 from lift.verus.source import Source, Span
@@ -22,18 +23,52 @@ class Leak:
 
 
 def leaked_holes(task: Task) -> list[Leak]:
-    return list(leaks(task.solved.files, task.holes))
+    """The first leak of each hole that has one."""
+    return list({leak.hole: leak for leak in reversed(list(leaks(task)))}.values())[::-1]
 
 
-def leaks(files: Mapping[str, str], holes: Sequence[Hole]) -> Iterator[Leak]:
-    """The first leak of each hole that has one in its own file."""
-    removed = Regions.of_holes(holes)
-    for hole in holes:
+def leaks(task: Task) -> Iterator[Leak]:
+    """Those in the hole's own file, as far as the prompt shows it."""
+    hidden = Regions((task.file, start, end) for _, start, end in task.hidden)
+    removed, files = Regions.of_holes(task.holes), task.solved.files
+    for hole in task.holes:
         source = parsed(files[hole.file], hole.file)
+        first, last = task.part or (0, len(source.text))
         for kind, span in _echoes(source, hole.reference_start, hole.reference_end, hole.kind):
-            if not removed.touch(hole.file, *span):
+            is_gone = removed.touch(hole.file, *span) or hidden.touch(hole.file, *span)
+            if first <= span.start < last and not is_gone:
                 yield Leak(hole, kind, span)
-                break
+
+
+def mended(task: Task) -> Task | None:
+    """The task with what leaks left out of its prompt; None if that is not proof, or holds a hole."""
+    source, hidden = parsed(task.reference, task.file), list[Hidden]()
+    removed = Regions.of_holes(task.holes)
+    for leak in sorted(leaks(task), key=lambda leak: (leak.span.start, -leak.span.end)):
+        found = Hidden("comment", *leak.span) if leak.kind == "comment" else _proof_around(source, leak)
+        if found is None or removed.touch(task.file, found.start, found.end):
+            return None
+        while hidden and found.start < hidden[-1].end:
+            last = hidden.pop()
+            kind = max(last, found, key=lambda each: each.end - each.start).kind
+            found = Hidden(kind, min(last.start, found.start), max(last.end, found.end))
+        hidden.append(found)
+    return replace(task, hidden=tuple(hidden))
+
+
+def _proof_around(source: Source, leak: Leak) -> Hidden | None:
+    """The whole statements, or the clauses of a loop, that hold a copy."""
+    (start, end), trail = leak.span, source.trail(leak.span.start)
+    block, statement = trail[-1] if trail else (None, None)
+    if block is None or statement is None or block.mode == "spec":
+        return None
+    if leak.hole.kind == "invariant":
+        clauses = [clause for clause in statement.clauses if clause.start < end and start < clause.end]
+        return Hidden("invariant", clauses[0].start, clauses[-1].end) if clauses else None
+    own = [each for each in block.statements if each.start < end and start < each.end]
+    if not block.braced or not (block.ghost or all(each.kind in PROOF_KINDS for each in own)):
+        return None
+    return Hidden("assertion", own[0].start, own[-1].end)
 
 
 @lru_cache(maxsize=4096)

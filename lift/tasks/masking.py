@@ -1,21 +1,25 @@
 """Cuts the tasks of one program."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
+from lift.limits import PROMPT_CHARACTERS
 from lift.tables import Row
 from lift.tasks.describe import describe
-from lift.tasks.leaks import leaks
+from lift.tasks.leaks import leaks, mended
 from lift.tasks.model import Cut, Hole, Task, punch
 from lift.tasks.needs import AnswerTest
-from lift.tasks.selection import Plan, file_plans, whole_plans
+from lift.tasks.prompts import new_prompt
+from lift.tasks.repeats import fingerprint
+from lift.tasks.selection import MAX_FUNCTION_RATIO_TASKS, MAX_RATIO_TASKS, Plan, plans, whole_plans
 from lift.tasks.survey import Survey, survey
+from lift.tasks.units import Unit, units_of
 from lift.verus.programs import Program
 
 DUPLICATE = "repeats another task"
 LEAK = "gives its answer away"
+TOO_LONG = "does not fit the limit on a prompt"
+UNSEEN = "needs an item for which its prompt has no room"
 NO_ANSWER_NEEDED = "needs no answer"
 UNDECIDED = "Verus could not check within its limits"
 NO_BLOCKS = "has no proof to remove"
@@ -44,9 +48,18 @@ class LeftOut:
 class Masked:
     tasks: list[Task] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    #: False if a clock or a crash stopped an audit of it.
+    settled: bool = True
 
 
-def mask(subject: Subject, *, seed: int = 0, verify: bool = False, whole: bool = False) -> Masked:
+def mask(
+    subject: Subject,
+    *,
+    seed: int = 0,
+    verify: bool = False,
+    whole: bool = False,
+    prompt_limit: int = PROMPT_CHARACTERS,
+) -> Masked:
     """The tasks of a program that are worth solving. A crate gets its `whole` tasks unasked.
 
     Without `verify`, tasks that need no answer are kept, since only Verus can tell.
@@ -61,63 +74,73 @@ def mask(subject: Subject, *, seed: int = 0, verify: bool = False, whole: bool =
         test = AnswerTest(program, found.gaps())
         program = test.run.program
         versions = {"verus_version": test.run.verus_version, "z3_version": test.run.z3_version}
-    masked, seen = Masked(), set[str]()
-    for plan, stem, blocks in _plans(program, found, seed, whole):
-        task_id = f"{plan.dimension}/{plan.bucket}/{stem}_{plan.suffix}"
-        task = _first_worthy(
-            (_task(program, found, task_id, plan, cuts) for cuts in plan.choices), seen, test
-        )
+    sieve, planned = _Sieve(test, prompt_limit), list(_plans(program, found, seed, whole))
+    results: dict[str, Task | str] = {}
+    # A task that must be mended comes second, so that it displaces none that is sound as it is.
+    for is_mending in (False, True):
+        for plan, unit in planned:
+            task_id = f"{plan.dimension}/{plan.bucket}/{unit.stem}_{plan.suffix}"
+            if results.get(task_id, LEAK) == LEAK:
+                choices = (_task(program, found, task_id, plan, cuts, unit) for cuts in plan.choices)
+                results[task_id] = sieve.first_worthy(choices, is_mending)
+    masked = Masked()
+    for (task_id, task), (_, unit) in zip(results.items(), planned, strict=True):
         if isinstance(task, str):
             masked.left_out.append(LeftOut(program.name, task_id, task))
         else:
-            seen.add(fingerprint(task))
-            task = replace(task, needs_answer=True if test else None, details=versions)
-            masked.tasks.append(describe(task, blocks, subject.steps))
+            details = {**task.details, **versions, "group": unit.stem}
+            task = replace(task, needs_answer=True if test else None, details=details)
+            masked.tasks.append(describe(task, unit.blocks, subject.steps))
     return masked
 
 
-def _first_worthy(choices: Iterable[Task], seen: set[str], test: AnswerTest | None) -> Task | str:
-    """The first task that is worth solving, or else what is wrong with the first."""
-    reasons = []
-    checks = 0
-    for task in choices:
-        if fingerprint(task) in seen:
-            reasons.append(DUPLICATE)
-        elif task.dimension != "whole" and any(leaks(task.solved.files, task.holes)):
-            reasons.append(LEAK)
-        elif test is None or test.is_plain(task):
-            return task
-        elif checks < _CHECKS_PER_TASK:
-            checks += 1
-            if verdict := test.check(task):
+class _Sieve:
+    def __init__(self, test: AnswerTest | None, prompt_limit: int) -> None:
+        self._test, self._limit, self._seen = test, prompt_limit, set[str]()
+
+    def first_worthy(self, choices: Iterable[Task], is_mending: bool) -> Task | str:
+        """The first task that is worth solving, or else what is wrong with the first."""
+        reasons, checks = [], 0
+        for choice in choices:
+            if isinstance(task := self._shown(choice, is_mending), str):
+                reasons.append(task)
+                continue
+            verdict: bool | None = self._test is None or self._test.is_plain(task)
+            if self._test and not verdict and checks < _CHECKS_PER_TASK:
+                checks += 1
+                verdict = self._test.check(task)
+            if verdict:
+                self._seen.add(fingerprint(task))
                 return task
             reasons.append(UNDECIDED if verdict is None else NO_ANSWER_NEEDED)
-    return reasons[0]
+        return reasons[0]
+
+    def _shown(self, task: Task, is_mending: bool) -> Task | str:
+        """The task with its prompt, or why it can have none."""
+        if fingerprint(task) in self._seen:
+            return DUPLICATE
+        if task.dimension == "whole":
+            return task
+        if any(leaks(task)):
+            if not is_mending or (whole := mended(task)) is None:
+                return LEAK
+            task = whole
+        prompt = new_prompt(task, self._limit)
+        if len(prompt.text) > self._limit:
+            return TOO_LONG
+        return UNSEEN if prompt.unseen else replace(task, details={"prompt": prompt.text})
 
 
-def fingerprint(task: Task) -> str:
-    """The same for tasks that show the same text, white space aside."""
-    return hashlib.sha256(b"".join(sorted(map(_digest, task.holed.files.values())))).hexdigest()
+def _plans(program: Program, found: Survey, seed: int, whole: bool) -> Iterator[tuple[Plan, Unit]]:
+    if whole or len(program.files) > 1:
+        unit = Unit(program.name, "", found.all_units(), ())
+        yield from ((plan, unit) for plan in whole_plans(found))
+    most = MAX_FUNCTION_RATIO_TASKS if found.by_function else MAX_RATIO_TASKS
+    for unit in units_of(program, found):
+        yield from ((plan, unit) for plan in plans(unit.blocks, unit.lemmas, f"{seed}/{unit.stem}", most))
 
 
-@lru_cache(maxsize=512)  # The tasks of a crate share most of its files.
-def _digest(text: str) -> bytes:
-    return hashlib.sha256("".join(text.removeprefix("\ufeff").split()).encode()).digest()
-
-
-def _plans(program: Program, found: Survey, seed: int, whole: bool) -> Iterator[tuple[Plan, str, list[Cut]]]:
-    """Each plan, with the stem of its id and the blocks that it chooses from."""
-    is_crate = len(program.files) > 1
-    if whole or is_crate:
-        units = found.all_units()
-        yield from ((plan, program.name, units) for plan in whole_plans(found))
-    for file in found.blocks:
-        stem = f"{program.name}/{file.removesuffix('.rs')}" if is_crate else program.name
-        units = found.units(file)
-        yield from ((plan, stem, units) for plan in file_plans(found, file, f"{seed}/{stem}"))
-
-
-def _task(program: Program, found: Survey, task_id: str, plan: Plan, cuts: Sequence[Cut]) -> Task:
+def _task(program: Program, found: Survey, task_id: str, plan: Plan, cuts: Sequence[Cut], unit: Unit) -> Task:
     if plan.dimension != "whole":  # There the specifications are frozen, those of lemmas too.
         cuts = found.without_unused_contracts(cuts)
     files = sorted({cut.file for cut in cuts})
@@ -135,4 +158,5 @@ def _task(program: Program, found: Survey, task_id: str, plan: Plan, cuts: Seque
         root=program.root,
         flags=program.flags,
         files=program.files if len(program.files) > 1 else {},
+        part=unit.part,
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from lift.verus.programs import Program
 
@@ -62,6 +62,14 @@ class Hole:
         return self.reference_start + len(self.reference)
 
 
+class Hidden(NamedTuple):
+    """A span of the reference that the prompt leaves out: a "comment", or a kind of block."""
+
+    kind: str
+    start: int
+    end: int
+
+
 @dataclass(frozen=True)
 class Task:
     """A program with holes. `source` and `reference` are `file`, with and without them."""
@@ -79,6 +87,9 @@ class Task:
     files: Mapping[str, str] = field(default_factory=dict, repr=False)  # a crate's files, without holes
     needs_answer: bool | None = None
     details: Mapping[str, Any] = field(default_factory=dict, repr=False)  # the other columns
+    #: For a task cut by function, that function's span in `reference`.
+    part: tuple[int, int] | None = None
+    hidden: tuple[Hidden, ...] = ()
 
     @property
     def solved(self) -> Program:
@@ -108,6 +119,12 @@ class Task:
     def restores(self) -> bool:
         """Whether the holes' references give back the ground truth."""
         return self.filled([hole.reference for hole in self.holes]).files == self.solved.files
+
+
+def holed_offset(holes: Sequence[Hole], offset: int) -> int:
+    """Where the holed file has an offset of its reference. The holes are that file's."""
+    before = [hole for hole in holes if hole.reference_end <= offset]
+    return offset + before[-1].end - before[-1].reference_end if before else offset
 
 
 def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:

@@ -8,7 +8,8 @@ from lift.tasks.model import BUCKETS, Cut
 from lift.tasks.regions import Regions
 from lift.tasks.survey import Survey
 
-MAX_RATIO_TASKS = 30
+#: The most `ratio` tasks of a file, and of a function.
+MAX_RATIO_TASKS, MAX_FUNCTION_RATIO_TASKS = 30, 10
 _DRAWS = 12
 
 
@@ -22,19 +23,17 @@ class Plan:
     choices: tuple[tuple[Cut, ...], ...]
 
 
-def file_plans(survey: Survey, file: str, seed: str) -> Iterator[Plan]:
-    """The `type`, `loc` and `ratio` tasks of a file. `ratio` is last, as it can draw again after a repeat."""
-    units = survey.units(file)
+def plans(units: Sequence[Cut], lemmas: Sequence[Cut], seed: str, most: int) -> Iterator[Plan]:
+    """The `type`, `loc` and `ratio` tasks. `ratio` is last, as it can draw again after a repeat."""
     inline = [cut for cut in units if cut.kind != "lemma"]
     for kind in BUCKETS["type"]:
-        lemmas = [lemma.body for lemma in survey.blocks[file].lemmas]
         if cuts := lemmas if kind == "lemma" else [cut for cut in inline if cut.kind == kind]:
             yield Plan("type", kind, kind, (tuple(cuts),))
     if third := len(inline) // 3:
         parts = inline[:third], inline[third:-third], inline[-third:]
         for bucket, part in zip(BUCKETS["loc"], parts, strict=True):
             yield Plan("loc", bucket, bucket, (tuple(part),))
-    count = min(len(units), MAX_RATIO_TASKS)
+    count = min(len(units), most)
     for size in (-(-len(units) * index // count) for index in range(1, count + 1)):
         draws = _draws(units, size, f"{seed}/{size}")
         yield Plan("ratio", ratio_bucket(size, len(units)), f"v{size}", draws)

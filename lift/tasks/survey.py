@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from lift.limits import LARGE_PROGRAM_CHARACTERS
 from lift.tasks.blocks import Blocks, LemmaCuts, find_blocks
 from lift.tasks.model import Cut
 from lift.tasks.regions import Regions
@@ -18,15 +19,19 @@ class Survey:
     blocks: Mapping[str, Blocks]  # of each file that has any
     lemmas: Mapping[Cut, LemmaCuts]  # by the cut that keeps the contract
     calls: Mapping[Cut, list[tuple[str, int]]]  # the file and offset of each mention outside the lemma
+    by_function: bool = False
 
     def units(self, file: str) -> list[Cut]:
         """The blocks that `ratio` and `loc` choose from, in source order. None overlaps another.
 
-        A long lemma, or a theorem that nothing calls, counts as its runs of statements.
+        A long lemma, or a theorem that nothing calls, counts as its runs of statements. So does any
+        lemma in a program that is cut by function.
         """
         units = list(self.blocks[file].inline)
         for lemma in self.blocks[file].lemmas:
-            is_split = len(lemma.runs) > 1 and (lemma.is_long or not self.calls[lemma.body])
+            is_split = len(lemma.runs) > 1 and (
+                self.by_function or lemma.is_long or not self.calls[lemma.body]
+            )
             units += lemma.runs if is_split else [lemma.body]
         return sorted(units, key=lambda cut: cut.start)
 
@@ -61,6 +66,11 @@ class Survey:
             kept -= reached
 
 
+def is_cut_by_function(program: Program) -> bool:
+    text = program.files[program.root].removeprefix("\ufeff").replace("\r\n", "\n")
+    return len(program.files) > 1 or len(text) > LARGE_PROGRAM_CHARACTERS
+
+
 def survey(program: Program) -> Survey:
     sources = {
         file: parsed(text, file) for file, text in sorted(program.files.items()) if file.endswith(".rs")
@@ -83,4 +93,4 @@ def survey(program: Program) -> Survey:
         ]
         for cut in lemmas
     }
-    return Survey(blocks, lemmas, calls)
+    return Survey(blocks, lemmas, calls, is_cut_by_function(program))

@@ -1,14 +1,16 @@
 """The Parquet form of a dataset."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 
 import pyarrow as pa
 
 from lift.errors import ParseError
-from lift.tables import Row, read_rows, schema
-from lift.tasks.model import BUCKETS, Hole, Task
+from lift.tables import Row, added, read_rows, schema
+from lift.tasks.model import BUCKETS, Hidden, Hole, Task, splice
+from lift.tasks.steps import parsed
+from lift.tasks.stubs import edited, outermost, shifted, stubbing
 
 _TEXTS = pa.list_(pa.string())
 _HOLE_TYPES = {str: pa.string(), int: pa.int32(), bool: pa.bool_()}
@@ -24,6 +26,8 @@ _STEP = pa.struct(
         ("fact", pa.string()),
     ]
 )
+
+_FINDING = ("check", "severity", "function", "message")
 
 TASKS = schema(
     "tasks",
@@ -58,6 +62,15 @@ TASKS = schema(
         ("verus_version", pa.string()),
         ("z3_version", pa.string()),
         ("vcot_version", pa.string()),
+        added("part", pa.struct([(name, pa.int32()) for name in ("start", "end", "original_start")])),
+        added(
+            "hidden", pa.list_(pa.struct([("kind", pa.string()), ("start", pa.int32()), ("end", pa.int32())]))
+        ),
+        added("findings", pa.list_(pa.struct([(name, pa.string()) for name in _FINDING]))),
+        *(
+            added(name, pa.string())
+            for name in ("group", "corpus", "upstream_url", "upstream_commit", "upstream_path")
+        ),
     ],
 )
 FILES = schema("files", [("program", pa.string()), ("path", pa.string()), ("text", pa.string())])
@@ -67,12 +80,21 @@ _TEXT_FIELDS = ("task_id", "program", "dimension", "bucket", "file", "source", "
 
 
 def task_row(task: Task) -> Row:
+    """A task that was cut by function shows no other function's proof, which may be in another split."""
+    part = None
+    if task.part:
+        source, (start, end) = parsed(task.reference, task.file), task.part
+        others = (function for function in outermost(source) if function.end != end)
+        task = edited(task, {task.file: [edit for function in others for edit in stubbing(function, source)]})
+        part = dict(zip(("start", "end"), task.part or (), strict=True), original_start=start)
     row = {name: getattr(task, name) for name in _TEXT_FIELDS}
     holes = [asdict(hole) for hole in task.holes]
     return {
         **task.details,
         **row,
         "holes": holes,
+        "part": part,
+        "hidden": [each._asdict() for each in task.hidden],
         "flags": list(task.flags),
         "needs_answer": task.needs_answer,
     }
@@ -99,8 +121,17 @@ def _task(row: Row, files: Mapping[str, str], path: Path) -> Task:
         raise ParseError(f"a task has no {missing[0]}", str(path), "Give a table that vcot wrote")
     names = [field.name for field in fields(Hole)]
     holes = tuple(Hole(*(hole[name] for name in names)) for hole in row.pop("holes") or ())
-    if not {texts["root"], *(hole.file for hole in holes)} <= {texts["file"], *files}:
+    part, hidden = row.pop("part"), tuple(Hidden(**each) for each in row.pop("hidden") or ())
+    if not {texts["root"], *(hole.file for hole in holes)} <= {*files, *([] if part else [texts["file"]])}:
         remedy = f"Keep {FILES_PATH} beside the data folder"
         raise ParseError(f"the other files of {texts['program']} are missing", str(path), remedy)
     flags, needs_answer = tuple(row.pop("flags") or ()), row.pop("needs_answer")
-    return Task(**texts, holes=holes, flags=flags, files=files, needs_answer=needs_answer, details=row)
+    task = Task(
+        **texts, holes=holes, flags=flags, files=files, needs_answer=needs_answer, details=row, hidden=hidden
+    )
+    if part is None:
+        return task
+    task = shifted(replace(task, part=(part["start"], part["end"])), part["original_start"] - part["start"])
+    whole = files[task.file]
+    source = splice(whole, ((h.reference_start, h.reference_end, h.placeholder) for h in task.holes))
+    return replace(task, source=source, reference=whole, files=files if len(files) > 1 else {})

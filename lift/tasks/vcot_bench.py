@@ -7,6 +7,7 @@ from lift.errors import VcotError
 from lift.tasks.describe import describe
 from lift.tasks.faults import cut_by_text
 from lift.tasks.layout import task_of_texts
+from lift.tasks.leaks import mended
 from lift.tasks.model import Cut, Task, newline_of, punch
 from lift.tasks.published import Selection, published_cuts
 from lift.tasks.steps import parsed
@@ -46,7 +47,8 @@ def repaired_tasks(truth: GroundTruth) -> list[Repair]:
         chosen.setdefault(f"type/lemma/{truth.program}_lemma", lemmas)
     repairs = []
     for task_id in sorted(chosen, key=lambda task_id: (task_id.startswith("ratio/"), task_id)):
-        task = describe(_by_span(truth, task_id, chosen[task_id]), cuts)
+        task = _by_span(truth, task_id, chosen[task_id])
+        task = describe(mended(task) or task, cuts)
         changed = task.source != cut_by_text(truth.text, chosen[task_id])
         repairs.append(Repair(task, task_id in published, changed))
     return repairs

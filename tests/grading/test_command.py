@@ -92,7 +92,7 @@ def test_an_inspect_evaluation_and_its_log_agree(vcot, dataset, tmp_path):
 
     (log,) = inspect_ai.eval(
         task(str(dataset), judge=model("Sound.\nVERDICT: RIGHT")),
-        model=model(f"```rust\n{TEXT}```", "verus! { ("),
+        model=model(f"```rust\n{TEXT}```", TEXT[:900]),
         max_samples=1,
         log_dir=str(tmp_path / "logs"),
         display="none",

@@ -16,7 +16,7 @@ TASK = task_in(TEXT, "body", "half")
 JULY = "0.2026.07.12.0b42f4c"
 LAYOUT = "broadcast use vstd::layout::layout_of_primitives;"
 
-#: A body that returns the wrong value, and the items that it needs.
+#: A body that returns the wrong value or panics, and the items that it needs.
 OPEN_IN_JULY = {
     "the interpreter ignores type arguments": (
         f"proof {{ {LAYOUT} assert(size_of::<u16>() == size_of::<u32>()) by (compute_only); }} 0",
@@ -38,17 +38,36 @@ OPEN_IN_JULY = {
         "let f = || -> (n: u32) requires x == 0 ensures x == 0 { 0 }; let _ = true.then(f); 0",
         "",
     ),
+    "a break in an inner loop's condition": (
+        """'a: loop decreases 0int {
+            #[verifier::loop_isolation(false)] while ({ break 'a; }) decreases 0int { }
+        } 0""",
+        "",
+    ),
+    "the end of an exhausted range": (
+        """let mut range = 3u8..=3; let _ = range.next();
+        match range.end_bound() { core::ops::Bound::Included(_) => x / 2, _ => 0 }""",
+        "use core::ops::RangeBounds;",
+    ),
+    "the number of Ordering::Less": ("let o = x.cmp(&100); if (o as i16) < 0 { 0 } else { x / 2 }", ""),
+    "a shift by a negative amount": ("let _ = 8i32.shr(-1i32); x / 2", "use core::ops::Shr;"),
+    "a ghost field of an empty type": (
+        """proof {
+            let tracked one = Two::Unreal { no: arbitrary() };
+            let tracked Two::Real { value } = one;
+            use_type_invariant(&value);
+        } 0""",
+        """tracked struct No { }
+        impl No { #[verifier::type_invariant] spec fn holds(self) -> bool { false } }
+        tracked enum Two { Unreal { ghost no: core::convert::Infallible }, Real { tracked value: No } }""",
+    ),
+}
+#: These were mended before the July release, or make it crash.
+OTHERS = {
     "a break in a loop's own condition": (
         """let r = 0;
         'a: while ({ if r == 0 { break 'a; } r != x / 2 }) invariant x < 100 decreases 0int { return x / 2; }
         r""",
-        "",
-    ),
-    "a break in an inner loop's condition": (
-        """let r = 0;
-        'a: while r != x / 2 decreases 0int {
-            #[verifier::loop_isolation(false)] while ({ break 'a; }) decreases 0int { }
-        } r""",
         "",
     ),
     "a break out of an isolated loop": (
@@ -59,22 +78,6 @@ OPEN_IN_JULY = {
         } 0""",
         "",
     ),
-    "the end of an exhausted range": (
-        """let mut range = 3u8..=3; let _ = range.next();
-        match range.end_bound() { core::ops::Bound::Included(_) => x / 2, _ => 0 }""",
-        "use core::ops::RangeBounds;",
-    ),
-    "the number of Ordering::Less": ("if (core::cmp::Ordering::Less as i8) < 0 { 0 } else { x / 2 }", ""),
-    "a ghost field of an empty type": (
-        """proof {
-            let tracked one = Two::Unreal { no: arbitrary() };
-            let tracked Two::Real { value } = one;
-            assert(one is Real);
-        } 0""",
-        "tracked enum Two { Unreal { ghost no: core::convert::Infallible }, Real { tracked value: u8 } }",
-    ),
-}
-CLOSED_BEFORE = {
     "the interpreter on an implication": (
         "assert(!(x < 200 ==> true)) by (compute); 0",
         "",
@@ -90,7 +93,7 @@ CLOSED_BEFORE = {
     ),
     "a field of the wrong variant": ("assert(None::<u8>->0 == 256int); 0", ""),
 }
-ALL = OPEN_IN_JULY | CLOSED_BEFORE
+ALL = OPEN_IN_JULY | OTHERS
 
 
 @pytest.mark.parametrize("name", ALL)

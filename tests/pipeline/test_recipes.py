@@ -45,10 +45,10 @@ def masked(tmp_path, text, **options):
 
 def test_the_built_in_recipes_are_valid_pinned_and_in_the_help(vcot):
     corpora = {"verus-bench", "verusage", "human-eval", "vericoding"}
-    assert set(built_in()) == {"demo", "vcot-bench", "vcot-bench-fixed", *corpora}
+    assert set(built_in()) == {"demo", "vcot-bench", "vcot-bench-fixed", "merged", *corpora}
     for name in built_in():
         recipe = load_recipe(name)
-        assert recipe.path or len(recipe.commit) == 40
+        assert recipe.path or set(recipe.merge) == corpora or len(recipe.commit) == 40
         assert f"  {name}  " in vcot("run", "--help").stdout
 
 
@@ -65,6 +65,10 @@ BAD_RECIPES = {
     'path = "."\n[mask]\nseed = true': "`mask.seed` cannot be True",
     'path = "."\n[mask]\ntest_share = 20': "from 0 to 1",
     'path = "."\nstages = ["lift"]\n[mask]\nseed = 1': "[mask] would have no effect",
+    'merge = ["demo"]\nlicence = "MIT"': "`licence` has no effect beside `merge`",
+    'merge = ["demo"]\nstages = ["lift", "mask"]': "a merge starts with `mask`",
+    'merge = ["vcot-bench"]': "vcot-bench cannot be merged",
+    'merge = ["demo"]\n[samples]\ndemos = 1': "Did you mean `demo`?",
     'path = "missing"': "no such folder",
     'path = "."\ninputs = ["src/*.rs"]': "nothing here matches src/*.rs",
 }
@@ -166,3 +170,25 @@ def test_an_archive_that_is_damaged_inside_is_blamed(tmp_path, kind):
     archive.write_bytes(data[: len(data) // 2] + b"\xff" * 20_000)
     with pytest.raises(VcotError, match="not a whole tar archive"):
         open_source(str(archive), None)
+
+
+def test_a_merge_credits_each_source_and_has_no_renamed_copy(tmp_path):
+    fill = (Path(__file__).parents[1] / "tasks" / "fill.rs").read_text()
+    sources = {
+        "one": {"src/fill.rs": fill},
+        "two": {"copy.rs": fill.replace("out", "made"), "in/other.rs": fill.replace("u8", "u16")},
+    }
+    commits = {}
+    for name, files in sources.items():
+        commits[name] = commit(tmp_path / name, files)
+        own = f'git = "{(tmp_path / name).as_uri()}"\nlicence = "L-{name}"\ncitation = "Paper {name}"'
+        (tmp_path / f"{name}.toml").write_text(f'stages = ["mask"]\n{own}')
+    summary, table = masked(tmp_path, 'merge = ["one.toml", "two.toml"]', seed=3)
+    columns = ("program", "corpus", "licence", "upstream_commit", "upstream_path", "group")
+    assert sorted(table.select(columns).unique().rows()) == [
+        ("fill", "one", "L-one", commits["one"], "src/fill.rs", "copy"),
+        ("other", "two", "L-two", commits["two"], "in/other.rs", "copy"),
+    ]
+    assert summary.counts["left out: task that repeats another task"] > 0
+    card = (tmp_path / "out/README.md").read_text()
+    assert all(text in card for text in ("    vcot run recipe.toml --seed=3\n", "Paper two", commits["one"]))

@@ -1,5 +1,7 @@
 """Datasets on disk: writing, reading, splitting and exporting."""
 
+import hashlib
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -21,7 +23,9 @@ def masked(folder: Path, files: dict[str, str], **options: Any) -> Summary:
 
 
 def variants(count: int) -> dict[str, str]:
-    return {f"p{n}.rs": FILL.replace("fn fill", f"fn fill{n}") for n in range(count)}
+    """Programs of which no two are alike."""
+    claims = (" && ".join(f"lib{n}_{k}(x) > 0" for k in range(5)) for n in range(count))
+    return {f"p{n}.rs": f"verus! {{ fn f{n}() {{ assert({claim}); }} }}" for n, claim in enumerate(claims)}
 
 
 def test_the_folder_is_a_dataset_with_a_card(tmp_path: Path) -> None:
@@ -47,6 +51,30 @@ def test_splits_go_by_program(tmp_path: Path) -> None:
         set(pl.read_parquet(tmp_path / f"out/data/*/{s}.parquet")["program"]) for s in ("train", "test")
     )
     assert train and test and not train & test
+
+
+def test_copies_under_other_names_stay_in_one_split(tmp_path: Path) -> None:
+    copies = {f"c{n}.rs": FILL.replace("out", f"v{n}").replace("fill", f"f{n}") for n in range(6)}
+    copies["c9.rs"] = FILL.replace("    assert(i >= n);", "    assert(i == n); assert(out.len() <= i);")
+    masked(tmp_path, copies | variants(4), test_share=0.5)
+    table = pl.read_parquet(tmp_path / "out/data/*/*.parquet").select("program", "group", "split").unique()
+    assert sorted(table["group"]) == ["c0"] * 7 + ["p0", "p1", "p2", "p3"]
+    assert table.select("group", "split").n_unique() == 5
+
+
+def test_the_card_and_the_metadata_name_the_data(tmp_path: Path) -> None:
+    headers = set()
+    for name, text in (("a", FILL), ("b", FILL.replace("u8", "u9"))):
+        masked(tmp_path / name, {"p.rs": text}, seed=2, url="https://example.org/r", commit="abc")
+        card = (tmp_path / name / "out/README.md").read_text()
+        headers.add(card.split("---")[1])
+    assert len(headers) == 2
+    assert "    vcot mask in --seed=2 --no-verify --url=https://example.org/r --commit=abc\n" in card
+    files = json.loads((tmp_path / "b/out/croissant.json").read_text())["distribution"]
+    assert {each["contentUrl"]: each["sha256"] for each in files} == {
+        path.relative_to(tmp_path / "b/out").as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in (tmp_path / "b/out").rglob("*.parquet")
+    }
 
 
 def test_a_copy_of_a_program_adds_no_task(tmp_path: Path) -> None:

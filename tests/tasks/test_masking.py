@@ -101,9 +101,18 @@ def test_lifted_steps_give_depth_and_facts() -> None:
 
 
 @pytest.mark.parametrize("echo", ["proof fn l() { assert(a + b >  c * 20) }", "// We need a + b > c * 20.\n"])
-def test_a_task_that_shows_its_answer_is_left_out(echo: str) -> None:
-    masked = mask(Subject(single_file("p", f"verus! {{ {echo}\nfn f() {{ assert(a + b > c * 20); }} }}")))
-    assert ("type/assertion/p_assertion", LEAK) in [(left.task_id, left.reason) for left in masked.left_out]
+def test_a_prompt_hides_a_copy_of_its_answer(echo: str) -> None:
+    task = tasks_of(f"verus! {{ {echo}\nfn f() {{ assert(a + b > c * 20); }} }}")[
+        "type/assertion/p_assertion"
+    ]
+    assert "c * 20" in task.source and "c * 20" not in task.details["prompt"]
+    assert task.restores and not leaked_holes(task)
+
+
+def test_a_task_whose_answer_cannot_be_hidden_is_left_out() -> None:
+    text = "verus! { spec fn s() -> int { f(1) } proof fn l() ensures true { f(1) } }"
+    left_out = mask(Subject(single_file("p", text))).left_out
+    assert ("type/lemma/p_lemma", LEAK) in [(left.task_id, left.reason) for left in left_out]
 
 
 def test_a_program_without_proofs_is_counted() -> None:
@@ -116,7 +125,7 @@ def test_whole_tasks_span_files_and_freeze_specifications() -> None:
     module = "verus! {\npub proof fn l() ensures true { assert(1 > 0); }\n}"
     tasks = mask(Subject(Program("c", {"main.rs": main, "m.rs": module}, "main.rs"))).tasks
     by_id = {task.task_id: task for task in tasks}
-    assert "type/lemma/c/m_lemma" in by_id and all(task.restores for task in tasks)
+    assert "type/lemma/c/m/l_lemma" in by_id and all(task.restores for task in tasks)
     proof, code = by_id["whole/proof/c_proof"], by_id["whole/codeproof/c_codeproof"]
     assert [(h.file, h.kind) for h in proof.holes] == [("m.rs", "lemma"), ("main.rs", "assertion")]
     assert [(h.file, h.kind) for h in code.holes] == [("m.rs", "lemma"), ("main.rs", "body")]

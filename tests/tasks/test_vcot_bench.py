@@ -8,6 +8,7 @@ import pytest
 from lift import Runner, VcotError, export_dataset
 from lift.pipeline.recipes.regenerate import regenerate_published
 from lift.tasks.dataset import read_tasks
+from lift.tasks.leaks import leaked_holes
 from lift.tasks.model import MARKERS
 from lift.tasks.published import Selection, selections
 from lift.tasks.selection import ratio_bucket
@@ -79,7 +80,7 @@ def test_the_fixed_dataset_is_sound_and_accounts_for_every_task(vcot_bench: Path
     regenerate_published(vcot_bench / "org", tmp_path, fixed=True, runner=Runner(jobs=0, cache=False))
     tasks = {task.task_id: task for task in read_tasks(tmp_path)}
     assert len({task.source for task in tasks.values()}) == len(tasks)
-    assert all(task.holes and task.restores for task in tasks.values())
+    assert all(task.holes and task.restores and not leaked_holes(task) for task in tasks.values())
     fates = pl.read_parquet(tmp_path / "successors.parquet")
     assert fates["published_id"].n_unique() == fates.height == 1988
     assert all(parse(tasks[name].source).tokens for name in fates.filter("changed")["successor"])

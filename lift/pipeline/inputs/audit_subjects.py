@@ -20,8 +20,8 @@ from lift.pipeline.lifting.manifest import (
 )
 from lift.tasks.dataset import is_dataset, read_tasks
 from lift.tasks.layout import layout_root
-from lift.tasks.masking import fingerprint
 from lift.tasks.model import Task
+from lift.tasks.repeats import fingerprint
 from lift.verus.inputs import Input, read_program
 from lift.verus.programs import Program
 from lift.verus.runs import Run

@@ -4,7 +4,7 @@ import difflib
 import tomllib
 import typing
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -16,21 +16,30 @@ from lift.files import read_text
 STAGE_OPTIONS: Mapping[str, Mapping[str, object]] = {
     "record": {},
     "lift": {"verify": bool, "detail": ("complete", "outline"), "certificates": bool},
-    "mask": {"seed": int, "verify": bool, "whole": bool, "test_share": float},
+    "mask": {
+        "seed": int,
+        "verify": bool,
+        "whole": bool,
+        "test_share": float,
+        "prompt_limit": int,
+        "audit": bool,
+        "keep_weak": bool,
+    },
     "regenerate": {"fixed": bool, "seed": int, "test_share": float},
-    "export": {},
+    "export": {"format": ("files", "chat")},
     "audit": {"verify": bool},
     "report": {},
 }
 """The stages in the order in which they run, each with the type or the choices of each of its options."""
 
-_TEXTS = ("description", "path", "git", "commit", "licence", "credit", "function", "show")
-_LISTS = ("stages", "inputs", "exclude", "flags", "modules")
+_TEXTS = ("description", "path", "git", "commit", "licence", "credit", "citation", "function", "show")
+_LISTS = ("stages", "inputs", "exclude", "flags", "modules", "merge")
 _KEYS: Mapping[str, object] = {
     **dict.fromkeys(_TEXTS, str),
     **dict.fromkeys(_LISTS, list[str]),
     "rename": dict[str, str],
     "sample": int,
+    "samples": dict,
     **dict.fromkeys(STAGE_OPTIONS, dict),
 }
 _WORDS: Mapping[object, str] = {
@@ -56,6 +65,7 @@ class Recipe:
     commit: str = ""
     licence: str = ""
     credit: str = ""
+    citation: str = ""
     show: str = ""
     stages: tuple[str, ...] = ("lift", "mask", "report")
     inputs: tuple[str, ...] = (".",)
@@ -65,6 +75,9 @@ class Recipe:
     function: str | None = None
     rename: Mapping[str, str] = field(default_factory=dict)
     sample: int | None = None
+    #: Other recipes, whose programs make one dataset; and how many to take of each.
+    merge: tuple[str, ...] = ()
+    samples: Mapping[str, int] = field(default_factory=dict)
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
 
@@ -83,6 +96,20 @@ def load_recipe(name: str) -> Recipe:
     return parse_recipe(read_text(path, limits.RECIPE_BYTES), path, path.parent)
 
 
+def merged_recipes(recipe: Recipe) -> list[Recipe]:
+    """Each with only the stages that come before `mask`."""
+    parts: list[Recipe] = []
+    for name in recipe.merge:
+        part = load_recipe(name if name in built_in() else str(recipe.home / name))
+        if part.merge or "regenerate" in part.stages or part.name in (other.name for other in parts):
+            remedy = "Name each recipe once, and none that has `merge` or `regenerate`"
+            raise ParseError(f"{name} cannot be merged", recipe.name, remedy)
+        sample = recipe.sample if recipe.sample is not None else recipe.samples.get(name, part.sample)
+        stages = tuple(stage for stage in part.stages if stage in ("record", "lift"))
+        parts.append(replace(part, stages=stages, sample=sample))
+    return parts
+
+
 def parse_recipe(text: str, path: Path, home: Path) -> Recipe:
     place = str(path)
     try:
@@ -95,8 +122,18 @@ def parse_recipe(text: str, path: Path, home: Path) -> Recipe:
         _check(given, STAGE_OPTIONS[stage], f"{stage}.", place)
     table |= {key: tuple(table[key]) for key in _LISTS if key in table}
     recipe = Recipe(path.stem, home, options=options, **table)
-    if bool(recipe.path) == bool(recipe.git):
-        raise ParseError("needs exactly one source", place, 'Set either path = "FOLDER" or git = "URL"')
+    if sum(map(bool, (recipe.path, recipe.git, recipe.merge))) != 1:
+        remedy = 'Set one of path = "FOLDER", git = "URL" and merge = ["RECIPE", ...]'
+        raise ParseError("needs exactly one source", place, remedy)
+    _check(recipe.samples, dict.fromkeys(recipe.merge, int), "samples.", place)
+    if recipe.merge:
+        recipe = replace(recipe, stages=table.get("stages", ("mask", "report")))
+        if unused := sorted(table.keys() - {"description", "merge", "stages", "sample", "samples"}):
+            raise ParseError(
+                f"`{unused[0]}` has no effect beside `merge`", place, "Set it in a merged recipe"
+            )
+        if recipe.stages[:1] != ("mask",) or "regenerate" in recipe.stages:
+            raise ParseError("a merge starts with `mask`", place, "The merged recipes record and lift")
     _check_stages(recipe, place)
     for pattern in (*recipe.inputs, *recipe.exclude, *recipe.rename.values()):
         if not pattern or pattern.startswith("/") or ".." in Path(pattern).parts:

@@ -1,35 +1,43 @@
 """The `run` command: get a recipe's programs, and run its stages one after another in one folder."""
 
 import hashlib
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, replace
+import shlex
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
 
 from lift.errors import VcotError
 from lift.pipeline.commands.audit import audit_inputs
 from lift.pipeline.commands.export import export_dataset
 from lift.pipeline.commands.lift import lift_inputs
-from lift.pipeline.commands.mask import mask_programs
+from lift.pipeline.commands.mask import mask_corpora
 from lift.pipeline.commands.record import VerusOptions, record_inputs
 from lift.pipeline.commands.report import write_report
 from lift.pipeline.commands.summary import Summary
 from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.inputs.gathering import gather, named_again
+from lift.pipeline.inputs.mask_subjects import Supply
 from lift.pipeline.inputs.sources import Checkout, clone, open_source
-from lift.pipeline.recipes.recipe import Recipe, load_recipe
+from lift.pipeline.masking import MaskOptions
+from lift.pipeline.recipes.recipe import Recipe, load_recipe, merged_recipes
 from lift.pipeline.recipes.regenerate import regenerate_published
+from lift.tasks.credit import Corpus
 from lift.verus.inputs import Input
+from lift.verus.narrowing import narrowed
 from lift.verus.programs import absolute
 from lift.verus.releases import UNTESTED
 
 
 @dataclass(frozen=True)
-class _Source:
+class _Part:
+    """A recipe's programs, and the folder that they are recorded and lifted into."""
+
+    recipe: Recipe
     folder: Path
-    origin: str
+    corpus: Corpus
     notes: tuple[str, ...]
+    out: Path
 
 
 def run_recipe(
@@ -54,13 +62,23 @@ def run_recipe(
         raise VcotError(
             "rebuilds a fixed set of tasks, and cannot be sampled", plan.name, "Leave out --sample"
         )
-    opened = _open(plan, None if source is None else fspath(source))
+    given, folder = None if source is None else fspath(source), Path(out)
+    if not plan.merge:
+        parts = [_open(plan, given, folder)]
+    else:
+        parts = [
+            _open(each, given and str(Path(given, each.name)), folder / "parts" / each.name)
+            for each in merged_recipes(plan)
+        ]
+    words = ["vcot", "run", Path(recipe).name, *[f"--sample={sample}"] * (sample is not None)]
+    command = shlex.join(words + [f"--seed={seed}"] * bool(seed))
+    opening = tuple(note for part in parts for note in part.notes)
     summaries: list[Summary] = []
     with runner.session() as session:
-        for summary in _stages(plan, opened, Path(out), seed, session):
+        for summary in _stages(plan, parts, folder, seed, command, session):
             warned = {note for earlier in summaries for note in earlier.notes if note.startswith(UNTESTED)}
             notes = tuple(note for note in summary.notes if note not in warned)
-            summaries.append(replace(summary, notes=notes if summaries else opened.notes + notes))
+            summaries.append(replace(summary, notes=notes if summaries else opening + notes))
             if on_stage:
                 on_stage(summaries[-1])
             if not summary.done:
@@ -68,7 +86,7 @@ def run_recipe(
     return tuple(summaries)
 
 
-def _open(recipe: Recipe, source: str | None) -> _Source:
+def _open(recipe: Recipe, source: str | None, out: Path) -> _Part:
     if source is not None:
         checkout = open_source(source, recipe.commit)
     elif recipe.git:
@@ -78,7 +96,9 @@ def _open(recipe: Recipe, source: str | None) -> _Source:
     notes: tuple[str, ...] = ()
     if source and recipe.commit and checkout.commit and not checkout.commit.startswith(recipe.commit):
         notes = (f"The recipe names commit {recipe.commit}, but {source} gave {checkout.commit}.",)
-    return _Source(checkout.folder, _origin(recipe, checkout, source), notes)
+    origin = _origin(recipe, checkout, source)
+    corpus = Corpus(recipe.name, origin, recipe.licence, recipe.git, checkout.commit or "", recipe.citation)
+    return _Part(recipe, checkout.folder, corpus, notes, out)
 
 
 def _origin(recipe: Recipe, checkout: Checkout, source: str | None) -> str:
@@ -90,39 +110,64 @@ def _origin(recipe: Recipe, checkout: Checkout, source: str | None) -> str:
     return f"{recipe.credit}, from {where}" if recipe.credit else where
 
 
-def _stages(recipe: Recipe, source: _Source, out: Path, seed: int, runner: Runner) -> Iterator[Summary]:
-    items, failures = ([], []) if "regenerate" in recipe.stages else _inputs(recipe, source.folder, out, seed)
-    if failures and not items:
-        yield Summary(recipe.stages[0], 0, failures=tuple(failures))
-        return
-    verus = VerusOptions(recipe.flags, recipe.modules, recipe.function)
-    credit: dict[str, Any] = {"origin": source.origin, "licence": recipe.licence}
-    has_output = False
-    for stage in recipe.stages:
-        options = recipe.options.get(stage, {})
-        subjects = [out] if has_output else [item.path for item in items]
+def _stages(
+    recipe: Recipe, parts: Sequence[_Part], out: Path, seed: int, command: str, runner: Runner
+) -> Iterator[Summary]:
+    supplies, failures = [], list[VcotError]()
+    for part in parts:
+        supplies.append((yield from _prepared(part, seed, failures, runner)))
+    has_output = "lift" in recipe.stages
+    for stage in (stage for stage in recipe.stages if stage not in ("record", "lift")):
+        options = dict(recipe.options.get(stage, {}))
         # What an earlier stage wrote has its flags inside.
-        asked = {} if has_output else asdict(verus)
+        supply = Supply(Corpus(), [out]) if has_output else supplies[0]
         match stage:
-            case "record":
-                summary, items = record_inputs(items, out / "runs", verus, runner)
-                verus = VerusOptions()
-            case "lift":
-                summary = lift_inputs(items, (), out, verus, runner, **options)
             case "mask":
-                summary = mask_programs(subjects, out, runner=runner, **asked, **credit, **options)
+                share = options.pop("test_share", None)
+                summary = mask_corpora(supplies, out, command, MaskOptions(**options), share, runner)
             case "regenerate":
-                org = _paths(recipe, source.folder)[0]
-                summary = regenerate_published(org, out, runner=runner, **credit, **options)
+                org = _paths(recipe, parts[0].folder)[0]
+                paths = {path.stem: _inside(path, parts[0].folder) for path in org.glob("*.rs")}
+                corpus = replace(supply.corpus, paths=paths)
+                summary = regenerate_published(org, out, corpus, command, runner=runner, **options)
             case "export":
-                summary = export_dataset(out, out / "export")
+                summary = export_dataset(out, out / "export", **options)
             case "audit":
-                summary = audit_inputs(subjects, out, runner=runner, **asked, **options)
-            case "report":
+                summary = audit_inputs(supply.paths, out, runner=runner, flags=supply.flags, **options)
+            case _:
                 summary = write_report(out)
         yield replace(summary, failures=(*failures, *summary.failures))
-        failures = []
-        has_output = has_output or stage != "record"
+        failures, has_output = [], True
+
+
+def _prepared(
+    part: _Part, seed: int, failures: list[VcotError], runner: Runner
+) -> Generator[Summary, None, Supply]:
+    """Record and lift. `failures` holds those that no summary has yet."""
+    recipe, out = part.recipe, part.out
+    if "regenerate" in recipe.stages:
+        return Supply(part.corpus, ())
+    items, unread = _inputs(recipe, part.folder, out, seed)
+    failures += unread
+    if unread and not items:
+        yield Summary((*recipe.stages, "mask")[0], 0, failures=tuple(failures))
+    corpus = replace(part.corpus, paths={item.name: _inside(item.path, part.folder) for item in items})
+    verus = VerusOptions(recipe.flags, recipe.modules, recipe.function)
+    for stage in (stage for stage in recipe.stages if stage in ("record", "lift")):
+        if stage == "record":
+            summary, items = record_inputs(items, out / "runs", verus, runner)
+        else:
+            summary = lift_inputs(items, (), out, verus, runner, **recipe.options.get(stage, {}))
+        yield replace(summary, failures=(*failures, *summary.failures))
+        failures.clear()
+        verus = VerusOptions()
+    paths = [out] if "lift" in recipe.stages else [item.path for item in items]
+    return Supply(corpus, paths, narrowed(verus.flags, verus.modules, verus.function))
+
+
+def _inside(path: Path, top: Path) -> str:
+    path, top = absolute(path), absolute(top)
+    return path.relative_to(top).as_posix() if path.is_relative_to(top) and top.is_dir() else path.name
 
 
 def _excluded(recipe: Recipe, top: Path) -> set[Path]:

@@ -1,0 +1,63 @@
+"""The work of `vcot mask` on one program: cut its tasks, and give each the audit's findings."""
+
+from dataclasses import dataclass, replace
+
+from lift.audit import case
+from lift.audit.checks import OF_CONTRACT, name_of
+from lift.audit.examine import examine
+from lift.audit.findings import Finding
+from lift.limits import PROMPT_CHARACTERS
+from lift.tasks.masking import LeftOut, Masked, Subject, mask
+from lift.tasks.model import Task
+from lift.tasks.steps import parsed
+from lift.tasks.stubs import function_around
+
+WEAK = "has a specification that needs no work"
+_CHECKS = tuple(map(name_of, OF_CONTRACT))
+_NO_WORK = ("weak-specification", "contradictory-precondition")
+
+
+@dataclass(frozen=True)
+class MaskOptions:
+    seed: int = 0
+    verify: bool = True
+    whole: bool = False
+    prompt_limit: int = PROMPT_CHARACTERS
+    audit: bool = True
+    keep_weak: bool = False
+
+
+def masked(subject: Subject, options: MaskOptions) -> Masked:
+    found = mask(
+        subject,
+        seed=options.seed,
+        verify=options.verify,
+        whole=options.whole,
+        prompt_limit=options.prompt_limit,
+    )
+    if not (options.verify and options.audit and found.tasks):
+        return found
+    examined = examine(case.Subject(found.tasks[0].solved), with_verus=True, only=_CHECKS)
+    result = Masked([], found.left_out, examined.settled)
+    for task in found.tasks:
+        own = [finding for finding in examined.findings if _concerns(finding, task)]
+        is_weak = task.bucket == "codeproof" and any(finding.check in _NO_WORK for finding in own)
+        if is_weak and not options.keep_weak:
+            result.left_out.append(LeftOut(task.program, task.task_id, WEAK))
+        else:
+            rows = [
+                {"check": f.check, "severity": f.severity, "function": f.place.function, "message": f.message}
+                for f in own
+            ]
+            result.tasks.append(replace(task, details={**task.details, "findings": rows}))
+    return result
+
+
+def _concerns(finding: Finding, task: Task) -> bool:
+    """Whether it is about a function with a hole, or about the whole program."""
+    file, line = finding.place.file, finding.place.line
+    if line is None:
+        return True
+    source = parsed(task.solved.files[file], file)
+    holed = (function_around(source, hole.reference_end - 1) for hole in task.holes if hole.file == file)
+    return any(f and source.position(f.start)[0] <= line <= source.position(f.end)[0] for f in holed)
