@@ -72,6 +72,19 @@ def measure_task(jobs: list[tuple]) -> list[dict[str, object]]:
     return [measure(*job) for job in jobs]
 
 
+def graded(jobs: list[tuple], details: Path, workers: int) -> list[dict]:
+    """A grade for each job. Those that `details` has are not made again, and new ones are added to it."""
+    kept = details.read_text(encoding="utf-8").splitlines() if details.is_file() else []
+    rows = {(row["task_id"], row["kind"]): row for row in map(json.loads, kept)}
+    todo = [job for job in jobs if (job[0].task_id, job[1]) not in rows]
+    by_task = [list(group) for _, group in groupby(todo, key=lambda job: job[0].task_id)]
+    with details.open("a", encoding="utf-8", buffering=1) as file, ProcessPoolExecutor(workers) as pool:
+        for row in chain.from_iterable(pool.map(measure_task, by_task)):
+            rows[row["task_id"], row["kind"]] = row
+            print(json.dumps(row), file=file)
+    return [rows[job[0].task_id, job[1]] for job in jobs]
+
+
 def summarise(rows: list[dict]) -> None:
     by_kind = defaultdict(list)
     for row in rows:
@@ -116,19 +129,7 @@ def main() -> None:
     jobs = list(other_routes(tasks)) if options.routes else []
     for task in sample:  # In the order drawn, so that a run cut short is a smaller sample.
         jobs += [(task, *answer) for answer in answers(task, used)]
-    kept = options.details.read_text(encoding="utf-8").splitlines() if options.details.is_file() else []
-    rows = [json.loads(line) for line in kept]
-    done = {(row["task_id"], row["kind"]) for row in rows}
-    todo = [job for job in jobs if (job[0].task_id, job[1]) not in done]
-    by_task = [list(group) for _, group in groupby(todo, key=lambda job: job[0].task_id)]
-    with (
-        options.details.open("a", encoding="utf-8", buffering=1) as details,
-        ProcessPoolExecutor(options.jobs) as pool,
-    ):
-        for row in chain.from_iterable(pool.map(measure_task, by_task)):
-            rows.append(row)
-            print(json.dumps(row), file=details)
-    summarise(rows)
+    summarise(graded(jobs, options.details, options.jobs))
 
 
 if __name__ == "__main__":
