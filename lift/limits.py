@@ -133,6 +133,15 @@ AUDIT_INSTANCES = 32
 AUDIT_CANDIDATES = 48
 """The idle results that are tried against one specification."""
 
+AUDIT_FUEL = 6
+"""How often a recursive spec function is unfolded on a small input."""
+
+SAMPLE_RLIMIT = 500_000
+"""Z3's resource count for one question about a small input."""
+
+RUN_SECONDS = 10
+"""The run of a program's functions on small inputs."""
+
 SOLVER_SECONDS = 120
 """One answer of Z3. The resource count normally stops it long before."""
 

@@ -1,7 +1,7 @@
 """One program under audit, and what several checks want to know of it, worked out when first asked."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
@@ -23,12 +23,13 @@ from lift.tasks.published import published_cuts
 from lift.tasks.scope import checked_functions
 from lift.tasks.steps import ProofStatement, parsed, steps_between
 from lift.verus.diagnostics import Diagnostic
+from lift.verus.encoding.library import is_made_up
 from lift.verus.encoding.quantifiers import closure_defined
 from lift.verus.obligations import Unit, read_units
 from lift.verus.paths import Goal, paths
 from lift.verus.programs import Program
 from lift.verus.runs import Run
-from lift.verus.source import Function, Source, tokenize, walk
+from lift.verus.source import Function, Source
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.sst import Sst
 
@@ -56,7 +57,9 @@ class Subject:
 
 
 class Case:
-    def __init__(self, subject: Subject, with_verus: bool) -> None:
+    def __init__(self, subject: Subject, with_verus: bool, may_run: bool = False) -> None:
+        #: Whether its functions may be compiled and run.
+        self.may_run = may_run and with_verus
         self.subject = subject
         self.program = subject.program
         self.verdict: Verdict | None = verify(subject.program) if with_verus else None
@@ -155,6 +158,14 @@ class Case:
         found = next(filter(None, map(self.locate, spans)), None)
         return place_at(*found) if found else Place(self.program.root)
 
+    def place_of_function(self, path: str) -> Place:
+        """One that `assume_specification` describes has no name but its path."""
+        place = self.place(log_span(self.logged[path].span))
+        return replace(
+            place,
+            function=place.function or "::".join(part for part in path.split("::") if not is_made_up(part)),
+        )
+
     def place_of(self, diagnostic: Diagnostic) -> Place:
         span = diagnostic.span
         if span is None or span.file is None:
@@ -185,13 +196,6 @@ def read_sources(program: Program, unparsed: dict[str, ParseError]) -> dict[str,
         except ParseError as error:
             unparsed[file] = error
     return sources
-
-
-def declared_trust(source: Source, function: Function) -> list[str]:
-    """The attributes by which a function has Verus check less of it."""
-    words = {node.text for span in function.attributes for node in walk(tokenize(source[span])[0])}
-    words |= {"external_body"} if "axiom" in function.modifiers else set()
-    return [kind for kind in ("external_body", "external", "assume_termination") if kind in words]
 
 
 def place_at(source: Source, offset: int) -> Place:

@@ -66,7 +66,7 @@ class Contract:
 
     @property
     def written(self) -> tuple[Source, Function] | None:
-        return _written(self.case, self.signature)
+        return written_as(self.case, self.signature)
 
     @property
     def pre(self) -> list[Term]:
@@ -151,7 +151,7 @@ def _definitions(commands: Sequence[Command]) -> dict[tuple[Sense, str], Command
     return found
 
 
-def _written(case: Case, signature: Signature) -> tuple[Source, Function] | None:
+def written_as(case: Case, signature: Signature) -> tuple[Source, Function] | None:
     source, offset = case.locate(signature.span) or (None, 0)
     function = source.function_at(offset) if source else None
     is_it = function and function.name.removeprefix("r#") == signature.path.rpartition("::")[2]
@@ -242,7 +242,7 @@ class _Reader:
         self, keyword: str, terms: Sequence[Term | None], spans: Sequence[LogSpan | None]
     ) -> Iterator[Clause]:
         texts = [""] * len(spans)
-        if written := _written(self.case, self.signature):
+        if written := written_as(self.case, self.signature):
             source, function = written
             own = [source[span] for span in clause_spans(function.clauses, keyword)]
             texts = (own + texts)[: len(spans)]

@@ -8,11 +8,12 @@ from functools import partial
 from lift.audit import checks
 from lift.audit.case import Case, Subject
 from lift.audit.contracts import contracts_of
-from lift.audit.findings import Finding, Place
+from lift.audit.findings import NOT_CHECKED, Finding, Place, one_line
 from lift.audit.lemmas import confirmed
+from lift.audit.reliance import Reliance, reliances
+from lift.audit.table import TRUST_FILE
 from lift.errors import VcotError
 
-NOT_CHECKED = "not-checked"
 UNDECIDED = "undecided"
 
 
@@ -21,22 +22,40 @@ class Examined:
     findings: tuple[Finding, ...]
     #: False if a clock or a crash stopped a check, so that another try may find more.
     settled: bool
+    reliances: tuple[Reliance, ...] = ()
 
 
-def examine(subject: Subject, *, with_verus: bool, only: Collection[str] = checks.NAMES) -> Examined:
-    case = Case(subject, with_verus)
+def examine(
+    subject: Subject,
+    *,
+    with_verus: bool,
+    only: Collection[str] = checks.NAMES,
+    may_run: bool = True,
+    with_trust: bool = False,
+) -> Examined:
+    case = Case(subject, with_verus, may_run)
     session = _Session(case, only)
     with closing(case.prover):
         session.run_all()
+        if with_trust:
+            session.guarded(TRUST_FILE, Place(case.program.root), session.trace)
     findings = confirmed(case, list(dict.fromkeys(filter(case.is_asked_for, session.findings))))
     order = sorted(findings, key=lambda f: (f.place.task_id or "", f.place.file, f.place.line or 0))
-    return Examined(tuple(order), session.settled)
+    return Examined(tuple(_quoted(case, f) for f in order), session.settled, tuple(session.reliances))
+
+
+def _quoted(case: Case, finding: Finding) -> Finding:
+    place = finding.place
+    lines = case.program.files.get(place.file, "").split("\n") if place.line and not place.task_id else []
+    code = next(iter(lines[(place.line or 1) - 1 :]), None)
+    return replace(finding, code=code and one_line(code.removeprefix("\ufeff")))
 
 
 class _Session:
     def __init__(self, case: Case, only: Collection[str]) -> None:
         self.case, self.only = case, only
         self.findings: list[Finding] = []
+        self.reliances: list[Reliance] = []
         self.settled = True
 
     def run_all(self) -> None:
@@ -67,12 +86,18 @@ class _Session:
             self.run(checks.name_of(check), whole, partial(check, case))
 
     def run(self, name: str, place: Place, check: Callable[[], Iterable[Finding]]) -> None:
-        if name not in self.only:
-            return
+        if name in self.only:
+            self.guarded(name, place, check)
+
+    def trace(self) -> Iterable[Finding]:
+        self.reliances += reliances(self.case)
+        return ()
+
+    def guarded(self, name: str, place: Place, check: Callable[[], Iterable[Finding]]) -> None:
         self.case.prover.exhausted = 0
         try:
             for finding in check():
-                self.findings.append(replace(finding, check=name))
+                self.findings.append(replace(finding, check=finding.check or name))
         except VcotError as error:
             self.settled = False
             message = f"`{name}` stopped: {error.problem}"

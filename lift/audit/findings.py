@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
+NOT_CHECKED = "not-checked"
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Finding:
     proof: Demonstration | None = None
     #: Filled in from the name of the function that found it.
     check: str = ""
+    #: Filled in too: the line that it is about.
+    code: str | None = None
 
 
 def one_line(code: str, width: int = 200) -> str:

@@ -16,38 +16,60 @@ _MUTABLE = re.compile(r"&\s*('\w+\s+)?mut\s+")
 
 
 def lemma(
-    contract: Contract, prefix: str, before: Iterable[str], after: Iterable[str], ensures: Iterable[str]
+    contract: Contract,
+    prefix: str,
+    before: Iterable[str],
+    after: Iterable[str],
+    ensures: Iterable[str],
+    *,
+    shows: Iterable[str] = (),
+    body: Iterable[str] = (),
 ) -> Demonstration | None:
     """A lemma over the function's arguments and result. It requires `before` and `after`.
 
-    The first are read as preconditions, and the rest as postconditions. A `&mut` argument `v` becomes two,
-    `old_v` and `new_v`. There is no lemma for a trait's method, since none can stand beside it.
+    `before` and `shows`, which it ensures too, are read as preconditions, and the rest as postconditions.
+    A `&mut` argument `v` becomes two, `old_v` and `new_v`. There is no lemma for a trait's method, since
+    none can stand beside it.
     """
-    before, after, ensures = list(before), list(after), list(ensures)
+    before, after, ensures, shows = list(before), list(after), list(ensures), list(shows)
     source, function = contract.written or (None, None)
-    if not source or not function or not all([*before, *after, *ensures]):
+    if not source or not function or not all([*before, *after, *ensures, *shows]):
         return None
     if function.owner and function.owner.trait:
         return None
     changed = {argument.text for argument in contract.changed}
     requires = [_unmutated(text, changed, "old_") for text in before]
     requires += [_unmutated(text, changed, "new_") for text in after]
-    parameters = _parameters(source, function, changed)
+    parameters = parameters_of(source, function, changed)
     if contract.result and function.return_name and function.return_type:
         parameters.append(f"{function.return_name}: {source[function.return_type]}")
+    claims = [_unmutated(text, changed, "old_") for text in shows]
+    claims += [_unmutated(text, changed, "new_") for text in ensures]
+    statements = [_unmutated(text, changed, "old_") for text in body]
+    return beside(source, function, prefix, parameters, requires, claims, statements)
+
+
+def beside(
+    source: Source,
+    function: Function,
+    prefix: str,
+    parameters: Sequence[str],
+    requires: Sequence[str],
+    ensures: Sequence[str],
+    body: Sequence[str],
+) -> Demonstration:
+    """A lemma with a function's generics, to stand after it."""
     name = f"{prefix}_{function.name.removeprefix('r#')}"
     generics = source[function.generics] if function.generics else ""
     lines = [f"proof fn {name}{generics}({', '.join(parameters)})"]
     lines += [f"    {source[function.where]}"] if function.where else []
-    for keyword, clauses in (
-        ("requires", requires),
-        ("ensures", [_unmutated(t, changed, "new_") for t in ensures]),
-    ):
+    for keyword, clauses in (("requires", requires), ("ensures", ensures)):
         lines += [f"    {keyword}", *(f"        {clause}," for clause in clauses)] if clauses else []
-    return Demonstration(name, "\n".join([*lines, "{", "}"]).replace("\r\n", "\n"), function.end)
+    lines += ["{", *(f"    {statement}" for statement in body if statement), "}"]
+    return Demonstration(name, "\n".join(lines).replace("\r\n", "\n"), function.end)
 
 
-def _parameters(source: Source, function: Function, changed: set[str]) -> list[str]:
+def parameters_of(source: Source, function: Function, changed: set[str]) -> list[str]:
     text = source[function.params]
     found = []
     for nodes in parameters_in(tokenize(text)[0][0].children):

@@ -4,7 +4,7 @@ Only `unsat` is an answer. With quantifiers about, Z3 says `unknown` both of wha
 is too hard for it, so nothing may be concluded from anything else.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice
 from typing import TypeVar
@@ -79,17 +79,29 @@ class Prover:
         return next(filter(clash, islice(smaller, limits.AUDIT_SUBSETS)), needed)
 
     def core(
-        self, setting: Setting, formulas: Iterable[Term], switches: Sequence[str], rlimit: int
+        self,
+        setting: Setting,
+        formulas: Iterable[Term],
+        switches: Sequence[str],
+        rlimit: int,
+        also: Container[str] = (),
     ) -> list[str] | None:
-        """Those of some Boolean constants that a refutation uses, when all are true."""
+        """The true Boolean constants, and the named axioms of `also`, that a refutation uses."""
         refuted, said = self._check(setting, formulas, rlimit, switches, if_refuted="(get-unsat-core)")
         # The core also has the axioms that Verus gave a name.
-        return [name for name in said.strip("()\n").split() if name in switches] if refuted else None
+        names = said.strip("()\n").split()
+        return [name for name in names if name in switches or name in also] if refuted else None
 
-    def guess(self, setting: Setting, formulas: Iterable[Term], terms: Sequence[Term]) -> list[Term] | None:
+    def guess(
+        self,
+        setting: Setting,
+        formulas: Iterable[Term],
+        terms: Sequence[Term],
+        rlimit: int = limits.QUESTION_RLIMIT,
+    ) -> list[Term] | None:
         """The values of terms where Z3 gave up. They may not satisfy the formulas."""
         wanted = f"(get-value ({' '.join(map(smtlib, terms))}))" if terms else ""
-        refuted, said = self._check(setting, formulas, limits.QUESTION_RLIMIT, otherwise=wanted)
+        refuted, said = self._check(setting, formulas, rlimit, otherwise=wanted)
         if refuted or "(error" in said:
             return None
         return [to_term(pair[1]) for pairs in read(said) for pair in pairs]

@@ -1,9 +1,12 @@
-"""`findings.parquet`."""
+"""`findings.parquet` and `trust.parquet`."""
+
+from collections.abc import Iterator
 
 import pyarrow as pa
 
 from lift.audit.findings import Finding
-from lift.tables import Row, schema
+from lift.audit.reliance import Reliance
+from lift.tables import Row, added, schema
 
 FINDINGS_FILE = "findings.parquet"
 FINDINGS = schema(
@@ -22,6 +25,23 @@ FINDINGS = schema(
         ("proof", pa.string()),
         ("proof_checked", pa.bool_()),
         ("remedy", pa.string()),
+        added("code", pa.string()),
+        added("accepted", pa.bool_()),
+    ],
+)
+TRUST_FILE = "trust.parquet"
+TRUST = schema(
+    "trust",
+    [
+        ("program", pa.string()),
+        ("file", pa.string()),
+        ("function", pa.string()),
+        ("line", pa.int32()),
+        ("kind", pa.string()),
+        ("item", pa.string()),
+        ("item_file", pa.string()),
+        ("item_line", pa.int32()),
+        ("through", pa.list_(pa.string())),
     ],
 )
 
@@ -43,4 +63,22 @@ def finding_row(program: str, subject: str, finding: Finding) -> Row:
         "proof": proof.text if proof else None,
         "proof_checked": proof.checked if proof else None,
         "remedy": finding.remedy,
+        "code": finding.code,
+        "accepted": False,
     }
+
+
+def trust_rows(program: str, reliance: Reliance) -> Iterator[Row]:
+    own = reliance.function
+    for ground in reliance.grounds:
+        yield {
+            "program": program,
+            "file": own.file,
+            "function": own.function,
+            "line": own.line,
+            "kind": ground.kind,
+            "item": ground.item,
+            "item_file": ground.place.file if ground.place else None,
+            "item_line": ground.place.line if ground.place else None,
+            "through": list(ground.through),
+        }

@@ -35,24 +35,25 @@ class _Wiring:
 
     def without(self, steps: Collection[Written]) -> Term:
         dropped = {term: TRUE for term, own in self.states.items() if all(step in steps for step in own)}
-        return self.rewritten(dropped, {label for label, step in self.checks.items() if step in steps})
+        return rewritten(self.unit, dropped, {label for label, step in self.checks.items() if step in steps})
 
-    def rewritten(self, assumptions: dict[Term, Term], unchecked: Collection[str]) -> Term:
-        """The query's formula with other assumptions in place of some, and without some labels' goals."""
 
-        def statements(term: Term) -> Sequence[Term]:
-            if term.op == "=>":
-                return () if term.args[0].op.startswith(LABEL) else term.args[1:]
-            return term.args if term.op in ("not", "and", "or") else ()
+def rewritten(unit: Unit, assumptions: dict[Term, Term], unchecked: Collection[str] = ()) -> Term:
+    """The query's formula with other assumptions in place of some, and without some labels' goals."""
 
-        def combine(term: Term, args: list[Term]) -> Term:
-            if term.op != "=>":
-                return rebuild(term, args)
-            if not args:
-                return TRUE if term.args[0].op in unchecked else term
-            return implies(assumptions.get(term.args[0], term.args[0]), args[0])
+    def statements(term: Term) -> Sequence[Term]:
+        if term.op == "=>":
+            return () if term.args[0].op.startswith(LABEL) else term.args[1:]
+        return term.args if term.op in ("not", "and", "or") else ()
 
-        return fold(denial(self.unit), combine, children=statements)
+    def combine(term: Term, args: list[Term]) -> Term:
+        if term.op != "=>":
+            return rebuild(term, args)
+        if not args:
+            return TRUE if term.args[0].op in unchecked else term
+        return implies(assumptions.get(term.args[0], term.args[0]), args[0])
+
+    return fold(denial(unit), combine, children=statements)
 
 
 def unused_steps(case: Case) -> Iterator[Written]:
@@ -134,7 +135,9 @@ def _needed(case: Case, wiring: _Wiring, labels: set[str]) -> list[Written]:
     if not switches:
         return []
     others = {obligation.label for obligation in wiring.unit.obligations} - labels
-    formula = wiring.rewritten({term: implies(app(name), term) for name, term in switches.items()}, others)
+    formula = rewritten(
+        wiring.unit, {term: implies(app(name), term) for name, term in switches.items()}, others
+    )
     setting = case.setting(wiring.unit).declaring(
         "".join(f"(declare-const {name} Bool)" for name in switches)
     )

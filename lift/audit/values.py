@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from lift.smt.terms import FALSE, TRUE, Term, app, conjoin, negate, number, value_of
 from lift.verus.encoding.building import boxed, extremes, is_some, sequences_agree, tuple_field, unboxed
+from lift.verus.encoding.data import ARRAY_SORT, data_terms
 from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW
 from lift.verus.encoding.symbols import BOXED, CURRENT, FUTURE, HAS_TYPE
 from lift.verus.encoding.types import type_terms
-from lift.verus.types import SEQ, VEC, Type
+from lift.verus.types import CHAR, SEQ, VEC, Type
 
 _OPTION = "core::option::Option"
+STRINGS = ("str", "alloc::string::String")
 
 LONGEST_EXAMPLE = 4
 """Elements in a sequence of a counterexample."""
@@ -41,13 +43,18 @@ class Value:
 
     @property
     def boxed(self) -> Term:
-        return boxed(self.term, self.sort)
+        return boxed(self.term, ARRAY_SORT if self.kind.name == "array" and self.sort != BOXED else self.sort)
 
     @property
     def scalar(self) -> Term | None:
         """The integer or Boolean that it is."""
         sort = "Int" if self.kind.is_integer else "Bool" if self.kind.name == "bool" else None
         return None if sort is None else self.term if self.sort == sort else unboxed(self.term, sort)
+
+    @property
+    def code_point(self) -> Term | None:
+        """The number of the character that it is."""
+        return None if self.kind != CHAR else self.term if self.sort == "Int" else unboxed(self.term, "Int")
 
     @property
     def spelled(self) -> str:
@@ -78,12 +85,13 @@ class Value:
 
     @property
     def view(self) -> "View | None":
-        own = type_terms(self.kind)
-        if own is None or self.kind.name not in (VEC, SEQ, "slice"):
+        own = data_terms(self.kind)
+        if own is None or self.kind.name not in (VEC, SEQ, "slice", "array", *STRINGS):
             return None
+        element = CHAR if self.kind.name in STRINGS else self.kind.args[0]
         is_seq = self.kind.name == SEQ
         term = self.boxed if is_seq else app(VIEW, *own, self.boxed)
-        return View(self.text + "@" * (not is_seq), self.kind.args[0], own[1].args[:2], term)
+        return View(self.text + "@" * (not is_seq), element, data_terms(element) or (), term)
 
     def equals(self, constant: Term) -> Condition:
         return Condition(app("=", self.scalar or self.term, constant), f"{self.spelled} == {_said(constant)}")

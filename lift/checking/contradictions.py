@@ -7,7 +7,7 @@ input, and if it is contradictory even so, the fault is in an axiom, in Verus, o
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import takewhile
@@ -47,9 +47,12 @@ class Contradiction:
 
 
 def contradictions(found: Assessment) -> Iterator[Contradiction]:
-    run = found.verdict.run
+    return contradictions_in(found.verdict.run, found.queries)
+
+
+def contradictions_in(run: Run, queries: Iterable[tuple[Log, int, Query]]) -> Iterator[Contradiction]:
     code = code_of("checking/contradictions.py", "checking/reachability.py")
-    for log, index, query in found.queries:
+    for log, index, query in queries:
         if prover_of(log) != "bit_vector":  # Such a query has no axioms and no calls.
             key = ("contradictions", code, run.z3.version, query.text)
             if extent := remembered(key, partial(_examine, run, log, index, query)):

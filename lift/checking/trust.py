@@ -20,7 +20,11 @@ _TRUE, _FALSE = (["Exp", "Const", ["Constant", "Bool", value]] for value in ("tr
 
 @dataclass(frozen=True)
 class Trust:
-    """Kinds: assume, admit, external_body (axioms and `assume_specification` too), assume_termination."""
+    """The kinds are those that Verus's `--no-cheating` forbids.
+
+    They are assume, admit, external_body (axioms too), assume_specification, assume_termination, and
+    undeclared_external for a call that `externals_available_without_declaration` lets through.
+    """
 
     function: str
     kind: str
@@ -55,6 +59,21 @@ class Logged:
         calls = (_call(statement) for _, statement in statements if statement[1] == "Call")
         return [path for path, mode in calls if mode == "Exec"]
 
+    @property
+    def may_not_end(self) -> bool:
+        """Whether it is executable, and has a loop or a recursion without `decreases`."""
+        if not self.has("exec_allows_no_decreases_clause") or not self.is_exec:
+            return False
+        statements = _statements(self.sst.check(self.path, "exec_proof_check").get("body", []))
+        loops = (fields(statement) for _, statement in statements if statement[1] == "Loop")
+        is_recursive = self.has("is_recursive") and not self.has("has_decrease")
+        return is_recursive or any(not loop["decrease"] for loop in loops)
+
+    @property
+    def is_exec(self) -> bool:
+        signature = self.sst.signature(self.path)
+        return bool(signature and signature.mode == "exec")
+
     def has(self, flag: str) -> bool:
         return re.search(rf":{flag}\s+true\b", self.text.partition(":decl")[0]) is not None
 
@@ -84,6 +103,8 @@ def trusted_in(function: Logged, run: Run) -> Iterator[Trust]:
     for flag, kind in _ATTRIBUTES.items():
         if function.has(flag):
             yield Trust(function.path, kind, function.file, function.line)
+    if _is_assumed(function, run):
+        yield Trust(function.path, "assume_specification", function.file, function.line)
     for key in ("exec_proof_check", "termination_check"):
         for kind, place in _assumptions(function.sst.check(function.path, key).get("body", [])):
             span = log_span(place)
@@ -91,6 +112,18 @@ def trusted_in(function: Logged, run: Run) -> Iterator[Trust]:
             yield Trust(
                 function.path, kind, file or function.file, span.line if span and file else function.line
             )
+
+
+def _is_assumed(function: Logged, run: Run) -> bool:
+    """The log marks no `assume_specification`, and a function of another module has no body there either."""
+    if function.has("has_body") or function.has("is_external_body") or not function.is_exec:
+        return False
+    module = re.search(r":owning_module\s+(\S+?)(::)?\s", function.text)
+    is_foreign = module is not None and not function.path.startswith(f"{module[1]}::")
+    return (
+        is_foreign
+        or "assume_specification" in run.program.files[function.file].split("\n")[function.line - 1]
+    )
 
 
 def _assumptions(body: Sexpr) -> Iterator[tuple[str, Sexpr]]:
@@ -107,6 +140,8 @@ def _assumptions(body: Sexpr) -> Iterator[tuple[str, Sexpr]]:
         elif statement[1] == "Call":
             if _TRUSTED_CALL.fullmatch(_call(statement)[0]):
                 yield "assume", span
+            elif _call(statement)[0] == "AssumeExternal":
+                yield "undeclared_external", span
         elif statement[1] == "Assume" and span not in earned:
             formula_span, formula = statement[2][1], statement[2][2]
             if formula_span != span and formula != _TRUE:

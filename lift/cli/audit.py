@@ -24,6 +24,15 @@ def command(
     checks: Annotated[
         list[str] | None, typer.Option("--check", metavar="NAME", help="Only this check; may be repeated.")
     ] = None,
+    run: Annotated[
+        bool, typer.Option(help="Compile verified functions, and run them on small inputs.")
+    ] = True,
+    format: Annotated[str, typer.Option(help="parquet, or sarif for findings.sarif as well.")] = "parquet",
+    baseline: Annotated[Path | None, typer.Option(metavar="FILE", help="Findings that are accepted.")] = None,
+    accept: Annotated[
+        bool, typer.Option("--accept", help="Write all errors and warnings to the baseline.")
+    ] = False,
+    fail_on: Annotated[str, typer.Option(metavar="SEVERITY", help="error, warning or note.")] = "error",
     modules: Modules = None,
     function: Function = None,
     flags: VerusFlags = None,
@@ -42,7 +51,7 @@ def command(
     first: dict[str, list[dict[str, Any]]] = {severity: [] for severity in _STYLES}
 
     def keep(row: dict[str, Any]) -> None:
-        if row["severity"] in first and len(first[row["severity"]]) < _SHOWN:
+        if row["severity"] in first and not row["accepted"] and len(first[row["severity"]]) < _SHOWN:
             first[row["severity"]].append(row)
 
     with running(jobs, scheduler, cache) as runner:
@@ -55,6 +64,11 @@ def command(
             flags=flags or (),
             modules=modules or (),
             function=function,
+            run=run,
+            format=format,
+            baseline=baseline,
+            accept=accept,
+            fail_on=fail_on,
             runner=runner,
             on_finding=keep,
         )

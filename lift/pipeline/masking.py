@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from lift.audit import case
-from lift.audit.checks import OF_CONTRACT, name_of
+from lift.audit.checks import OF_CONTRACT, OF_SPECIFICATIONS, name_of
 from lift.audit.examine import examine
 from lift.audit.findings import Finding
 from lift.limits import PROMPT_CHARACTERS
@@ -13,7 +13,7 @@ from lift.tasks.steps import parsed
 from lift.tasks.stubs import function_around
 
 WEAK = "has a specification that needs no work"
-_CHECKS = tuple(map(name_of, OF_CONTRACT))
+_CHECKS = (*map(name_of, OF_CONTRACT), *map(name_of, OF_SPECIFICATIONS))
 _NO_WORK = ("weak-specification", "contradictory-precondition")
 
 
@@ -37,7 +37,7 @@ def masked(subject: Subject, options: MaskOptions) -> Masked:
     )
     if not (options.verify and options.audit and found.tasks):
         return found
-    examined = examine(case.Subject(found.tasks[0].solved), with_verus=True, only=_CHECKS)
+    examined = examine(case.Subject(found.tasks[0].solved), with_verus=True, only=_CHECKS, may_run=False)
     result = Masked([], found.left_out, examined.settled)
     for task in found.tasks:
         own = [finding for finding in examined.findings if _concerns(finding, task)]

@@ -130,6 +130,16 @@ def _run_file(
     yield run_limited(command, tree, budget, {"VERUS_Z3_PATH": str(tools.z3)})
 
 
+def compile_tests(program: Program, folder: Path) -> Path | None:
+    """Build the `#[test]`s of a program in a folder, without verifying it. None if that fails."""
+    tools, tree, binary = find_toolchain(), folder / "tree", folder / "tests"
+    write_program(program, tree)
+    command = [str(tools.verus), *_root_arguments(program), *program.flags, "--no-verify", "--compile"]
+    command += ["--test", "--forbid=unsafe_code", "-Cdebuginfo=0", "-o", str(binary)]
+    finished = run_limited(command, tree, Budget(), {"VERUS_Z3_PATH": str(tools.z3)})
+    return binary if finished.status == 0 else None
+
+
 def _of_crates(logs: Sequence[Log]) -> tuple[Log, ...]:
     """A binary with nothing to verify leaves the logs of its package's library in its own folder."""
     firsts = {log.smt: log for log in sorted(logs, key=lambda log: "-bin/" not in log.name)}

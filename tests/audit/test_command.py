@@ -92,7 +92,7 @@ def test_a_run_needs_no_verus(vcot, audit_runs, tmp_path, no_verus):
     assert done.status == 1
     assert f"error[contradictory-precondition] {audit_runs}/bad_specs/bad_specs.rs:8 in" in done.stdout
     assert "Verus is missing" in done.stdout
-    assert Counter(row["severity"] for row in rows(tmp_path)) == {"error": 3, "warning": 2}
+    assert Counter(row["severity"] for row in rows(tmp_path)) == {"error": 3, "warning": 3}
 
 
 def test_logs_of_another_text_are_refused(vcot, audit_runs, tmp_path, no_verus):

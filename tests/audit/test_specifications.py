@@ -14,7 +14,11 @@ CASES = [
     ("bad_specs", "contradictory_precondition", ["error contradictory-precondition"]),
     ("bad_specs", "postcondition_always_holds", ["warning trivial-postcondition"]),
     ("bad_specs", "constant_meets_the_spec", ["warning weak-specification"]),
-    ("bad_specs", "assumes_false", ["error unsatisfiable", "error unproved-assumption"]),
+    (
+        "bad_specs",
+        "assumes_false",
+        ["error unsatisfiable", "warning loose-specification", "error unproved-assumption"],
+    ),
     ("specs", "three_clauses", ["error contradictory-precondition"]),
     ("specs", "against_the_type", ["error contradictory-precondition"]),
     ("specs", "through_a_definition", ["error contradictory-precondition"]),
@@ -106,7 +110,7 @@ def test_running_out_of_resources_is_said_and_is_no_fault(audit_runs, monkeypatc
 def test_every_finding_is_complete(findings_of):
     for name in ("bad_specs", "specs", "proofs", "wrong"):
         for found in findings_of(name):
-            assert found.check in checks.NAMES
+            assert found.check in (*checks.NAMES, "not-checked")
             assert all([found.place.line, found.place.function, found.message, found.evidence, found.remedy])
             assert not (found.proof and found.proof.checked)
 
@@ -132,4 +136,4 @@ def test_a_file_as_an_editor_saves_it_has_the_same_findings(programs, findings_o
     assert [(f.check, f.place.line) for f in found] == [
         (f.check, f.place.line) for f in findings_of("bad_specs")
     ]
-    assert sum(bool(f.proof and f.proof.checked) for f in found) == 4
+    assert sum(bool(f.proof and f.proof.checked) for f in found) == 5

@@ -1,5 +1,6 @@
 """The checks, a module each, by what they need. A check has its function's name, with hyphens."""
 
+import sys
 from collections.abc import Callable, Iterator
 
 from lift.audit.case import Case
@@ -18,8 +19,13 @@ from lift.audit.checks.empty_lemma import empty_lemma
 from lift.audit.checks.failed_certificate import failed_certificate
 from lift.audit.checks.leaked_answer import leaked_answer
 from lift.audit.checks.leap import leap
+from lift.audit.checks.loose_specification import loose_specification
+from lift.audit.checks.narrow_precondition import narrow_precondition
 from lift.audit.checks.needless_hole import needless_hole
 from lift.audit.checks.no_hole import no_hole
+from lift.audit.checks.placeholder_definition import placeholder_definition
+from lift.audit.checks.proves_false import proves_false
+from lift.audit.checks.rests_on_trust import rests_on_trust
 from lift.audit.checks.stray_hole import stray_hole
 from lift.audit.checks.surviving_block import surviving_block
 from lift.audit.checks.trivial_postcondition import trivial_postcondition
@@ -29,6 +35,7 @@ from lift.audit.checks.unproved_termination import unproved_termination
 from lift.audit.checks.unsatisfiable import unsatisfiable
 from lift.audit.checks.unstable_proof import unstable_proof
 from lift.audit.checks.unused_step import unused_step
+from lift.audit.checks.vacuous_exists import vacuous_exists
 from lift.audit.checks.vacuous_lemma import vacuous_lemma
 from lift.audit.checks.verifies_empty import verifies_empty
 from lift.audit.checks.weak_specification import weak_specification
@@ -55,6 +62,7 @@ OF_CONTRACT: tuple[ContractCheck, ...] = (
     unsatisfiable,
     trivial_postcondition,
     dead_guard,
+    narrow_precondition,
     weak_specification,
     broken_specification,
     vacuous_lemma,
@@ -64,7 +72,17 @@ OF_CONTRACT: tuple[ContractCheck, ...] = (
 OF_LOGS: tuple[Check, ...] = (does_not_verify, leap, unstable_proof)
 """These need the SMT log."""
 
-OF_PLACED_LOGS: tuple[Check, ...] = (contradictory_axioms, contradictory_invariants, unused_step)
+OF_SPECIFICATIONS: tuple[Check, ...] = (vacuous_exists, placeholder_definition, loose_specification)
+"""These look at all contracts together."""
+
+OF_PLACED_LOGS: tuple[Check, ...] = (
+    *OF_SPECIFICATIONS,
+    contradictory_axioms,
+    contradictory_invariants,
+    proves_false,
+    rests_on_trust,
+    unused_step,
+)
 """These need the AIR and SST logs too, which tie a query to the source."""
 
 OF_TASKS: tuple[Check, ...] = (
@@ -85,8 +103,9 @@ def name_of(check: Check | ContractCheck) -> str:
     return check.__name__.replace("_", "-")
 
 
-NAMES = tuple(
-    name_of(check)
+SUMMARIES = {
+    name_of(check): (sys.modules[check.__module__].__doc__ or "").partition("\n")[0]
     for group in (OF_SOURCE, OF_CONTRACT, OF_LOGS, OF_PLACED_LOGS, OF_TASKS, OF_EMPTY_ANSWERS)
     for check in group
-)
+}
+NAMES = tuple(SUMMARIES)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from lift.audit.case import Case, declared_trust, place_at
+from lift.audit.case import Case, place_at
+from lift.audit.declared import declared_trust
 from lift.audit.findings import Finding, one_line
 
 

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from lift.audit.case import Case, declared_trust, place_at, read_sources
+from lift.audit.case import Case, place_at, read_sources
+from lift.audit.declared import declared_trust, trusted_items
 from lift.audit.findings import Finding, Place, Severity, one_line
 from lift.verus.source import Source, walk
 
@@ -12,9 +13,24 @@ _KINDS: dict[str, tuple[Severity, str]] = {
     "assume": ("error", "the proof assumes this instead of proving it"),
     "admit": ("error", "`admit` ends the proof without proving what remains"),
     "external_body": ("warning", "Verus trusts this contract and checks no body against it"),
-    "external": ("warning", "Verus ignores this function"),
+    "external": ("warning", "Verus ignores this item"),
+    "assume_specification": ("warning", "Verus trusts this contract for code that it does not see"),
+    "undeclared_external": ("warning", "Verus takes it on trust that this call of unknown code is safe"),
+    "external_trait_specification": (
+        "warning",
+        "Verus trusts that unseen implementations meet these contracts",
+    ),
+    "unsafe_impl": ("warning", "Verus takes the promise of this `unsafe impl` on trust"),
+    "accept_recursive_types": (
+        "warning",
+        "Verus takes it on trust that recursion through this type is sound",
+    ),
+    "external_type_specification": ("note", "Verus takes this description of a type on trust"),
+    "external_derive": ("note", "Verus ignores the code that is derived here"),
+    "opaque_type": ("note", "Verus does not look into this type"),
     "assume_termination": ("warning", "Verus takes it on trust that this function ends"),
 }
+_LOGGED = ("assume", "admit", "external_body", "assume_termination", "assume_specification")
 
 
 def unproved_assumption(case: Case) -> Iterator[Finding]:
@@ -24,7 +40,7 @@ def unproved_assumption(case: Case) -> Iterator[Finding]:
     given = Counter((kind, place.function) for kind, place in inherited)
     written = list(_written(case.sources.values()))
     visible = {(kind, place.function) for kind, place in written}
-    unlogged = [(kind, place) for kind, place in written if kind == "external" or not case.logged]
+    unlogged = [(kind, place) for kind, place in written if kind not in _LOGGED or not case.logged]
     for kind, place in dict.fromkeys([*_resolved(case), *unlogged]):
         severity, message = _KINDS[kind]
         if given[kind, place.function] > 0:
@@ -41,11 +57,15 @@ def _resolved(case: Case) -> Iterator[tuple[str, Place]]:
     for trust in case.trust:
         signature = case.logged[trust.function].sst.signature(trust.function)
         if signature and (signature.mode != "spec" or trust.kind != "external_body"):
-            yield trust.kind, Place(trust.file, case.place(signature.span).function, trust.line)
+            yield trust.kind, Place(trust.file, case.place_of_function(trust.function).function, trust.line)
 
 
 def _written(sources: Iterable[Source]) -> Iterator[tuple[str, Place]]:
     for source in sources:
+        for kind, item in trusted_items(source):
+            yield "opaque_type" if kind == "external_body" else kind, place_at(source, item.start)
+        for node in (node for node in walk(source.tokens) if node.text == "assume_specification"):
+            yield node.text, place_at(source, node.start)
         for function in (f for f in source.functions if f.in_verus):
             for kind in declared_trust(source, function) if function.mode != "spec" else ():
                 yield kind, place_at(source, function.signature.start)

@@ -1,13 +1,26 @@
-"""Loops that Verus is told not to check for termination."""
+"""Loops and recursion that Verus is told not to check for termination."""
 
 from collections.abc import Iterator
 
-from lift.audit.case import Case, declared_trust, place_at
+from lift.audit.case import Case, place_at
+from lift.audit.declared import declared_trust
 from lift.audit.findings import Finding, listed
+
+_MESSAGE = "nothing shows that the function ends, and one that never ends meets any postcondition"
 
 
 def unproved_termination(case: Case) -> Iterator[Finding]:
-    """Verus accepts a loop without `decreases` only under `exec_allows_no_decreases_clause`."""
+    """Verus accepts them without `decreases` only under `exec_allows_no_decreases_clause`."""
+    logged = [case.place_of_function(path) for path, each in case.logged.items() if each.may_not_end]
+    for finding in _of_source(case):
+        logged = [p for p in logged if (p.file, p.function) != (finding.place.file, finding.place.function)]
+        yield finding
+    for place in logged:
+        evidence = "It calls itself, or a macro gives it a loop, without `decreases`."
+        yield Finding("note", place, _MESSAGE, evidence, "Give it a `decreases` clause.")
+
+
+def _of_source(case: Case) -> Iterator[Finding]:
     for source, function in case.functions():
         if not function.in_verus or not function.body or declared_trust(source, function):
             continue
@@ -21,7 +34,7 @@ def unproved_termination(case: Case) -> Iterator[Finding]:
             yield Finding(
                 "note",
                 place_at(source, loops[0]),
-                "nothing shows that the function ends, and one that never ends meets any postcondition",
+                _MESSAGE,
                 listed("Loops without `decreases`:", (f"line {source.position(at)[0]}" for at in loops)),
                 "Give each loop a `decreases` clause.",
             )

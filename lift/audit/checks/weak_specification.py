@@ -1,6 +1,7 @@
 """Specifications that a function meets by returning a constant or an argument, and changing nothing."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice, product
 
 from lift import limits
@@ -14,29 +15,42 @@ from lift.smt.terms import subterms, value_of
 
 def weak_specification(contract: Contract) -> Iterator[Finding]:
     """A getter or a constructor is no fault: its specification allows that one result and no other."""
+    idle = _idle_result(contract)
+    if idle and not contract.prover.proves(contract.setting, [*contract.pre, contract.post], idle.term):
+        requires, promises = (
+            [clause.text for clause in own] for own in (contract.requires, contract.ensures)
+        )
+        yield Finding(
+            "warning",
+            contract.ensures[0].place,
+            f"a body that does no work meets the specification: it holds whenever {idle.text}",
+            listed("The postconditions:", contract.ensures),
+            "Add a postcondition that ties the result to the arguments.",
+            lemma(contract, "no_work_meets", requires, [idle.text], promises),
+        )
+
+
+def needs_no_work(contract: Contract) -> bool:
+    return _is_trivial(contract) or _idle_result(contract) is not None
+
+
+def _is_trivial(contract: Contract) -> bool:
+    """Then every clause is reported as trivial."""
+    return contract.prover.proves(contract.setting, contract.pre, contract.post)
+
+
+@lru_cache(maxsize=256)
+def _idle_result(contract: Contract) -> Condition | None:
     is_exec = contract.signature.mode == "exec"
     outputs = [*(contract.result.parts if contract.result else ()), *contract.changed]
-    if not is_exec or not outputs or not contract.ensures or contract.is_vacuous:
-        return
+    if not is_exec or not outputs or not contract.ensures or contract.is_vacuous or _is_trivial(contract):
+        return None
     prover, setting, pre, post = contract.prover, contract.setting, contract.pre, contract.post
-    if prover.proves(setting, pre, post):
-        return  # Every clause is reported as trivial.
     options = [list(_idle(contract, output)) for output in outputs]
     for idle in map(together, islice(product(*options), limits.AUDIT_CANDIDATES)):
         if prover.proves(setting, [*pre, idle.term], post) and not prover.refutes(setting, [*pre, idle.term]):
-            if not prover.proves(setting, [*pre, post], idle.term):
-                promises = [clause.text for clause in contract.ensures]
-                yield Finding(
-                    "warning",
-                    contract.ensures[0].place,
-                    f"a body that does no work meets the specification: it holds whenever {idle.text}",
-                    listed("The postconditions:", contract.ensures),
-                    "Add a postcondition that ties the result to the arguments.",
-                    lemma(
-                        contract, "no_work_meets", [c.text for c in contract.requires], [idle.text], promises
-                    ),
-                )
-            return
+            return idle
+    return None
 
 
 def _idle(contract: Contract, output: Value) -> Iterator[Condition]:

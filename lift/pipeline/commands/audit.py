@@ -2,15 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from importlib import metadata
 from os import PathLike
 from pathlib import Path
 
+from lift.audit.baseline import Baseline
 from lift.audit.case import Subject
 from lift.audit.checks import NAMES
-from lift.audit.examine import NOT_CHECKED, examine
-from lift.audit.table import FINDINGS, FINDINGS_FILE, finding_row
+from lift.audit.examine import examine
+from lift.audit.findings import NOT_CHECKED
+from lift.audit.sarif import SARIF_FILE, sarif
+from lift.audit.table import FINDINGS, FINDINGS_FILE, TRUST, TRUST_FILE, finding_row, trust_rows
 from lift.errors import VcotError
 from lift.files import output
 from lift.pipeline.commands.record import verus_versions
@@ -21,6 +26,7 @@ from lift.tables import Row, table_writer
 from lift.verus.narrowing import narrowed
 from lift.verus.releases import untested
 
+_FORMATS = ("parquet", "sarif")
 _SEVERITIES = ("error", "warning", "note")
 _NO_CLEAN_BILL = (
     "A finding is proved, but Z3 cannot prove the absence of one: no finding is not a clean bill."
@@ -37,6 +43,11 @@ def audit_inputs(
     flags: Sequence[str] = (),
     modules: Sequence[str] = (),
     function: str | None = None,
+    run: bool = True,
+    format: str = "parquet",
+    baseline: str | PathLike[str] | None = None,
+    accept: bool = False,
+    fail_on: str = "error",
     runner: Runner = DEFAULT_RUNNER,
     on_finding: Callable[[Row], None] | None = None,
 ) -> Summary:
@@ -44,9 +55,22 @@ def audit_inputs(
 
     `against` holds the originals, to which the programs should add only proof. Without `verify`, Verus is
     not used. `checks` names the only checks to run. `on_finding` is given each row as it is written.
+    Without `run`, no function is compiled and run. `format="sarif"` also writes `out/findings.sarif`.
+    `baseline` is a file of accepted findings, to which `accept` writes all of this audit's. `found_errors`
+    says whether any other is as grave as `fail_on`.
     """
     if unknown := [name for name in checks if name not in NAMES]:
         raise VcotError("there is no such check", unknown[0], f"Choose from {', '.join(sorted(NAMES))}")
+    for name, value, known in (("format", format, _FORMATS), ("severity", fail_on, _SEVERITIES)):
+        if value not in known:
+            raise VcotError(f"there is no such {name}", value, f"Choose from {', '.join(known)}")
+    if accept and (baseline is None or checks or modules or function):
+        raise VcotError(
+            "needs a whole audit, and a file to write",
+            "--accept",
+            "Give --baseline FILE, and no --check, --module or --function",
+        )
+    accepted = None if baseline is None else Baseline(Path(baseline), may_be_missing=accept)
     failures: list[VcotError] = []
     originals = Originals(Path(against)) if against is not None else None
     tools = verus_versions() if verify else None
@@ -56,11 +80,17 @@ def audit_inputs(
         place, remedy = ", ".join(map(str, paths)), "Give programs, runs or a dataset with tasks"
         empty = VcotError("there is nothing to audit", place, remedy)
         return Summary("audit", 0, failures=tuple(failures) or (empty,))
-    stage = partial(examine, with_verus=tools is not None, only=tuple(checks) or NAMES)
+    stage = partial(
+        examine, with_verus=tools is not None, only=tuple(checks) or NAMES, may_run=run, with_trust=not checks
+    )
     tally = _Tally()
     compared = _with_originals(subjects, originals, total == 1, tally)
     items = (((named, len(s.tasks) if isinstance(s, Subject) else 0), s) for named, s in compared)
-    with output(Path(out), "audit") as files, table_writer(files.path(FINDINGS_FILE), FINDINGS) as table:
+    written = [FINDINGS_FILE, *[TRUST_FILE] * (not checks), *[SARIF_FILE] * (format == "sarif")]
+    rows, programs = list[Row](), set[str]()
+    with output(Path(out), "audit") as files, ExitStack() as tables:
+        table = tables.enter_context(table_writer(files.path(FINDINGS_FILE), FINDINGS))
+        trust = None if checks else tables.enter_context(table_writer(files.path(TRUST_FILE), TRUST))
         for (named, tasks), result in runner.map(
             stage, items, label="audit", total=total, tools=tools, keep=lambda r: r.settled
         ):
@@ -69,23 +99,38 @@ def audit_inputs(
                 continue
             tally.programs += 1
             tally.tasks += tasks
+            programs.add(named.program)
             for finding in result.findings:
                 row = finding_row(named.program, named.files.get(finding.place.file, named.program), finding)
+                if accepted and finding.severity != "note":
+                    row["accepted"] = accepted.accepts(row) or accept
                 table.append(row)
-                tally.findings[finding.severity, finding.check] += 1
+                tally.add(row)
+                rows += [row] * (accept or format == "sarif")
                 if on_finding:
                     on_finding(row)
+            if trust:
+                for row in (row for each in result.reliances for row in trust_rows(named.program, each)):
+                    trust.append(row)
         if not tally.programs:
             files.abandon()
             return Summary("audit", 0, failures=tuple(failures))
+        if format == "sarif":
+            files.write(SARIF_FILE, sarif(rows, metadata.version("vcot")))
+    if accepted and accept:
+        accepted.write((row for row in rows if row["accepted"]), programs)
+    elif accepted:
+        tally.unused = accepted.unused
     notes = untested(tools[:1] if tools else ()) + tally.notes(tools is not None, wanted_verus=verify)
-    has_errors = any(severity == "error" for severity, _ in tally.findings)
+    has_errors = any(
+        _SEVERITIES.index(severity) <= _SEVERITIES.index(fail_on) for severity, _ in tally.findings
+    )
     return Summary(
         "audit",
         tally.programs,
         tally.counts(),
         tuple(failures),
-        (Path(out) / FINDINGS_FILE,),
+        tuple(Path(out) / name for name in written),
         notes,
         has_errors,
     )
@@ -93,9 +138,15 @@ def audit_inputs(
 
 class _Tally:
     def __init__(self) -> None:
-        self.programs = self.tasks = 0
+        self.programs = self.tasks = self.accepted = self.unused = 0
         self.findings: Counter[tuple[str, str]] = Counter()
         self.without_original: list[str] = []
+
+    def add(self, row: Row) -> None:
+        if row["accepted"]:
+            self.accepted += 1
+        else:
+            self.findings[row["severity"], row["check"]] += 1
 
     def counts(self) -> dict[str, int]:
         counts = {"programs audited": self.programs} | ({"tasks audited": self.tasks} if self.tasks else {})
@@ -106,7 +157,8 @@ class _Tally:
                 if s == severity
             }
             counts |= {f"{severity}s": sum(own.values()), **own}
-        return counts
+        baseline = {"findings accepted": self.accepted, "entries of the baseline not found": self.unused}
+        return counts | {name: count for name, count in baseline.items() if count}
 
     def notes(self, has_verus: bool, wanted_verus: bool) -> tuple[str, ...]:
         notes = []

@@ -1,12 +1,15 @@
 """`explain`: the chains of a run, a bare log or a saved proof, as text for a person."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
 
 from lift import limits
+from lift.audit.case import Case, Subject
+from lift.audit.reliance import reliances
 from lift.errors import VcotError
 from lift.files import read_text
 from lift.lifter.driver import lift_queries
@@ -58,6 +61,7 @@ def explain_proofs(
             if isinstance(run, VcotError):
                 raise run
             lines += _report(lift_queries(run, wanted=partial(_has_line, line=line), has_budget=False), line)
+            lines += _grounds(run, line)
         except VcotError as error:
             failures.append(error)
     return Explanation("\n".join(lines), tuple(failures))
@@ -114,6 +118,16 @@ def _report(lifting: Lifting, line: int | None) -> Iterator[str]:
     if len(shown) < len(outcomes):
         rest = len(outcomes) - len(shown)
         yield f"{lifting.run.program.name}: {rest} of {len(outcomes)} obligations need no step of their own."
+
+
+def _grounds(run: Run, line: int | None) -> Iterator[str]:
+    case = Case(Subject(run.program, run), with_verus=False)
+    wanted = dict.fromkeys(unit.path for unit in case.units if _has_line(unit, line))
+    with closing(case.prover):
+        found = [reliance for reliance in reliances(case, wanted) if reliance.grounds]
+    for reliance in found:
+        yield f"The proof of {reliance.function.function} rests on:"
+        yield from (f"  {ground}" for ground in reliance.grounds)
 
 
 def _chain(lifting: Lifting, outcome: Outcome) -> Iterator[str]:

@@ -77,7 +77,7 @@ def is_parameter_symbol(op: str) -> bool:
 
 def is_declared_on_use(op: str) -> bool:
     """Whether a symbol is that of a function or a datatype, which a log has only if its module needs it."""
-    return op.endswith((".", ".?")) or "./" in op
+    return op.endswith((".", ".?", "%%")) or "./" in op
 
 
 def own_variable(number: int) -> Variable:

@@ -1,0 +1,172 @@
+"""Compile a program, and see what its functions return on given arguments.
+
+A function is run only if Verus has checked all that it calls, and the compiler is told to forbid `unsafe`.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+
+from lift.audit.contracts import Contract
+from lift.audit.samples import Built, Sample, Shape, shown
+from lift.audit.sampling import Slot
+from lift.audit.values import STRINGS
+from lift.checking.memo import remembered
+from lift.limits import RUN_SECONDS
+from lift.scratch import scratch
+from lift.tasks.model import splice
+from lift.verus.process import Budget, run_limited
+from lift.verus.programs import Program
+from lift.verus.record import compile_tests
+from lift.verus.toolchain import find_toolchain
+from lift.verus.types import VEC
+
+#: A function, what it takes and gives, and the arguments of each call.
+Calls = tuple[Contract, Sequence[Slot], Sequence[Slot], Sequence[Sequence[Sample]]]
+
+_RESULTS = "results.jsonl"
+# Verus compiles without this `cfg`, so its own pass never sees the test.
+_TEST = """
+#[cfg(not(verus_keep_ghost_body))]
+#[test]
+fn vcot_call_{number}() {{
+    use ::std::io::Write;
+    let mut vcot_file = ::std::fs::OpenOptions::new().append(true).create(true).open("{results}").unwrap();
+    {body}
+}}
+"""
+
+
+def obstacle(contract: Contract) -> str:
+    """Why a function is not run, if it is not."""
+    case = contract.case
+    source, function = contract.written or (None, None)
+    if case.program.is_cargo:
+        return "it is part of a Cargo package"
+    if not source or not function or function in source.templates or _place(contract) is None:
+        return "a macro or a trait defines it"
+    if not contract.is_proved:
+        return "Verus has not proved it"
+    if any(re.search(r"\bverus_keep_ghost_body\b", text) for text in case.program.files.values()):
+        return "the program compiles other code than Verus checks"
+    called, waiting = set[str](), [contract.logged.path]
+    while waiting:
+        if (path := waiting.pop()) not in called and (logged := case.logged.get(path)):
+            called.add(path)
+            signature = logged.sst.signature(path)
+            if path in case.unproved or (signature and signature.kind == "TraitMethodDecl"):
+                return f"it rests on `{path.rpartition('::')[2]}`, whose body Verus does not check"
+            waiting += logged.exec_calls
+    return ""
+
+
+def results(program: Program, wanted: Sequence[Calls]) -> dict[tuple[int, int], tuple[Sample, ...]]:
+    """What was given back, by the numbers of the function and the call. A call that fails has no entry."""
+    edits: dict[str, list[tuple[int, int, str]]] = {}
+    for number, calls in enumerate(wanted):
+        file, offset = _place(calls[0]) or ("", 0)
+        test = _TEST.format(number=number, results=_RESULTS, body="\n    ".join(_calls(number, *calls)))
+        edits.setdefault(file, []).append((offset, offset, test))
+    tested = program.with_files(
+        {file: splice(text, edits.get(file, ())) for file, text in program.files.items()}
+    )
+    lines = remembered(("results", find_toolchain().verus_version, tested.digest()), lambda: _run(tested))
+    found = {}
+    for number, call, *values in map(json.loads, lines):
+        found[number, call] = tuple(map(_read, values, (shape for _, shape in wanted[number][2])))
+    return found
+
+
+def _run(program: Program) -> list[str]:
+    with scratch() as folder:
+        if binary := compile_tests(program, folder):
+            run_limited([str(binary), "--test-threads=4", "vcot_call_"], folder, Budget(RUN_SECONDS))
+        path = folder / _RESULTS
+        return path.read_text(encoding="utf-8").splitlines() if path.is_file() else []
+
+
+def _place(contract: Contract) -> tuple[str, int] | None:
+    """The end of the function's module, outside `verus!`."""
+    source, function = contract.written or (None, None)
+    if not source or not function or (function.owner and function.owner.trait):
+        return None
+    around = (i for i in source.items if i.kind == "mod" and i.start <= function.start < i.end)
+    module = max(around, key=lambda item: item.start, default=None)
+    return source.path, module.end - 1 if module else len(source.text)
+
+
+def _calls(
+    number: int,
+    contract: Contract,
+    inputs: Sequence[Slot],
+    outputs: Sequence[Slot],
+    calls: Sequence[Sequence[Sample]],
+) -> Iterator[str]:
+    assert contract.written is not None
+    function = contract.written[1]
+    name = f"<{function.owner.self_type}>::{function.name}" if function.owner else function.name
+    is_changed = [argument in contract.changed for argument in contract.arguments]
+    given = ["vcot_result"] * bool(contract.result) + [f"vcot_{n}" for n, it in enumerate(is_changed) if it]
+    for call, samples in enumerate(calls):
+        lets, arguments = [], []
+        for index, ((_, shape), sample) in enumerate(zip(inputs, samples, strict=True)):
+            lets.append(f"let mut vcot_{index} = {_owned(sample, shape)};")
+            sign = "&mut " if is_changed[index] else "&" * (shape.type.name == "&")
+            arguments.append(f"{sign}vcot_{index}")
+        printed = (_printed(text, shape, count()) for text, (_, shape) in zip(given, outputs, strict=True))
+        line = _joined([f'"{number}".to_string()', f'"{call}".to_string()', *printed])
+        yield (
+            f"{{ {' '.join(lets)} let vcot_result = {name}({', '.join(arguments)});"
+            f' vcot_file.write_all(({line} + "\\n").as_bytes()).unwrap(); }}'
+        )
+
+
+def _owned(sample: Sample, shape: Shape) -> str:
+    """An expression for the value, or for what it refers to."""
+
+    def inner(each: Sample, own: Shape) -> str:
+        return f"&*Box::leak(Box::new({_owned(each, own)}))" if own.type.name == "&" else _owned(each, own)
+
+    if isinstance(sample, Built):
+        return shape.written(
+            sample.variant, list(map(inner, sample.fields, shape.variants[sample.variant].values()))
+        )
+    if shape.kind.name in STRINGS:
+        return f"{shown(sample, shape)}.to_string()"
+    if isinstance(sample, tuple) and shape.element:
+        macro = "::std::vec!" if shape.kind.name in (VEC, "slice") else ""
+        return f"{macro}[{', '.join(inner(each, shape.element) for each in sample)}]"
+    return shown(sample, shape) + shape.kind.name * shape.kind.is_integer
+
+
+def _printed(value: str, shape: Shape, names: Iterator[int]) -> str:
+    """An expression for the value as JSON."""
+    if shape.element:
+        each, walk = f"vcot_each{next(names)}", "chars" if shape.kind.name in STRINGS else "iter"
+        items = f"{value}.{walk}().map(|{each}| {_printed(each, shape.element, names)})"
+        return f'format!("[{{}}]", {items}.collect::<Vec<String>>().join(","))'
+    arms = []
+    for index, (variant, fields) in enumerate(shape.variants.items()):
+        own: Mapping[str, Shape] = {f"vcot_part{next(names)}": inner for inner in fields.values()}
+        parts = [f'"{index}".to_string()', *(_printed(name, inner, names) for name, inner in own.items())]
+        arms.append(f"{shape.written(variant, list(own))} => {_joined(parts)}")
+    if arms:
+        return f"match &{value} {{ {', '.join(arms)} }}"
+    return f"({value}.to_string().chars().next().unwrap() as u32)" * (shape.kind.name == "char") + (
+        ".to_string()" if shape.kind.name == "char" else f"{value}.to_string()"
+    )
+
+
+def _joined(parts: Sequence[str]) -> str:
+    return f'format!("[{{}}]", [{", ".join(parts)}].join(","))'
+
+
+def _read(value: object, shape: Shape) -> Sample:
+    if not isinstance(value, list):
+        assert isinstance(value, int)
+        return value
+    if shape.element:
+        return tuple(_read(each, shape.element) for each in value)
+    variant = list(shape.variants)[value[0]]
+    return Built(variant, tuple(map(_read, value[1:], shape.variants[variant].values())))

@@ -1,0 +1,48 @@
+"""The axioms of a log that belong to one function: its definition, or its broadcast claim."""
+
+import re
+
+from lift.smt.script import Command
+from lift.smt.terms import Binder, Term, app
+from lift.verus.encoding.quantifiers import defined_by
+from lift.verus.encoding.symbols import FUEL_ON, rust_path
+
+_DEFINES = re.compile(r":pattern\s+\(\((\S+\.\?)\s[^:]*:qid\s+internal_\S*(?<!_pre_post)_definition\s")
+_GUARDED = re.compile(r"\(assert\s+\(=>\s+\(fuel_bool\s+fuel%(\S+\.)\s*\)")
+
+
+def defined_symbol(command: Command) -> str | None:
+    """The spec function that a command may define, told without parsing it."""
+    found = _DEFINES.findall(command.text) if command.head == "assert" else ()
+    return found[-1] if found else None
+
+
+def definition_in(command: Command) -> tuple[Binder, Term, Term] | None:
+    """The quantifier of a definition, the call that it defines, and the body."""
+    term = command.term.args[1] if command.term.op == "=>" else command.term
+    if not isinstance(term, Binder) or (call := defined_by(term)) is None:
+        return None
+    equation = term.body
+    while equation.op == "=>":
+        equation = equation.args[1]
+    return term, call, equation.args[1]
+
+
+def is_recursion(symbol: str) -> bool:
+    """Whether it is the twin that has the body of a recursive spec function, and takes fuel."""
+    return "rec%" in symbol
+
+
+def revealed(symbol: str, is_recursive: bool, fuel: int) -> list[Term]:
+    """What `reveal_with_fuel` assumes."""
+    name, amount = symbol.removesuffix("?"), app("zero")
+    for _ in range(fuel - 1):
+        amount = app("succ", amount)
+    return [app(FUEL_ON, app(f"fuel%{name}")), *[app("=", app(f"fuel_nat%{name}"), amount)] * is_recursive]
+
+
+def broadcast_by(command: Command) -> str | None:
+    """The path of the broadcast lemma whose claim a command states."""
+    heading = next((said for said in command.comments if said.startswith("Broadcast ")), None)
+    match = _GUARDED.match(command.text)
+    return heading and (rust_path(match[1]) if match else heading.split()[1])
