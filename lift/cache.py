@@ -1,10 +1,20 @@
-"""Results kept on disk under the content of their inputs, our own code and the tools' versions."""
+"""Results kept on disk under the content of their inputs, our own code and the tools' versions.
+
+The policy for every user of it:
+
+- A key holds all that decides the result: the content of the inputs, the options, the code that computes it,
+  and the versions of the tools. It holds no path, name or time.
+- A verdict is kept, be it a rejection by Verus or a resource count that ran out, since it would come again.
+  An error is not, nor whatever a clock, a crash or a lack of memory had a part in.
+"""
 
 import dataclasses
 import enum
 import functools
 import hashlib
 import os
+import re
+import shutil
 import sys
 import types
 from collections.abc import Callable, Iterator, Mapping
@@ -15,10 +25,19 @@ from pathlib import Path
 
 import platformdirs
 
+from lift.errors import VcotError
 from lift.files import atomic
+from lift.limits import CACHE_MB, MIB
 
 _LIBRARIES = ("lark", "pysmt", "z3-solver")
 _CHECKSUM_BYTES = 32
+_BLOCK = 4096
+#: What we put in the cache's folder, which may be one that holds other things too.
+_OURS = {
+    "results": ("results/??/*", r"[0-9a-f]{62}"),
+    "sources": ("sources/*", r"[0-9a-f]{40}|[0-9a-f]{64}"),
+    "cargo": ("cargo/*", r"0\.\d{4}\.\d\d\.\d\d\..*"),
+}
 _in_use = ContextVar("in_use", default=True)
 
 
@@ -100,6 +119,8 @@ def load(key: str) -> bytes | None:
         entry = _path(key).read_bytes()
     except OSError:
         return None
+    with suppress(OSError):
+        os.utime(_path(key))
     checksum, data = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
     return data if hashlib.sha256(data).digest() == checksum else None
 
@@ -109,6 +130,50 @@ def store(key: str, data: bytes) -> None:
     if _in_use.get():
         with suppress(OSError), atomic(_path(key)) as temporary:
             temporary.write_bytes(hashlib.sha256(data).digest() + data)
+        # By its key, one entry in each twentieth of the limit looks at the size. No process need keep count.
+        if int(key[-16:], 16) % (size_limit() // 20 + 1) < len(data) + _BLOCK:
+            trim()
+
+
+def size_limit() -> int:
+    """In bytes, of the results."""
+    given = os.environ.get("VCOT_CACHE_MB") or str(CACHE_MB)
+    if not given.isdecimal():
+        raise VcotError(f"{given!r} is not a number of megabytes", "$VCOT_CACHE_MB", "Give a whole number")
+    return int(given) * MIB
+
+
+def trim() -> None:
+    """Evict the results that were used longest ago, until the rest fit the limit."""
+    entries = []
+    for path in _entries("results"):
+        with suppress(OSError):  # Another run may be evicting it.
+            entries.append((-(found := path.stat()).st_mtime_ns, found.st_size, path))
+    room = size_limit()
+    for _, size, path in sorted(entries):
+        if (room := room - size) < 0:
+            with suppress(OSError):
+                path.unlink()
+
+
+def clear() -> None:
+    for path in (path for part in _OURS for path in _entries(part)):
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+
+def sizes() -> dict[str, int]:
+    """The megabytes of each part."""
+    found = dict.fromkeys(_OURS, 0)
+    for part in found:
+        for path in (inner for entry in _entries(part) for inner in (entry, *entry.rglob("*"))):
+            with suppress(OSError):
+                found[part] += path.lstat().st_size
+    return {part: size // MIB for part, size in found.items()}
+
+
+def _entries(part: str) -> list[Path]:
+    pattern, name = _OURS[part]
+    return [path for path in cache_folder().glob(pattern) if re.fullmatch(name, path.name)]
 
 
 def _path(key: str) -> Path:

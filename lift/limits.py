@@ -16,6 +16,9 @@ LOG_BYTES = 512 * MIB
 CHAINS_BYTES = 1024 * MIB
 """The stored chains of one program, with its SMT logs, once unpacked."""
 
+CACHE_MB = 10_000
+"""The results in the cache, unless `$VCOT_CACHE_MB` says otherwise."""
+
 RECIPE_BYTES = 1 * MIB
 """One recipe."""
 

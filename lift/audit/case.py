@@ -60,6 +60,8 @@ class Case:
     def __init__(self, subject: Subject, with_verus: bool, may_run: bool = False) -> None:
         #: Whether its functions may be compiled and run.
         self.may_run = may_run and with_verus
+        #: Whether a time-out shaped some finding.
+        self.met_clock = False
         self.subject = subject
         self.program = subject.program
         self.verdict: Verdict | None = verify(subject.program) if with_verus else None

@@ -41,7 +41,11 @@ def examine(
             session.guarded(TRUST_FILE, Place(case.program.root), session.trace)
     findings = confirmed(case, list(dict.fromkeys(filter(case.is_asked_for, session.findings))))
     order = sorted(findings, key=lambda f: (f.place.task_id or "", f.place.file, f.place.line or 0))
-    return Examined(tuple(_quoted(case, f) for f in order), session.settled, tuple(session.reliances))
+    return Examined(
+        tuple(_quoted(case, f) for f in order),
+        session.settled and not case.met_clock,
+        tuple(session.reliances),
+    )
 
 
 def _quoted(case: Case, finding: Finding) -> Finding:

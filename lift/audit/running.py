@@ -8,18 +8,17 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
+from lift.audit.case import Case
 from lift.audit.contracts import Contract
 from lift.audit.samples import Built, Sample, Shape, shown
 from lift.audit.sampling import Slot
 from lift.audit.values import STRINGS
-from lift.checking.memo import remembered
 from lift.limits import RUN_SECONDS
 from lift.scratch import scratch
 from lift.tasks.model import splice
 from lift.verus.process import Budget, run_limited
 from lift.verus.programs import Program
 from lift.verus.record import compile_tests
-from lift.verus.toolchain import find_toolchain
 from lift.verus.types import VEC
 
 #: A function, what it takes and gives, and the arguments of each call.
@@ -61,8 +60,10 @@ def obstacle(contract: Contract) -> str:
     return ""
 
 
-def results(program: Program, wanted: Sequence[Calls]) -> dict[tuple[int, int], tuple[Sample, ...]]:
+def results(case: Case, wanted: Sequence[Calls]) -> dict[tuple[int, int], tuple[Sample, ...]]:
     """What was given back, by the numbers of the function and the call. A call that fails has no entry."""
+    assert case.run is not None
+    program = case.run.program
     edits: dict[str, list[tuple[int, int, str]]] = {}
     for number, calls in enumerate(wanted):
         file, offset = _place(calls[0]) or ("", 0)
@@ -71,19 +72,23 @@ def results(program: Program, wanted: Sequence[Calls]) -> dict[tuple[int, int], 
     tested = program.with_files(
         {file: splice(text, edits.get(file, ())) for file, text in program.files.items()}
     )
-    lines = remembered(("results", find_toolchain().verus_version, tested.digest()), lambda: _run(tested))
+    lines, in_time = _run(tested)
+    case.met_clock |= not in_time
     found = {}
     for number, call, *values in map(json.loads, lines):
         found[number, call] = tuple(map(_read, values, (shape for _, shape in wanted[number][2])))
     return found
 
 
-def _run(program: Program) -> list[str]:
+def _run(program: Program) -> tuple[list[str], bool]:
+    """The lines that it wrote, and whether it ended in time."""
     with scratch() as folder:
-        if binary := compile_tests(program, folder):
-            run_limited([str(binary), "--test-threads=4", "vcot_call_"], folder, Budget(RUN_SECONDS))
+        if (binary := compile_tests(program, folder)) is None:
+            return [], True
+        finished = run_limited([str(binary), "--test-threads=4", "vcot_call_"], folder, Budget(RUN_SECONDS))
         path = folder / _RESULTS
-        return path.read_text(encoding="utf-8").splitlines() if path.is_file() else []
+        lines = path.read_text(encoding="utf-8").splitlines() if path.is_file() else []
+        return lines, finished.status is not None
 
 
 def _place(contract: Contract) -> tuple[str, int] | None:

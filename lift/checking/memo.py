@@ -4,14 +4,13 @@ Masking, grading and auditing check many programs that differ in one function, o
 """
 
 import hashlib
-import pickle
-import zlib
 from collections.abc import Callable
 from functools import cache
 from importlib import resources
 from typing import TypeVar, cast
 
 from lift.cache import digest, load, store
+from lift.packing import pack, unpack
 from lift.smt.solver import mishaps
 
 T = TypeVar("T")
@@ -21,11 +20,11 @@ def remembered(key: tuple[object, ...], compute: Callable[[], T]) -> T:
     """`key` is plain data that decides the result. Neither an error is kept, nor what a mishap shaped."""
     name = digest(key)
     if (stored := load(name)) is not None:
-        return cast(T, pickle.loads(zlib.decompress(stored)))
+        return cast(T, unpack(stored))
     before = mishaps()
     result = compute()
     if mishaps() == before:
-        store(name, zlib.compress(pickle.dumps(result), 1))
+        store(name, pack(result))
     return result
 
 

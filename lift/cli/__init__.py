@@ -23,6 +23,7 @@ COMMANDS = [
     "audit",
     "report",
     "doctor",
+    "cache",
 ]
 """In the order of the help. Each names a module of this package with a function `command`."""
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import groupby
 
 from lift.errors import ParseError
+from lift.packing import Data
 from lift.smt.reader import parse_term, to_term
 from lift.smt.sexpr import TOKEN, Sexpr, end_of, read
 from lift.smt.terms import Binder, Term, fold
@@ -99,7 +100,7 @@ class Skolemization:
     position: int
 
 
-class Proof:
+class Proof(Data):
     """What Z3 printed for `(get-proof)`.
 
     `root` parses all of it. Lifting needs only the leaves that involve quantifiers, a small part of the

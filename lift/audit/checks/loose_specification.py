@@ -46,7 +46,7 @@ def loose_specification(case: Case) -> Iterator[Finding]:
     reasons = [obstacle(trials.contract) if case.may_run else "running is off" for trials, _ in open_]
     runnable = [pair for pair, reason in zip(open_, reasons, strict=True) if not reason]
     calls = [(t.contract, t.inputs, t.outputs, [trial.inputs for trial in drawn]) for t, drawn in runnable]
-    returned = results(case.run.program, calls) if calls and case.run else {}
+    returned = results(case, calls) if calls else {}
     for (number, call), outputs in returned.items():
         drawn = runnable[number][1]
         drawn[call] = replace(drawn[call], outputs=outputs, is_returned=True)

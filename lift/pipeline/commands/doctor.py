@@ -2,14 +2,11 @@
 
 import platform
 import shutil
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
-from pathlib import Path
 
-from lift.cache import cache_folder, in_use
+from lift.cache import cache_folder, in_use, sizes
 from lift.errors import VcotError
-from lift.limits import MIB
 from lift.pipeline.commands.record import probe_verus
 from lift.pipeline.lifting.trial import try_forms
 from lift.smt.solver import Solver, z3_path, z3_version
@@ -38,7 +35,7 @@ def diagnose() -> tuple[Tool, ...]:
         *_verus(),
         Tool("git", git) if git else Tool("git", "not found", "Install it, or give recipes a --source"),
         _dask(),
-        Tool("cache", f"{cache_folder()} ({_megabytes(cache_folder()):,} MB; it is safe to delete)"),
+        Tool("cache", f"{cache_folder()} ({sum(sizes().values()):,} MB; it is safe to delete)"),
     )
 
 
@@ -92,14 +89,6 @@ def _grading(version: str) -> list[Tool]:
     except VcotError as error:
         return [Tool("Grading", error.problem, error.remedy, broken=True)]
     return []
-
-
-def _megabytes(folder: Path) -> int:
-    size = 0
-    for path in folder.rglob("*"):
-        with suppress(OSError):  # Another run may be replacing it.
-            size += path.lstat().st_size
-    return size // MIB
 
 
 def _dask() -> Tool:

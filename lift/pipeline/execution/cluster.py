@@ -7,8 +7,9 @@ from typing import Any
 
 from lift.cache import code_version
 from lift.errors import VcotError
+from lift.packing import pack
 from lift.pipeline.execution.executors import Executor, Pool
-from lift.pipeline.execution.worker import StageError, pack
+from lift.pipeline.execution.worker import StageError
 from lift.verus.toolchain import ToolchainError, find_toolchain
 
 _CONNECT_SECONDS = 10

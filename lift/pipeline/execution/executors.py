@@ -12,7 +12,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing import Pipe
 
-from lift.pipeline.execution.worker import GRACE_SECONDS, StageError, execute, pack
+from lift.packing import pack
+from lift.pipeline.execution.worker import GRACE_SECONDS, StageError, execute
 from lift.scratch import scratch
 
 # Workers are plain subprocesses: `multiprocessing` would run the user's script again in each.

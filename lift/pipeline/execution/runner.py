@@ -13,8 +13,8 @@ import cloudpickle
 
 from lift import cache
 from lift.errors import VcotError
+from lift.packing import pack, unpack
 from lift.pipeline.execution import cluster, executors
-from lift.pipeline.execution.worker import pack, unpack
 
 K = TypeVar("K")
 T = TypeVar("T")

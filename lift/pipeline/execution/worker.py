@@ -9,12 +9,11 @@ import sys
 import threading
 import time
 import traceback
-import zlib
 from multiprocessing.connection import Connection
-from typing import Any
 
 from lift import cache
 from lift.errors import VcotError
+from lift.packing import pack
 
 GRACE_SECONDS = 2.0
 """How long a worker that is told to stop has to stop its solvers itself."""
@@ -25,16 +24,6 @@ _YOUNG_OBJECTS = 500_000
 
 class StageError(VcotError):
     """A stage crashed: a fault of ours or of the machine, never of the input."""
-
-
-def pack(result: object) -> bytes:
-    if isinstance(result, VcotError):  # Once Dask is imported, pickle would follow these into any object.
-        result.__cause__ = result.__context__ = result.__traceback__ = None
-    return zlib.compress(pickle.dumps(result), 1)
-
-
-def unpack(data: bytes) -> Any:
-    return pickle.loads(zlib.decompress(data))
 
 
 def execute(job: bytes) -> bytes:
