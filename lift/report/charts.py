@@ -11,9 +11,6 @@ from lift.report.site import Site
 
 Figure = dict[str, Any]
 
-# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-_COLOURS = ["#0072b2", "#e69f00", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#8c8c8c"]
-
 
 @dataclass(frozen=True)
 class Estimate:
@@ -63,7 +60,6 @@ def lines(
 def _figure(title: str, traces: Sequence[object], axis: str, y: Mapping[str, object], legend: bool) -> Figure:
     layout = {
         "barmode": "stack",
-        "colorway": _COLOURS,
         "showlegend": legend,
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
         "xaxis": {"title": {"text": axis}, "type": "category", "automargin": True, "showgrid": False},

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from urllib.parse import urlencode
 
 from lift.report import charts
 from lift.report.site import Column, Link, Site, page_name, table
@@ -17,27 +16,44 @@ _COLUMNS = (
     Column("Line", "number"),
     Column("Finding", "details"),
 )
+_TRUST = (
+    Column("Program"),
+    Column("Function"),
+    Column("Kind", facet=True),
+    Column("Item", "code"),
+    Column("Through"),
+)
 
 
 def write_findings(
-    site: Site, findings: Sequence[Row], programs: Collection[str], tasks: Mapping[str, str]
+    site: Site,
+    findings: Sequence[Row],
+    programs: Collection[str],
+    tasks: Mapping[str, str],
+    trust: Sequence[Row] = (),
 ) -> None:
     """A finding about one of `programs` or `tasks`, which have pages, links to its place there."""
     counts = {
         name: Counter(row["check"] for row in findings if row["severity"] == name) for name in _SEVERITIES
     }
     checks = [check for check, _ in Counter(row["check"] for row in findings).most_common()]
-    gravest = sorted(findings, key=lambda row: (row["severity"] != "error", row["severity"] != "warning"))
+    numbers: Counter[str] = Counter()
     rows = [
         (
             row["severity"],
             row["check"],
-            _subject(row, programs, tasks),
+            _subject(row, numbers, programs, tasks),
             row["function"],
             row["line"],
-            _text(row),
+            "\n".join(filter(None, (row["message"], shown(row)["text"]))),
         )
-        for row in gravest
+        for row in findings
+    ]
+    rows.sort(key=lambda row: (row[0] != "error", row[0] != "warning"))
+    grounds = [
+        (row["program"], row["function"], row["kind"], row["item"], " > ".join(row["through"]) or None)
+        for row in trust
+        if row["item_file"]
     ]
     totals = ", ".join(f"{name}s: {counts[name].total():,}" for name in reversed(_SEVERITIES))
     site.page(
@@ -48,21 +64,27 @@ def write_findings(
         if rows
         else "The audit found nothing.",
         figures=[charts.bars("Findings by check", "", checks, counts)] if rows else [],
-        tables={"": table(_COLUMNS, rows)},
+        tables={
+            "": table(_COLUMNS, rows),
+            "What proofs take on trust, libraries aside": table(_TRUST, grounds),
+        },
     )
 
 
-def _subject(row: Row, programs: Collection[str], tasks: Mapping[str, str]) -> object:
-    subject = row["subject"]
-    if subject in tasks:
-        return Link(subject, tasks[subject])
-    if row["program"] in programs:
-        place = urlencode({key: row[key] for key in ("file", "line") if row[key]})
-        return Link(subject, f"{page_name('programs', row['program'])}#{place}")
-    return subject
+def _subject(row: Row, numbers: Counter[str], programs: Collection[str], tasks: Mapping[str, str]) -> object:
+    """A program's page numbers its findings in the order of the table."""
+    if row["task_id"]:
+        return Link(row["subject"], tasks[row["task_id"]]) if row["task_id"] in tasks else row["subject"]
+    if row["program"] not in programs:
+        return row["subject"]
+    numbers[row["program"]] += 1
+    return Link(row["subject"], f"{page_name('programs', row['program'])}#finding={numbers[row['program']]}")
 
 
-def _text(row: Row) -> str:
+def shown(row: Row) -> dict[str, str]:
+    """A finding, for the page of its program or task."""
     checked = "Verus accepts this proof" if row["proof_checked"] else "A proof, which Verus has not checked"
     parts = (row["evidence"], row["proof"] and f"{checked}:\n{row['proof'].rstrip()}", row["remedy"])
-    return "\n".join(filter(None, (row["message"], "\n\n".join(filter(None, parts)))))
+    return {name: row[name] for name in ("severity", "check", "message")} | {
+        "text": "\n\n".join(filter(None, parts))
+    }

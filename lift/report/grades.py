@@ -23,21 +23,34 @@ _FIGURES = (
     *(Column(name, "number") for name in ("N", "N3", "N2", "N1", "N0", "Tasks")),
 )
 _BUCKET = tuple(Column(name, facet=True) for name in ("Model", "Dimension", "Bucket"))
+_COMPARISON = (
+    *(Column(name, facet=True) for name in ("A", "B", "Dimension")),
+    *(Column(name, "number") for name in ("A (%)", "B (%)", "A minus B")),
+    Column("95% interval"),
+    Column("Not graded (A; B)"),
+    Column("Shared tasks", "number"),
+)
 _ANSWERS = (
     Column("Task", "code"),
     Column("Model", facet=True),
     Column("Sample", "number"),
     Column("Dimension", facet=True),
     Column("Level", "badge", facet=True),
+    Column("Answer"),
     Column("Reward", "number"),
     Column("Reason", "details"),
 )
 
 
 def write_grades(
-    site: Site, grades: Sequence[Row], accuracy: Sequence[Row], tasks: Mapping[str, str]
+    site: Site,
+    grades: Sequence[Row],
+    accuracy: Sequence[Row],
+    comparison: Sequence[Row],
+    tasks: Mapping[str, str],
+    answers: Sequence[str | None],
 ) -> None:
-    """`accuracy` has the rows of `accuracy.parquet`, and `tasks` the address of each task in the report."""
+    """`tasks` has the address of each task in the report, and `answers` that of each grade's answer."""
     models = list(dict.fromkeys(row["model"] for row in accuracy))
     estimates: dict[str, dict[str, dict[str, charts.Estimate]]] = defaultdict(lambda: {m: {} for m in models})
     for row in accuracy:
@@ -61,8 +74,11 @@ def write_grades(
     ]
     tables = {
         "Models": table((Column("Model", "code"), *columns), totals),
+        "Comparison": table(_COMPARISON, [*map(_compared, comparison)]),
         "Buckets": table((*_BUCKET, *columns), buckets),
-        "Answers": table(_ANSWERS, [_answer(r, tasks) for r in grades]),
+        "Answers": table(
+            _ANSWERS, [_answer(r, tasks, link) for r, link in zip(grades, answers, strict=True)]
+        ),
     }
     site.page("grades.html", "list.html", section="grades", lead=_LEAD, figures=figures, tables=tables)
 
@@ -101,7 +117,14 @@ def _percent(share: float | None) -> float | None:
     return None if share is None else round(100 * share, 1)
 
 
-def _answer(row: Row, tasks: Mapping[str, str]) -> tuple[object, ...]:
+def _compared(row: Row) -> tuple[object, ...]:
+    interval = None if row["low"] is None else f"{100 * row['low']:+.1f} to {100 * row['high']:+.1f}"
+    shares = (_percent(row[name]) for name in ("accuracy_a", "accuracy_b", "difference"))
+    lost = f"{row['not_graded_a']:,}; {row['not_graded_b']:,}"
+    return row["model_a"], row["model_b"], row["dimension"], *shares, interval, lost, row["tasks"]
+
+
+def _answer(row: Row, tasks: Mapping[str, str], link: str | None) -> tuple[object, ...]:
     task = row["task_id"]
     level = "not graded" if row["level"] is None else f"level {row['level']}"
     reason = "\n".join([row["reason"] or "", *(f"missing: {step}" for step in row["missing_steps"] or ())])
@@ -111,6 +134,7 @@ def _answer(row: Row, tasks: Mapping[str, str]) -> tuple[object, ...]:
         row["sample"],
         row["dimension"],
         level,
+        link and Link("open", link),
         row["reward"],
         reason,
     )

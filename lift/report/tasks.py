@@ -1,14 +1,16 @@
 """The list of a dataset's tasks, and a page for the tasks of each program."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
 from lift.report import charts
+from lift.report.findings import shown
 from lift.report.lines import changes, highlight, split_lines
 from lift.report.site import Column, Link, Site, page_name, table
+from lift.tables import Row
 from lift.tasks.model import BUCKETS, Task
 
 AXES = {
@@ -66,6 +68,7 @@ class _Page:
         facts = {label: task.details.get(column) for column, label in _SHOWN.items()}
         facts["needs an answer"] = {True: "yes", False: "no", None: "not checked"}[task.needs_answer]
         about = {"id": task.task_id, "dimension": task.dimension, "bucket": task.bucket}
+        about |= {"function": task.holes[0].function} if task.part else {}
         self.tasks.append({**about, "files": files, "holes": holes, "facts": facts})
 
     def _text(self, text: str) -> int:
@@ -83,8 +86,8 @@ def _indented(text: str, start: int, piece: str) -> str:
     return "\n".join(part.removeprefix(margin) for part in split_lines(piece)).strip()
 
 
-def write_tasks(site: Site, tasks: Iterable[Task]) -> dict[str, str]:
-    """Write the pages, and return the address of each task."""
+def write_tasks(site: Site, tasks: Iterable[Task], findings: Mapping[str, Sequence[Row]]) -> dict[str, str]:
+    """Write the pages, and return the address of each task. `findings` are by task."""
     pages: dict[str, _Page] = defaultdict(_Page)
     counts: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     links, rows = {}, []
@@ -98,7 +101,10 @@ def write_tasks(site: Site, tasks: Iterable[Task]) -> dict[str, str]:
         rows.append((link, task.program, task.dimension, task.bucket, difficulty, len(task.holes), *measured))
     for program, page in pages.items():
         files = [{"path": key, "lines": highlight(split_lines(text))} for key, text in page.files]
-        data = {"files": files, "texts": list(page.texts), "tasks": page.tasks}
+        data: dict[str, object] = {"files": files, "texts": list(page.texts), "tasks": page.tasks}
+        data["findings"] = {
+            t["id"]: [*map(shown, findings[t["id"]])] for t in page.tasks if t["id"] in findings
+        }
         site.page(page_name("tasks", program), "task.html", name=program, data=data)
     figures = [
         charts.bars(f"{name} tasks", AXES[name], BUCKETS[name], _by_difficulty(counts[name]))

@@ -103,7 +103,8 @@ def test_findings_filter_and_lead_to_their_line(page, folder):
     page.get_by_label("Severity").select_option("note")
     assert texts(page, "tbody td.details") == ["first"]
     page.locator("tbody a").click()
-    page.locator("#detail h2", has_text="Line 9").wait_for()
+    page.locator("#detail p", has_text="first").wait_for()
+    assert page.locator("[data-role=selected]").get_attribute("data-number") == "9"
 
 
 def test_grades_have_a_line_for_each_model(page, folder):

@@ -2,7 +2,13 @@
 
 for (const figure of document.querySelectorAll("figure")) {
   const { data, layout } = JSON.parse(figure.querySelector("script").textContent);
-  const { color, fontFamily } = getComputedStyle(figure);
-  layout.font = { color, family: fontFamily, size: 12 };
-  Plotly.newPlot(figure.querySelector(".chart"), data, layout, { displayModeBar: false, responsive: true });
+  const draw = () => {
+    const style = getComputedStyle(figure);
+    const font = { color: style.color, family: style.fontFamily, size: 12 };
+    const colorway = style.getPropertyValue("--series").trim().split(/\s+/);
+    const options = { displayModeBar: false, responsive: true };
+    Plotly.newPlot(figure.querySelector(".chart"), data, { ...structuredClone(layout), font, colorway }, options);
+  };
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+  draw();
 }

@@ -25,17 +25,27 @@ const address = (parameters) => `#${new URLSearchParams(parameters)}`;
 
 /** Call `show` with the address's parameters, now and whenever they change, so that Back works. */
 function route(show) {
-  const run = () => show(new URLSearchParams(location.hash.slice(1)));
+  const run = () => {
+    const focused = document.activeElement;
+    show(new URLSearchParams(location.hash.slice(1)));
+    if (focused && !focused.isConnected) document.getElementById("detail")?.focus({ preventScroll: true });
+  };
   addEventListener("hashchange", run);
   run();
 }
+
+/** Where j and k go on from. It stays while something is selected that the list does not have. */
+let lastEntry;
 
 /** Mark the entry of the list that leads to `href`. */
 function markCurrent(href) {
   for (const entry of document.querySelectorAll("#list a")) {
     const current = entry.getAttribute("href") === href;
     entry.setAttribute("aria-current", current);
-    if (current) entry.scrollIntoView({ block: "nearest" });
+    if (!current) continue;
+    lastEntry = href;
+    entry.closest("details")?.setAttribute("open", "");
+    entry.scrollIntoView({ block: "nearest" });
   }
 }
 
@@ -61,9 +71,25 @@ function facts(pairs) {
   return h("dl", null, known.map(([name, value]) => [h("dt", null, name), h("dd", null, shown(value))]));
 }
 
+/** Say that the address names nothing, and do not show something else in its place. */
+function showMissing(what) {
+  const advice = "The link may be from another run. Choose from the list.";
+  fill(document.getElementById("detail"), h("h2", { role: "alert" }, `This page has no ${what}`), h("p", null, advice));
+}
+
+function findingOf({ severity, check, message, text }) {
+  return [h("h2", null, badge(severity), " ", check), h("p", null, message), h("pre", null, text)];
+}
+
 addEventListener("keydown", (event) => {
   const move = { j: 1, k: -1 }[event.key];
   if (!move || event.ctrlKey || event.metaKey || event.altKey) return;
-  const entries = [...document.querySelectorAll("#list a")].filter((entry) => entry.offsetParent);
-  entries[entries.findIndex((entry) => entry.getAttribute("aria-current") === "true") + move]?.click();
+  const entries = [...document.querySelectorAll("#list a")];
+  const from = entries.findIndex((entry) => entry.getAttribute("href") === lastEntry);
+  const onward = move > 0 ? entries.slice(from + 1) : entries.slice(0, Math.max(from, 0)).reverse();
+  const next = onward.find((entry) => entry.checkVisibility());
+  if (!next) return;
+  lastEntry = next.getAttribute("href");
+  next.focus();
+  next.click();
 });

@@ -2,7 +2,7 @@
 
 const CLAUSES = new Set(["requires", "invariant", "assertion", "assume", "definition"]);
 const NAMINGS = new Set(["name", "snapshot"]);
-const MOMENTS = { "before loop": "on entry", "end of loop": "after a pass" };
+const MOMENTS = { "before loop": "on entry", "end of loop": "after a pass", "loop invariant not": "at an exit" };
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const steps = new Map(data.steps.map((step) => [String(step.step), step]));
@@ -24,6 +24,7 @@ const chainOf = (goal) => (goal.steps ?? []).map(stepOf).filter(Boolean);
 const premisesOf = (goal) => [goal, ...chainOf(goal)].flatMap((each) => each.premises ?? []);
 const stepLink = (step, goal) => address({ step: step.step, ...(goal && { obligation: goal.obligation }) });
 const goalLink = (goal) => address({ obligation: goal.obligation });
+const lineLink = (line) => address({ file: line.parentElement.dataset.path, line: line.dataset.number });
 const at = (lines) => (lines.length ? ` · line ${lines[0].dataset.number}` : "");
 
 const parts = new Map(data.steps.map((step) => [step, []]));
@@ -34,15 +35,6 @@ const lemmaName = (step) => step.text.match(/(\w+)\s*[(<]/)?.[1];
 const ofKind = (kind) => data.steps.filter((step) => step.kind === kind);
 const lemmas = new Map(ofKind("lemma definition").map((step) => [lemmaName(step), step]));
 for (const call of ofKind("lemma")) if (lemmas.has(lemmaName(call))) parts.get(call).push(lemmas.get(lemmaName(call)));
-
-/** The source text of an obligation. */
-function clauseOf(goal) {
-  const texts = sourceLines(goal).map((line) => [...line.textContent]);
-  if (!texts.length || sourceLines(goal).some((line) => line.classList.contains("ours"))) return goal.message ?? "";
-  texts.push(texts.pop().slice(0, goal.end_column ? goal.end_column - 1 : undefined));
-  texts[0] = texts[0].slice((goal.column ?? 1) - 1);
-  return texts.map((text) => text.join("").trim()).join(" ");
-}
 
 /** Verus checks an invariant twice, and only its message tells the two apart. */
 function kindOf(goal) {
@@ -63,7 +55,12 @@ function entry(classes, { href, lines, text, caption }) {
   return h(`${href ? "a" : "div"}.${classes}`, { href, ...events }, body);
 }
 
-const aboutPremise = (premise) => ({ lines: sourceLines(premise), text: premise.text, caption: words(premise.kind) });
+const aboutPremise = (premise) => ({
+  href: sourceLines(premise).map(lineLink)[0],
+  lines: sourceLines(premise),
+  text: premise.text,
+  caption: words(premise.kind),
+});
 const aboutStep = (step, goal) => ({
   href: stepLink(step, goal),
   lines: stepLines(step),
@@ -73,7 +70,7 @@ const aboutStep = (step, goal) => ({
 const aboutGoal = (goal) => ({
   href: goalLink(goal),
   lines: sourceLines(goal),
-  text: clauseOf(goal),
+  text: goal.title,
   caption: kindOf(goal),
 });
 
@@ -132,17 +129,18 @@ function showObligation(goal) {
   const chain = chainOf(goal);
   const given = fromSource(premisesOf(goal));
   const code = chain.length ? given.filter((premise) => !CLAUSES.has(premise.kind)) : [];
+  const trusted = data.trust.filter((row) => row.file === goal.file && row.function === goal.owner);
   mark(given.flatMap(sourceLines), "premise");
   markChain(goal);
   fill(
     detail,
     h("h2", null, kindOf(goal), " ", goal.leap && badge("failed", "leap")),
-    h("pre.claim", null, clauseOf(goal)),
+    h("pre.claim", null, goal.title),
     facts({
       function: goal.function,
       "checked at": exitLines(goal).map((line) => `line ${line.dataset.number}`),
       "Z3's proof": goal.proof_size ? plural(goal.proof_size, "node") : words(goal.outcome),
-      certificate: goal.certificate,
+      checker: goal.certificate,
       "no steps": goal.why_none,
       gap: goal.gap,
     }),
@@ -150,6 +148,10 @@ function showObligation(goal) {
     graphOf(goal),
     code.length > 0 && h("h3", null, "Code that it rests on"),
     code.map((premise) => entry("premise", aboutPremise(premise))),
+    trusted.length > 0 && h("h3", null, "What this function's proof trusts"),
+    trusted.map(({ kind, item, through }) =>
+      entry("premise.trust", { lines: [], text: item, caption: [words(kind), ...through].join(", through ") }),
+    ),
   );
   reveal(chain.flatMap(stepLines)[0] ?? sourceLines(goal)[0]);
 }
@@ -158,21 +160,21 @@ function showStep(step, goal) {
   const all = step.premises ?? [];
   const placeless = all.filter((premise) => !stepOf(premise.step) && !sourceLines(premise).length);
   const premises = [
-    ...all.filter((premise) => stepOf(premise.step)).map((premise) => aboutStep(stepOf(premise.step), goal)),
+    ...all.filter((premise) => stepOf(premise.step)).map((premise) => ({ ...aboutStep(stepOf(premise.step), goal), isStep: true })),
     ...[...fromSource(all), ...placeless.filter((premise) => premise.text !== step.reason)].map(aboutPremise),
   ];
   const nodes = step.proof_nodes ?? [];
   const others = data.obligations.filter((other) => other !== goal && chainOf(other).includes(step));
   if (goal) markChain(goal);
-  for (const premise of premises) mark(premise.href ? premise.lines.slice(0, 1) : premise.lines, "premise");
+  for (const premise of premises) mark(premise.isStep ? premise.lines.slice(0, 1) : premise.lines, "premise");
   mark(stepLines(step), "selected");
   fill(
     detail,
     h("h2", null, step.reason ?? words(step.kind)),
     h("pre.claim", null, step.text),
-    facts({ kind: words(step.kind), fact: step.fact, certificate: step.certificate, status: step.line ? null : step.status }),
+    facts({ kind: words(step.kind), fact: step.fact, checker: step.certificate, status: step.line ? null : step.status }),
     premises.length > 0 && h("h3", null, "Premises"),
-    premises.map((about) => entry(about.href ? "premise.step" : "premise", about)),
+    premises.map((about) => entry(about.isStep ? "premise.step" : "premise", about)),
     nodes.length > 0 && [
       h("h3", null, "In Z3's proof"),
       h(
@@ -205,59 +207,35 @@ function showLine(line) {
   reveal(line);
 }
 
+function showFinding(finding) {
+  const lines = linesAt(finding.file, finding.line);
+  mark(lines, "selected");
+  fill(detail, findingOf(finding));
+  reveal(lines[0]);
+}
+
 function show(parameters) {
   for (const line of document.querySelectorAll(".line[data-role]")) delete line.dataset.role;
   for (const line of document.querySelectorAll(".pointed")) line.classList.remove("pointed");
   const step = steps.get(parameters.get("step"));
-  const file = linesOf.has(parameters.get("file")) ? parameters.get("file") : linesOf.keys().next().value;
+  const finding = data.findings[parameters.get("finding") - 1];
+  const file = parameters.get("file") ?? linesOf.keys().next().value;
   const [line] = linesAt(file, Number(parameters.get("line")));
   current = obligations.get(parameters.get("obligation")) ?? obligations.get(String(step?.obligation));
-  if (!current && !step && !line) {
+  const named = { step, finding, file: linesOf.get(file), line, obligation: obligations.get(parameters.get("obligation")) };
+  const missing = [...parameters].find(([key]) => !named[key]);
+  if (missing) current = undefined;
+  else if (!current && !step && !line && !finding) {
     current = data.obligations.reduce((a, b) => (chainOf(b).length > chainOf(a).length ? b : a), data.obligations[0]);
   }
   markCurrent(current && goalLink(current));
   detail.scrollTop = 0;
-  if (step) showStep(step, current);
+  if (missing) showMissing(missing.join(" "));
+  else if (step) showStep(step, current);
+  else if (finding) showFinding(finding);
   else if (line) showLine(line);
   else if (current) showObligation(current);
   else fill(detail, h("p", null, "This program has nothing to prove."));
-}
-
-function legend() {
-  const meanings = { ours: "written by vcot", chain: "in this chain", premise: "a premise", goal: "selected" };
-  const keys = Object.entries(meanings).map(([role, text]) => h("li", { "data-role": role }, text));
-  return h("ul.legend", null, keys, h("li", null, "Select any blue line number; j and k move."));
-}
-
-function listObligations() {
-  const isNotable = (goal) => chainOf(goal).length > 0 || goal.leap || goal.outcome !== "proved" || goal.certificate === "failed";
-  const isEntry = (goal) => kindOf(goal).endsWith("entry");
-  const byPlace = (a, b) =>
-    (a.file ?? "").localeCompare(b.file ?? "") ||
-    (a.exit_line ?? a.line) - (b.exit_line ?? b.line) ||
-    isEntry(b) - isEntry(a) ||
-    a.line - b.line;
-  const all = h("input", { type: "checkbox", change: () => draw() });
-  const groups = h("div");
-  const link = (goal) =>
-    h(
-      "a",
-      { href: goalLink(goal), title: clauseOf(goal) },
-      h("span", null, kindOf(goal), h("small", null, clauseOf(goal))),
-      goal.leap && badge("failed", "leap"),
-      goal.outcome !== "proved" && badge("warning", goal.outcome),
-      chainOf(goal).length > 0 && badge("good", chainOf(goal).length),
-    );
-  function draw() {
-    const shown = data.obligations.filter((goal) => all.checked || isNotable(goal)).sort(byPlace);
-    const names = [...new Set(shown.map((goal) => goal.function))];
-    fill(groups, names.map((name) => [h("h2", { title: name }, name.replace(/^\w+::/, "")), shown.filter((goal) => goal.function === name).map(link)]));
-    markCurrent(current && goalLink(current));
-  }
-  all.checked = !data.obligations.some(isNotable);
-  const label = h("label", null, all, ` Show all ${plural(data.obligations.length, "obligation")}`);
-  fill(document.getElementById("list"), label, groups, legend());
-  draw();
 }
 
 /** What each line of the source is part of. The innermost step on a line owns it. */
@@ -279,12 +257,23 @@ let current;
 const roles = findRoles();
 for (const [line, { step }] of roles) {
   line.classList.add("live");
-  line.addEventListener("click", () => {
-    if (!getSelection().isCollapsed) return;
-    const place = { file: line.parentElement.dataset.path, line: line.dataset.number };
-    location.hash = step ? stepLink(step, current && chainOf(current).includes(step) && current) : address(place);
-  });
+  line.tabIndex = -1;
+  line.setAttribute("role", "link");
+  const select = () => {
+    location.hash = step ? stepLink(step, current && chainOf(current).includes(step) && current) : lineLink(line);
+  };
+  line.addEventListener("click", () => getSelection().isCollapsed && select());
+  line.addEventListener("keydown", (event) => event.key === "Enter" && select());
 }
+// The source is one stop for Tab. Inside it, the arrows go from one line that can be selected to the next.
+document.getElementById("code").addEventListener("keydown", (event) => {
+  const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!move) return;
+  const lines = [...document.querySelectorAll(".line.live")].filter((line) => line.checkVisibility());
+  const from = lines.indexOf(event.target);
+  (from < 0 ? (lines.find((line) => line.dataset.role) ?? lines[0]) : lines[from + move])?.focus();
+  event.preventDefault();
+});
 document.getElementById("ours").addEventListener("change", (event) => {
   document.body.classList.toggle("without-ours", !event.target.checked);
 });

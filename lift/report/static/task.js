@@ -1,6 +1,6 @@
 "use strict";
 
-const { files, texts, tasks } = JSON.parse(document.getElementById("data").textContent);
+const { files, texts, tasks, findings } = JSON.parse(document.getElementById("data").textContent);
 const answers = document.getElementById("answers");
 const code = document.getElementById("code");
 
@@ -36,22 +36,24 @@ function holeOf(hole, index) {
     reveal(lines.find((line) => Number(line.dataset.number ?? line.dataset.at) >= hole.line));
   };
   return h(
-    "div.premise",
+    "button.premise",
     { click: jump },
-    h("div.caption", null, `${index + 1}. ${hole.kind}`, hole.function && ` in ${hole.function}`, ` · line ${hole.line}`),
-    answers.checked && h("pre", null, texts[hole.reference]),
+    h("span.caption", null, `${index + 1}. ${hole.kind}`, hole.function && ` in ${hole.function}`, ` · line ${hole.line}`),
+    answers.checked && h("code", null, texts[hole.reference]),
   );
 }
 
 function show(parameters) {
-  const task = tasks.find((each) => each.id === parameters.get("task")) ?? tasks[0];
-  markCurrent(address({ task: task.id }));
-  fill(code, task.files.map(fileOf));
+  const task = tasks.find((each) => each.id === (parameters.get("task") ?? tasks[0].id));
+  markCurrent(task && address({ task: task.id }));
+  fill(code, task?.files.map(fileOf));
+  if (!task) return showMissing(`task ${parameters.get("task")}`);
   code.querySelectorAll(".line").forEach(hangIndent);
   fill(
     document.getElementById("detail"),
     h("h2", null, task.id),
     facts({ dimension: task.dimension, bucket: task.bucket, ...task.facts }),
+    (findings[task.id] ?? []).map((finding) => h("div.finding", null, findingOf(finding))),
     h("h3", null, plural(task.holes.length, "hole")),
     task.holes.map(holeOf),
   );
@@ -60,16 +62,15 @@ function show(parameters) {
 
 fill(
   document.getElementById("list"),
-  [...new Set(tasks.map((task) => task.dimension))].map((dimension) => [
-    h("h2", null, dimension),
-    tasks
-      .filter((task) => task.dimension === dimension)
+  [...Map.groupBy(tasks, (task) => [task.function, task.dimension].filter(Boolean).join(" · "))].map(([title, own]) => [
+    h("h2", null, title),
+    own
       .sort((a, b) => a.bucket.localeCompare(b.bucket, "en", { numeric: true }) || a.holes.length - b.holes.length)
       .map((task) =>
         h(
           "a",
           { href: address({ task: task.id }), title: task.id },
-          h("span", null, task.bucket, dimension === "ratio" && "%", h("small", null, plural(task.holes.length, "hole"))),
+          h("span", null, task.bucket, task.dimension === "ratio" && "%", h("small", null, plural(task.holes.length, "hole"))),
           task.facts.difficulty && badge(task.facts.difficulty),
         ),
       ),
