@@ -163,10 +163,7 @@ class Case:
     def place_of_function(self, path: str) -> Place:
         """One that `assume_specification` describes has no name but its path."""
         place = self.place(log_span(self.logged[path].span))
-        return replace(
-            place,
-            function=place.function or "::".join(part for part in path.split("::") if not is_made_up(part)),
-        )
+        return replace(place, function=place.function or readable(path))
 
     def place_of(self, diagnostic: Diagnostic) -> Place:
         span = diagnostic.span
@@ -198,6 +195,10 @@ def read_sources(program: Program, unparsed: dict[str, ParseError]) -> dict[str,
         except ParseError as error:
             unparsed[file] = error
     return sources
+
+
+def readable(path: str) -> str:
+    return "::".join(part for part in path.split("::") if not is_made_up(part))
 
 
 def place_at(source: Source, offset: int) -> Place:

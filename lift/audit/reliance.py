@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
-from lift.audit.case import Case, denial, rlimit_of
+from lift.audit.case import Case, denial, readable, rlimit_of
 from lift.audit.findings import Place, one_line
 from lift.audit.prover import Setting
 from lift.audit.usage import rewritten
@@ -157,9 +157,11 @@ _reader_of = lru_cache(maxsize=1)(_Reader)
 def _of_library(sst: Sst, path: str) -> Ground:
     """Its proofs are not in the logs, so the list ends at what it proves."""
     if sst.has(path) and Logged(path, "", 0, "", sst).has("is_external_body"):
-        return Ground(_kind(sst, path, "external_body"), path, None)
+        return Ground(_kind(sst, path, "external_body"), readable(path), None)
     return Ground(
-        "assume_specification" if path.startswith(("core::", "alloc::", "std::")) else "library", path, None
+        "assume_specification" if path.startswith(("core::", "alloc::", "std::")) else "library",
+        readable(path),
+        None,
     )
 
 
