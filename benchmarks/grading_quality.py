@@ -1,7 +1,7 @@
 """How the grader treats right and wrong answers on a seeded sample of a dataset.
 
 Usage: python benchmarks/grading_quality.py DATASET [--sample 200] [--seed 0] [--jobs 2] [--routes]
-       [--details FILE]
+       [--only KIND]... [--details FILE]
 
 It needs Verus.
 """
@@ -121,6 +121,7 @@ def main() -> None:
     parser.add_argument(
         "--details", type=Path, default=Path(os.devnull), help="keep each grade here, and resume"
     )
+    parser.add_argument("--only", action="append", help="a kind of answer, such as reference or empty")
     options = parser.parse_args()
     failures: list[VcotError] = []
     tasks = sorted(read_tasks(options.dataset, failures), key=lambda task: task.task_id)
@@ -129,6 +130,7 @@ def main() -> None:
     jobs = list(other_routes(tasks)) if options.routes else []
     for task in sample:  # In the order drawn, so that a run cut short is a smaller sample.
         jobs += [(task, *answer) for answer in answers(task, used)]
+    jobs = [job for job in jobs if not options.only or job[1] in options.only]
     summarise(graded(jobs, options.details, options.jobs))
 
 

@@ -38,7 +38,7 @@ def _of_number(value: int, inputs: Sequence[Sample]) -> Iterator[Change]:
     """One other solution may be meant, as another index or divisor is. A run of them is a mere bound."""
     parts = [part for sample in inputs for part in leaves(sample)]
     positions = range(max((len(part) for part in parts if isinstance(part, tuple)), default=0))
-    is_none = value == -1 and bool(positions)
+    is_none = value == -1 and any(isinstance(part, tuple) for part in parts)
     for step in (1, -1):
         run = (value + step, value + 2 * step)
         if not (value in positions and all(each in positions for each in run)):

@@ -139,6 +139,9 @@ class _Replay:
         if origin.kind == "assume":
             return [] if is_bookkeeping(event.node[1]) or self._is_computed(origin.span) else None
         # After a loop that is a query of its own, what it ends with needs only its invariants at the start.
+        taken = self._way.taken
+        if origin.kind == "condition" and step.conditions[: len(taken)] != taken:
+            return None  # That a loop ends rules out branches inside its condition, and is no fault of them.
         entry = [goal for goal, own in before if own and (own.kind, own.at) == ("invariant", origin.at)]
         return entry if entry and origin.at not in self._open_loops else None
 

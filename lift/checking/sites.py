@@ -1,10 +1,11 @@
 """Place probes in a program: one for each gap that has steps."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import count
+from itertools import count, pairwise
 from typing import Literal, Protocol
 
 from lift.checking.fragments import Fragment, fragment
@@ -17,6 +18,7 @@ from lift.verus.source import Source, Span, parse
 
 #: What a probe takes as given: the statements of the fill, the goal restated, or neither.
 _Given = Literal["fill", "goal", "nothing"]
+_LAYOUT = re.compile(r"(?:\s|//.*\n)*")
 
 
 class Gap(Protocol):
@@ -66,15 +68,36 @@ def filled(
     files, sites = dict(holed.files), []
     shifts = dict.fromkeys(files, 0)
     numbers = count()  # Helpers take no number, so that a step is the same for every answer.
-    for hole, fill in zip(holes, fills, strict=True):
+    for index, (hole, fill) in enumerate(zip(holes, fills, strict=True)):
         start, text = hole.start + shifts[hole.file], files[hole.file]
         files[hole.file] = text[:start] + fill + text[start + hole.end - hole.start :]
         shifts[hole.file] += len(fill) - (hole.end - hole.start)
         span = (hole.reference_start, hole.reference_start + len(hole.reference))
         others = [other.reference_start for other in holes if other.file == hole.file]
         if hole.kind != "helper":
-            sites += _site(next(numbers), hole, solved, span, fill, start, others, given)
+            sites += _site(
+                next(numbers),
+                hole,
+                solved,
+                span,
+                fill,
+                start,
+                others,
+                given,
+                _onward(holed, holes, fills, index),
+            )
     return replace(holed, files=files), sites
+
+
+def _onward(holed: Program, holes: Sequence[PlacedGap], fills: Sequence[str], index: int) -> str:
+    """The fills of the holes that follow one with no code between. Nothing says which a statement is for."""
+    text = ""
+    for (before, after), fill in zip(pairwise(holes[index:]), fills[index + 1 :], strict=True):
+        is_alike = before.file == after.file and before.kind == after.kind == "assertion"
+        if not is_alike or not _LAYOUT.fullmatch(holed.files[before.file], before.end, after.start):
+            break
+        text += f"\n{fill}"
+    return text
 
 
 def goal_sites(solved: Program, gaps: Sequence[Gap]) -> list[Site]:
@@ -100,6 +123,7 @@ def _site(
     start: int,
     other_gaps: Sequence[int],
     given: _Given,
+    onward: str = "",
 ) -> list[Site]:
     """The probe of a gap, if it has steps. It is `span` in `solved`, and `fill` stands for it at `start`."""
     with suppress(ParseError):  # Some published holes cut through a statement.
@@ -109,6 +133,7 @@ def _site(
         ask = partial(
             write_probe, index, gap.kind, reference, contract=gap.kind == "lemma" and not gap.keeps_contract
         )
+        answer = fragment(gap.kind, fill + onward) if onward else answer
         probe, plain = ask(answer if given == "fill" else None), None
         if given == "goal" and gap.kind != "invariant":
             probe, plain = (

@@ -182,3 +182,9 @@ def test_a_known_flaw_never_reaches_verus(task, text, reason):
     with pytest.raises(Rejection) as caught:
         screened(task, text)
     assert reason in caught.value.reason
+
+
+@pytest.mark.verus
+def test_a_loop_whose_condition_branches_is_no_contradiction():
+    body = "let mut i = 0; while i < x / 2 invariant i <= x / 2 decreases x - i { i += 1; } i"
+    assert grade(HALF, HALF.filled([body]).files[HALF.file]).level == 3

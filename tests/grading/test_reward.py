@@ -1,12 +1,14 @@
 """The reward, the feedback, and the grader that a trainer keeps."""
 
 import pytest
-from exams import EASY, STEPS, TEXT, answer, task_in, with_proof
+from exams import EASY, STEPS, TEXT, answer, task_in, task_of, with_proof
 
 import lift
 from lift.checking.fragments import fragment
+from lift.checking.sites import filled
 from lift.checking.verbatim import repeated_spans
 from lift.grading.grade import grade
+from lift.tasks.model import Cut
 from lift.tasks.prompts import prompt_of
 
 REFERENCE = STEPS.holes[0].reference
@@ -111,3 +113,17 @@ def test_a_grader_serves_a_trainer(dataset):
             grader.grade("nowhere", TEXT)
         grader.close()
         assert grader.grade(own, TEXT).reward == 1
+
+
+@pytest.mark.parametrize(
+    ("between", "asked"), [("\n\n    // Next.\n    ", []), (" let y = x; ", ["x + 1 > x"])]
+)
+def test_holes_with_no_code_between_share_their_statements(between, asked):
+    first, second = "assert(x + 1 > x);", "assert(x + 2 > x);"
+    text = f"verus! {{\nproof fn f(x: int) {{\n    {first}{between}{second}\n}}\n}}\n"
+    cuts = [
+        Cut("assertion", "exam.rs", at := text.index(each), at + len(each), "") for each in (first, second)
+    ]
+    task = task_of(cuts, text=text)
+    sites = filled(task.holed, task.solved, task.holes, ["", first + second], "fill")[1]
+    assert [step.text for site in sites for step in site.probe.steps] == asked
