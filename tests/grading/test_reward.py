@@ -8,7 +8,7 @@ from lift.checking.fragments import fragment
 from lift.checking.sites import filled
 from lift.checking.verbatim import repeated_spans
 from lift.grading.grade import grade
-from lift.tasks.model import Cut
+from lift.tasks.model import MARKERS, Cut
 from lift.tasks.prompts import prompt_of
 
 REFERENCE = STEPS.holes[0].reference
@@ -122,7 +122,8 @@ def test_holes_with_no_code_between_share_their_statements(between, asked):
     first, second = "assert(x + 1 > x);", "assert(x + 2 > x);"
     text = f"verus! {{\nproof fn f(x: int) {{\n    {first}{between}{second}\n}}\n}}\n"
     cuts = [
-        Cut("assertion", "exam.rs", at := text.index(each), at + len(each), "") for each in (first, second)
+        Cut("assertion", "exam.rs", at := text.index(each), at + len(each), MARKERS["assertion"])
+        for each in (first, second)
     ]
     task = task_of(cuts, text=text)
     sites = filled(task.holed, task.solved, task.holes, ["", first + second], "fill")[1]
