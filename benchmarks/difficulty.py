@@ -2,8 +2,9 @@
 
 python benchmarks/difficulty.py DATASET [--sample 200] [--seed 0] [--jobs 2] [--details FILE]
 
-It needs Verus. The baselines leave the holes empty, restate the goal, or copy each fill from the most similar
-place in another program. None reads the task's reference, except for the contract of a removed lemma.
+It needs Verus, and scores each task by the present formula. The baselines leave the holes empty, restate the
+goal, or copy each fill from the most similar place in another program. None reads the task's reference,
+except for the contract of a removed lemma.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import re
 import statistics
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from answers import only_the_goal
@@ -20,6 +22,7 @@ from grading_quality import graded
 
 from lift.checking.assess import empty_fills
 from lift.tasks.dataset import read_tasks
+from lift.tasks.describe import difficulty
 from lift.tasks.model import Hole, Task
 
 AROUND = 400  # Characters on each side of a hole by which places are compared.
@@ -100,6 +103,9 @@ def main() -> None:
     parser.add_argument("--details", type=Path, default=Path(os.devnull), help="as in grading_quality.py")
     given = parser.parse_args()
     tasks = sorted(read_tasks(given.dataset), key=lambda task: task.task_id)
+    tasks = [
+        replace(t, details={**t.details, **difficulty(t.holes, t.details["steps_removed"])}) for t in tasks
+    ]
     sample = random.Random(given.seed).sample(tasks, min(given.sample, len(tasks)))
     baselines = {
         "empty": lambda task: empty_fills(task.holes),

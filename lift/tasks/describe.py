@@ -52,7 +52,6 @@ def describe(task: Task, units: Sequence[Cut], lifted: Sequence[Row] = ()) -> Ta
     removed = [index for index, unit in enumerate(units) if holes.cover(unit.file, unit.start, unit.end)]
     gone = [row for row in lifted if row["file"] in sources and _is_removed(row, sources[row["file"]], holes)]
     depth, facts = _chain_depth(gone), len({row["fact"] for row in gone if row["fact"]})
-    score = round(math.log2(1 + len(steps)) + (depth + facts) / 2, 2)
     reasoning = {
         name for h in task.holes for name in _reasoning(sources[h.file], h.reference_start, h.reference_end)
     }
@@ -68,10 +67,17 @@ def describe(task: Task, units: Sequence[Cut], lifted: Sequence[Row] = ()) -> Ta
         "steps_removed": len(steps),
         "chain_depth": depth if lifted else None,
         "facts_needed": facts if lifted else None,
-        "difficulty_score": score,
-        "difficulty": next(grade for bound, grade in _GRADES if score < bound),
     }
-    return replace(task, details={**task.details, **details})
+    return replace(task, details={**task.details, **details, **difficulty(task.holes, len(steps))})
+
+
+def difficulty(holes: Sequence[Hole], steps: int) -> Row:
+    """Z3 can often do without assertions. It never finds an invariant, a body or a lemma's contract."""
+    invented = sum(
+        h.kind in ("invariant", "body") or (h.kind == "lemma" and not h.keeps_contract) for h in holes
+    )
+    score = round(math.log2(1 + steps) + 3 * math.log2(1 + invented), 2)
+    return {"difficulty_score": score, "difficulty": next(grade for bound, grade in _GRADES if score < bound)}
 
 
 def _is_removed(row: Row, source: Source, holes: Regions) -> bool:

@@ -1,12 +1,14 @@
 """The tasks of one program."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from lift.tasks import needs
+from lift.tasks.describe import difficulty
 from lift.tasks.layout import task_of_texts
 from lift.tasks.leaks import leaked_holes
 from lift.tasks.masking import LEAK, NO_ANSWER_NEEDED, NO_BLOCKS, UNDECIDED, Subject, mask
@@ -68,7 +70,7 @@ def test_every_dimension_and_its_columns() -> None:
     assert {task.dimension for task in tasks.values()} == {"ratio", "type", "loc"}
     invariant = tasks["type/invariant/p_invariant"]
     assert [step["text"] for step in invariant.details["steps"]][:2] == ["i <= n", "out.len() == i"]
-    expected = {"removed_share": 0.2, "loop_depth": 1, "functions": ["fill"], "difficulty": "easy"}
+    expected = {"removed_share": 0.2, "loop_depth": 1, "functions": ["fill"], "difficulty": "medium"}
     assert {name: invariant.details[name] for name in expected} == expected
     assert invariant.details["reasoning"] == ["bounds and safety", "quantifiers", "collections"]
     assert invariant.source.rstrip() in invariant.details["prompt"]
@@ -160,3 +162,16 @@ def test_a_check_that_is_cut_short_does_not_say_that_no_answer_is_needed(monkeyp
     monkeypatch.setattr("lift.checking.assess.query_leaps", lambda *_: ())
     reasons = {left.reason for left in mask(Subject(single_file("p", FILL)), verify=True).left_out}
     assert UNDECIDED in reasons and NO_ANSWER_NEEDED not in reasons
+
+
+@pytest.mark.parametrize(
+    ("kinds", "steps", "score", "grade"),
+    [
+        (["assertion"] * 3, 7, 3, "easy"),
+        (["invariant"], 3, 5, "medium"),
+        (["invariant", "lemma", "body"], 3, 8, "hard"),
+    ],
+)
+def test_what_must_be_invented_weighs_most(kinds, steps, score, grade):
+    holes = [SimpleNamespace(kind=kind, keeps_contract=False) for kind in kinds]
+    assert difficulty(holes, steps) == {"difficulty_score": score, "difficulty": grade}
