@@ -64,7 +64,7 @@ def other_routes(tasks: list[Task]) -> Iterator[tuple[Task, str, list[str], str]
 def measure(task: Task, kind: str, fills: list[str], lemmas: str = "") -> dict[str, object]:
     answer = dict(task.filled(fills).files)
     answer[task.file] = re.sub(r"verus!\s*\{", lambda start: start[0] + lemmas, answer[task.file], count=1)
-    found = grade(task, {file: answer[file] for file in {hole.file for hole in task.holes}})
+    found = grade(task, {file: answer[file] for file in {task.file, *(hole.file for hole in task.holes)}})
     return {"task_id": task.task_id, "kind": kind, **asdict(found)}
 
 

@@ -15,8 +15,9 @@ from pathlib import Path
 
 from second_opinion import in_cvc5
 
-from lift.checking.leaps import find_leaps
+from lift.checking.leaps import find_leaps_within
 from lift.checking.verify import verify
+from lift.limits import LEAP_RLIMIT
 from lift.pipeline.lifting.manifest import read_lifted
 from lift.verus.programs import Program
 from lift.verus.runs import Run
@@ -60,9 +61,6 @@ def main() -> None:
             counts["files of over 500 lines that more than double"] += (
                 500 < lines < done.lifted.files[file].count("\n") / 2
             )
-        for leap in find_leaps(verdict.run) if not options.counter else ():
-            counts["leaps"] += 1
-            print(f"leap: {done.name}: {leap.function}: {leap.message}")
         runs = {"after": verdict.run} | ({"before": verify(done.original).run} if options.before else {})
         if options.counter:
             try:
@@ -72,8 +70,9 @@ def main() -> None:
                     print(f"{done.name}: {found}", flush=True)
             except subprocess.CalledProcessError:
                 print(f"the counter gives no count for {done.name}", flush=True)
-        elif options.before:
-            counts["leaps before"] += len(find_leaps(runs["before"]))
+        for when, run in () if options.counter else runs.items():
+            leaps, uncounted = find_leaps_within(run, LEAP_RLIMIT)
+            counts.update({f"leaps {when}": len(leaps), f"functions not counted {when}": len(uncounted)})
         for row in done.obligations:
             counts["obligations"] += 1
             counts[f"obligations {row['outcome']}"] += 1
