@@ -1,6 +1,6 @@
 """Lift Z3's proofs of Verus programs into checked steps and benchmark tasks.
 
-Each command of `vcot` is a function here. They load on first use, so that importing the package is quick.
+Each command of `vcot` but `cache` is a function here. They load on first use, so that an import is quick.
 """
 
 from importlib import import_module

@@ -18,9 +18,11 @@ class Data:
 
 
 def pack(result: object) -> bytes:
-    if isinstance(result, VcotError):  # Once Dask is imported, pickle would follow these into any object.
-        result.__cause__ = result.__context__ = result.__traceback__ = None
-    return zlib.compress(pickle.dumps(result), 1)
+    data = io.BytesIO()
+    writer = pickle.Pickler(data)
+    writer.dispatch_table = {}  # Not `copyreg`'s, in which Dask has every error pickled as a call to tblib.
+    writer.dump(result)
+    return zlib.compress(data.getvalue(), 1)
 
 
 def unpack(data: bytes) -> Any:

@@ -1,6 +1,7 @@
 """The cache's size, and what its entries may hold."""
 
 import os
+import copyreg
 import pickle
 import zlib
 from collections import Counter
@@ -49,6 +50,13 @@ def test_clearing_leaves_what_is_not_ours(empty_cache, capsys):
 def test_records_come_back_whole():
     result = (single_file("p", "fn main() {}"), Counter("aab"), frozenset([1]))
     assert unpack(pack(result)) == result
+
+
+def test_an_error_comes_back_whatever_another_library_registers(monkeypatch):
+    monkeypatch.setitem(copyreg.dispatch_table, VcotError, lambda error: (print, error.args))
+    error = VcotError("is damaged", "a.rs", "Record it again")
+    error.__cause__ = OSError()
+    assert [str(found) for found in unpack(pack([error]))] == ["a.rs: is damaged. Record it again"]
 
 
 @pytest.mark.parametrize(

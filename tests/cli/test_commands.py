@@ -30,7 +30,7 @@ def test_a_lift_loads_pysmt_only_for_certificates():
 
 def test_each_command_is_a_typed_function_of_the_package():
     functions = [value for name in lift.__all__ if inspect.isfunction(value := getattr(lift, name))]
-    assert len(functions) == len(COMMANDS)
+    assert len(functions) == len(set(COMMANDS) - {"cache"})
     for function in functions:
         assert function.__doc__
         assert {*inspect.signature(function).parameters, "return"} == set(function.__annotations__)

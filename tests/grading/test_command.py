@@ -68,6 +68,8 @@ def test_a_refuted_specification_is_one_finding_until_no_answer_refutes_it(datas
             "proof": proof,
             "proof_checked": True,
             "remedy": "Correct the specification",
+            "code": None,
+            "accepted": None,
         }
     ]
     lift.write_report(path.parent)
