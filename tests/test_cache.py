@@ -1,7 +1,7 @@
 """The cache's size, and what its entries may hold."""
 
-import os
 import copyreg
+import os
 import pickle
 import zlib
 from collections import Counter
