@@ -1,12 +1,14 @@
-"""The tutorial's commands run as written, and print what it shows."""
+"""The manual's commands run as written, and the tutorial's print what it shows."""
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
-TUTORIAL = (Path(__file__).parent.parent / "docs/tutorial.md").read_text(encoding="utf-8")
+ROOT = Path(__file__).parents[1]
+TUTORIAL = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.verus
@@ -25,3 +27,15 @@ def test_the_tutorial_is_true(vcot, tmp_path, monkeypatch):
             assert done.status == 0, done.stderr
             printed = done.stdout
         assert re.fullmatch("(?:.*\n)*".join(map(re.escape, shown.split("...\n"))), printed), printed
+
+
+@pytest.mark.verus
+def test_the_readme_extends_a_program_as_written(vcot, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "data/demo/programs", tmp_path / "data/demo/programs")
+    monkeypatch.chdir(tmp_path)
+    block = (ROOT / "README.md").read_text(encoding="utf-8").partition("**Extend.**")[2].split("```")[1]
+    for command in re.findall(r"^vcot (.+)", block, re.MULTILINE):
+        done = vcot(*shlex.split(command, comments=True))
+        assert done.status == 0, done.stderr
+    assert Path("out/mine/report/index.html").is_file()
+    assert "assert" in done.stdout
