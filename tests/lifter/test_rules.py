@@ -1,11 +1,13 @@
 """Each rule and pass, with the lines of a function that are there only because of it."""
 
+from dataclasses import replace
 from unittest.mock import Mock
 
 import pytest
 from lifts import has_lines
 
 from lift.chain.steps import Assert, Case, Chain, Cited, Kind, Premise, Split, walk
+from lift.chain.uses import Use
 from lift.lifter import planner, query
 from lift.lifter.driver import lift_queries
 from lift.pipeline.lifting.proofs import cached_proofs
@@ -166,6 +168,14 @@ SPLIT = Split(id="s", body=(Case(id="y", body=(fact("b", "a"),)), Case(id="n", b
 def test_prune_keeps_what_the_last_move_rests_on(steps, closing, kept):
     pruned = query.prune(Chain("o1", steps, citing(closing)), None)
     assert "".join(step.id for step in walk(pruned.steps)) == kept
+
+
+def test_prune_keeps_a_contract_that_is_used_unless_its_step_was_absorbed():
+    use = Use(Mock(), (), None, is_axiom=True)
+    step = Assert(id="a", kind=Kind.CONTRACT, uses=(use,))
+    chain = Chain("o1", (step,), (Premise(TRUE, use),))
+    assert query.prune(chain, None).steps == (step,)
+    assert query.prune(replace(chain, absorbed=(step,)), None).steps == ()
 
 
 def split(*cases):

@@ -11,7 +11,8 @@ from lift.verus.encoding.symbols import skolems
 
 
 def prune(chain: Chain, _: Situation) -> Chain:
-    contracts = [step for step in walk(chain.steps) if step.kind is Kind.CONTRACT]
+    absorbed = {step.id for step in chain.absorbed}  # which have given their premises away
+    contracts = [step for step in walk(chain.steps) if step.kind is Kind.CONTRACT and step.id not in absorbed]
 
     def behind(premises: Iterable[Premise]) -> Iterator[str]:
         for source in (premise.source for premise in premises):
