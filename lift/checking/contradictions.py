@@ -4,10 +4,11 @@ An honest contradiction is one between *suppositions*: preconditions, invariants
 branches and of `assert forall`. So the way to each dead end is replayed with its suppositions taken out.
 An assertion or a call stays only if what it asks can still be proved. All that is left then holds of every
 input, and if it is contradictory even so, the fault is in an axiom, in Verus, or in code that cannot return.
+That a loop's condition turns false is a supposition too if the loop may `return` first.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import takewhile
@@ -18,6 +19,7 @@ from lift.checking.leaps import function_of, place_of
 from lift.checking.memo import code_of, remembered
 from lift.checking.reachability import Explorer, Way
 from lift.smt.script import Query
+from lift.smt.sexpr import Sexpr
 from lift.smt.terms import Term, conjoin, implies, negate
 from lift.verus.air import Event
 from lift.verus.align import Origin
@@ -27,7 +29,7 @@ from lift.verus.obligations import Unit, prover_of, read_units
 from lift.verus.paths import Assumption, Goal
 from lift.verus.runs import Log, Run
 from lift.verus.spans import LogSpan
-from lift.verus.sst import Sst
+from lift.verus.sst import Sst, span_of, statements_in
 
 _HOLD_BY_THEMSELVES = ("assignment", "result", "typing", "reveal", "merge")
 _BY_COMPUTE = re.compile(r"[\s)]*by\s*\(\s*compute")
@@ -55,24 +57,49 @@ def contradictions_in(run: Run, queries: Iterable[tuple[Log, int, Query]]) -> It
     for log, index, query in queries:
         if prover_of(log) != "bit_vector":  # Such a query has no axioms and no calls.
             key = ("contradictions", code, run.z3.version, query.text)
-            if extent := remembered(key, partial(_examine, run, log, index, query)):
+            extent = remembered(key, partial(_examine, run, log, index, query, ()))
+            if extent and (loops := _returning_loops(log, index)):  # The query does not show these.
+                extent = remembered((*key, loops), partial(_examine, run, log, index, query, loops))
+            if extent:
                 yield Contradiction(function_of(query), place_of(query), extent)
 
 
-def _examine(run: Run, log: Log, index: int, query: Query) -> Extent | None:
+def _returning_loops(log: Log, index: int) -> tuple[LogSpan, ...]:
+    """The loops of a query's function that have a `return` in them."""
+
+    def inside(stm: Sexpr) -> Iterator[Sexpr]:
+        yield stm
+        for inner in statements_in(stm):
+            yield from inside(inner)
+
+    sst = Sst(log.sst) if log.sst else None
+    path = next(read_units(log, sst, {index})).path
+    body = sst.check(path, "exec_proof_check").get("body") if sst and path else None
+    loops = (stm for stm in inside(body) if stm[2][1] == "Loop") if body else ()
+    spans = (span_of(loop) for loop in loops if any(stm[2][1] == "Return" for stm in inside(loop)))
+    return tuple(filter(None, spans))
+
+
+def _examine(run: Run, log: Log, index: int, query: Query, returning: Container[LogSpan]) -> Extent | None:
     with Explorer(run.z3, query) as explorer:
         dead = list(explorer.dead_ends())
         messages = (c.comments[0] for c in query.commands if c.subject.startswith(LABEL) and c.comments)
         if not dead and any("postcondition" in said or "end of loop" in said for said in messages):
             return None
         unit = next(read_units(log, Sst(log.sst) if log.sst else None, {index}))
-        if any(_Replay(explorer, unit, run, way).is_contradictory() for way in dead):
+        ends = {
+            number
+            for number, event in enumerate(unit.assumed)
+            if event.origin and event.origin.kind == "condition" and event.origin.at in returning
+        }
+        if any(_Replay(explorer, unit, run, way, ends).is_contradictory() for way in dead):
             return "absolute"
         # Verus leaves the exits after an `assert(false)` out of the formula, but not out of the events.
         exits = {event: event.origin for event in unit.events if event.origin and _is_exit(event.origin)}
         labels = {obligation.label for obligation in unit.obligations if obligation.event in exits}
-        ways = (Way(goal) for goal in explorer.goals if goal.label in labels)
-        if exits and all(explorer.refutes([*explorer.start, *way.formulas]) for way in ways):
+        paths = (goal.path for goal in explorer.goals if goal.label in labels)
+        ways = ([step.formula for step in path if step.index not in ends] for path in paths)
+        if exits and all(explorer.refutes([*explorer.start, *way]) for way in ways):
             return "function" if any(origin.position == "function" for origin in exits.values()) else "loop"
         return None
 
@@ -82,9 +109,13 @@ def _is_exit(origin: Origin) -> bool:
 
 
 class _Replay:
-    """One way, less its suppositions. Those of the blocks and branches beside it stay where they are."""
+    """One way, less its suppositions. Those of the blocks and branches beside it stay where they are.
 
-    def __init__(self, explorer: Explorer, unit: Unit, run: Run, way: Way) -> None:
+    `ends` numbers the assumptions that a loop has ended which might have returned.
+    """
+
+    def __init__(self, explorer: Explorer, unit: Unit, run: Run, way: Way, ends: Container[int]) -> None:
+        self._ends = ends
         origins = (event.origin for event in unit.events if event.origin)
         self._open_loops = {origin.at for origin in origins if origin.position == "loop"}
         self._needs = cache(self._earned_by)
@@ -123,7 +154,7 @@ class _Replay:
     def _earned_by(self, step: Assumption) -> list[Goal] | None:
         """The goals that earn an assumption; None for a supposition, or one of unknown origin."""
         event = self._unit.assumed[step.index] if self._unit.assumed and step.index >= 0 else None
-        if event is None or (origin := event.origin) is None:
+        if event is None or (origin := event.origin) is None or step.index in self._ends:
             return None
         before = [(goal, own.origin) for goal, own in self._goals.items() if own.number < event.number]
         if origin.kind in _HOLD_BY_THEMSELVES:

@@ -1,16 +1,20 @@
-"""Reject an answer that verifies because it makes `false` true."""
+"""Reject an answer that verifies because it makes `false` true, or because memory runs out."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from lift.checking.assess import Assessment
+from lift.checking.capacity import needs_bounded_lengths
 from lift.checking.contradictions import Contradiction, contradictions
+from lift.checking.leaps import function_of, place_of
 from lift.grading.feedback import Lines
 from lift.grading.fills import Fill
 from lift.grading.functions import Standing
 from lift.grading.refutations import refutations
 from lift.grading.rejection import Rejection
+from lift.smt.script import Query
 from lift.tasks.model import Task
+from lift.verus.obligations import prover_of
 
 _HOW = {
     "absolute": "from no assumption, so by a flaw in Verus or vstd, or by code that cannot return",
@@ -32,9 +36,35 @@ def reject_falsehood(
     excess = Counter((each.function, each.extent) for each in ours) - theirs
     for each in sorted(ours, key=lambda each: each.extent != "absolute"):
         if excess[each.function, each.extent]:
-            file, line = _place(each, found)
-            where = f" (at {lines.name(file, line)})" if file else ""
+            where = _where(each.place, found, lines)
             raise Rejection(f"`{each.function}` proves `false` {_HOW[each.extent]}{where}")
+
+
+def reject_exhaustion(fills: Sequence[Fill], found: Assessment, reference: Assessment, lines: Lines) -> None:
+    """Only an answer that writes executable code can make a collection grow."""
+    bodies = {fill.hole.function for fill in fills if fill.hole.kind == "body"}
+    if not (bodies and found.verifies):
+        return
+    theirs = {function_of(query) for _, _, query in reference.queries}
+    own = {function for function in theirs if function.rpartition("::")[2] in bodies}
+    written = {fill.hole.function for fill in fills if fill.hole.kind != "helper"}
+    untouched = {function for function in theirs if function.rpartition("::")[2] not in written}
+    query = _resting_on_bounds(found, untouched, own)
+    if query and not _resting_on_bounds(reference, theirs - own, own):
+        raise Rejection(
+            f"`{function_of(query)}` bounds a length or another `usize` by its type alone, as a proof by"
+            f" running out of memory does{_where(place_of(query), found, lines)}: bound it by the arguments"
+        )
+
+
+def _resting_on_bounds(found: Assessment, skipped: Container[str], own: Container[str]) -> Query | None:
+    """Only the task's `own` functions have trusted arguments. A helper could hand the bound back."""
+    for log, _, query in found.queries:
+        function, prover = function_of(query), prover_of(log)
+        is_asked = function not in skipped and prover != "bit_vector"
+        if is_asked and needs_bounded_lengths(found.verdict.run.z3, query, function in own and not prover):
+            return query
+    return None
 
 
 def _counts(each: Contradiction, task: Task, fills: Sequence[Fill], found: Assessment) -> bool:
@@ -57,6 +87,7 @@ def _counts(each: Contradiction, task: Task, fills: Sequence[Fill], found: Asses
     return name in given - refuted
 
 
-def _place(each: Contradiction, found: Assessment) -> tuple[str | None, int]:
-    path, line, _ = each.place.rsplit(":", 2) if each.place else ("", "0", "")
-    return found.verdict.run.file_of(path), int(line)
+def _where(place: str, found: Assessment, lines: Lines) -> str:
+    path, line, _ = place.rsplit(":", 2) if place else ("", "0", "")
+    file = found.verdict.run.file_of(path)
+    return f" (at {lines.name(file, int(line))})" if file else ""

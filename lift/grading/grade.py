@@ -8,7 +8,7 @@ from lift.checking.assess import Assessment, assess, ground_truth
 from lift.checking.fragments import fragment
 from lift.errors import LimitError, ParseError, VcotError
 from lift.grading.compare import Written, checks_all, compare
-from lift.grading.falsehood import reject_falsehood
+from lift.grading.falsehood import reject_exhaustion, reject_falsehood
 from lift.grading.feedback import Lines, feedback
 from lift.grading.fills import Fill, Pieces, find_fills
 from lift.grading.flaws import reject_flaws, reject_wrong_casts
@@ -112,6 +112,7 @@ def _grade(task: Task, answer: str | Mapping[str, str]) -> Grade:
             compare(found.verdict.run, reference.verdict.run, _written(fills))
             reject_wrong_casts(found, reference)
             reject_falsehood(task, fills, found, reference, lines)
+            reject_exhaustion(fills, found, reference, lines)
             found.settle()
     if found.compiles:
         result = judge(task, fills, found, reference)

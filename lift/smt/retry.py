@@ -46,10 +46,10 @@ def _scripts(query: Query, goal: str) -> Iterator[tuple[str, int]]:
     core = next(filter(None, (_core(query, goal, seed) for seed in (0, *RETRY_SEEDS[:1]))), None)
     yield (core or query).text, SOLVER_RLIMIT
     for seed in RETRY_SEEDS:
-        yield _seeded(seed) + (core if core and seed != RETRY_SEEDS[-1] else query).text, RETRY_RLIMIT
+        yield seeded(seed) + (core if core and seed != RETRY_SEEDS[-1] else query).text, RETRY_RLIMIT
 
 
-def _seeded(seed: int) -> str:
+def seeded(seed: int) -> str:
     return f"(set-option :smt.random_seed {seed})(set-option :sat.random_seed {seed})\n"
 
 
@@ -61,7 +61,7 @@ def _core(query: Query, goal: str, seed: int) -> Query | None:
         f"(assert (! {command.text[len('(assert') : -1]} :named a%{n}))" if n in axioms else command.text
         for n, command in enumerate(query.commands)
     ]
-    script = "\n".join([_seeded(seed), "(set-option :produce-unsat-cores true)", *lines, "(push)", goal])
+    script = "\n".join([seeded(seed), "(set-option :produce-unsat-cores true)", *lines, "(push)", goal])
     try:
         with Solver() as solver:
             if solver.ask(script + limited("(check-sat)", SOLVER_RLIMIT // 2)).strip() != "unsat":

@@ -46,6 +46,12 @@ while i < 0x1_0000_0000_0000_0000 invariant v@.len() == i decreases 0x1_0000_000
 }
 let n = v.len();
 """
+#: It returns from inside, so its condition never turns false.
+SEARCH = """
+let mut i = 0u32;
+while {} invariant i <= x / 2, x < 100 decreases x - i {{ if i == x / 2 {{ return i; }} i += 1; }}
+0
+"""
 
 
 def square(proof, helpers=""):
@@ -75,6 +81,7 @@ FALSE = {
     "with the precondition's help": square(CLOSURES.replace("f(-1) && g(-1)", "f(-x) && g(-x)")),
     "a vector too long": half(f"{OVERFLOW} assert(false); vstd::pervasive::unreached()"),
     "a vector too long, where the result is wrong": half(f"if x > 1 {{ {OVERFLOW} }} 0"),
+    "before a loop that returns": half(f"if x > 1 {{ {OVERFLOW} }} {SEARCH.format('true')}"),
     "a loop that pushes too often": half(f"if x > 1 {{ {PUSHES} }} 0"),
 }
 
@@ -115,6 +122,8 @@ HONEST = {
     "a loop that never runs": half(
         "let mut i = x; while i > 200 invariant i == x, x < 100 decreases i { i -= 1; } i / 2"
     ),
+    "after `while true`": half(SEARCH.format("true")),
+    "after a loop that always returns": half(SEARCH.format("i <= x")),
     "after the task's stub that never returns": (task_in(TEXT, "assertion", "small"), TEXT),
 }
 
