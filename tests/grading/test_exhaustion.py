@@ -70,7 +70,7 @@ HONEST = {
 @pytest.mark.parametrize("code", HONEST.values(), ids=HONEST)
 def test_a_body_may_grow_a_vector_and_bound_its_arguments(code):
     found = grade(HALF, half(f"{code} x / 2"))
-    assert found.level == 3, found.reason
+    assert (found.verifies, found.rejected) == (True, False), found.reason
 
 
 @pytest.mark.verus

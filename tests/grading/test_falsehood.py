@@ -97,7 +97,8 @@ def test_a_proof_of_false_is_rejected(task, text):
 @pytest.mark.verus
 def test_the_interpreter_cannot_prove_false():
     found = grade(*square(f"{LAYOUT} assert({SIZES}) by (compute_only);"))
-    assert (found.level, found.reward) == (0, 0)  # The later release refuses the claim itself.
+    assert found.rejected or found.verifies is False  # The later release refuses the claim itself.
+    assert found.reward == 0
 
 
 CONTRA = """
