@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 FEWEST_PROGRAMS = 30
-"""With fewer, an interval may miss the true mean more than 1 time in 10: see docs/scores.md."""
+"""With fewer, an interval may miss the true mean more than 1 time in 10: see docs/results.md."""
 
 _RESAMPLES = 1000
 

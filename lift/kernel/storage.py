@@ -1,4 +1,8 @@
-"""A program's chains on disk, with the queries that they are about: gzipped JSON."""
+"""A program's chains on disk, with the queries that they are about: gzipped JSON.
+
+`logs` has the text of each SMT log; `terms` and `uses` each term and each use of a quantifier; `chains` each
+obligation's log, query, label and steps; and `texts` how each step was printed.
+"""
 
 import gzip
 import json

@@ -1,4 +1,4 @@
-"""How often an interval holds the true mean. Run this file for the table in docs/scores.md."""
+"""How often an interval holds the true mean. Run this file for the table in docs/results.md."""
 
 import random
 

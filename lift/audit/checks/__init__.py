@@ -1,4 +1,14 @@
-"""The checks, a module each, by what they need. A check has its function's name, with hyphens."""
+"""The checks, a module each, by what they need. A check has its function's name, with hyphens.
+
+A check takes a `Contract` if it is about one function's specification, and a `Case` otherwise. It may
+conclude nothing from a question that `Prover` fails to settle. `examples.example` gives it arguments that
+meet the preconditions, and `lemmas.lemma` a proof for Verus to check. To add one:
+
+1. List it below. The command, `--check`, the cache and the report follow from that.
+2. Add functions that have the defect, and some that only look so, to `tests/audit/programs/`, and rows to
+   the table of cases. Then run `python tests/record_runs.py tests/audit`.
+3. Add a way to plant the defect to `benchmarks/defects.py`, and a row to `docs/audit.md`.
+"""
 
 import sys
 from collections.abc import Callable, Iterator
