@@ -2,7 +2,8 @@
 
 import difflib
 from collections.abc import Collection, Iterable, Sequence
-from typing import ClassVar
+from functools import lru_cache
+from typing import Any, ClassVar
 
 from markupsafe import Markup, escape
 from pygments.lexer import inherit, words
@@ -45,14 +46,17 @@ def split_lines(text: str) -> list[str]:
 
 def highlight(lines: Sequence[str]) -> list[Markup]:
     """Each line as escaped HTML."""
-    done: list[list[str]] = [[]]
-    for _, token, text in _VerusLexer().get_tokens_unprocessed("\n".join(lines) + "\n"):
-        name = next((name for kind, name in _CLASSES if token in kind), None)
-        for index, part in enumerate(text.split("\n")):
-            if index:
-                done.append([])
-            done[-1].append(f'<i class="{name}">{escape(part)}</i>' if name and part else escape(part))
-    return [Markup("".join(parts)) for parts in done[: len(lines)]]
+    tokens = _VerusLexer().get_tokens_unprocessed("\n".join(lines) + "\n")
+    html = "".join(_marked(token, text) for _, token, text in tokens)
+    return [Markup(line) for line in html.split("\n")[: len(lines)]]
+
+
+@lru_cache(maxsize=10_000)
+def _marked(token: Any, text: str) -> str:
+    """A token as HTML, in which no element goes past the end of a line."""
+    name = next((name for kind, name in _CLASSES if token in kind), None)
+    parts = map(escape, text.split("\n"))
+    return "\n".join(f'<i class="{name}">{part}</i>' if name and part else part for part in parts)
 
 
 def changes(before: Sequence[str], after: Sequence[str]) -> list[tuple[int, int, int, int]]:
