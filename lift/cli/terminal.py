@@ -7,7 +7,15 @@ from typing import NoReturn
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    Task,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
 from rich.text import Text
 
 from lift.pipeline.commands.summary import Summary
@@ -17,6 +25,8 @@ from lift.pipeline.execution.runner import Runner
 stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
 
+#: The time left goes by the pace of this long. One program may take minutes.
+_PACE_SECONDS = 600
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -29,21 +39,30 @@ def printable(text: object) -> str:
 def running(jobs: int | None, scheduler: str | None, cache: bool) -> Iterator[Runner]:
     """A runner that shows its progress: bars on a terminal, and a line for each tenth in a log."""
     columns = (TextColumn("{task.description:<8}", markup=False), BarColumn(), MofNCompleteColumn())
+    times = (TimeElapsedColumn(), TextColumn("so far,"), TimeRemainingColumn(), TextColumn("left"))
     # What a command prints meanwhile goes above the bars only if it goes through their console.
     console = stdout if stdout.is_terminal else stderr
-    bars = Progress(*columns, TimeElapsedColumn(), console=console, disable=not console.is_terminal)
-    tasks: dict[str, TaskID] = {}
-    logged: dict[str, int] = {}
+    bars = Progress(
+        *columns,
+        *times,
+        console=console,
+        disable=not console.is_terminal,
+        speed_estimate_period=_PACE_SECONDS,
+    )
+    tasks: dict[str, Task] = {}
 
     def show(label: str, finished: int, total: int | None) -> None:
-        if label not in tasks:
-            tasks[label] = bars.add_task(label)
-        bars.update(tasks[label], completed=finished, total=total, visible=finished != total)
-        stride = max(10, total // 10) if total else 100
-        due = finished == total or finished // stride > logged.get(label, 0) // stride
-        if bars.disable and due and finished != logged.get(label):
-            logged[label] = finished
-            stderr.print(f"{label}: {finished}/{total}" if total else f"{label}: {finished}")
+        task = tasks.get(label)
+        if task is None or finished < task.completed or total != task.total:  # a recipe repeats its stages
+            bars.add_task(label, total=total)
+            task = tasks[label] = bars.tasks[-1]
+        before, stride = task.completed, max(10, total // 10) if total else 100
+        bars.update(task.id, completed=finished, visible=finished != total)
+        due = finished == total or finished // stride > before // stride
+        if bars.disable and due and finished != before:
+            minutes = round((task.time_remaining or 0) / 60)
+            left = f", about {minutes} min left" if minutes else ""
+            stderr.print(f"{label}: {finished}/{total}{left}" if total else f"{label}: {finished}")
 
     # Some releases of rich end even hidden bars with a blank line.
     with nullcontext() if bars.disable else bars:
