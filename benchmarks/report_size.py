@@ -18,14 +18,16 @@ import pyarrow.parquet as pq
 from measuring import vcot
 from playwright.sync_api import Page, sync_playwright
 
+from lift.tasks.table import FILES_PATH, task_tables
+
 _PAINTED = "() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
 def repeat(dataset: Path, wanted: int, into: Path) -> int:
-    tables = sorted(dataset.glob("data/*/*.parquet"))
+    tables = task_tables(dataset)
     tasks = sum(pq.read_metadata(path).num_rows for path in tables)
     copies = math.ceil(wanted / tasks)
-    for path in [*tables, *dataset.glob("files.parquet")]:
+    for path in [*tables, *dataset.glob(FILES_PATH)]:
         table, target = pq.read_table(path), into / path.relative_to(dataset)
         target.parent.mkdir(parents=True, exist_ok=True)
         pq.write_table(pa.concat_tables(renamed(table, n) for n in range(copies)), target, row_group_size=200)
