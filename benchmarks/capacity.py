@@ -10,8 +10,8 @@ from lift.checking.capacity import needs_bounded_lengths
 from lift.checking.leaps import heading, place_of
 from lift.checking.verify import verify
 from lift.smt.script import queries
+from lift.verus.contents import prover_of
 from lift.verus.inputs import find_inputs, read_program
-from lift.verus.obligations import prover_of
 
 
 def main() -> None:

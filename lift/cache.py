@@ -114,6 +114,10 @@ def in_use(wanted: bool) -> Iterator[None]:
         _in_use.reset(token)
 
 
+def is_in_use() -> bool:
+    return _in_use.get()
+
+
 def load(key: str) -> bytes | None:
     """What was stored under `key`. A damaged entry counts as absent."""
     if not _in_use.get():

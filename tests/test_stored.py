@@ -105,3 +105,10 @@ def test_its_grades_give_the_same_accuracy(stored):
 def test_its_report_has_every_section(stored):
     summary = lift.write_report(stored)
     assert (summary.done, summary.failures) == (4, ())
+
+
+def test_chains_of_format_1_are_checked_in_full(tmp_path, no_verus):
+    output = untar(Path(__file__).parent / "kernel/chains_format_1.tar.xz", tmp_path) / "lifted"
+    summary = lift.check_lifted(output, runner=HERE)
+    assert (summary.status, summary.notes) == (0, ())
+    assert summary.counts["steps and last moves passed"] > 0

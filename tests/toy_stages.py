@@ -8,7 +8,11 @@ import time
 import uuid
 from pathlib import Path
 
+from waiting import eventually
+
 from lift.errors import ParseError
+from lift.smt.solver import mishaps, note_mishap
+from lift.spreading import WORTH_SPREADING, Share, spread
 
 
 def stamped(item, factor=1):
@@ -33,3 +37,20 @@ def hang_with_a_child(report):
     Path(report + ".part").write_text(f"{os.getpid()} {child.pid}")
     Path(report + ".part").replace(report)
     time.sleep(60)
+
+
+def _share(common, own):
+    if own == "mishap":
+        note_mishap()
+    if isinstance(own, Path):  # It ends only once another share has begun.
+        own.touch()
+        eventually(lambda: len(list(own.parent.iterdir())) > 1)
+        return os.getpid()
+    return common + moody(own)
+
+
+def shared_out(items):
+    """The results, and whether they are settled. The later shares are larger, and so start first."""
+    before = mishaps()
+    shares = [Share("a ", item, 2, WORTH_SPREADING + n) for n, item in enumerate(items)]
+    return spread(_share, shares, "parts"), mishaps() == before

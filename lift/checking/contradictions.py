@@ -23,9 +23,10 @@ from lift.smt.sexpr import Sexpr
 from lift.smt.terms import Term, conjoin, implies, negate
 from lift.verus.air import Event
 from lift.verus.align import Origin
+from lift.verus.contents import prover_of
 from lift.verus.encoding.statements import is_bookkeeping
 from lift.verus.encoding.symbols import LABEL
-from lift.verus.obligations import Unit, prover_of, read_units
+from lift.verus.obligations import Unit, read_units
 from lift.verus.paths import Assumption, Goal
 from lift.verus.runs import Log, Run
 from lift.verus.spans import LogSpan

@@ -7,15 +7,19 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from lift.checking.memo import code_of, remembered
 from lift.checking.switches import Switched, SwitchedSolver, goal_text, labelled, switched
 from lift.errors import LimitError
-from lift.smt.script import Query, queries
+from lift.smt.script import Query
 from lift.smt.solver import Z3, Solver
+from lift.spreading import Share, in_shares, spread
+from lift.verus.contents import contents_of
 from lift.verus.encoding.library import is_for_loop_setup
 from lift.verus.runs import Log, Run
+from lift.verus.toolchain import z3_of
 
 _SPAN = re.compile(r".+\.rs:\d+:\d+(?=: )")
 #: The share of a budget that a query has from the start. The rest comes with its obligations, one by one, so
@@ -41,14 +45,27 @@ def find_leaps(run: Run) -> list[Leap]:
 
 def find_leaps_within(run: Run, budget: int | None) -> tuple[list[Leap], list[str]]:
     """The leaps, and the functions with a query whose leaps take more than `budget` to find."""
-    found, uncounted = [], []
+    shares = []
     for log in run.logs:
-        for index, query in enumerate(queries(log.smt, log.name)):
-            try:
-                found += located(log, index, query, query_leaps(run.z3, query, log.name, budget=budget))
-            except LimitError:
-                uncounted.append(function_of(query))
-    return found, list(dict.fromkeys(uncounted))
+        contents = contents_of(bare := replace(log, air=None, sst=None))
+        lasts = {function_of(query): index for index, query in enumerate(contents.queries)}
+        for some in in_shares(range(len(contents.queries))):
+            size = sum(contents.queries[index].size for index in some)
+            shares.append(Share(bare, some, len(set(lasts.values()).intersection(some)), size))
+    results = spread(partial(_leaps_of, z3=run.z3_version, budget=budget), shares, "count leaps")
+    found = [leap for leaps, _ in results for leap in leaps]
+    return found, list(dict.fromkeys(function for _, uncounted in results for function in uncounted))
+
+
+def _leaps_of(log: Log, indices: Sequence[int], z3: str, budget: int | None) -> tuple[list[Leap], list[str]]:
+    found, uncounted = [], []
+    for index in indices:
+        query = contents_of(log).queries[index]
+        try:
+            found += located(log, index, query, query_leaps(z3_of(z3), query, log.name, budget=budget))
+        except LimitError:
+            uncounted.append(function_of(query))
+    return found, uncounted
 
 
 def located(log: Log, index: int, query: Query, labels: Sequence[str]) -> list[Leap]:

@@ -38,7 +38,7 @@ def printable(text: object) -> str:
 @contextmanager
 def running(jobs: int | None, scheduler: str | None, cache: bool) -> Iterator[Runner]:
     """A runner that shows its progress: bars on a terminal, and a line for each tenth in a log."""
-    columns = (TextColumn("{task.description:<8}", markup=False), BarColumn(), MofNCompleteColumn())
+    columns = (TextColumn("{task.description:<15}", markup=False), BarColumn(), MofNCompleteColumn())
     times = (TimeElapsedColumn(), TextColumn("so far,"), TimeRemainingColumn(), TextColumn("left"))
     # What a command prints meanwhile goes above the bars only if it goes through their console.
     console = stdout if stdout.is_terminal else stderr
@@ -53,11 +53,12 @@ def running(jobs: int | None, scheduler: str | None, cache: bool) -> Iterator[Ru
 
     def show(label: str, finished: int, total: int | None) -> None:
         task = tasks.get(label)
-        if task is None or finished < task.completed or total != task.total:  # a recipe repeats its stages
+        # A recipe repeats its stages, and the total of functions grows when another crate is begun.
+        if task is None or finished < task.completed or (total != task.total and task.finished):
             bars.add_task(label, total=total)
             task = tasks[label] = bars.tasks[-1]
         before, stride = task.completed, max(10, total // 10) if total else 100
-        bars.update(task.id, completed=finished, visible=finished != total)
+        bars.update(task.id, completed=finished, total=total, visible=finished != total)
         due = finished == total or finished // stride > before // stride
         if bars.disable and due and finished != before:
             minutes = round((task.time_remaining or 0) / 60)

@@ -14,7 +14,7 @@ from lift.grading.refutations import refutations
 from lift.grading.rejection import Rejection
 from lift.smt.script import Query
 from lift.tasks.model import Task
-from lift.verus.obligations import prover_of
+from lift.verus.contents import prover_of
 
 _HOW = {
     "absolute": "from no assumption, so by a flaw in Verus or vstd, or by code that cannot return",

@@ -1,15 +1,17 @@
 """A program's chains on disk, with the queries that they are about: gzipped JSON.
 
-`logs` has the text of each SMT log; `terms` and `uses` each term and each use of a quantifier; `chains` each
-obligation's log, query, label and steps; and `texts` how each step was printed.
+`logs` has the text of each SMT log, and `texts` how each step was printed. `queries` has for each query its
+log, its index and a part. There, `terms` and `uses` are each term and each use of a quantifier, and `chains`
+each obligation's label and steps. Format 1 is one such part, in which each chain names its own log and query.
 """
 
 import gzip
 import json
 import re
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from lift import limits
@@ -34,7 +36,7 @@ from lift.smt.sorts import Rank
 from lift.smt.terms import TRUE, Binder, Term, Variable, app, binder, fold, variable
 from lift.verus.obligations import Hypothesis
 
-CHAINS_FORMAT = 1
+CHAINS_FORMAT = 2
 
 _STEPS = {step.__name__: step for step in (Assert, Forall, Split, Case, Choose, Lemma, LemmaCall)}
 #: One word of SMT-LIB, or one of its indexed operators. Anything else could smuggle a command to Z3.
@@ -61,21 +63,39 @@ class Stored:
     texts: Mapping[str, str]
 
 
-def dumps(stored: Stored) -> bytes:
+@dataclass(frozen=True)
+class Part:
+    """The chains of one query, as JSON."""
+
+    text: str
+
+    def reworded(self, change: Callable[[str], str]) -> "Part":
+        return Part(change(self.text))
+
+
+def part_of(chains: Iterable[tuple[str, Chain]]) -> Part:
+    """From chains, each with the label of its obligation."""
     writer = _Writer()
-    chains = [
-        [placed.log, placed.query, placed.label, writer.chain(placed.chain)] for placed in stored.chains
-    ]
-    parts = {
-        "logs": stored.logs,
-        "terms": writer.terms,
-        "uses": writer.uses,
-        "chains": chains,
-        "texts": stored.texts,
-    }
-    return gzip.compress(
-        json.dumps({"format": CHAINS_FORMAT} | parts, separators=(",", ":")).encode(), 3, mtime=0
-    )
+    listed = [[label, writer.chain(chain)] for label, chain in chains]
+    return Part(_json({"terms": writer.terms, "uses": writer.uses, "chains": listed}))
+
+
+def joined(
+    logs: Mapping[str, str], parts: Iterable[tuple[str, int, Part]], texts: Mapping[str, str]
+) -> bytes:
+    queries = ",".join(f"[{_json(log)},{index},{part.text}]" for log, index, part in parts)
+    text = f'{{"format":{CHAINS_FORMAT},"logs":{_json(logs)},"queries":[{queries}],"texts":{_json(texts)}}}'
+    return gzip.compress(text.encode(), 3, mtime=0)
+
+
+def dumps(stored: Stored) -> bytes:
+    by_query = groupby(stored.chains, lambda placed: (placed.log, placed.query))
+    parts = ((*query, part_of((placed.label, placed.chain) for placed in own)) for query, own in by_query)
+    return joined(stored.logs, parts, stored.texts)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
 
 
 def loads(data: bytes, place: str) -> Stored:
@@ -85,13 +105,19 @@ def loads(data: bytes, place: str) -> Stored:
         found = json.loads(text)
         if found["format"] > CHAINS_FORMAT:
             raise VcotError("has a newer format than this vcot reads", place, "Upgrade vcot.")
-        reader = _Reader(found["terms"], found["uses"])
-        chains = [
-            Placed(log, query, label, reader.chain(chain)) for log, query, label, chain in found["chains"]
-        ]
-        return Stored(dict(found["logs"]), chains, dict(found["texts"]))
+        return Stored(dict(found["logs"]), list(_placed(found)), dict(found["texts"]))
     except (zlib.error, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise ParseError("is damaged", place, "Run `vcot lift` again") from error
+
+
+def _placed(found: Any) -> Iterator[Placed]:
+    if found["format"] == 1:
+        reader = _Reader(found["terms"], found["uses"])
+        yield from (Placed(log, n, label, reader.chain(chain)) for log, n, label, chain in found["chains"])
+        return
+    for log, index, part in found["queries"]:
+        reader = _Reader(part["terms"], part["uses"])
+        yield from (Placed(log, index, label, reader.chain(chain)) for label, chain in part["chains"])
 
 
 class _Writer:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from lift.lifter.outcome import Outcome
+from lift.lifter.pieces import Result
 from lift.lifter.printer.edits import Passage
 from lift.lifter.printer.notes import Note, walk_notes
 
 
-def shared(expansions: Sequence[Sequence[Outcome]], passages: list[Passage]) -> dict[Note, Note]:
+def shared(expansions: Sequence[Sequence[Result]], passages: list[Passage]) -> dict[Note, Note]:
     """Keep the first expansion's passages if all read the same, and give each other note's twin in it."""
     owners = [{outcome.id for outcome in outcomes} for outcomes in expansions]
     own = [[passage for passage in passages if passage.notes[0].owner in ids] for ids in owners]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from lift.chain.steps import Chain, Cited, Step
-from lift.kernel.abstraction import Abstraction, abstraction_for
+from lift.kernel.abstraction import Abstraction
 from lift.kernel.checker import Checker
 from lift.lifter.bind.paths import Paths
 from lift.lifter.bind.places import NoPlace, Place, places
@@ -40,6 +40,7 @@ from lift.lifter.proving import prove_alone
 from lift.lifter.rules.ranges import counting
 from lift.smt.replay import Replay
 from lift.smt.session import LogSolver
+from lift.smt.sorts import Sorts
 from lift.smt.terms import Binder, Term
 from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.symbols import skolems
@@ -66,14 +67,13 @@ PASSES = (
 
 @dataclass
 class Tools:
-    """What the queries of one log share."""
+    """What the obligations of one query share."""
 
     axioms: Axioms
     solver: LogSolver
     checker: Checker
     printer: Printer
     lemmas: LemmaIndex
-    abstraction: Abstraction | None = None
 
 
 class QueryLifter:
@@ -82,12 +82,12 @@ class QueryLifter:
     ) -> None:
         """`layout` is the reason why the query has none, if it has none."""
         tools.axioms.extend(unit.query)
-        tools.abstraction = abstraction_for(unit.query, tools.abstraction)
+        abstraction = Abstraction(Sorts(unit.query.commands))
         self.unit, self.tools, self.layout, self.paths = unit, tools, layout, paths
         self.sst, self.brevity = sst, brevity
         self.locals = Locals(layout) if isinstance(layout, Layout) else None
-        self.entailments = Entailments(unit.query, tools.abstraction, tools.solver)
-        self.equations = Equations(tools.axioms, tools.abstraction.sorts)
+        self.entailments = Entailments(unit.query, abstraction, tools.solver)
+        self.equations = Equations(tools.axioms, abstraction.sorts)
         self.planned: list[Planned] = []
         #: The shape of each chain that becomes a lemma if it repeats, with where it is.
         self.shapes: list[tuple[tuple[str, ...], int]] = []

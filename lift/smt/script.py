@@ -61,6 +61,11 @@ class Query:
             lines.insert(self.scope, "(push)")
         return "\n".join(lines)
 
+    @property
+    def size(self) -> int:
+        """The characters of its own part."""
+        return sum(len(command.text) for command in self.commands[self.scope or 0 :])
+
     def without(self, positions: Collection[int]) -> "Query":
         kept = tuple(command for n, command in enumerate(self.commands) if n not in positions)
         scope = self.scope and self.scope - sum(n < self.scope for n in positions)

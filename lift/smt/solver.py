@@ -41,6 +41,11 @@ def mishaps() -> int:
     return len(_mishaps)
 
 
+def note_mishap() -> None:
+    """For one in another process, which worked for this one."""
+    _mishaps.append("elsewhere")
+
+
 @cache
 def z3_path() -> Path:
     """The Z3 program that came with the z3-solver package."""

@@ -1,29 +1,26 @@
 """The obligations of a log, each with its function, kind, span and hypotheses."""
 
-import re
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cache, cached_property
 
 from lift.errors import ParseError
-from lift.smt.script import Query, commands, queries
+from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr
 from lift.smt.terms import TRUE, Term, conjoin, conjuncts, implies, negate
 from lift.verus.air import Event, Timeline, timeline
 from lift.verus.align import Alignment, Origin, align, kind_of
+from lift.verus.contents import Contents, Entry, last_name
 from lift.verus.encoding.normal import normalize
 from lift.verus.encoding.quantifiers import closure_defined
-from lift.verus.encoding.symbols import FUEL_DEFAULTS, LABEL, TYPE_SORTS, decode, is_temporary, version_symbol
+from lift.verus.encoding.symbols import LABEL, TYPE_SORTS, decode, is_temporary, version_symbol
 from lift.verus.paths import Assumption, Paths, paths
 from lift.verus.runs import RECORD_AGAIN, Log
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.sst import Sst, fields
 from lift.verus.types import Type, sst_type, unquote
-
-_HEADING = re.compile(r"(Function-[\w-]+|Spec-[\w-]+) (.+)")
-_PROVERS = {"nonlinear": "nonlinear_arith", "bitvector": "bit_vector"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,69 +122,31 @@ def read_units(log: Log, sst: Sst | None, only: Container[int] | None = None) ->
 
     Without its AIR and SST logs they have no spans or names.
     """
-    found = queries(log.smt, f"{log.name}.smt2")
-    checks = [c for c in commands(log.air or "", f"{log.name}.air") if c.head == "check-valid"]
-    if log.air is not None and len(checks) != len(found):
-        problem = f"the SMT log has {len(found)} queries and the AIR log {len(checks)}: one is cut short"
-        raise ParseError(problem, f"{log.name}.smt2", RECORD_AGAIN)
-    prover = prover_of(log)
-    seen: Counter[tuple[str, str, str]] = Counter()
-    heading = ("", "", "")
-    for index, query in enumerate(found):
-        query, heading = _rescoped(query), _heading(query) or heading
-        kind, function, span = heading
-        if "Recommend" in kind:
-            continue
-        if only is not None and index not in only:
-            seen[heading] += 1
-            continue
-        mapping = _Mapping(unmapped="the run has no AIR or SST log")
-        if sst is not None and checks:
-            namesakes = [f for k, f, s in seen if (k, s, _last_name(f)) == (kind, span, _last_name(function))]
-            rank = [*namesakes, function].index(function)
-            mapping = _map(checks[index].node, sst, heading, rank, seen[heading], prover)
-        seen[heading] += 1
-        obligations, mapping = _obligations(query, mapping)
-        events = mapping.timeline.events if mapping.timeline else ()
-        yield Unit(
-            log.name,
-            index,
-            query,
-            function,
-            mapping.path,
-            log_span(span),
-            prover,
-            obligations,
-            events,
-            mapping.locals,
-            mapping.unmapped,
-            mapping.conditions,
-            mapping.timeline.assumed if mapping.timeline else (),
-        )
+    contents = Contents(log)
+    entries = contents.entries.values()
+    return (read_unit(contents, entry, sst) for entry in entries if only is None or entry.index in only)
 
 
-def prover_of(log: Log) -> str:
-    reason = re.search(r"\n;; query spun off because: (\w+)", "\n" + log.smt)
-    return _PROVERS.get(reason[1], "") if reason else ""
-
-
-def _rescoped(query: Query) -> Query:
-    """Find where a query's own part starts, if someone has cut it out of a log and moved its `push`."""
-    commands_ = query.commands
-    if query.scope is not None and any(c.subject.startswith(LABEL) for c in commands_[query.scope :]):
-        return query
-    start = next((n for n, c in enumerate(commands_) if (c.head, c.subject) == ("assert", FUEL_DEFAULTS)), 0)
-    while start and commands_[start - 1].head == "declare-const":
-        start -= 1
-    return replace(query, scope=start or None)
-
-
-def _heading(query: Query) -> tuple[str, str, str] | None:
-    """The kind of check, the function and the span that Verus writes ahead of a query."""
-    for comment, following in reversed(list(zip(query.comments, query.comments[1:], strict=False))):
-        if (match := _HEADING.fullmatch(comment)) and log_span(following):
-            return match[1], match[2], following
-    return None
+def read_unit(contents: Contents, entry: Entry, sst: Sst | None) -> Unit:
+    mapping = _Mapping(unmapped="the run has no AIR or SST log")
+    if sst is not None and contents.checks:
+        mapping = _map(contents.statements(entry), sst, entry, contents.prover)
+    obligations, mapping = _obligations(entry.query, mapping)
+    return Unit(
+        contents.log.name,
+        entry.index,
+        entry.query,
+        entry.function,
+        mapping.path,
+        log_span(entry.span),
+        contents.prover,
+        obligations,
+        mapping.timeline.events if mapping.timeline else (),
+        mapping.locals,
+        mapping.unmapped,
+        mapping.conditions,
+        mapping.timeline.assumed if mapping.timeline else (),
+    )
 
 
 @dataclass(frozen=True)
@@ -200,21 +159,14 @@ class _Mapping:
     conditions: dict[Term, Event] = field(default_factory=dict)
 
 
-def _last_name(path: str) -> str:
-    return path.rpartition("::")[2]
-
-
-def _map(
-    air: list[Sexpr], sst: Sst, heading: tuple[str, str, str], rank: int, occurrence: int, prover: str
-) -> _Mapping:
-    """A macro may write several functions at one span. Of those with one name, this is the `rank`th."""
-    kind, function, span = heading
-    key = "termination_check" if "Termination" in kind else "exec_proof_check"
+def _map(air: list[Sexpr], sst: Sst, entry: Entry, prover: str) -> _Mapping:
+    function, span, rank = entry.function, entry.span, entry.rank
+    key = "termination_check" if "Termination" in entry.kind else "exec_proof_check"
     holders = (path for path in sst.holding(span) if sst.check(path, key))
     if (path := next(holders, None)) is None:
         return _Mapping(unmapped="the SST log has no function at the query's span")
-    if rank or _last_name(path) != _last_name(function):
-        namesakes = [p for p in dict.fromkeys([path, *holders]) if _last_name(p) == _last_name(function)]
+    if rank or last_name(path) != last_name(function):
+        namesakes = [p for p in dict.fromkeys([path, *holders]) if last_name(p) == last_name(function)]
         path = namesakes[rank] if rank < len(namesakes) else path
     check = sst.check(path, key)
     if prover == "bit_vector":  # its statements are made from the claim alone
@@ -222,7 +174,7 @@ def _map(
         statements = air[-1][1:] if air[-1][0] == "block" else [air[-1]]
         alignment = Alignment({id(node): origin for node in statements})
     else:
-        alignment = align(check, air[-1], log_span(span), occurrence)
+        alignment = align(check, air[-1], log_span(span), entry.occurrence)
     line = timeline(air, alignment.origins)
     return _Mapping(path, line, tuple(alignment.requires), _locals(air, check, line))
 

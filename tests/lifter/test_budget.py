@@ -8,6 +8,7 @@ from lifts import text_of
 from lift.checking.verify import verify
 from lift.lifter import budget
 from lift.lifter.driver import _Driver, lift_queries
+from lift.lifter.pieces import Settings
 from lift.lifter.printer.notes import walk_notes
 from lift.pipeline.lifting import stage
 from lift.pipeline.lifting.stage import lift_run
@@ -53,7 +54,9 @@ def test_a_query_past_its_budget_keeps_only_what_removes_a_leap(lifted, case_run
 def test_a_query_that_passes_its_budget_only_when_lifted_again_keeps_its_steps(case_runs, monkeypatch):
     allowances = iter([math.inf])
     monkeypatch.setattr(budget, "allowance", lambda _: next(allowances, 0))
-    monkeypatch.setattr(_Driver, "share_lemmas", lambda driver: driver.again(driver.queries))
+    monkeypatch.setattr(
+        _Driver, "share_lemmas", lambda self: self.again(dict.fromkeys(range(len(self.pieces)), Settings()))
+    )
     run = load_run(case_runs / "brevity")
     lifting = lift_queries(run, wanted=lambda unit: unit.function.endswith("one_taken_out"))
     assert {outcome.limits for outcome in lifting.outcomes if outcome.notes} == {("QUERY_LINES",)}

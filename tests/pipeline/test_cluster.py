@@ -50,6 +50,15 @@ def dask(tmp_path_factory):
         yield Cluster(address, {worker.pid: worker for worker in workers})
 
 
+def test_one_item_uses_every_machine_and_tells_its_progress(dask, tmp_path):
+    seen = []
+    remote = Runner(scheduler=dask.address, cache=False, progress=lambda *told: seen.append(told))
+    items = [("a", (tmp_path / "a", tmp_path / "b")), ("b", ("slow",) * 12)]
+    (_, (workers, _)), (_, (slow, _)) = remote.map(toy_stages.shared_out, items, label="test")
+    assert (len(set(workers)), slow) == (2, ["a SLOW"] * 12)
+    assert "parts" in {label for label, *_ in seen}
+
+
 def test_a_cluster_that_loses_a_worker_writes_the_same_bytes_as_this_machine(dask, demo_runs, tmp_path):
     killed = []
     with distributed.Client(dask.address, set_as_default=False) as client:

@@ -51,6 +51,30 @@ def test_progress_ends_at_the_total():
     assert seen[-1] == ("test", 2, 2)
 
 
+@pytest.mark.parametrize("jobs", [0, 1, 2])
+def test_shares_keep_their_order_and_pass_on_errors_and_mishaps(jobs):
+    items = [("b", "slow", "c"), ("b", "refuse"), ("b", "mishap")]
+    first, refused, shaped = results(toy_stages.shared_out, items, Runner(jobs))
+    assert (first, shaped) == ((["a B", "a SLOW", "a C"], True), (["a B", "a MISHAP"], False))
+    assert refused.problem == "is empty"
+
+
+def test_one_item_uses_every_worker(tmp_path):
+    [(workers, _)] = results(
+        toy_stages.shared_out, [(tmp_path / "a", tmp_path / "b")], Runner(2, cache=False)
+    )
+    assert len(set(workers)) == 2
+
+
+@pytest.mark.parametrize("jobs", [0, 2])
+def test_progress_counts_the_functions_of_the_shares(jobs):
+    seen = []
+    results(
+        toy_stages.shared_out, [("a", "b")], Runner(jobs, progress=lambda *told: seen.append(told)), total=1
+    )
+    assert seen[-2:] == [("parts", 4, 4), ("test", 1, 1)]
+
+
 def test_an_edit_redoes_only_what_it_touches():
     first, second = results(toy_stages.stamped, [1, 2, 3]), results(toy_stages.stamped, [1, 5, 3])
     assert [a == b for a, b in zip(first, second, strict=True)] == [True, False, True]

@@ -1,17 +1,17 @@
 """Name a lemma and its parameters. Two lemmas that differ only in those names are one."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import count
 
 from lift.chain.expressions import BOUND, Expr, Form, node, replaced
 from lift.chain.steps import Chain, Kind, Lemma, Step, reworded, walk
 from lift.lifter.bind.lemmas import Passed
 from lift.lifter.bind.typing import path
+from lift.lifter.pieces import MARK
+from lift.lifter.printer.expressions import text
 from lift.smt.terms import subterms
 from lift.verus.encoding.library import collection_function
 from lift.verus.scopes.layout import Layout
-from lift.verus.source import walk as tokens_in
 from lift.verus.types import UNKNOWN
 
 _WORDS = {"==": "equals", "=~=": "equals", "!=": "differs_from", "<=": "at_most", "<": "below"}
@@ -22,21 +22,21 @@ _NAME_WORDS = 6
 
 @dataclass
 class LemmaIndex:
-    """The lemmas of a program."""
+    """The lemmas of a query. Their names are marked, as those of the whole program must yet be told apart."""
 
     #: The shapes of chains that are known to repeat.
     repeated: frozenset[tuple[str, ...]] = frozenset()
     #: By its module and its contract, each lemma's name and the id of the step that defines it.
     _by_contract: dict[object, tuple[str, str]] = field(default_factory=dict)
 
+    @property
+    def declared(self) -> dict[str, tuple[str, object]]:
+        return {name: (first, key) for key, (name, first) in self._by_contract.items()}
+
     def declare(self, chain: Chain, layout: Layout) -> Chain:
         """A call to a lemma that is already there keeps its own proof of it, under that lemma's `name`."""
         steps = [self._call(step, layout) if step.kind is Kind.LEMMA else step for step in chain.steps]
         return replace(chain, steps=tuple(steps))
-
-    def forget(self, ids: Container[str]) -> None:
-        """Take back the lemmas that some steps define."""
-        self._by_contract = {key: own for key, own in self._by_contract.items() if own[1] not in ids}
 
     def _call(self, call: Step, layout: Layout) -> Step:
         (lemma,) = call.body
@@ -52,15 +52,12 @@ class LemmaIndex:
             names[parameter] = node(Form.VARIABLE, parameter.type, name)
         numbered = {p: node(Form.VARIABLE, p.type, str(number)) for number, p in enumerate(names)}
         contract = (replaced(expr, numbered) for expr in (lemma.expr, *lemma.contract, *lemma.parameters))
-        key = (layout.file, layout.function.module, lemma.generics, *contract)
+        key = (layout.file, layout.function.module, lemma.generics, *map(text, contract))
         (lemma,) = reworded([lemma], names)
         assert isinstance(lemma, Lemma)
-        if key not in self._by_contract:
-            used = {name for name, _ in self._by_contract.values()}
-            used |= {token.text for token in tokens_in(layout.source.tokens)}
-            options = (_name(lemma) + f"_{number}" * (number > 1) for number in count(1))
-            self._by_contract[key] = next(name for name in options if name not in used), lemma.id
-        name, first = self._by_contract[key]
+        name, first = self._by_contract.setdefault(
+            key, (f"{_name(lemma)}{MARK}{len(self._by_contract)}", lemma.id)
+        )
         callee = path(name + f"::<{', '.join(lemma.generics.names)}>" * bool(lemma.generics.names))
         lemma = replace(lemma, name=name, defined_by=first)
         expr = node(Form.CALL, UNKNOWN, "", callee, *arguments)

@@ -6,15 +6,24 @@ from lift.chain.steps import Cited, Premise
 from lift.chain.uses import Use
 from lift.lifter.bind.reasons import is_routine, statement_name
 from lift.lifter.printer.expressions import text
-from lift.lifter.printer.notes import Citation, Note
+from lift.lifter.printer.notes import QUOTED, Citation, Note
 from lift.verus.align import Origin
 from lift.verus.encoding.quantifiers import Role
 from lift.verus.encoding.symbols import CURRENT, unwrapped
 from lift.verus.obligations import Hypothesis
+from lift.verus.scopes.sources import Sources
 from lift.verus.spans import LogSpan
 
 #: A span's file, line and text, if it is in the program.
 Quote = Callable[[LogSpan | None], tuple[str, int, str] | None]
+
+
+def quoting(sources: Sources) -> Quote:
+    def quote(span: LogSpan | None) -> tuple[str, int, str] | None:
+        found = sources.quote(span)
+        return found and (found[0], found[1], found[2][:QUOTED])
+
+    return quote
 
 
 def cite(premises: Iterable[Premise], notes: Mapping[str, Note], quote: Quote) -> tuple[Citation, ...]:

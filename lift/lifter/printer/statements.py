@@ -33,7 +33,7 @@ _SIGNATURE_WIDTH = 100
 
 @dataclass
 class Printer:
-    """Serves one program."""
+    """Serves one query."""
 
     quote: Quote
     notes: dict[str, Note] = field(default_factory=dict)

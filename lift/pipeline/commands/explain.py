@@ -14,7 +14,8 @@ from lift.errors import VcotError
 from lift.files import read_text
 from lift.lifter.driver import lift_queries
 from lift.lifter.lifting import Lifting
-from lift.lifter.outcome import Outcome
+from lift.lifter.pieces import Goal, Heading, Result
+from lift.lifter.printer.citations import quoting
 from lift.lifter.printer.notes import Citation, Note
 from lift.pipeline.commands.record import VerusOptions, runs_of
 from lift.pipeline.execution.runner import Runner
@@ -92,7 +93,7 @@ def _lift_log(path: Path, line: int | None, saved: Path | None) -> Lifting:
     return lift_queries(run, prover=lambda _: replays, wanted=lambda unit: unit.index == best.index)
 
 
-def _is_at(unit: Unit, obligation: Obligation, line: int | None) -> bool:
+def _is_at(unit: Unit | Heading, obligation: Obligation | Goal, line: int | None) -> bool:
     origin = obligation.origin
     if line is None or origin is None:
         return line is None or (unit.span is not None and unit.span.line == line)
@@ -130,9 +131,9 @@ def _grounds(run: Run, line: int | None) -> Iterator[str]:
         yield from (f"  {ground}" for ground in reliance.grounds)
 
 
-def _chain(lifting: Lifting, outcome: Outcome) -> Iterator[str]:
+def _chain(lifting: Lifting, outcome: Result) -> Iterator[str]:
     origin, size = outcome.obligation.origin, outcome.proof_size
-    quoted = lifting.quote(origin.span) if origin else None
+    quoted = quoting(lifting.sources)(origin.span) if origin else None
     place = f" at {quoted[0]}:{quoted[1]}" if quoted else ""
     proof = f"Z3's proof has {size:,} nodes" if size is not None else f"Z3 gave no proof ({outcome.replay})"
     yield f"{outcome.id}: {outcome.obligation.kind} in {outcome.unit.function}{place}. {proof}."

@@ -70,7 +70,9 @@ def lift_inputs(
         return Summary("lift", 0, failures=tuple(failures))
     unverified = _why_not_verified(verify, runner)
     tools = None if unverified else verus_versions()
-    stage = partial(lift_run, verify=tools is not None, detail=detail, certificates=certificates)
+    stage = partial(
+        lift_run, verify=tools is not None, detail=detail, certificates=certificates, by_query=True
+    )
     counts: Counter[str] = Counter()
     notes: list[str] = []
     releases, without_steps = set(tools[:1] if tools else ()), defaultdict[str, list[str]](list)

@@ -3,13 +3,18 @@
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
+from uuid import uuid4
 
 from lift.cache import code_version
 from lift.errors import VcotError
 from lift.packing import pack
 from lift.pipeline.execution.executors import Executor, Pool
+from lift.pipeline.execution.sharing import Tally, fan_out
 from lift.pipeline.execution.worker import StageError
+from lift.spreading import Request
 from lift.verus.toolchain import ToolchainError, find_toolchain
 
 _CONNECT_SECONDS = 10
@@ -20,7 +25,7 @@ _POOL = Pool()
 
 
 @contextmanager
-def dask(address: str) -> Iterator[Executor]:
+def dask(address: str, tally: Tally) -> Iterator[Executor]:
     try:
         import distributed
     except ImportError:
@@ -39,21 +44,46 @@ def dask(address: str) -> Iterator[Executor]:
         except TimeoutError as error:
             raise VcotError("the cluster has no worker", address, "Start one with `dask worker`.") from error
 
-        def submit(job: bytes) -> Future[bytes]:
-            local: Future[bytes] = Future()
-            remote = client.submit(_execute, code_version(), _verus_version(), job, pure=False)
-            remote.add_done_callback(lambda done: local.set_result(_result(done, address)))
-            return local
-
-        yield Executor(submit, 2 * sum(client.nthreads().values()) + 2)
+        order = _Order(code_version(), _verus_version(), f"vcot-{uuid4().hex}")
+        client.subscribe_topic(order.topic, lambda event: tally.report(*event[1]))
+        yield Executor(partial(_submit, client, order, 0), _slots(client), tally)
 
 
-def _execute(code: str, verus: str | None, job: bytes) -> bytes:
+@dataclass(frozen=True)
+class _Order:
+    """The driver's versions, and the topic under which it listens for progress."""
+
+    code: str
+    verus: str | None
+    topic: str
+
+
+def _slots(client: Any) -> int:
+    return int(2 * sum(client.nthreads().values()) + 2)
+
+
+def _submit(client: Any, order: _Order, priority: int, job: bytes) -> Future[bytes]:
+    local: Future[bytes] = Future()
+    remote = client.submit(_execute, order, job, pure=False, priority=priority)
+    remote.add_done_callback(lambda done: local.set_result(_result(done, client.scheduler.address)))
+    return local
+
+
+def _execute(order: _Order, job: bytes) -> bytes:
     """Results are cached under the driver's versions, so no others may compute them."""
-    if code_version() != code or (verus and _verus_version() not in (verus, None)):
+    if code_version() != order.code or (order.verus and _verus_version() not in (order.verus, None)):
         remedy = "Install the same vcot, z3-solver, Verus and Python on every machine."
         return pack(StageError("a worker has other versions than this machine", "", remedy))
-    return _POOL.run(job)
+    return _POOL.run(job, partial(_share, order))
+
+
+def _share(order: _Order, request: Request) -> list[bytes]:
+    """The job gives up its thread while it waits, and its shares go ahead of other programs."""
+    import distributed
+
+    with distributed.worker_client() as client:
+        submit = partial(_submit, client, order, 1)
+        return fan_out(request, submit, _slots(client), lambda *told: client.log_event(order.topic, told))
 
 
 def _verus_version() -> str | None:

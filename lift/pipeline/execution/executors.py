@@ -13,8 +13,10 @@ from dataclasses import dataclass
 from multiprocessing import Pipe
 
 from lift.packing import pack
+from lift.pipeline.execution.sharing import Tally, fan_out
 from lift.pipeline.execution.worker import GRACE_SECONDS, StageError, execute
 from lift.scratch import scratch
+from lift.spreading import Channel, Request
 
 # Workers are plain subprocesses: `multiprocessing` would run the user's script again in each.
 _SERVE = (
@@ -29,16 +31,22 @@ class Executor:
 
     submit: Callable[[bytes], Future[bytes]]
     slots: int
+    #: Of the shares that the jobs hand out.
+    tally: Tally
 
 
 @contextmanager
-def in_process() -> Iterator[Executor]:
+def in_process(tally: Tally) -> Iterator[Executor]:
+    def report(name: str, label: str, done: int, total: int) -> None:
+        tally.report(name, label, done, total)
+        tally.tell()
+
     def submit(job: bytes) -> Future[bytes]:
         future: Future[bytes] = Future()
-        future.set_result(execute(job))
+        future.set_result(execute(job, lambda request: fan_out(request, submit, 1, report)))
         return future
 
-    yield Executor(submit, 1)
+    yield Executor(submit, 1, tally)
 
 
 class _Worker:
@@ -60,9 +68,11 @@ class _Worker:
                 env=os.environ | {"TMPDIR": folder},
             )
 
-    def run(self, job: bytes) -> bytes:
+    def run(self, job: bytes, channel: Channel) -> bytes:
         self._connection.send_bytes(job)
-        return self._connection.recv_bytes()
+        while isinstance(reply := self._connection.recv(), Request):
+            self._connection.send(channel(reply))
+        return bytes(reply)
 
     def stop(self) -> None:
         with self._stopping:
@@ -88,7 +98,7 @@ class Pool:
         self._lock = threading.Lock()
         self._closed = False
 
-    def run(self, job: bytes) -> bytes:
+    def run(self, job: bytes, channel: Channel) -> bytes:
         for _ in range(self._ATTEMPTS):
             with self._lock:
                 if self._closed:
@@ -98,7 +108,7 @@ class Pool:
                     self._idle.put(self._all[-1])
                 worker = self._idle.get()
             try:
-                result = worker.run(job)
+                result = worker.run(job, channel)
             except (EOFError, OSError):
                 worker.stop()
             else:
@@ -114,10 +124,23 @@ class Pool:
 
 
 @contextmanager
-def local(jobs: int) -> Iterator[Executor]:
-    pool = Pool()
-    with ThreadPoolExecutor(jobs) as threads:
+def local(jobs: int, tally: Tally) -> Iterator[Executor]:
+    """A job that waits for its shares keeps its process, and gives up its core."""
+    pool, cores = Pool(), threading.Semaphore(jobs)
+
+    def run(job: bytes) -> bytes:
+        with cores:
+            return pool.run(job, share)
+
+    def share(request: Request) -> list[bytes]:
+        cores.release()
         try:
-            yield Executor(lambda job: threads.submit(pool.run, job), 2 * jobs)
+            return fan_out(request, lambda job: helpers.submit(run, job), jobs + 1, tally.report)
+        finally:
+            cores.acquire()
+
+    with ThreadPoolExecutor(jobs) as helpers, ThreadPoolExecutor(jobs) as threads:
+        try:
+            yield Executor(lambda job: threads.submit(run, job), 2 * jobs, tally)
         finally:
             pool.close()

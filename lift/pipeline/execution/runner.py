@@ -15,13 +15,14 @@ from lift import cache
 from lift.errors import VcotError
 from lift.packing import pack, unpack
 from lift.pipeline.execution import cluster, executors
+from lift.pipeline.execution.sharing import Progress, Tally
 
 K = TypeVar("K")
 T = TypeVar("T")
 R = TypeVar("R")
 
-Progress = Callable[[str, int, int | None], None]
-"""Told a stage's label, how many items are finished, and how many there are if that is known."""
+_TELL_SECONDS = 1.0
+"""How often the progress within a program is told."""
 
 _WINDOW = 256
 """How many packed results may wait behind a slow one. This bounds the driver's memory."""
@@ -67,14 +68,21 @@ class Runner:
         prefix = cache.digest((cache.code_version(), stage, tools)) if self.cache else ""
         waiting: deque[tuple[K, Future[bytes]]] = deque()
         running: dict[Future[bytes], str] = {}
-        started = 0
+        started, executor = 0, None
 
         def collect(block: bool) -> None:
-            for future in wait(running, None if block else 0, FIRST_COMPLETED).done:
+            while (
+                not (done := wait(running, _TELL_SECONDS * block, FIRST_COMPLETED).done) and block and running
+            ):
+                if executor:
+                    executor.tally.tell()
+            for future in done:
                 if key := running.pop(future):
                     result = unpack(future.result())
                     if not isinstance(result, VcotError) and keep(result):
                         cache.store(key, future.result())
+            if executor:
+                executor.tally.tell()
             if self.progress:
                 self.progress(label, started - len(running), total)
 
@@ -85,7 +93,6 @@ class Runner:
 
         with self.session() as session:
             assert session._shared
-            executor = None
             for tag, item in items:
                 key = ""
                 known = pack(item) if isinstance(item, VcotError) else None
@@ -111,11 +118,12 @@ class Runner:
                 yield from ready()
 
     def _executor(self) -> AbstractContextManager[executors.Executor]:
+        tally = Tally(self.progress)
         if self.scheduler:
-            return cluster.dask(self.scheduler)
+            return cluster.dask(self.scheduler, tally)
         if self.jobs == 0:
-            return executors.in_process()
-        return executors.local(self.jobs or _cores())
+            return executors.in_process(tally)
+        return executors.local(self.jobs or _cores(), tally)
 
 
 DEFAULT_RUNNER = Runner()

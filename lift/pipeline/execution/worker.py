@@ -9,11 +9,13 @@ import sys
 import threading
 import time
 import traceback
+from functools import partial
 from multiprocessing.connection import Connection
 
 from lift import cache
 from lift.errors import VcotError
 from lift.packing import pack
+from lift.spreading import Channel, Request, through
 
 GRACE_SECONDS = 2.0
 """How long a worker that is told to stop has to stop its solvers itself."""
@@ -26,11 +28,11 @@ class StageError(VcotError):
     """A stage crashed: a fault of ours or of the machine, never of the input."""
 
 
-def execute(job: bytes) -> bytes:
+def execute(job: bytes, channel: Channel) -> bytes:
     """Run a pickled `(stage, item, whether to use the cache)`, and pack its result or its error."""
     try:
         stage, item, cached = pickle.loads(job)
-        with cache.in_use(cached):
+        with cache.in_use(cached), through(channel):
             return pack(stage(item))
     except VcotError as error:
         return pack(error)
@@ -57,9 +59,14 @@ def serve(channel: int, lifeline: int, scratch: str) -> None:
     try:
         with Connection(channel) as connection:
             while True:
-                connection.send_bytes(execute(connection.recv_bytes()))
+                connection.send(execute(connection.recv_bytes(), partial(_hand_out, connection)))
     finally:
         _end(scratch)
+
+
+def _hand_out(connection: Connection, request: Request) -> list[bytes]:
+    connection.send(request)
+    return list(connection.recv())
 
 
 def _watch(lifeline: int, scratch: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from lift.lifter.lifting import Lifting
-from lift.lifter.outcome import Outcome
+from lift.lifter.pieces import Result
 from lift.lifter.printer.notes import Citation, Note, walk_notes
 
 Row = dict[str, Any]
@@ -108,9 +108,7 @@ def obligation_rows(lifting: Lifting, left_out: Collection[Note], leaps: Mapping
         }
 
 
-def _behind(
-    outcome: Outcome, own: list[Note], notes: Mapping[str, Note]
-) -> tuple[list[Note], list[Citation]]:
+def _behind(outcome: Result, own: list[Note], notes: Mapping[str, Note]) -> tuple[list[Note], list[Citation]]:
     """The steps of earlier obligations that an obligation rests on, and the author's clauses that it does."""
     seen = dict.fromkeys(own)
     citations = [*outcome.closing, *(premise for note in own for premise in note.premises)]

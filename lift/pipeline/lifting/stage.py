@@ -6,12 +6,12 @@ from functools import partial
 from textwrap import shorten
 from typing import Literal
 
-from lift.kernel.storage import dumps
 from lift.lifter.driver import lift_queries
 from lift.lifter.lifting import Lifting
 from lift.lifter.printer.notes import QUOTED, Note, walk_notes
 from lift.pipeline.lifting.leaps import leaps_left
 from lift.pipeline.lifting.proofs import cached_proofs
+from lift.pipeline.lifting.queries import lift_by_query
 from lift.pipeline.lifting.rows import Row, obligation_rows, step_rows
 from lift.pipeline.lifting.stepless import stepless
 from lift.pipeline.lifting.withdrawal import check_lifting, is_exhaustion, unused
@@ -39,9 +39,13 @@ class Lifted:
     stepless: dict[str, str]
 
 
-def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificates: bool = False) -> Lifted:
+def lift_run(
+    run: Run, *, verify: bool, detail: Detail = "complete", certificates: bool = False, by_query: bool = False
+) -> Lifted:
+    """With `by_query`, the steps of each query are cached, and other workers help. The result is the same."""
     before = mishaps()
-    lifting = lift_queries(run, prover=cached_proofs, certificates=certificates)
+    lift = lift_by_query if by_query else partial(lift_queries, prover=cached_proofs)
+    lifting = lift(run, certificates=certificates)
     omit = partial(_omitted, lifting, detail)
     checked, omitted = check_lifting(lifting, omit) if verify else None, omit()
     withdrawn = lifting.rejected | (checked.withdrawn if checked else {})
@@ -67,7 +71,7 @@ def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificate
         list(step_rows(lifting, where, withdrawn, omitted)),
         list(obligation_rows(lifting, {*omitted, *withdrawn}, leaps)),
         lifting.certificates,
-        dumps(lifting.stored(omitted)),
+        lifting.stored(omitted),
         mishaps() == before and (checked is None or checked.settled),
         (*lifting.warnings.values(), *warnings),
         stepless(lifting.outcomes, where),

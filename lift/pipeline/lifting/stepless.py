@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from lift.lifter.outcome import Outcome
+from lift.lifter.pieces import Result
 from lift.lifter.printer.notes import Note
 from lift.pipeline.commands.summary import first_few
 
 NEEDS_NONE = "functions that need no step"
 
 
-def stepless(outcomes: Sequence[Outcome], inserted: Collection[Note]) -> dict[str, str]:
+def stepless(outcomes: Sequence[Result], inserted: Collection[Note]) -> dict[str, str]:
     """Each such function with its first reason, which is empty if its proofs need no step."""
     served = {o.unit.function for o in outcomes if any(note in inserted for note in o.notes)}
     found: dict[str, str] = {}
@@ -18,14 +18,14 @@ def stepless(outcomes: Sequence[Outcome], inserted: Collection[Note]) -> dict[st
     return found
 
 
-def _why(outcome: Outcome) -> str:
+def _why(outcome: Result) -> str:
     if outcome.unit.prover:
         return ""
-    if outcome.chain is None:
+    if outcome.gap is None:
         return outcome.remark
     if outcome.notes:
         return outcome.unplaced or "its steps were withdrawn or left out"
-    return outcome.chain.gap
+    return outcome.gap
 
 
 def stepless_notes(functions: Mapping[str, Sequence[str]]) -> Iterator[str]:

@@ -50,6 +50,7 @@ def check_lifting(lifting: Lifting, omitted: Callable[[], Collection[Note]]) -> 
             n for e in verdict.errors if is_exhaustion(e.message) for n in _blame(e, files, where, fine=False)
         )
         if lifting.set_apart({note.owner for note in crowded}):
+            withdrawn = _renewed(withdrawn, lifting)
             round_ -= 1  # nothing is withdrawn in this one
             continue
         blamed = {
@@ -65,6 +66,16 @@ def check_lifting(lifting: Lifting, omitted: Callable[[], Collection[Note]]) -> 
     problem = f"Verus rejects the program even without our steps{f': {first.message}' if first else ''}"
     remedy = "Record it again with this Verus, or lift it with --no-verify"
     raise VcotError(problem, first.place if first and first.place else program.root, remedy)
+
+
+def _renewed(withdrawn: Mapping[Note, str], lifting: Lifting) -> dict[Note, str]:
+    """The notes that now stand for withdrawn ones. Those of a query that was lifted again get another try."""
+    errors = {(note.id, note.code): error for note, error in withdrawn.items() if error != _UNUSED}
+    owners = {outcome.id for outcome in lifting.outcomes if "VERUS_RLIMIT" not in outcome.limits}
+    notes = [note for outcome in lifting.outcomes for note, _ in walk_notes(outcome.notes)]
+    blamed = {n: errors[n.id, n.code] for n in notes if n.owner in owners and (n.id, n.code) in errors}
+    found = with_dependents(blamed, notes)
+    return found | dict.fromkeys(unused(notes, found) if found else (), _UNUSED)
 
 
 def _blame(error: Diagnostic, files: Mapping[str, str], where: Where, *, fine: bool) -> list[Note]:

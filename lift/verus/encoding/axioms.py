@@ -38,6 +38,12 @@ class Axioms:
             if symbol := closure_defined(command):
                 self._by_closure[symbol] = command
 
+    def until(self, query: Query) -> "Axioms":
+        """These, less any that come after a query. What was parsed stays so."""
+        if self._seen > (query.scope or 0):
+            self._seen, self._by_qid, self._by_closure, self._ground, self._stated = 0, {}, {}, [], set()
+        return self
+
     def _index(self, command: Command) -> None:
         text = command.text
         for qid in dict.fromkeys(_QID.findall(text)):

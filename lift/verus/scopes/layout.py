@@ -77,9 +77,7 @@ class Layout:
 
     @property
     def item_start(self) -> int:
-        """Where the outermost item around the function starts, within its module."""
-        outer = next(f for f in self.source.functions if f.start <= self.function.start < f.end)
-        return outer.owner.start if outer.owner else outer.start
+        return self.source.item_start(self.function)
 
     @property
     def may_call_lemmas(self) -> bool:

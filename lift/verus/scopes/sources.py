@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import PurePosixPath
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from lift.verus.encoding.library import owner
 from lift.verus.literals import string_code
@@ -17,6 +18,17 @@ from lift.verus.spans import LogSpan
 from lift.verus.sst import Signature, Sst
 
 _T = TypeVar("_T")
+#: A worker is given one program again and again, each time for other functions.
+_parse = lru_cache(maxsize=32)(parse)
+
+
+class _Located(Protocol):
+    @property
+    def log(self) -> str: ...
+    @property
+    def path(self) -> str: ...
+    @property
+    def span(self) -> LogSpan | None: ...
 
 
 @dataclass
@@ -28,7 +40,7 @@ class Sources:
 
     def __getitem__(self, file: str) -> Source:
         if file not in self._parsed:
-            self._parsed[file] = parse(self.run.program.files[file], file)
+            self._parsed[file] = _parse(self.run.program.files[file], file)
         return self._parsed[file]
 
     def get(self, file: str) -> Source | None:
@@ -51,25 +63,25 @@ class Sources:
             }
         return self._strings[file]
 
-    def _function_at(self, span: LogSpan | None) -> tuple[str | None, Function | None]:
+    def function_at(self, span: LogSpan | None) -> tuple[str | None, Function | None]:
         if span is None or (file := self.run.file_of(span.path)) is None:
             return None, None
         return file, self[file].function_at(self[file].offset(span.line, span.column))
 
     def layout(self, unit: Unit) -> Layout | str:
         """That of a query, or why it has none."""
-        file, function = self._function_at(unit.span)
+        file, function = self.function_at(unit.span)
         if unit.unmapped or file is None:
             return unit.unmapped or "it comes from a macro"
         if function is None or function.body is None:
             return "it is not in the body of a function"
         return Layout(self.run, unit, file, self[file], function)
 
-    def expansions(self, items: Iterable[_T], unit_of: Callable[[_T], Unit]) -> list[list[list[_T]]]:
+    def expansions(self, items: Iterable[_T], unit_of: Callable[[_T], _Located]) -> list[list[list[_T]]]:
         """For each function in a macro's definition, the items of each function that is made from it."""
         found: dict[Function, dict[str, list[_T]]] = {}
         for item in items:
-            file, function = self._function_at((unit := unit_of(item)).span)
+            file, function = self.function_at((unit := unit_of(item)).span)
             if file and function and function in self[file].templates:
                 found.setdefault(function, {}).setdefault(f"{unit.log} {unit.path}", []).append(item)
         return [list(made.values()) for made in found.values()]
@@ -91,7 +103,7 @@ class Sources:
 
     def impl_of(self, signature: Signature) -> tuple[str, int] | None:
         """The name of the type in whose `impl` a function is, and how many type arguments it has there."""
-        _, function = self._function_at(signature.span)
+        _, function = self.function_at(signature.span)
         if function is None or function.owner is None:
             return None
         name, *rest = tokenize(function.owner.self_type)[0]

@@ -192,6 +192,11 @@ class Source:
         nearest_first = reversed((*self.functions[:before], *self.templates))
         return next((f for f in nearest_first if f.start <= offset < f.end), None)
 
+    def item_start(self, function: Function) -> int:
+        """Where the outermost item around a function starts, within its module."""
+        outer = next(f for f in self.functions if f.start <= function.start < f.end)
+        return outer.owner.start if outer.owner else outer.start
+
     def trail(self, offset: int) -> list[tuple[Block, Statement | None]]:
         """The blocks around an offset, from the function's body inwards, each with its statement there."""
         function = self.function_at(offset)

@@ -1,0 +1,95 @@
+"""Lets the work on one program use every worker: a stage hands out parts, and waits for their results."""
+
+import math
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from lift import cache
+from lift.errors import VcotError
+from lift.packing import unpack
+from lift.smt.solver import mishaps, note_mishap
+
+S = TypeVar("S")
+T = TypeVar("T")
+R = TypeVar("R")
+
+#: Less is a second or two of work, for which other workers need not read the log and the sources.
+WORTH_SPREADING = 100_000
+#: Each share is sent with its whole log, so a fixed number of them keeps that cost in proportion.
+_SHARES_OF_A_LOG = 48
+
+
+@dataclass(frozen=True)
+class Share(Generic[S, T]):
+    """One part of the work. Many may have the same `common` object, which is then held only once."""
+
+    common: S
+    own: T
+    #: How many functions are done when it is.
+    functions: int
+    #: The characters of its queries, less their contexts.
+    size: int
+
+
+@dataclass(frozen=True)
+class Request:
+    """Shares as pickles, which only the workers that run them open."""
+
+    label: str
+    shares: list[Share[bytes, bytes]]
+    cached: bool
+
+    def job(self, share: Share[bytes, bytes]) -> bytes:
+        return pickle.dumps((_run, share, self.cached))
+
+
+#: Gives the packed result of each share's job.
+Channel = Callable[[Request], list[bytes]]
+_channel = ContextVar[Channel | None]("channel", default=None)
+
+
+@contextmanager
+def through(channel: Channel | None) -> Iterator[None]:
+    token = _channel.set(channel)
+    try:
+        yield
+    finally:
+        _channel.reset(token)
+
+
+def in_shares(queries: Sequence[T]) -> list[Sequence[T]]:
+    """Cut up the queries of one log."""
+    stride = math.ceil(len(queries) / _SHARES_OF_A_LOG) or 1
+    return [queries[start : start + stride] for start in range(0, len(queries), stride)]
+
+
+def spread(stage: Callable[[S, T], R], shares: Sequence[Share[S, T]], label: str) -> list[R]:
+    """`stage(common, own)` for each share. The first error is raised.
+
+    They may go to other workers, so `stage` is a module's function or a `partial` of one.
+    """
+    channel = _channel.get()
+    if channel is None or len(shares) < 2 or sum(share.size for share in shares) < WORTH_SPREADING:
+        return [stage(share.common, share.own) for share in shares]
+    commons = {id(share.common): share.common for share in shares}
+    pickled = {key: pickle.dumps((stage, common)) for key, common in commons.items()}
+    sent = [Share(pickled[id(s.common)], pickle.dumps(s.own), s.functions, s.size) for s in shares]
+    results = []
+    for answer in map(unpack, channel(Request(label, sent, cache.is_in_use()))):
+        if isinstance(answer, VcotError):
+            raise answer
+        result, is_settled = answer
+        results.append(result)
+        if not is_settled:
+            note_mishap()
+    return results
+
+
+def _run(share: Share[bytes, bytes]) -> tuple[Any, bool]:
+    (stage, common), before = pickle.loads(share.common), mishaps()
+    with through(None):  # If shares could wait for shares, all workers might be waiting.
+        return stage(common, pickle.loads(share.own)), mishaps() == before
