@@ -11,7 +11,8 @@ from lift.checking.switches import Switched, SwitchedSolver, goal_text, lists, s
 from lift.errors import LimitError
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr, read, write
-from lift.smt.solver import Z3, Solver
+from lift.smt.solver import Z3
+from lift.smt.spares import LazySolver
 from lift.verus.encoding.symbols import LABEL, Sense, decode
 
 
@@ -71,7 +72,7 @@ def _solve(
 ) -> tuple[dict[str, bool], bool]:
     proved = {label: True for _, label, _ in checks}
     told = set[int]()
-    with Solver(z3=z3) as process, suppress(LimitError):
+    with LazySolver(z3=z3) as process, suppress(LimitError):
         solver = SwitchedSolver(process, problem, place)
         for mark, label, facts in checks:
             site, step = divmod(mark, SITE)

@@ -14,7 +14,8 @@ from lift.checking.memo import code_of, remembered
 from lift.checking.switches import Switched, SwitchedSolver, goal_text, labelled, switched
 from lift.errors import LimitError
 from lift.smt.script import Query
-from lift.smt.solver import Z3, Solver
+from lift.smt.solver import Z3
+from lift.smt.spares import LazySolver
 from lift.spreading import Share, in_shares, spread
 from lift.verus.contents import contents_of
 from lift.verus.encoding.library import is_for_loop_setup
@@ -108,7 +109,7 @@ def _solve(
 ) -> tuple[str, ...] | None:
     """None past the budget. That is a result to remember, and the dearest to find again."""
     found = []
-    with Solver(z3=z3) as process, suppress(LimitError):
+    with LazySolver(z3=z3) as process, suppress(LimitError):
         solver = SwitchedSolver(process, problem, place)
         for begun, label in enumerate(labels, 1):
             share = budget and math.ceil(budget * (_ADVANCE + (1 - _ADVANCE) * begun / len(labels)))

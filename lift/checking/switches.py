@@ -16,7 +16,8 @@ from lift.limits import QUESTION_RLIMIT
 from lift.smt.pruning import pruned
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr, read, write
-from lift.smt.solver import Solver, limited, resource_count
+from lift.smt.solver import limited, resource_count
+from lift.smt.spares import LazySolver
 from lift.verus.encoding.quantifiers import is_fact, may_hold_fact, without_spare_fuel
 from lift.verus.encoding.symbols import LABEL
 
@@ -125,7 +126,7 @@ class Attempt:
 class SwitchedSolver:
     """A solver that holds one switched query."""
 
-    def __init__(self, solver: Solver, query: Switched, place: str) -> None:
+    def __init__(self, solver: LazySolver, query: Switched, place: str) -> None:
         self._solver, self._query, self._place = solver, query, place
         self._ask(query.script)
 

@@ -9,7 +9,7 @@ from lift.kernel.checker import PASSED, Checker, Verdict
 from lift.kernel.storage import Stored, loads
 from lift.kernel.tables import Fault, Row, citations, placement
 from lift.smt.neutral import solve
-from lift.smt.solver import LazySolver
+from lift.smt.spares import LazySolver
 from lift.verus.encoding.axioms import Axioms
 from lift.verus.obligations import read_units
 from lift.verus.runs import Log

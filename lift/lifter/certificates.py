@@ -8,7 +8,7 @@ from lift.kernel.checker import PASSED
 from lift.lifter.outcome import Outcome
 from lift.lifter.printer.notes import walk_notes
 from lift.smt.neutral import Neutral, solve
-from lift.smt.solver import LazySolver
+from lift.smt.spares import LazySolver
 
 
 def exported(

@@ -25,7 +25,7 @@ from lift.lifter.query import QueryLifter, Tools
 from lift.lifter.writing import Writer
 from lift.smt.replay import Replay
 from lift.smt.session import LogSolver
-from lift.smt.solver import LazySolver
+from lift.smt.spares import LazySolver
 from lift.smt.terms import fold, spell
 from lift.verus.contents import Contents, contents_of
 from lift.verus.encoding.axioms import Axioms

@@ -15,8 +15,9 @@ from pysmt.utils import quote
 
 from lift import limits
 from lift.smt.script import commands
-from lift.smt.solver import LazySolver, limited
+from lift.smt.solver import limited
 from lift.smt.sorts import Rank, Sorts, declaration
+from lift.smt.spares import LazySolver
 from lift.smt.terms import Term, app, conjoin, disjoin, fold, implies, negate, number, rational, subterms
 
 _ORDER = "(_ partial-order 0)"

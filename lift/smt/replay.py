@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from lift.limits import SOLVER_RLIMIT, SOLVER_SECONDS
 from lift.smt.proof import Proof
 from lift.smt.solver import Solver, SolverFailure, limited
+from lift.smt.spares import LazySolver
 
 _PROOF_MODE = "(set-option :produce-proofs true)\n"
 
@@ -27,14 +28,14 @@ def replay(
     *,
     rlimit: int = SOLVER_RLIMIT,
     seconds: float = SOLVER_SECONDS,
-    start: Callable[[], Solver] = Solver,
+    start: Callable[[], Solver | LazySolver] = LazySolver,
 ) -> Generator[Replay, None, None]:
     """Prove each goal (some further commands) after `script`, in order and in one fresh solver.
 
     A proof depends on what the solver did before, so the same script and goals give the same proofs.
     A solver that fails is replaced, and the remaining goals go on.
     """
-    solver: Solver | None = None
+    solver: Solver | LazySolver | None = None
     try:
         for goal in goals:
             try:
@@ -54,7 +55,7 @@ def replay(
             solver.close()
 
 
-def _prove(solver: Solver, goal: str, rlimit: int, seconds: float) -> Replay:
+def _prove(solver: Solver | LazySolver, goal: str, rlimit: int, seconds: float) -> Replay:
     check = f"(push)\n{goal}\n{limited('(check-sat)', rlimit)}"
     verdict = solver.ask(check, seconds).strip()
     if verdict == "unsat":

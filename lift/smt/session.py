@@ -1,8 +1,9 @@
 """One solver for many quantifier-free questions about the queries of a log."""
 
 from lift.smt.script import Query
-from lift.smt.solver import LazySolver, SolverFailure
+from lift.smt.solver import SolverFailure
 from lift.smt.sorts import is_declaration
+from lift.smt.spares import LazySolver
 
 UNLIMITED = "(set-option :rlimit 0)"
 """A limit in force at a `push` bounds all the work until its `pop`. One set later bounds each check."""

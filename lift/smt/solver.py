@@ -148,25 +148,3 @@ class Solver:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self.close()
-
-
-class LazySolver:
-    """One Z3 for many small conversations. It starts at the first question, and again after a failure."""
-
-    def __init__(self, options: str = "") -> None:
-        self._options = options
-        self._solver: Solver | None = None
-
-    def ask(self, script: str) -> str:
-        if self._solver is None:
-            self._solver, script = Solver(), self._options + script
-        try:
-            return self._solver.ask(script)
-        except BaseException:  # An interrupted solver would give this answer to the next question.
-            self.close()
-            raise
-
-    def close(self) -> None:
-        if self._solver:
-            self._solver.close()
-        self._solver = None

@@ -73,5 +73,5 @@ def test_known_counts_of_verus_bench(verus_bench_runs):
 def test_leaps_past_the_budget_are_uncounted_and_not_sought_twice(monkeypatch):
     run = run_of([P_Q, Q_R], "(r a)")
     assert find_leaps_within(run, 1) == ([], ["m::f"])
-    monkeypatch.setattr("lift.checking.leaps.Solver", None)
+    monkeypatch.setattr("lift.checking.leaps.LazySolver", None)
     assert find_leaps_within(run, 1) == ([], ["m::f"])

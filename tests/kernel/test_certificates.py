@@ -10,8 +10,8 @@ from lift.lifter.driver import lift_queries
 from lift.smt.neutral import Neutral, solve
 from lift.smt.reader import parse_term
 from lift.smt.script import commands
-from lift.smt.solver import LazySolver
 from lift.smt.sorts import Sorts
+from lift.smt.spares import LazySolver
 from lift.smt.terms import negate
 from lift.verus.runs import load_run
 

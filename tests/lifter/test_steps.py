@@ -545,7 +545,7 @@ def test_what_a_solvers_crash_shaped_is_not_kept(case_runs, monkeypatch, empty_c
     run, start = load_run(case_runs / "drop_order"), Solver.__init__
     with cache.in_use(True):
         with monkeypatch.context() as patch:
-            patch.setattr(Solver, "__init__", lambda self: start(self, ["false"]))
+            patch.setattr(Solver, "__init__", lambda self, **_: start(self, ["false"]))
             crashed = lift_run(run, verify=False)
         assert ({row["outcome"] for row in crashed.obligations}, crashed.settled) == ({"crash"}, False)
         assert {row["outcome"] for row in lift_run(run, verify=False).obligations} == {"proved"}

@@ -33,10 +33,14 @@ fn second(v: &mut Vec<u8>)
     v.push(2);
 }
 
-proof fn third(s: Seq<int>)
-    requires s.len() > 1, forall|k: int| 0 <= k < s.len() ==> s[k] > 0,
-    ensures s.push(3)[0] > 0,
-{
+trait Longer {
+    proof fn third(s: Seq<int>)
+        requires s.len() > 1, forall|k: int| 0 <= k < s.len() ==> s[k] > 0,
+        ensures s.push(3)[0] > 0;
+}
+
+impl Longer for u8 {
+    proof fn third(s: Seq<int>) {}
 }
 }
 fn main() {}
@@ -117,11 +121,7 @@ def pushed_down(run, lines):
     ("old", "new", "again"),
     [
         ("    v.push(1);\n", "    v.push(0);\n\n    v.push(1);\n", {"first"}),
-        (
-            "    ensures final(v)@.len() > 0,",
-            "    // Why.\n    ensures final(v)@.len() > 0,",
-            {"first", "second"},
-        ),
+        ("        ensures s.push", "        // Why.\n        ensures s.push", {"third"}),
         ("\nfn second", "\n// Why.\n\nfn second", set()),
         (
             "use vstd::prelude::*;",
@@ -129,7 +129,7 @@ def pushed_down(run, lines):
             {"first", "second", "third"},
         ),
     ],
-    ids=["a body", "lines that a caller cites", "a comment", "an import"],
+    ids=["a body", "a contract that is inherited", "a comment", "an import"],
 )
 def test_an_edit_lifts_again_only_what_it_bears_on(worked_on, old, new, again):
     by_query(record(single_file("edited", PROGRAM)))

@@ -8,7 +8,8 @@ from waiting import ended, eventually
 from lift.smt.replay import replay
 from lift.smt.retry import insist, retry
 from lift.smt.script import queries
-from lift.smt.solver import LazySolver, Solver, SolverFailure
+from lift.smt.solver import Solver, SolverFailure
+from lift.smt.spares import LazySolver
 from lift.smt.terms import FALSE, smtlib
 
 SCRIPT = """(set-option :auto_config false) (set-option :smt.mbqi false)

@@ -6,7 +6,7 @@ from contextlib import closing
 from lift.audit.case import Case
 from lift.audit.findings import Finding, Place, one_line
 from lift.smt.neutral import solve
-from lift.smt.solver import LazySolver
+from lift.smt.spares import LazySolver
 
 
 def failed_certificate(case: Case) -> Iterator[Finding]:

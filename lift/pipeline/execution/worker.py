@@ -15,6 +15,7 @@ from multiprocessing.connection import Connection
 from lift import cache
 from lift.errors import VcotError
 from lift.packing import pack
+from lift.smt.spares import end_spares, keep_spares
 from lift.spreading import Channel, Request, through
 
 GRACE_SECONDS = 2.0
@@ -56,11 +57,13 @@ def serve(channel: int, lifeline: int, scratch: str) -> None:
     threading.Thread(target=_watch, args=(lifeline, scratch), daemon=True).start()
     os.set_inheritable(channel, False)
     gc.set_threshold(_YOUNG_OBJECTS)
+    keep_spares()
     try:
         with Connection(channel) as connection:
             while True:
                 connection.send(execute(connection.recv_bytes(), partial(_hand_out, connection)))
     finally:
+        end_spares()
         _end(scratch)
 
 

@@ -40,6 +40,8 @@ class Modules:
     #: It also has the items that a macro made.
     sst: Sst
     _items: dict[str, list[Item]] = field(default_factory=dict)
+    _meanings: dict[tuple[str, str], str | None] = field(default_factory=dict)
+    _imported: dict[str, list[Import]] = field(default_factory=dict)
 
     def items(self, module: str) -> list[Item]:
         """Those that stand directly in a module, and in no function or `impl` of it."""
@@ -64,8 +66,13 @@ class Modules:
                     yield source, names[split:]
                     return
 
-    def meaning(
-        self, module: str, name: str, seen: tuple[tuple[str, str], ...] = (), *, is_globbed: bool = False
+    def meaning(self, module: str, name: str) -> str | None:
+        if (module, name) not in self._meanings:
+            self._meanings[module, name] = self._meaning(module, name, ())
+        return self._meanings[module, name]
+
+    def _meaning(
+        self, module: str, name: str, seen: tuple[tuple[str, str], ...], *, is_globbed: bool = False
     ) -> str | None:
         """The path of what a name is in a module. Its own items come first, then imports, then globs."""
         own, seen = f"{module}::{name}", (*seen, (module, name))
@@ -89,13 +96,18 @@ class Modules:
             self._resolve(module, found, (*seen, (module, "*"))) for found in listed if found.name == "*"
         )
         meanings = {
-            self.meaning(glob, name, seen, is_globbed=True) for glob in globs if (module, "*") not in seen
+            self._meaning(glob, name, seen, is_globbed=True) for glob in globs if (module, "*") not in seen
         } - {None}
         if not meanings and len(seen) == 1:
             return self.meaning("std", name)
         return meanings.pop() if len(meanings) == 1 else None  # two globs that disagree make it ambiguous
 
     def _imports(self, module: str) -> list[Import]:
+        if module not in self._imported:
+            self._imported[module] = self._read_imports(module)
+        return self._imported[module]
+
+    def _read_imports(self, module: str) -> list[Import]:
         """The module that a state machine makes starts with `use super::*`."""
         parent, _, name = module.rpartition("::")
         if parent and not self.items(module) and name in map(state_machine, self._all_items(parent)):
@@ -105,10 +117,10 @@ class Modules:
     def _resolve(self, module: str, found: Import, seen: tuple[tuple[str, str], ...]) -> str:
         first, *rest = found.path
         starts = {"crate": self.crate, "self": module, "super": module.rpartition("::")[0]}
-        path = starts.get(first) or self.meaning(module, first, seen) or first
+        path = starts.get(first) or self._meaning(module, first, seen) or first
         for name in rest:
             is_ours = path.partition("::")[0] == self.crate
-            inner = self.meaning(path, name, seen) if is_ours or path in _PRELUDES.keys() - {"std"} else None
+            inner = self._meaning(path, name, seen) if is_ours or path in _PRELUDES.keys() - {"std"} else None
             path = path.rpartition("::")[0] if name == "super" else inner or f"{path}::{name}"
         return path
 
