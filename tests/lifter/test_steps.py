@@ -445,7 +445,7 @@ def test_a_result_that_a_time_out_shaped_is_not_kept(case_runs, monkeypatch, emp
     def impatient(program):
         return verify(program, budget=Budget() if program == run.program else Budget(seconds=0))
 
-    monkeypatch.setattr(withdrawal, "verify", impatient)
+    monkeypatch.setattr("lift.pipeline.lifting.reverify.verify", impatient)
     result = lift_run(run, verify=True)
     assert {row["status"] for row in result.steps} == {"withdrawn"}
     assert not result.settled

@@ -7,9 +7,9 @@ from lift.checking.leaps import find_leaps_within
 from lift.lifter.lifting import Lifting
 from lift.limits import LEAP_RLIMIT
 from lift.pipeline.lifting.withdrawal import Where
-from lift.verus.obligations import read_units
+from lift.verus.contents import contents_of
+from lift.verus.obligations import Unit, read_unit
 from lift.verus.runs import Run
-from lift.verus.sst import Sst
 
 #: An obligation of the lifted run: its log, the number of its query, and its label.
 _Key = tuple[str, int, str]
@@ -38,14 +38,22 @@ def _owners(
     originals: dict[tuple[str, str], list[str]] = {}
     for outcome in lifting.outcomes:
         originals.setdefault((outcome.unit.function, outcome.obligation.message), []).append(outcome.id)
-    units = (unit for log in run.logs for unit in read_units(log, Sst(log.sst) if log.sst else None))
-    for unit in (unit for unit in units if unit.function in functions):
+    for unit in _units(run, functions):
         for obligation in unit.obligations:
             span = obligation.origin.span if obligation.origin else None
-            file, line = (run.file_of(span.path), span.line) if span else (None, 0)
+            # A log may be older than the steps in other files.
+            is_own = span and unit.span and span.path == unit.span.path
+            file, line = (run.file_of(span.path), span.line) if span and is_own else (None, 0)
             ours = [n.owner for n, (f, first, last) in steps.items() if f == file and first <= line <= last]
             # The expansions of a macro share their lines, and a lemma is a function of its own.
             ours.sort(key=lambda owner: function_of[owner] != unit.function)
             # The author's obligations keep their order, with ours in between.
             if queue := ours or originals.get((unit.function, obligation.message)):
                 yield (unit.log, unit.index, obligation.label), queue.pop(0)
+
+
+def _units(run: Run, functions: Collection[str]) -> Iterator[Unit]:
+    for log in (log for log in run.logs if any(function in log.smt for function in functions)):
+        contents = contents_of(log)
+        own = (entry for entry in contents.entries.values() if entry.function in functions)
+        yield from (read_unit(contents, entry, contents.sst) for entry in own)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from lift.checking.verify import Verdict, verify
+from lift.checking.verify import Verdict
 from lift.errors import LimitError, VcotError
 from lift.lifter.lifting import Lifting
 from lift.lifter.printer.notes import Note, walk_notes
 from lift.limits import WITHDRAWAL_ROUNDS
+from lift.pipeline.lifting.reverify import Reverifier
 from lift.verus.diagnostics import Diagnostic, Span
 from lift.verus.source import parse
 from lift.verus.toolchain import ToolchainError
@@ -29,7 +30,7 @@ class Checked:
 def check_lifting(lifting: Lifting, omitted: Callable[[], Collection[Note]]) -> Checked:
     """`omitted` gives the notes that are not to be written, which change when a query is lifted again."""
     withdrawn: dict[Note, str] = {}
-    program, settled = lifting.run.program, True
+    program, verify, settled = lifting.run.program, Reverifier(lifting.sources), True
     round_ = -1
     while (round_ := round_ + 1) < 2 * WITHDRAWAL_ROUNDS + 2:
         files, where = lifting.write({*omitted(), *withdrawn})
