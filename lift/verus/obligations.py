@@ -17,10 +17,11 @@ from lift.verus.encoding.normal import normalize
 from lift.verus.encoding.quantifiers import closure_defined
 from lift.verus.encoding.symbols import LABEL, TYPE_SORTS, decode, is_temporary, version_symbol
 from lift.verus.paths import Assumption, Paths, paths
+from lift.verus.patterns import typed_declarations
 from lift.verus.runs import RECORD_AGAIN, Log
 from lift.verus.spans import LogSpan, log_span
-from lift.verus.sst import Sst, fields
-from lift.verus.types import Type, sst_type, unquote
+from lift.verus.sst import Sst
+from lift.verus.types import Type, unquote
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,12 +183,12 @@ def _map(air: list[Sexpr], sst: Sst, entry: Entry, prover: str) -> _Mapping:
 def _locals(air: list[Sexpr], check: dict[str, Sexpr], line: Timeline) -> dict[str, Local]:
     """AIR declares the type parameters, and then the function's locals in the SST's order."""
     declared = [n for n in air[1:-1] if n[0] in ("declare-const", "declare-var") and n[2] not in TYPE_SORTS]
-    listed = list(map(fields, check["local_decls"]))
+    listed = typed_declarations(check)
     pairs = list(zip(declared, listed, strict=False))
     if len(declared) != len(listed):  # one log has a variable that the other lacks
         names = [decode(str(node[1])).name for node in declared]
         blocks = SequenceMatcher(
-            None, names, [decode(f"{unquote(f['ident'][1])}@").name for f in listed], False
+            None, names, [decode(f"{unquote(f['ident'][1])}@").name for f, _ in listed], False
         )
         pairs = [
             (declared[a + n], listed[b + n])
@@ -195,8 +196,10 @@ def _locals(air: list[Sexpr], check: dict[str, Sexpr], line: Timeline) -> dict[s
             for n in range(size)
         ]
     found = {}
-    for node, local in pairs:
-        name, type_, kind = str(node[1]), sst_type(local["typ"]), str(local["kind"][1])
+    for node, (local, type_) in pairs:
+        name, kind = str(node[1]), str(local["kind"][1])
+        if type_ is None:
+            continue
         if node[0] == "declare-const":
             found[name] = Local(name, type_, None, kind)
             continue
