@@ -45,7 +45,17 @@ class NoPlace(Exception):
 
 def places(layout: Layout, obligation: Obligation) -> list[Place]:
     """The places to try, the least intrusive first."""
-    return [_ahead_of_laws(place, layout, obligation) for place in _places(layout, obligation)]
+    found = [_ahead_of_laws(place, layout, obligation) for place in _places(layout, obligation)]
+    if not (found := [place for place in found if not any(map(layout.is_repeated, _edited(place)))]):
+        raise NoPlace("its macro repeats the statement, and each round needs different steps")
+    return found
+
+
+def _edited(place: Place) -> list[int]:
+    """The points at which text may be inserted: a tail is given a name or a `;`."""
+    last = place.statement or next(reversed(place.block.statements), None)
+    has_tail = last is not None and last.tail and place.style in ("result", "end")
+    return [place.offset, *([last.start, last.end] if last and has_tail else [])]
 
 
 def _ahead_of_laws(place: Place, layout: Layout, obligation: Obligation) -> Place:

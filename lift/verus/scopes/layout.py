@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 from lift.verus.air import Event
 from lift.verus.align import Origin
@@ -10,7 +11,7 @@ from lift.verus.obligations import Obligation, Unit
 from lift.verus.runs import Run
 from lift.verus.source import Block, Function, Node, Source, Span, Statement
 from lift.verus.source.statements import takes_proof
-from lift.verus.source.tokens import at
+from lift.verus.source.tokens import at, levels
 from lift.verus.spans import LogSpan
 
 HYPOTHESES = {
@@ -84,6 +85,21 @@ class Layout:
         """Each expansion of a macro would define one again, and a definition may be more public than it."""
         return self.function.mode != "spec" and self.function not in self.source.templates
 
+    @cached_property
+    def _repetitions(self) -> list[Span]:
+        """Each `$(...)*` in the body of a macro's function."""
+        body = self.function.body
+        if body is None or self.function not in self.source.templates:
+            return []
+        pairs = (
+            pair for own in levels(self.source.nodes_between(body.start, body.end)) for pair in pairwise(own)
+        )
+        return [Span(sign.start, group.end) for sign, group in pairs if (sign.text, group.text) == ("$", "(")]
+
+    def is_repeated(self, offset: int) -> bool:
+        """Whether a macro writes this point once for each of its arguments, though a step is about one."""
+        return any(span.start < offset < span.end for span in self._repetitions)
+
     def room_at(self, offset: int) -> tuple[Block, Statement] | None:
         """The innermost statement around a point that a proof can stand ahead of, and its block.
 
@@ -94,6 +110,8 @@ class Layout:
             is_definition &= block.mode == "spec"
             is_open = block.mode != "spec" or (is_definition and (block.braced or block.role == "arm"))
             if is_open and (block.braced or block.role != "else"):
+                if statement and found and self.is_repeated(statement.start):
+                    break
                 found = (block, statement) if statement else None
         return found
 
@@ -123,7 +141,8 @@ class Layout:
         for block, _ in self.source.trail(offset):
             usable = block.mode != "spec" and (block.braced or block.role != "else")
             for statement in block.statements if usable and block.start >= self.region.start else ():
-                if statement.start <= offset and (event := self.first_event(statement)):
+                is_before = statement.start <= offset and not self.is_repeated(statement.start)
+                if is_before and (event := self.first_event(statement)):
                     found.append((block, statement, event))
         return [item for item in found[::-1] if item[2].number <= before.number]
 
@@ -135,7 +154,7 @@ class Layout:
         span, whole = (event.origin.span, event.origin.at) if event.origin else (None, None)
         source, trail = self.source, self.source.trail(offset)
         block, statement = trail[-1]
-        if span is None or whole is None or statement is None:
+        if span is None or whole is None or statement is None or self.is_repeated(offset):
             return None
         if any(outer.role == "by" for outer, _ in trail):  # Verus allows no assignment there
             return None

@@ -80,7 +80,9 @@ class Locals:
             found = declaration(source, local.name, first, declaring=declaring or local.kind == "AssertByVar")
             # The body of `for x in it: xs` gets a copy of `it`, which hides the one that the loop advances.
             is_copy = declaring and statement is not None and statement.start == found
-            if found is not None and found != PARAMETER and (is_copy or (local.name, found) not in owners):
+            if found is None or found == PARAMETER or self.layout.is_repeated(found):
+                continue
+            if is_copy or (local.name, found) not in owners:
                 owners[local.name, found] = variable
         return {variable: position for (_, position), variable in owners.items()}
 
