@@ -45,6 +45,9 @@ class Scope:
     verbatim: bool = False
     #: Whether a step may speak of vstd's model of the standard library, as it does only to remove a leap.
     models: bool = False
+    #: The casts by which a value of one machine type is passed as another that may not hold it, each with the
+    #: value's term. To Z3 the value stays the same, so such an expression says the same only if it fits.
+    narrowed: dict[Expr, Term] = field(default_factory=dict)
     _known: dict[tuple[Term, Type, bool], Expr | str] = field(default_factory=dict, init=False)
     _inner: dict[tuple[Term, ...], "Scope"] = field(default_factory=dict, init=False)
 
@@ -68,7 +71,10 @@ class Scope:
 
     def argument(self, term: Term, wanted: Type, told: bool = True) -> Expr:
         found = self.expr(term, wanted.bare, told)
-        found = coerced(found, wanted.bare) if is_number(wanted.bare) and found.type != wanted else found
+        if is_number(wanted.bare) and found.type != wanted:
+            own, found = found.type.bare, coerced(found, wanted.bare)
+            if _may_not_fit(own, wanted.bare) and not term.free:
+                self.narrowed[found] = unwrapped(term)
         return coerced(found if told else pinned(found, wanted), wanted)
 
     def variable(self, term: Term, *, view: bool = False) -> Expr | None:
@@ -116,3 +122,11 @@ class Scope:
         if variable.type is UNKNOWN and self.sst is None:
             return node(Form.NAMED, UNKNOWN, "", variable)
         return node(Form.NAMED, variable.type, "", variable, path(self.paths.type(variable.type)))
+
+
+def _may_not_fit(given: Type, wanted: Type) -> bool:
+    (low, high), is_fixed = given.bounds, wanted.bounds[1] is not None
+    if low is None or high is None or given == wanted or not is_fixed:
+        return False
+    high = 2**64 - 1 if given.name.endswith("size") else high
+    return not (wanted.holds(low) and wanted.holds(high))

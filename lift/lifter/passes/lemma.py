@@ -1,6 +1,7 @@
 """Turn a chain into a lemma: find the few statements that its steps need from their surroundings."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from lift.chain.steps import (
@@ -19,6 +20,7 @@ from lift.chain.steps import (
     walk,
 )
 from lift.chain.uses import Use
+from lift.kernel.instances import Instances, Unjustified
 from lift.lifter.bind.lemmas import reveals_of
 from lift.lifter.budget import Brevity
 from lift.lifter.passes.situation import Situation
@@ -68,7 +70,11 @@ def extract_lemma(chain: Chain, situation: Situation) -> Chain:
     if not lemma or len(lemma.requires) > most or sum(r.quantified for r in lemma.requires) > 1:
         return chain
     premises = context.support(conjoin(lemma.assumed))
-    if premises is None or not can_declare(lemma, context.setting.site):
+    if (
+        premises is None
+        or not can_declare(lemma, context.setting.site)
+        or not _keeps_witnesses(lemma, context)
+    ):
         return chain
     call = LemmaCall(
         id=context.new_id(),
@@ -79,6 +85,18 @@ def extract_lemma(chain: Chain, situation: Situation) -> Chain:
     )
     closing = situation.closing(context, {claim: Cited(call.id)})
     return chain if closing is None else replace(chain, steps=(call,), closing=closing)
+
+
+def _keeps_witnesses(lemma: Lemma, context: Context) -> bool:
+    """`sk(a)` and `sk(b)` are no longer fresh once their quantifiers say `a` and `b` in other words."""
+    steps, instances = list(walk([lemma])), Instances(context.scope.axioms, context.sorts)
+    uses = [
+        *(use for step in steps for use in step.uses),
+        *(p.source for step in steps for p in step.premises),
+    ]
+    with suppress(Unjustified):
+        return all(instances.formula(use) for use in uses if isinstance(use, Use) and use.is_witness)
+    return False
 
 
 class _Reproof:

@@ -18,10 +18,12 @@ from lift.lifter.plan.equations import Equation, Equations, is_temporary_definit
 from lift.lifter.plan.naming import Namer
 from lift.smt.sorts import Sorts
 from lift.smt.terms import Term, app, conjoin, conjuncts, negate, subterms
+from lift.verus.encoding.building import extremes, unboxed
 from lift.verus.encoding.laws import is_well_typed
 from lift.verus.encoding.quantifiers import Role
-from lift.verus.encoding.symbols import FUEL
+from lift.verus.encoding.symbols import FUEL, Sense, sense, unwrapped
 from lift.verus.obligations import Hypothesis
+from lift.verus.types import Type
 
 
 @dataclass(frozen=True)
@@ -204,8 +206,29 @@ class Context:
     def open_conditions(self, use: Use) -> list[Term]:
         """The side conditions that do not hold yet. `x->Some_0` has its type only where `x is Some`."""
         missing = [guard for guard in self.side_conditions(use) if not self.holds(guard)]
-        tests = (self.sorts.test_for(term) for term in subterms(*missing) if not term.free)
-        return [*(test for test in dict.fromkeys(filter(None, tests)) if self.decide(test) is None), *missing]
+        return list(
+            dict.fromkeys([*self._open_tests(subterms(*missing)), *self.open_variants(use), *missing])
+        )
+
+    def open_variants(self, use: Use) -> list[Term]:
+        """The variants that must be settled before Z3 knows that the use's values have their types.
+
+        It knows that of any field of a parameter. Of an enum that the code builds, it knows only the fields
+        that it was built from.
+        """
+        variables = self.setting.site.variables
+
+        def is_built(term: Term) -> bool:
+            while sense(term) is Sense.FIELD:
+                term = unwrapped(term.args[0])
+            return term.op in variables and variables[term.op].kind != "Param"
+
+        fields = (term for term in subterms(*self.named_values(use) or ()) if sense(term) is Sense.FIELD)
+        return self._open_tests(filter(is_built, fields))
+
+    def _open_tests(self, terms: Iterable[Term]) -> list[Term]:
+        tests = (self.sorts.test_for(term) for term in terms if not term.free)
+        return [test for test in dict.fromkeys(filter(None, tests)) if self.decide(test) is None]
 
     @cached_property
     def branches(self) -> dict[Term, bool | None]:
@@ -251,10 +274,18 @@ class Context:
     ) -> Term | None:
         """An equal term that can be written here."""
         named = (self.hopeful_namer if hopeful else self.namer).name(term, shorten=shorten, keep=keep)
-        if named is None or readable(named, self.scope, self.setting.entailments.limits) is None:
+        if named is None or (expr := readable(named, self.scope, self.setting.entailments.limits)) is None:
             return None
         self.setting.trust_identities([term, named])
-        return named
+        narrowed = self.scope.narrowed
+        casts = (part for part in subterms(expr) if part in narrowed) if narrowed else ()
+        return named if all(self._fits(narrowed[cast], cast.type) for cast in casts) else None
+
+    def _fits(self, value: Term, type_: Type) -> bool:
+        """Whether a value of a machine type is known to be within the bounds of another."""
+        (low, high), own = extremes(type_), self.scope.value(value).type.bounds[0]
+        number = value if self.sorts.of(value) == "Int" else unboxed(value, "Int")
+        return self.holds(conjoin([*[app("<=", low, number)] * (own != 0), app("<=", number, high)]))
 
     def is_evident(self, said: Term) -> bool:
         """Whether a formula that can be written would read like `x == x`."""

@@ -35,6 +35,11 @@ def missing_triggers(context: Context, use: Use, shown: Sequence[Term]) -> tuple
     return min(options, key=lambda option: tuple(map(len, option)), default=((), ()))
 
 
+def fires(term: Term, claim: Term) -> bool:
+    """Whether to assert a claim puts a term before the solver, whichever way the claim might fail."""
+    return all(term in terms for terms in _relevant(claim))
+
+
 def _relevant(goal: Term) -> list[set[Term]]:
     """The terms that Z3 looks at, for each way in which a goal can fail."""
     if goal.op in ("=>", "ite"):

@@ -15,6 +15,7 @@ from lift.verus.source.tokens import find
 
 _WIDTH = 100
 _BLOCK_LIKE = ("while", "for", "loop", "if", "match", "block", "proof", "assert", "item", "macro")
+_GHOST = ("assert", "assume", "proof", "reveal")
 
 
 @dataclass
@@ -203,10 +204,21 @@ class Editor(Margins):
         value = tail.nodes[tail.kind == "return" :]
         start, end, has_braces = value[0].start, value[-1].end, any(node.text == "{" for node in value)
         if self._first_time("match", start):
+            self._end_ghost_tails(tail)
             self.insert(start, 3, "match " + "(" * has_braces)
             self.insert(end, -4, ")" * has_braces + " {", [Line(1, f"{name or '()'} => {{")], indent=indent)
             self.insert(end, -2, [*[Line(2, name)] * bool(name), Line(1, "}"), Line(0, "}")], indent=indent)
         self.insert(end, -3, lines, indent=indent + 2 * self.unit)
+
+    def _end_ghost_tails(self, statement: Statement) -> None:
+        """A branch that ends in ghost code without a `;` has a ghost value, which code cannot match on."""
+        for block in statement.blocks:
+            last = block.statements[-1] if block.statements and not block.ghost else None
+            if last and last.tail and last.kind not in _GHOST:
+                self._end_ghost_tails(last)
+            elif last and last.tail and self._first_time("semicolon", last.end):
+                self.insert(last.start, 4, "{ " * (not block.braced))
+                self.insert(last.end, -6, ";" + " }" * (not block.braced))
 
     def _wrap(self, start: int, end: int, binding: str, lines: list[Line], result: str, indent: str) -> None:
         """Put braces around an expression: with the lines ahead of it, or after it once it has a name."""

@@ -47,7 +47,7 @@ def unfold(task: Task, use: Use, *, patient: bool) -> Move | None:
     context, values, is_contract = task.context, task.context.named_values(use), use.role is Role.CONTRACT
     if use.unfolding is None or (values is None and not is_contract):
         return None
-    if not context.holds(conjoin(context.side_conditions(use))):
+    if not context.holds(conjoin(context.side_conditions(use))) or context.open_variants(use):
         return None
     head, body = use.unfolding[0], _decided(context, use.unfolding[1])
     verdict = context.decide(head) if context.sorts.of(head) == "Bool" else None

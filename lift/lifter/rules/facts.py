@@ -9,7 +9,7 @@ from lift.chain.uses import Use
 from lift.lifter.bind.reading import readable, readable_call
 from lift.lifter.plan.context import Context, Tacit
 from lift.lifter.plan.task import Move, Task
-from lift.lifter.plan.triggers import missing_triggers
+from lift.lifter.plan.triggers import fires, missing_triggers
 from lift.smt.terms import TRUE, Term, app, conjoin, conjuncts, implies, negate, subterms
 from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW
 from lift.verus.encoding.quantifiers import is_about_callable, is_about_products
@@ -34,6 +34,8 @@ def state(task: Task, use: Use, open_: Sequence[Term] = ()) -> Move | None:
     context, values = task.context, task.context.named_values(use)
     # A vstd fact can be about a closure that has no name, as long as what it says can be written.
     if (values is None and not (use.is_axiom and context.say(use.conclusion))) or branch_of(context, use):
+        return None
+    if any(test not in open_ for test in context.open_variants(use)):
         return None
     if not context.holds(
         conjoin([use.statement, *(g for g in context.side_conditions(use) if g not in open_)])
@@ -129,8 +131,14 @@ def _prompts(context: Context, use: Use, missing: Sequence[Term]) -> list[Step]:
     steps: list[Step] = []
     for term in missing:
         plain = (part for part in (*use.guards, *conjuncts(use.conclusion)) if not part.quantified)
-        parts = (shown(context, use, part) for part in plain)
-        holders = (part for part in parts if part and term in subterms(part) and not context.is_evident(part))
+        parts = ((shown(context, use, part), part in use.guards) for part in plain)
+        # A guard is known by now. A part of the conclusion is not, unless it makes the quantifier fire.
+        holders = (
+            part
+            for part, is_known in parts
+            if part and (term in subterms(part) if is_known else fires(term, part))
+            if not context.is_evident(part)
+        )
         if term not in context.mentioned:
             claim, values = next(holders, app("=", term, term)), context.named_values(use) or ()
             if move := supported(

@@ -1,0 +1,68 @@
+"""The programs in `live/`, which Verus records and then checks: a step that it rejects is a bug."""
+
+from functools import cache
+from pathlib import Path
+
+import pytest
+from lifts import has_lines, text_of
+
+from lift.pipeline.lifting.stage import lift_run
+from lift.verus.programs import load_program
+from lift.verus.record import record
+
+pytestmark = pytest.mark.verus
+
+FOLDER = Path(__file__).parent / "live"
+#: The functions that keep a leap, in the programs that have one.
+LEAPS = {"repetitions": {"statements"}}
+LINES = {
+    "a variable that a pattern borrows": (
+        "typed_values::borrowed_by_a_pattern",
+        "assert(seen.push(*key).len() == seen.len() + 1); // push adds one element",
+    ),
+    "one that the code never uses, and so may be borrowed": (
+        "typed_values::borrowed_by_a_pattern",
+        "assert(seen.push(request->Get_key).len() == seen.len() + 1); // push adds one element",
+    ),
+    "a field of an enum that the code builds, only in its variant": (
+        "typed_values::built_in_branches",
+        "assert(is_there ==> (pushed + item->Some_0.code()).len()"
+        " == pushed.len() + item->Some_0.code().len());",
+    ),
+    "a trigger that the conclusion may not reach": (
+        "triggers::in_one_branch",
+        "let _ = kept(at); // to apply precondition",
+    ),
+    "a ghost tail ends before the code matches on it": (
+        "ghost_tails::grown_in_an_arm",
+        "None => { assert(item is None); },",
+    ),
+}
+
+
+@cache
+def lifted(name):
+    return lift_run(record(load_program(FOLDER / f"{name}.rs")), verify=True)
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.rs")))
+def test_verus_accepts_every_step(name):
+    result = lifted(name)
+    assert result.warnings == ()
+    leaping = {row["function"].rpartition("::")[2] for row in result.obligations if row["leap"]}
+    assert leaping == LEAPS.get(name, set())
+
+
+@pytest.mark.parametrize("case", LINES)
+def test_a_function_has_its_lines(case):
+    path, *lines = LINES[case]
+    name, function = path.split("::")
+    assert has_lines(text_of(lifted(name)), function, *lines)
+
+
+def test_no_step_stands_inside_a_repetition():
+    result = lifted("repetitions")
+    unplaced = {row["function"] for row in result.steps if row["status"] == "unplaced"}
+    assert unplaced == {"repetitions::operands", "repetitions::statements"}
+    text = text_of(result)
+    assert text.index("s.push(1).push(shape->Line_0)") < text.index("match shape {")
