@@ -7,7 +7,8 @@ import argparse
 from pathlib import Path
 
 from lift.checking.capacity import needs_bounded_lengths
-from lift.checking.leaps import heading, place_of
+from lift.checking.each_query import heading
+from lift.checking.leaps import place_of
 from lift.checking.verify import verify
 from lift.smt.script import queries
 from lift.verus.contents import prover_of

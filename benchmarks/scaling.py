@@ -1,4 +1,4 @@
-"""Shows how `vcot lift --no-verify` grows at ten times the programs, and ten times one function's length.
+"""Shows how `vcot lift --no-verify` grows at ten times the programs, the functions, and one function's length.
 
 python benchmarks/scaling.py [--length 5]
 
@@ -38,6 +38,7 @@ _STRAIGHT = """    let mut out{n}: Vec<u32> = Vec::new();
     out{n}.push({divisor});
     assert(out{n}[0] < out{n}[1]);
 """
+_NEXT_FUNCTION = "}}\nfn long{n}(xs: &Vec<u32>) {{\n"
 _TRIVIAL = "    assert(xs.len() >= 0);\n"
 _TAIL = "}\n} // verus!\nfn main() {}\n"
 
@@ -57,7 +58,8 @@ def compare(small: Cost, large: Cost, empty: Cost) -> None:
     """The cost of starting would hide growth that is worse than linear, so it is taken off."""
     cpu = (large.cpu - empty.cpu) / (small.cpu - empty.cpu)
     driver, worker = large.driver_mb / small.driver_mb, large.worker_mb / small.worker_mb
-    print(f"  at ten times: CPU x{cpu:.1f}, the driver's memory x{driver:.2f}, a worker's x{worker:.2f}\n")
+    print(f"  at ten times: CPU x{cpu:.1f} (x{large.cpu / small.cpu:.1f} with starting)", end=", ")
+    print(f"the driver's memory x{driver:.2f}, a worker's x{worker:.2f}\n")
 
 
 def more_programs(scratch: Path, empty: Cost) -> None:
@@ -85,7 +87,11 @@ def main() -> None:
         empty = function_of("trivial assertion", _TRIVIAL, 1, scratch)
         more_programs(scratch, empty)
         # A few blocks would cost less than the noise in starting.
-        for what, piece, few in (("loops", _LOOP, length), ("straight-line blocks", _STRAIGHT, 4 * length)):
+        for what, piece, few in (
+            ("functions", _LOOP + _NEXT_FUNCTION, 4 * length),
+            ("loops", _LOOP, length),
+            ("straight-line blocks", _STRAIGHT, 4 * length),
+        ):
             short, long = (function_of(what, piece, size, scratch) for size in (few, 10 * few))
             compare(short, long, empty)
 

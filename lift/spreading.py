@@ -2,10 +2,11 @@
 
 import math
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from lift import cache
@@ -20,7 +21,7 @@ R = TypeVar("R")
 #: Less is a second or two of work, for which other workers need not read the log and the sources.
 WORTH_SPREADING = 100_000
 #: Each share is sent with its whole log, so a fixed number of them keeps that cost in proportion.
-_SHARES_OF_A_LOG = 48
+_MOST_SHARES = 48
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,13 @@ def through(channel: Channel | None) -> Iterator[None]:
 
 
 def in_shares(queries: Sequence[T]) -> list[Sequence[T]]:
-    """Cut up the queries of one log."""
-    stride = math.ceil(len(queries) / _SHARES_OF_A_LOG) or 1
+    """Cut up the queries or functions that go with one `common` object."""
+    stride = math.ceil(len(queries) / _MOST_SHARES) or 1
     return [queries[start : start + stride] for start in range(0, len(queries), stride)]
+
+
+def is_worth_spreading(sizes: Collection[int]) -> bool:
+    return len(sizes) > 1 and sum(sizes) >= WORTH_SPREADING
 
 
 def spread(stage: Callable[[S, T], R], shares: Sequence[Share[S, T]], label: str) -> list[R]:
@@ -73,7 +78,7 @@ def spread(stage: Callable[[S, T], R], shares: Sequence[Share[S, T]], label: str
     They may go to other workers, so `stage` is a module's function or a `partial` of one.
     """
     channel = _channel.get()
-    if channel is None or len(shares) < 2 or sum(share.size for share in shares) < WORTH_SPREADING:
+    if channel is None or not is_worth_spreading([share.size for share in shares]):
         return [stage(share.common, share.own) for share in shares]
     commons = {id(share.common): share.common for share in shares}
     pickled = {key: pickle.dumps((stage, common)) for key, common in commons.items()}
@@ -89,7 +94,11 @@ def spread(stage: Callable[[S, T], R], shares: Sequence[Share[S, T]], label: str
     return results
 
 
+#: What a stage works out from a `common` object may be kept for the next share, which has the very same one.
+_opened = lru_cache(maxsize=1)(pickle.loads)
+
+
 def _run(share: Share[bytes, bytes]) -> tuple[Any, bool]:
-    (stage, common), before = pickle.loads(share.common), mishaps()
+    (stage, common), before = _opened(share.common), mishaps()
     with through(None):  # If shares could wait for shares, all workers might be waiting.
         return stage(common, pickle.loads(share.own)), mishaps() == before

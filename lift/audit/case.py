@@ -1,6 +1,7 @@
 """One program under audit, and what several checks want to know of it, worked out when first asked."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -22,10 +23,11 @@ from lift.tasks.model import Cut, Hole, Task
 from lift.tasks.published import published_cuts
 from lift.tasks.scope import checked_functions
 from lift.tasks.steps import ProofStatement, parsed, steps_between
+from lift.verus.contents import contents_of
 from lift.verus.diagnostics import Diagnostic
 from lift.verus.encoding.library import is_made_up
 from lift.verus.encoding.quantifiers import closure_defined
-from lift.verus.obligations import Unit, read_units
+from lift.verus.obligations import Unit, read_unit, read_units
 from lift.verus.paths import Goal, paths
 from lift.verus.programs import Program
 from lift.verus.runs import Run
@@ -57,20 +59,34 @@ class Subject:
 
 
 class Case:
-    def __init__(self, subject: Subject, with_verus: bool, may_run: bool = False) -> None:
+    def __init__(
+        self, subject: Subject, with_verus: bool, may_run: bool = False, verdict: Verdict | None = None
+    ) -> None:
+        """`verdict` is Verus's, if that is known."""
         #: Whether its functions may be compiled and run.
         self.may_run = may_run and with_verus
         #: Whether a time-out shaped some finding.
         self.met_clock = False
         self.subject = subject
         self.program = subject.program
-        self.verdict: Verdict | None = verify(subject.program) if with_verus else None
+        self.verdict = verdict or (verify(subject.program) if with_verus else None)
         self.run = self.verdict.run if self.verdict and self.verdict.solved else subject.run
         self.prover = Prover(self.run.z3 if self.run else own_z3())
         self.unparsed: dict[str, ParseError] = {}
         self.sources = read_sources(subject.program, self.unparsed)
         self._proved: dict[Unit, bool] = {}
         self._settings: dict[Unit, Setting] = {}
+        #: Whether its units are those of one function.
+        self.is_narrowed = False
+
+    def narrowed(self, queries: Iterable[tuple[int, int]]) -> "Case":
+        """The case of some queries, by their log's position and their index, with a prover of its own."""
+        _ = self.logged, self.trust, self.lifted_lines  # so that all its copies share them
+        case, logs = copy(self), self.run.logs if self.run else ()
+        entries = ((contents := contents_of(logs[log]), contents.entries[index]) for log, index in queries)
+        case.units = [read_unit(contents, entry, contents.sst) for contents, entry in entries]
+        case.prover, case._proved, case._settings, case.is_narrowed = Prover(self.prover.z3), {}, {}, True
+        return case
 
     def functions(self) -> Iterator[tuple[Source, Function]]:
         return ((source, function) for source in self.sources.values() for function in source.functions)

@@ -119,10 +119,13 @@ def _contracts(case: Case) -> Iterator[Contract]:
     bodies = {unit.path: unit for unit in case.units if case.is_body(unit) and unit.prover != "bit_vector"}
     seen = set()
     for log in case.run.logs if case.run else ():
+        own = [path for path, unit in bodies.items() if unit.log == log.name]
+        if case.is_narrowed and not own:
+            continue
         everything = whole_log(log)
         sorts, definitions = Sorts(everything), _definitions(everything)
-        own = [path for path, unit in bodies.items() if unit.log == log.name]
-        for path in [*own, *(path for _, path in definitions if path in case.logged and path not in bodies)]:
+        bodiless = (path for _, path in definitions if path in case.logged and path not in bodies)
+        for path in own if case.is_narrowed else [*own, *bodiless]:
             logged = case.logged[path]
             signature = logged.sst.signature(path)
             if signature and signature.mode != "spec" and path not in seen:
@@ -133,6 +136,7 @@ def _contracts(case: Case) -> Iterator[Contract]:
                 )
 
 
+@lru_cache(maxsize=1)
 def whole_log(log: Log) -> tuple[Command, ...]:
     """All that a log declares and assumes outside its queries."""
     found = queries(f"{log.smt}\n(push)(check-sat)(pop)", log.name)

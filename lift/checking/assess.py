@@ -7,18 +7,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 
+from lift.checking.each_query import Numbered, heading, numbered, of_each
 from lift.checking.entailment import Entailed, entailed, without_probes
 from lift.checking.fragments import fragment
-from lift.checking.leaps import Leap, heading, located, query_leaps
+from lift.checking.leaps import Leap, located, query_leaps
 from lift.checking.probes import Claim, Probe
 from lift.checking.sites import Gap, PlacedGap, Site, filled, goal_sites, retreat, with_probes
 from lift.checking.verify import Verdict, verify
 from lift.errors import LimitError
 from lift.limits import ANSWER_MEMORY_MB, ANSWER_SECONDS
-from lift.smt.script import Query, queries
+from lift.smt.script import Query
 from lift.verus.process import Budget
 from lift.verus.programs import Program
 from lift.verus.runs import Log
+from lift.verus.toolchain import z3_of
 
 #: A task is of no use if it cannot be checked within what an answer to it will get.
 ANSWER_BUDGET = Budget(ANSWER_SECONDS, ANSWER_MEMORY_MB)
@@ -44,11 +46,8 @@ class Assessment:
 
     @cached_property
     def leaps(self) -> list[Leap]:
-        found = []
-        for log, index, query in self.queries:
-            labels = query_leaps(self.verdict.run.z3, query, log.name, without_probes(query), self.effort)
-            found += located(log, index, query, labels)
-        return found
+        ask = partial(_leaps, self.verdict.run.z3_version, self.effort)
+        return [leap for leaps in of_each(ask, self.queries, "count leaps") for leap in leaps]
 
     @cached_property
     def follows(self) -> dict[Claim, bool]:
@@ -89,17 +88,22 @@ class Assessment:
     @cached_property
     def _entailed(self) -> list[Entailed]:
         calls = {step.mark for probe in self.probes for step in probe.steps if step.is_call}
-        return [
-            entailed(self.verdict.run.z3, query, calls, log.name, self.effort)
-            for log, _, query in self.queries
-        ]
+        ask = partial(_entailed, self.verdict.run.z3_version, calls, self.effort)
+        return of_each(ask, self.queries, "try steps")
 
     @cached_property
-    def queries(self) -> list[tuple[Log, int, Query]]:
-        logs = self.verdict.run.logs if self.verdict.solved else ()
-        found = [(log, *numbered) for log in logs for numbered in enumerate(queries(log.smt, log.name))]
+    def queries(self) -> list[Numbered]:
+        found = numbered(self.verdict.run.logs if self.verdict.solved else ())
         # To explain a failure, Verus asks the function again, with its assertions assumed.
         return [each for each in found if not heading(each[2]).startswith("Function-Recommends")]
+
+
+def _leaps(z3: str, effort: int | None, log: Log, index: int, query: Query) -> list[Leap]:
+    return located(log, index, query, query_leaps(z3_of(z3), query, log.name, without_probes(query), effort))
+
+
+def _entailed(z3: str, calls: set[int], effort: int | None, log: Log, _: int, query: Query) -> Entailed:
+    return entailed(z3_of(z3), query, calls, log.name, effort)
 
 
 def assess(

@@ -15,7 +15,8 @@ from itertools import takewhile
 from typing import Literal
 
 from lift.checking.assess import Assessment
-from lift.checking.leaps import function_of, place_of
+from lift.checking.each_query import function_of
+from lift.checking.leaps import place_of
 from lift.checking.memo import code_of, remembered
 from lift.checking.reachability import Explorer, Way
 from lift.smt.script import Query

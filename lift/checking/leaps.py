@@ -7,17 +7,16 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
+from lift.checking.each_query import function_of, numbered, of_each
 from lift.checking.memo import code_of, remembered
 from lift.checking.switches import Switched, SwitchedSolver, goal_text, labelled, switched
 from lift.errors import LimitError
 from lift.smt.script import Query
 from lift.smt.solver import Z3
 from lift.smt.spares import LazySolver
-from lift.spreading import Share, in_shares, spread
-from lift.verus.contents import contents_of
 from lift.verus.encoding.library import is_for_loop_setup
 from lift.verus.runs import Log, Run
 from lift.verus.toolchain import z3_of
@@ -46,27 +45,19 @@ def find_leaps(run: Run) -> list[Leap]:
 
 def find_leaps_within(run: Run, budget: int | None) -> tuple[list[Leap], list[str]]:
     """The leaps, and the functions with a query whose leaps take more than `budget` to find."""
-    shares = []
-    for log in run.logs:
-        contents = contents_of(bare := replace(log, air=None, sst=None))
-        lasts = {function_of(query): index for index, query in enumerate(contents.queries)}
-        for some in in_shares(range(len(contents.queries))):
-            size = sum(contents.queries[index].size for index in some)
-            shares.append(Share(bare, some, len(set(lasts.values()).intersection(some)), size))
-    results = spread(partial(_leaps_of, z3=run.z3_version, budget=budget), shares, "count leaps")
-    found = [leap for leaps, _ in results for leap in leaps]
-    return found, list(dict.fromkeys(function for _, uncounted in results for function in uncounted))
+    queries = numbered(run.logs)
+    results = of_each(partial(_leaps_within, run.z3_version, budget), queries, "count leaps")
+    uncounted = (
+        function_of(query) for (*_, query), leaps in zip(queries, results, strict=True) if leaps is None
+    )
+    return [leap for leaps in results for leap in leaps or ()], list(dict.fromkeys(uncounted))
 
 
-def _leaps_of(log: Log, indices: Sequence[int], z3: str, budget: int | None) -> tuple[list[Leap], list[str]]:
-    found, uncounted = [], []
-    for index in indices:
-        query = contents_of(log).queries[index]
-        try:
-            found += located(log, index, query, query_leaps(z3_of(z3), query, log.name, budget=budget))
-        except LimitError:
-            uncounted.append(function_of(query))
-    return found, uncounted
+def _leaps_within(z3: str, budget: int | None, log: Log, index: int, query: Query) -> list[Leap] | None:
+    try:
+        return located(log, index, query, query_leaps(z3_of(z3), query, log.name, budget=budget))
+    except LimitError:
+        return None
 
 
 def located(log: Log, index: int, query: Query, labels: Sequence[str]) -> list[Leap]:
@@ -77,16 +68,6 @@ def located(log: Log, index: int, query: Query, labels: Sequence[str]) -> list[L
 
 def place_of(query: Query) -> str:
     return next((match[0] for text in reversed(query.comments) if (match := _SPAN.match(text))), "")
-
-
-def function_of(query: Query) -> str:
-    return heading(query).partition(" ")[2]
-
-
-def heading(query: Query) -> str:
-    """The kind of a query and its function, as in `Function-Def crate::f`."""
-    headings = [text for text in query.comments if text.startswith(("Function-", "Spec-Termination"))]
-    return headings[-1] if headings else ""
 
 
 def query_leaps(

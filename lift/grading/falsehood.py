@@ -6,7 +6,8 @@ from collections.abc import Container, Sequence
 from lift.checking.assess import Assessment
 from lift.checking.capacity import needs_bounded_lengths
 from lift.checking.contradictions import Contradiction, contradictions
-from lift.checking.leaps import function_of, place_of
+from lift.checking.each_query import function_of
+from lift.checking.leaps import place_of
 from lift.grading.feedback import Lines
 from lift.grading.fills import Fill
 from lift.grading.functions import Standing

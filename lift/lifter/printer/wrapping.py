@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from lift.chain.expressions import LEVELS, Level
 from lift.verus.source import Node, tokenize
@@ -11,6 +12,7 @@ WIDTH = 120
 _NARROWEST = 40
 
 
+@lru_cache(maxsize=16_384)  # A file is written again in each round of its budget.
 def wrapped(line: str, indent: int) -> list[str]:
     """A line in pieces. All but the first are to be indented one level more, unless it is a comment."""
     room = max(WIDTH - indent - 4, _NARROWEST)

@@ -1,0 +1,50 @@
+"""Ask the same of each query of a run, on all workers if the run is large."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, groupby
+from typing import TypeVar
+
+from lift.smt.script import Query
+from lift.spreading import Share, in_shares, spread
+from lift.verus.contents import contents_of
+from lift.verus.runs import Log
+
+R = TypeVar("R")
+
+#: A log, an index among its queries, and that query.
+Numbered = tuple[Log, int, Query]
+
+
+def numbered(logs: Iterable[Log]) -> list[Numbered]:
+    return [(log, *pair) for log in logs for pair in enumerate(contents_of(_bare(log)).queries)]
+
+
+def of_each(ask: Callable[[Log, int, Query], R], queries: Sequence[Numbered], label: str) -> list[R]:
+    """`ask` is a module's function or a `partial` of one, and gets a log without its AIR and SST."""
+    lasts, shares = set({function_of(query): query for *_, query in queries}.values()), []
+    for log, own in groupby(queries, lambda each: each[0]):
+        bare = _bare(log)
+        for some in in_shares(list(own)):
+            functions, size = sum(query in lasts for *_, query in some), sum(q.size for *_, q in some)
+            shares.append(Share(bare, [index for _, index, _ in some], functions, size))
+    return list(chain.from_iterable(spread(partial(_ask_each, ask), shares, label)))
+
+
+def function_of(query: Query) -> str:
+    return heading(query).partition(" ")[2]
+
+
+def heading(query: Query) -> str:
+    """The kind of a query and its function, as in `Function-Def crate::f`."""
+    headings = [text for text in query.comments if text.startswith(("Function-", "Spec-Termination"))]
+    return headings[-1] if headings else ""
+
+
+def _ask_each(ask: Callable[[Log, int, Query], R], log: Log, indices: Sequence[int]) -> list[R]:
+    return [ask(log, index, contents_of(log).queries[index]) for index in indices]
+
+
+def _bare(log: Log) -> Log:
+    return replace(log, air=None, sst=None)

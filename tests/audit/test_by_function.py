@@ -1,0 +1,23 @@
+"""A large program is examined a function at a time, on any worker."""
+
+from functools import partial
+
+import pytest
+
+from lift import spreading
+from lift.audit.case import Subject
+from lift.audit.examine import examine
+from lift.pipeline.execution.runner import Runner
+from lift.verus.runs import load_run
+
+
+@pytest.mark.parametrize("name", ["bad_specs", "proofs", "trusting"])
+def test_the_findings_are_those_of_the_whole(audit_runs, findings_of, monkeypatch, name):
+    whole, run, seen = findings_of(name), load_run(audit_runs / name), []
+    monkeypatch.setattr(spreading, "WORTH_SPREADING", 0)
+    runner = Runner(0, cache=False, progress=lambda label, *_: seen.append(label))
+    [(_, examined)] = runner.map(
+        partial(examine, with_verus=False), [("", Subject(run.program, run))], label=""
+    )
+    assert examined.findings == whole != ()
+    assert "audit functions" in seen
