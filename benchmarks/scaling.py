@@ -1,4 +1,4 @@
-"""Shows how `vcot lift --no-verify` grows at ten times the programs, the functions, and one function's length.
+"""Shows how `vcot lift --no-verify` grows at ten times the programs, the functions, or the length of one.
 
 python benchmarks/scaling.py [--length 5]
 
