@@ -38,11 +38,12 @@ def timed() -> Iterator[Cost]:
     cost.wall, cost.cpu = time.perf_counter() - start, _children_cpu() - before
 
 
-def vcot(*arguments: object, cache: Path) -> Cost:
-    """Run a command, which must succeed."""
+def vcot(*arguments: object, cache: Path, code: Path | None = None) -> Cost:
+    """Run a command, which must succeed. `code` is the checkout of another version."""
     command = [sys.executable, "-m", "lift", *map(str, arguments)]
     with tempfile.TemporaryFile("w+") as log, timed() as cost:
-        process = psutil.Popen(command, env=os.environ | {"VCOT_CACHE": str(cache)}, stdout=log, stderr=log)
+        environment = os.environ | {"VCOT_CACHE": str(cache)}
+        process = psutil.Popen(command, cwd=code, env=environment, stdout=log, stderr=log)
         while (status := _wait(process)) is None:
             with suppress(psutil.NoSuchProcess):
                 cost.driver_mb = max(cost.driver_mb, _megabytes(process))

@@ -1,8 +1,9 @@
 """Time and memory of a cold, verified lift of systems programs, and the share of obligations with a proof.
 
-python benchmarks/systems.py SAMPLE OUT [--jobs 2]
+python benchmarks/systems.py SAMPLE OUT [--jobs 2] [--against CHECKOUT]
 
-SAMPLE is JSON Lines with each program's `name` and `source`. Needs Verus.
+SAMPLE is JSON Lines with each program's `name` and `source`. CHECKOUT is another version of vcot, which
+then lifts them too. Needs Verus.
 """
 
 import argparse
@@ -19,13 +20,19 @@ def main() -> None:
     parser.add_argument("sample", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--against", type=Path)
     given = parser.parse_args()
     programs = [json.loads(line) for line in given.sample.read_text(encoding="utf-8").splitlines()]
     with tempfile.TemporaryDirectory() as sources:
         for program in programs:
             Path(sources, f"{program['name']}.rs").write_text(program["source"], encoding="utf-8")
-        options = ("--verus-flag=--crate-type=lib", "--jobs", given.jobs, "--out", given.out)
-        print(vcot("lift", sources, *options, "--no-cache", cache=given.out))
+        lift = ("lift", sources, "--verus-flag=--crate-type=lib", "--jobs", given.jobs)
+        with tempfile.TemporaryDirectory() as name:
+            ours = vcot(*lift, "--out", given.out.absolute(), cache=Path(name, "ours"))
+            print(f"this version {ours}", flush=True)
+            if given.against:
+                other = vcot(*lift, "--out", Path(name, "out"), cache=Path(name, "other"), code=given.against)
+                print(f"the other    {other}\nCPU, this / the other: {ours.cpu / other.cpu:.2f}")
     verified = pl.read_parquet(given.out / "programs.parquet")["verified"]
     proved = pl.read_parquet(given.out / "obligations.parquet")["outcome"] == "proved"
     print(f"Verus accepts {verified.sum()} of {len(programs)} programs")

@@ -3,12 +3,12 @@
 The policy for every user of it:
 
 - A key holds all that decides the result: the content of the inputs, the options, the code that computes it,
-  and the versions of the tools. It holds no path, name or time.
+  and the versions of the tools. It holds no path of the machine, and no time.
 - A verdict is kept, be it a rejection by Verus or a resource count that ran out, since it would come again.
   An error is not, nor whatever a clock, a crash or a lack of memory had a part in.
 
-Each entry is a file of its own and there is no database. So the cache needs no locks, also on a network
-disk, and damage costs one entry.
+Each entry is a file of its own and there is no database, as diskcache has. So the cache needs no locks, also
+on a network disk, and damage costs one entry.
 """
 
 import dataclasses

@@ -18,7 +18,8 @@ from lift.pipeline.execution.worker import GRACE_SECONDS, StageError, execute
 from lift.scratch import scratch
 from lift.spreading import Channel, Request
 
-# Workers are plain subprocesses: `multiprocessing` would run the user's script again in each.
+# Workers are plain subprocesses: `multiprocessing`, and so pebble, would fork the user's process or run their
+# script again in each. loky fails every job when one worker dies. Neither ends a killed driver's solvers.
 _SERVE = (
     "import sys; sys.path[:] = sys.argv[4:]; from lift.pipeline.execution.worker import serve; "
     "serve(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3])"
