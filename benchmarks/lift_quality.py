@@ -72,7 +72,7 @@ def main() -> None:
                 print(f"the counter gives no count for {done.name}", flush=True)
         for when, run in () if options.counter else runs.items():
             leaps, uncounted = find_leaps_within(run, LEAP_RLIMIT)
-            counts.update({f"leaps {when}": len(leaps), f"functions not counted {when}": len(uncounted)})
+            counts.update({f"leaps {when}": len(leaps), f"obligations not counted {when}": len(uncounted)})
         for row in done.obligations:
             counts["obligations"] += 1
             counts[f"obligations {row['outcome']}"] += 1

@@ -11,8 +11,8 @@ from typing import Any, Generic, TypeVar
 
 from lift import cache
 from lift.errors import VcotError
+from lift.mishaps import mishaps, note_mishap
 from lift.packing import unpack
-from lift.smt.solver import mishaps, note_mishap
 
 S = TypeVar("S")
 T = TypeVar("T")

@@ -11,7 +11,7 @@ from pathlib import Path
 from waiting import eventually
 
 from lift.errors import ParseError
-from lift.smt.solver import mishaps, note_mishap
+from lift.mishaps import mishaps, note_mishap
 from lift.spreading import WORTH_SPREADING, Share, spread
 
 

@@ -26,6 +26,9 @@ _SPAN = re.compile(r".+\.rs:\d+:\d+(?=: )")
 #: that a query which cannot finish stops early.
 _ADVANCE = 0.15
 
+#: Those that are leaps, and those that were not asked.
+_Labels = tuple[tuple[str, ...], tuple[str, ...]]
+
 
 @dataclass(frozen=True)
 class Leap:
@@ -43,21 +46,14 @@ def find_leaps(run: Run) -> list[Leap]:
     return find_leaps_within(run, None)[0]
 
 
-def find_leaps_within(run: Run, budget: int | None) -> tuple[list[Leap], list[str]]:
-    """The leaps, and the functions with a query whose leaps take more than `budget` to find."""
-    queries = numbered(run.logs)
-    results = of_each(partial(_leaps_within, run.z3_version, budget), queries, "count leaps")
-    uncounted = (
-        function_of(query) for (*_, query), leaps in zip(queries, results, strict=True) if leaps is None
-    )
-    return [leap for leaps in results for leap in leaps or ()], list(dict.fromkeys(uncounted))
+def find_leaps_within(run: Run, budget: int | None) -> tuple[list[Leap], list[Leap]]:
+    """The leaps, and the obligations that were not asked, as their query had used up its `budget`."""
+    results = of_each(partial(_leaps_within, run.z3_version, budget), numbered(run.logs), "count leaps")
+    return [leap for found, _ in results for leap in found], [leap for _, left in results for leap in left]
 
 
-def _leaps_within(z3: str, budget: int | None, log: Log, index: int, query: Query) -> list[Leap] | None:
-    try:
-        return located(log, index, query, query_leaps(z3_of(z3), query, log.name, budget=budget))
-    except LimitError:
-        return None
+def _leaps_within(z3: str, budget: int | None, log: Log, index: int, query: Query) -> list[list[Leap]]:
+    return [located(log, index, query, labels) for labels in _asked(z3_of(z3), query, log.name, None, budget)]
 
 
 def located(log: Log, index: int, query: Query, labels: Sequence[str]) -> list[Leap]:
@@ -74,30 +70,32 @@ def query_leaps(
     z3: Z3, query: Query, place: str = "", goal: str | None = None, budget: int | None = None
 ) -> tuple[str, ...]:
     """The labels of a query that are leaps. `goal` stands in for its last assertion."""
+    found, left = _asked(z3, query, place, goal, budget)
+    if left:
+        raise LimitError(f"finding the leaps takes Z3's resource count past {budget:,}", place)
+    return found
+
+
+def _asked(z3: Z3, query: Query, place: str, goal: str | None, budget: int | None) -> _Labels:
     problem, _ = switched(query, goal)
     claims = labelled(goal or goal_text(query))
     labels = [label for label in problem.labels if not is_for_loop_setup(claims[label])]
     code = code_of("checking/leaps.py", "checking/switches.py")
     key = ("leaps", code, z3.version, problem, labels, budget)
-    found = remembered(key, lambda: _solve(z3, problem, labels, place, budget)) if labels else ()
-    if found is None:
-        raise LimitError(f"finding the leaps takes Z3's resource count past {budget:,}", place)
-    return found
+    return remembered(key, lambda: _solve(z3, problem, labels, place, budget)) if labels else ((), ())
 
 
-def _solve(
-    z3: Z3, problem: Switched, labels: Sequence[str], place: str, budget: int | None
-) -> tuple[str, ...] | None:
-    """None past the budget. That is a result to remember, and the dearest to find again."""
-    found = []
+def _solve(z3: Z3, problem: Switched, labels: Sequence[str], place: str, budget: int | None) -> _Labels:
+    """To run out of budget is a result to remember too, and the dearest to find again."""
+    found, done = [], 0
     with LazySolver(z3=z3) as process, suppress(LimitError):
         solver = SwitchedSolver(process, problem, place)
-        for begun, label in enumerate(labels, 1):
-            share = budget and math.ceil(budget * (_ADVANCE + (1 - _ADVANCE) * begun / len(labels)))
+        for label in labels:
+            share = budget and math.ceil(budget * (_ADVANCE + (1 - _ADVANCE) * (done + 1) / len(labels)))
             if not _one_fact_suffices(solver, label, len(problem.wiring), share):
                 found.append(label)
-        return tuple(found)
-    return None
+            done += 1
+    return tuple(found), tuple(labels[done:])
 
 
 def _one_fact_suffices(z3: SwitchedSolver, label: str, facts: int, budget: int | None) -> bool:

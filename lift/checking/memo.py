@@ -10,8 +10,8 @@ from importlib import resources
 from typing import TypeVar, cast
 
 from lift.cache import digest, load, store
+from lift.mishaps import mishaps
 from lift.packing import pack, unpack
-from lift.smt.solver import mishaps
 
 T = TypeVar("T")
 

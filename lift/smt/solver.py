@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from lift.errors import VcotError
 from lift.limits import SOLVER_MEMORY_MB, SOLVER_OUTPUT_BYTES, SOLVER_SECONDS
+from lift.mishaps import note_mishap
 
 _DONE = b"vcot:done\n"
 # With `-in`, Z3 flushes its output at each character that it reads. A file it reads in blocks of this size,
@@ -27,23 +28,6 @@ _HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16
 
 class SolverFailure(VcotError):
     """The solver gave no answer. `problem` is `timeout`, `crash` or `too large`; the process is gone."""
-
-
-_mishaps: list[str] = []
-
-
-def mishaps() -> int:
-    """How often a solver of this process has crashed or run out of time.
-
-    Another try may not, so whatever was computed while this number rose must not be kept, even if the
-    failure was handled.
-    """
-    return len(_mishaps)
-
-
-def note_mishap() -> None:
-    """For one in another process, which worked for this one."""
-    _mishaps.append("elsewhere")
 
 
 @cache
@@ -132,7 +116,7 @@ class Solver:
     def _failure(self, outcome: str) -> SolverFailure:
         self.close()
         if outcome != "too large":
-            _mishaps.append(outcome)
+            note_mishap()
         return SolverFailure(outcome)
 
     def close(self) -> None:

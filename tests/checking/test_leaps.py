@@ -72,6 +72,7 @@ def test_known_counts_of_verus_bench(verus_bench_runs):
 
 def test_leaps_past_the_budget_are_uncounted_and_not_sought_twice(monkeypatch):
     run = run_of([P_Q, Q_R], "(r a)")
-    assert find_leaps_within(run, 1) == ([], ["m::f"])
+    unasked = find_leaps(run)
+    assert find_leaps_within(run, 1) == ([], unasked) != ([], [])
     monkeypatch.setattr("lift.checking.leaps.LazySolver", None)
-    assert find_leaps_within(run, 1) == ([], ["m::f"])
+    assert find_leaps_within(run, 1) == ([], unasked)

@@ -382,6 +382,16 @@ def test_every_leap_that_is_found_is_counted_even_with_no_place(case_runs, monke
     assert (counts[own.id], sum(counts.values())) == (2, 3)
 
 
+def test_only_what_was_not_asked_is_not_counted(case_runs, monkeypatch):
+    run = load_run(case_runs / "long_function")
+    lifting = lift_queries(run, wanted=lambda unit: False)
+    *asked, last = lifting.outcomes
+    unasked = Leap(last.unit.log, last.unit.index, last.obligation.label, last.unit.function, "", "")
+    for left, counted in ((unasked, asked), (replace(unasked, label="another"), [])):
+        monkeypatch.setattr(leaps, "find_leaps_within", lambda *_, left=left: ([], [left]))
+        assert list(leaps.leaps_left(lifting, run, {})) == [outcome.id for outcome in counted]
+
+
 def test_a_prover_is_one_step(lifted):
     reasons = [row["reason"] for row in lifted("mixed_provers").steps if row["kind"] == "prover"]
     assert sorted(reasons) == ["left to the bit_vector prover", "left to the nonlinear_arith prover"]
@@ -435,7 +445,9 @@ def test_leaps_past_the_limit_are_null_and_reported(case_runs, monkeypatch):
     result = lift_run(load_run(case_runs / "long_function"), verify=True)
     assert result.verified
     assert {row["leap"] for row in result.obligations} == {None}
-    assert result.warnings == ("the leaps of long_function::pairs are not counted: that is past Z3's limit",)
+    assert result.warnings == (
+        "the leaps of long_function::pairs are not all counted: that is past Z3's limit",
+    )
 
 
 @pytest.mark.verus

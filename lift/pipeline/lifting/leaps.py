@@ -18,16 +18,19 @@ _Key = tuple[str, int, str]
 def leaps_left(lifting: Lifting, run: Run, where: Where) -> dict[str, int]:
     """How many leaps each obligation still hides in the lifted run: in itself, and in its steps.
 
-    They add up to all that were found. Those of a function whose leaps are past the limit are left out.
+    They add up to all that were found. One that has none is left out if the limit kept some from being asked.
     """
-    leaps, uncounted = find_leaps_within(run, LEAP_RLIMIT)
-    owners = dict(_owners(lifting, run, where, {leap.function for leap in leaps})) if leaps else {}
+    leaps, unasked = find_leaps_within(run, LEAP_RLIMIT)
+    owners = dict(_owners(lifting, run, where, {leap.function for leap in (*leaps, *unasked)}))
     firsts = {outcome.unit.function: outcome.id for outcome in reversed(lifting.outcomes)}
     found = Counter(
         owners.get((leap.log, leap.query, leap.label)) or firsts.get(leap.function) or lifting.outcomes[0].id
         for leap in leaps
     )
-    return {o.id: found[o.id] for o in lifting.outcomes if found[o.id] or o.unit.function not in uncounted}
+    # If it is not known whose an obligation is, it may be that of any in its function.
+    unknown = {owners.get((each.log, each.query, each.label), each.function) for each in unasked}
+    counted = (o for o in lifting.outcomes if found[o.id] or unknown.isdisjoint([o.id, o.unit.function]))
+    return {outcome.id: found[outcome.id] for outcome in counted}
 
 
 def _owners(

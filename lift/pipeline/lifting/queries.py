@@ -10,10 +10,10 @@ from lift.lifter.driver import lift_with
 from lift.lifter.lifting import Lifting
 from lift.lifter.pieces import Order, Piece
 from lift.lifter.workshop import Workshop
+from lift.mishaps import mishaps
 from lift.packing import pack, unpack
 from lift.pipeline.lifting.landmarks import Kept, Landmarks
 from lift.pipeline.lifting.proofs import cached_proofs
-from lift.smt.solver import mishaps
 from lift.spreading import Share, in_shares, spread
 from lift.verus.contents import Contents, Entry, contents_of
 from lift.verus.encoding.symbols import LABEL

@@ -9,13 +9,13 @@ from typing import Literal
 from lift.lifter.driver import lift_queries
 from lift.lifter.lifting import Lifting
 from lift.lifter.printer.notes import QUOTED, Note, walk_notes
+from lift.mishaps import mishaps
 from lift.pipeline.lifting.leaps import leaps_left
 from lift.pipeline.lifting.proofs import cached_proofs
 from lift.pipeline.lifting.queries import lift_by_query
 from lift.pipeline.lifting.rows import Row, obligation_rows, step_rows
 from lift.pipeline.lifting.stepless import stepless
 from lift.pipeline.lifting.withdrawal import check_lifting, is_exhaustion, unused
-from lift.smt.solver import mishaps
 from lift.verus.programs import Program
 from lift.verus.runs import UNKNOWN_VERSION, Run
 
@@ -64,7 +64,7 @@ def lift_run(
             f"it was recorded with {releases}. Lift its source for steps that fit this one's vstd"
         )
     uncounted = dict.fromkeys(o.unit.function for o in lifting.outcomes if checked and o.id not in leaps)
-    warnings += (f"the leaps of {name} are not counted: that is past Z3's limit" for name in uncounted)
+    warnings += (f"the leaps of {name} are not all counted: that is past Z3's limit" for name in uncounted)
     return Lifted(
         checked.verdict.run.program if checked else run.program.with_files(files),
         True if checked else None,
