@@ -156,6 +156,8 @@ class _Attempt:
             yield
         except VcotError as error:
             outcome.remark = f"its steps could not be ordered: {error.problem}"
+        except (MemoryError, OSError):  # The machine's fault, which must not be kept as a result.
+            raise
         except Exception as error:
             if os.environ.get("VCOT_DEBUG") or os.environ.get("VCOT_STRICT"):
                 raise

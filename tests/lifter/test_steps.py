@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 from lifts import executable_tokens, has_lines, text_of
@@ -551,6 +552,13 @@ def test_a_bug_costs_its_obligations_and_is_reported(case_runs, monkeypatch):
     assert {row["why_none"] for row in result.obligations} == {
         "a bug in vcot (ZeroDivisionError: division by zero)"
     }
+
+
+def test_a_lack_of_memory_is_not_taken_for_a_bug(case_runs, monkeypatch):
+    monkeypatch.setattr(query, "PASSES", (Mock(side_effect=MemoryError),))
+    monkeypatch.delenv("VCOT_STRICT")
+    with pytest.raises(MemoryError):
+        lift_run(load_run(case_runs / "drop_order"), verify=False)
 
 
 def test_what_a_solvers_crash_shaped_is_not_kept(case_runs, monkeypatch, empty_cache):
