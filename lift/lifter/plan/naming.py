@@ -5,6 +5,7 @@ The equations go into a congruence closure, and each class takes its cheapest me
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
+from itertools import count
 
 from lift.lifter.plan.equations import Equation
 from lift.smt.sorts import COMPARISONS, CONNECTIVES, Sorts
@@ -149,29 +150,38 @@ class _Closure:
         self.roots = roots = {term: term for term in terms}
         self.members = {term: [(index, term)] for index, term in enumerate(terms)}
         applications = [term for term in terms if term.args and children(term)]
+        self._numbers = dict(zip(applications, count()))
+        #: By their function and their arguments' classes. A key with a class that is gone is never asked for.
         self._applications: dict[tuple[object, ...], list[Term]] = {}
-        pending = list(equations)
-        while pending:
-            for left, right in pending:
-                self._merge(roots[left], roots[right])
-            self._applications, pending = {}, []
-            for term in applications:
+        self._merge(equations)
+        touched = applications
+        while touched:
+            pending = []
+            for term in touched:
                 twins = self._applications.setdefault((term.op, *map(roots.__getitem__, term.args)), [])
                 twins.append(term)
                 if roots[twins[0]] is not roots[term]:
                     pending.append((term, twins[0]))
+            is_still = self._merge(pending).isdisjoint
+            touched = [term for term in applications if not is_still(term.args)] if pending else []
 
-    def _merge(self, left: Term, right: Term) -> None:
-        if left is not right:
-            if len(self.members[left]) > len(self.members[right]):
-                left, right = right, left
-            for member in self.members.pop(left):
-                self.roots[member[1]] = right
-                self.members[right].append(member)
+    def _merge(self, equations: Iterable[Equation]) -> set[Term]:
+        """Gives the terms that another now stands for."""
+        roots, members, moved = self.roots, self.members, set()
+        for left, right in equations:
+            if (left := roots[left]) is not (right := roots[right]):
+                if len(members[left]) > len(members[right]):
+                    left, right = right, left
+                for _, term in members[left]:
+                    roots[term] = right
+                    moved.add(term)
+                members[right] += members.pop(left)
+        return moved
 
     def twins(self, term: Term) -> list[Term]:
         """The applications of the same function to equal arguments."""
-        return self._applications.get((term.op, *map(self.class_of, self._children(term))), [])
+        found = self._applications.get((term.op, *map(self.class_of, self._children(term))), [])
+        return sorted(found, key=self._numbers.__getitem__)
 
     def class_of(self, term: Term) -> Term | None:
         def combine(part: Term, below: list[Term | None]) -> Term | None:
