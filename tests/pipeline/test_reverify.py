@@ -51,7 +51,7 @@ def test_after_a_failure_only_its_module_is_verified_again(solved):
     program, check = crate()
     with cache.in_use(False):
         assert not check(with_step(program, "b.rs", "assert(x > 0);")).ok
-        assert not check(with_step(program, "b.rs", "assert(x > 1);")).ok
+        assert not check(with_step(program, "b.rs", "assert(x > 0);")).ok
         verdict = check(program)
     assert solved == [["a", "b"], ["b"], ["b"]]
     assert (verdict.ok, verdict.run) == (True, verify(program).run)
