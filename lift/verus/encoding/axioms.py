@@ -76,6 +76,11 @@ class Axioms:
         """Whether a closure has a `let`, which its terms no longer show."""
         return "(let" in self._by_closure[symbol].text
 
+    def chained_operands(self, symbol: str) -> int | None:
+        """The operands of a closure's chains like `0 <= i < n`, each a `let`. None if it has others."""
+        names = re.findall(r"\(let\s*\(\s*\(([^\s()]+)", self._by_closure[symbol].text)
+        return len(names) if all(name.startswith("tmp%%") for name in names) else None
+
     def unnamed(self, pattern: tuple[Term, ...]) -> list[Binder]:
         """The closure axioms that mention the symbols of a pattern."""
         commands = [self._by_closure[t.op] for t in subterms(*pattern) if t.op in self._by_closure]
