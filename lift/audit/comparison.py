@@ -154,7 +154,8 @@ def _unbracketed(nodes: Sequence[Node]) -> list[Node]:
         holds_one_value = before.text == "=>" or (is_lone and before.text in ("while", "if", "|"))
         is_operand = node.text == "(" or (node.text == "{" and before.text in ("&&", "||", "=", "return"))
         only_groups = is_operand and is_lone and _is_spare(before, node.children, after)
-        if only_groups or (node.text == "{" and holds_one_value):
+        is_argument = is_lone and bool(node.children) and before.text in ("", ",") and after in ("", ",")
+        if only_groups or (node.text == "{" and (holds_one_value or is_argument)):
             kept += node.children
         else:
             kept.append(node)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lift.chain.expressions import Expr, literal
 from lift.chain.uses import Use
 from lift.smt.sorts import Rank
-from lift.smt.terms import TRUE, Term, fold
+from lift.smt.terms import TRUE, Term, conjoin, fold
 from lift.verus.obligations import Hypothesis
 
 
@@ -110,6 +110,11 @@ class Forall(Step):
     kind: Kind = Kind.FORALL
     #: What it assumes, in terms that can be written.
     guards: tuple[Term, ...] = ()
+
+    @property
+    def shown(self) -> Term:
+        """Those statements, unless `implied` has them, each under the condition on which it holds."""
+        return conjoin(use.statement for use in self.uses) if self.implied is TRUE else self.implied
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

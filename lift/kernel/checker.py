@@ -150,7 +150,7 @@ class Checker:
         if isinstance(step, Forall):
             inner = replace(scope.inside(step), named=named)
             self._steps(step.body, inner)
-            given = conjoin(use.statement for use in witnesses)
+            given = step.shown
             goal = conjoin([given, implies(conjoin(g for use in witnesses for g in use.guards), step.claim)])
         elif isinstance(step, LemmaCall) and step.body:
             lemma = self._lemma(step.body[0])

@@ -1,19 +1,20 @@
 """Plan one query: for each obligation, find a place, plan the chain, improve it and check it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from lift.chain.steps import Chain, Cited, Step
+from lift.chain.steps import Chain, Cited, Kind, Step, walk
 from lift.kernel.abstraction import Abstraction
 from lift.kernel.checker import Checker
+from lift.lifter.bind.captures import captures
 from lift.lifter.bind.paths import Paths
 from lift.lifter.bind.places import NoPlace, Place, places
 from lift.lifter.bind.site import Site
 from lift.lifter.budget import Brevity
 from lift.lifter.outcome import Outcome, Planned
 from lift.lifter.passes import lemma
-from lift.lifter.passes.absorb import absorb
+from lift.lifter.passes.absorb import absorb, count_leaps
 from lift.lifter.passes.bound import add_bound
 from lift.lifter.passes.combination import add_combination
 from lift.lifter.passes.declare import LemmaIndex
@@ -26,6 +27,7 @@ from lift.lifter.passes.prune import prune
 from lift.lifter.passes.restatement import drop_restatement
 from lift.lifter.passes.situation import Pass, Situation
 from lift.lifter.passes.spell import spell
+from lift.lifter.passes.unite import unite
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.entailments import Entailments
 from lift.lifter.plan.equations import Equations
@@ -33,7 +35,7 @@ from lift.lifter.plan.extract import Extract, extract
 from lift.lifter.plan.general import generalised, trimmed
 from lift.lifter.plan.products import with_known_factors
 from lift.lifter.plan.start import Request, first_context
-from lift.lifter.plan.visibility import leaps_in
+from lift.lifter.plan.visibility import leaps_in, unwritten
 from lift.lifter.planner import plan
 from lift.lifter.printer.statements import Printer
 from lift.lifter.proving import prove_alone
@@ -54,6 +56,7 @@ from lift.verus.sst import Sst
 PASSES = (
     merge,
     prune,
+    unite,
     absorb,
     join,
     drop_restatement,
@@ -91,6 +94,7 @@ class QueryLifter:
         self.planned: list[Planned] = []
         #: The shape of each chain that becomes a lemma if it repeats, with where it is.
         self.shapes: list[tuple[tuple[str, ...], int]] = []
+        self._unfolded: set[Term] = set()
         self._sites: dict[tuple[Place | None, bool], Site] = {}
 
     def plan(self, outcome: Outcome, replay: Replay) -> None:
@@ -110,6 +114,8 @@ class QueryLifter:
         verdicts, spelled = self.tools.checker.check(chain, self.unit, whole), spell(chain, site)
         outcome.chain, outcome.verdicts = chain, verdicts
         self.planned.append(Planned(outcome, spelled, site))
+        if self.planned[-1].is_inserted:
+            self._unfolded.update(step.claim for step in walk(chain.steps) if step.kind is Kind.DEFINITION)
 
     def _chain(self, outcome: Outcome, obligation: Obligation, found: Extract) -> tuple[Chain, Site]:
         """Take the first place at which the chain has no gap, or else the first."""
@@ -141,22 +147,43 @@ class QueryLifter:
                 break
         chain, context, request, opening = min(attempts, key=lambda attempt: bool(attempt[0].gap))
         chain = self._improved(chain, context, request, PASSES)
-        if chain.gap and leaps_in(chain) and request.site.place:
-            last = replace(request, site=self._site(request.site.place, models=True))
-            for other in (
-                self._improved(*plan(last, outcome.id, strict=True), last, PASSES),
-                self._general(last, chain),
-            ):
+        leaps = _leaps(chain) if chain.gap or unwritten(chain) else (0, 0)
+        if request.site.place and (leaps[1] or (chain.gap and leaps[0])):
+            for other, last in self._last_resorts(request, request.site.place, chain):
                 is_whole = other and not other.gap and other.closing is not None
-                if other and is_whole and leaps_in(other) < leaps_in(chain):
+                if other and is_whole and _leaps(other) < leaps:
                     chain, request = other, last
                     break
         return number(replace(chain, steps=(*opening, *chain.steps))), request.site
 
+    def _last_resorts(
+        self, request: Request, place: Place, chain: Chain
+    ) -> Iterator[tuple[Chain | None, Request]]:
+        """Chains that read worse, and so serve only to remove a leap."""
+        last = replace(request, site=self._site(place, models=True))
+        yield self._improved(*plan(last, chain.id, strict=True), last, PASSES), last
+        yield self._general(last, chain), last
+        if isinstance(self.layout, Layout) and (found := captures(self.layout, place, request.obligation)):
+            site = Site(
+                place,
+                self.locals,
+                self.unit,
+                self.paths,
+                self.entailments.sorts,
+                self.tools.axioms,
+                self.sst,
+                True,
+                found,
+            )
+            last = replace(request, site=site)
+            yield self._improved(*plan(last, chain.id, strict=True), last, PASSES), last
+
     def _improved(
         self, chain: Chain, context: Context | None, request: Request, passes: Sequence[Pass]
     ) -> Chain:
-        situation = context and Situation(request, context, partial(self._wants_lemma, request.site.place))
+        situation = context and Situation(
+            request, context, partial(self._wants_lemma, request.site.place), self._unfolded
+        )
         for improve in passes:
             chain = improve(chain, situation) if situation else chain
         return chain
@@ -210,6 +237,11 @@ class QueryLifter:
         shape = lemma.shape(steps)
         self.shapes.append((shape, place.event.number))
         return shape in self.tools.lemmas.repeated
+
+
+def _leaps(chain: Chain) -> tuple[int, int]:
+    """Those between the program's facts, and then those in which a step's own quantifier has a part."""
+    return leaps_in(chain), count_leaps(chain)
 
 
 def _instead(request: Request, goal: Term) -> Obligation:

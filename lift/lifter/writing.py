@@ -48,7 +48,8 @@ class Writer:
             style: Style = "iterator" if saved.is_iterator else "before"
             yield (declared := Passage(self.locals.layout.file, style, saved.block, saved.statement, [note]))
             if branch := saved.branch:
-                setting = f"{step.variable.label} = true;"
+                result = "value" * saved.is_result
+                setting = f"{step.variable.label} = {result or 'true'};"
                 is_ghost, function = isinstance(branch, Block) and branch.ghost, self.locals.layout.function
                 code = setting if is_ghost or function.by_attribute else f"proof {{ {setting} }}"
                 note.companions.append(Note(f"{note.id}.set", note.kind, (code,), note.reason, needs=[note]))
@@ -56,7 +57,7 @@ class Writer:
                     first = next(iter(branch.statements), None)
                     yield replace(declared, block=branch, statement=first, notes=note.companions)
                 else:
-                    yield replace(declared, notes=note.companions, operand=branch)
+                    yield replace(declared, notes=note.companions, operand=branch, result_name=result)
             outcomes[note.owner].notes += [note, *note.companions]
 
     def write(self, planned: Planned) -> Iterator[Passage]:

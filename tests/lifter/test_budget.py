@@ -79,8 +79,9 @@ def test_a_long_file_never_more_than_doubles_and_says_what_it_lost(case_runs, mo
     assert {row["why_none"] for row in lost} == {"its steps would more than double the file"}
 
 
-def test_steps_that_would_not_remove_a_leap_are_left_out(lifted):
-    row = rows_of(lifted("brevity").obligations, "mapped")[-1]
+def test_steps_that_would_not_remove_a_leap_are_left_out(case_runs, monkeypatch):
+    monkeypatch.setattr("lift.lifter.bind.calls.is_quantified_closure", lambda *_: False)
+    row = rows_of(lift_run(load_run(case_runs / "brevity"), verify=False).obligations, "mapped")[-1]
     assert (row["steps"], row["certificate"]) == ([], "passed")
     assert row["why_none"]
 

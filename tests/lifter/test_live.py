@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from lifts import has_lines, text_of
+from lifts import executable_tokens, has_lines, text_of
 
 from lift.pipeline.lifting.stage import lift_run
 from lift.verus.programs import load_program
@@ -14,8 +14,42 @@ pytestmark = pytest.mark.verus
 
 FOLDER = Path(__file__).parent / "live"
 #: The functions that keep a leap, in the programs that have one.
-LEAPS = {"repetitions": {"statements"}}
+LEAPS = {"repetitions": {"statements"}, "comprehensions": {"with_a_captured_value"}}
 LINES = {
+    "quantifiers under conditions become one": (
+        "several_quantifiers::under_conditions",
+        "assert forall|k: int|",
+        "(low ==> 0 <= k < s.len() ==> s[k] < 6) && (high ==> 0 <= k < s.len() ==> s[k] > 0) by {",
+    ),
+    "the result of a nested call is kept": (
+        "nested_calls::repeated",
+        "let ghost mut row_copy;",
+        "rows.push({ let value = row.clone(); proof { row_copy = value; } value });",
+    ),
+    "a closure with a quantifier is named and called": (
+        "comprehensions::first_is_held",
+        "let condition = |x: u8| exists|i: int| 0 <= i < s.len() && #[trigger] s[i] == x;",
+        "assert(held(s).contains(s[0]) == condition(s[0])); // lemma_iset_new",
+    ),
+    "a definition is unfolded in one branch only": (
+        "plain_words::in_each_branch",
+        "} else if c > 60 {",
+        "assert(!is_digit(c));",
+    ),
+    "a struct around a closure is not taken apart": (
+        "plain_words::both",
+        "{",
+        "assert forall|x: T| p.and(q).holds(x) by {",
+        "assert(p.holds(x)); // precondition at x",
+    ),
+    "shifts in a row need no parentheses": (
+        "plain_words::shifted",
+        "assert(s.push(x >> 1 >> 2).len() == s.len() + 1); // push adds one element",
+    ),
+    "a chosen value goes by its name": (
+        "plain_words::chosen",
+        "assert(0 <= at < v.len() && least == v[at]); // the chosen value meets its condition",
+    ),
     "a variable that a pattern borrows": (
         "typed_values::borrowed_by_a_pattern",
         "assert(seen.push(*key).len() == seen.len() + 1); // push adds one element",
@@ -49,6 +83,7 @@ def lifted(name):
 def test_verus_accepts_every_step(name):
     result = lifted(name)
     assert result.warnings == ()
+    assert executable_tokens(text_of(result)) == executable_tokens((FOLDER / f"{name}.rs").read_text("utf-8"))
     leaping = {row["function"].rpartition("::")[2] for row in result.obligations if row["leap"]}
     assert leaping == LEAPS.get(name, set())
 
@@ -66,3 +101,7 @@ def test_no_step_stands_inside_a_repetition():
     assert unplaced == {"repetitions::operands", "repetitions::statements"}
     text = text_of(result)
     assert text.index("s.push(1).push(shape->Line_0)") < text.index("match shape {")
+
+
+def test_a_witness_is_given_once():
+    assert text_of(lifted("several_quantifiers")).count("// 1 is a witness") == 1

@@ -63,6 +63,7 @@ PASSES = {
         )
     ],
     "prune": [],  # proofs this small have no needless step, so it has a table of chains below
+    "unite": [],  # its programs are in `live/`
     "absorb": [
         (
             "terse brevity::one_taken_out",

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from lift.chain.expressions import BOUND, Expr, Form, node
 from lift.lifter.bind.scope import Scope
-from lift.lifter.bind.typing import Unwritable, method, path, receiver, value, view
+from lift.lifter.bind.typing import Unwritable, method, path, pinned, receiver, value, view
 from lift.smt.terms import Binder, Term, substitute, subterms, value_of
 from lift.verus.encoding.axioms import Axioms
+from lift.verus.encoding.building import is_boxed_truth
 from lift.verus.encoding.library import (
     ARRAY_READ,
     ISET_CONTAINS,
@@ -27,7 +28,7 @@ from lift.verus.encoding.library import (
     owner,
 )
 from lift.verus.encoding.ranges import REMAINING
-from lift.verus.encoding.symbols import TYPE_SORTS, Sense, decode, sense, unwrapped
+from lift.verus.encoding.symbols import BOXED, TYPE_SORTS, Sense, decode, sense, unwrapped
 from lift.verus.encoding.types import smt_type, smt_types
 from lift.verus.sst import Signature
 from lift.verus.types import BOOL, INT, NAT, SEQ, UNKNOWN, USIZE, VEC, Type
@@ -172,14 +173,32 @@ def is_writable_closure(axioms: Axioms, symbol: str) -> bool:
     return all(sense(term) is not Sense.APPLY for term in subterms(axiom.body.args[1]))
 
 
-def _closure(scope: Scope, term: Term, wanted: Type) -> Expr:
+def is_quantified_closure(axioms: Axioms, symbol: str) -> bool:
+    """Whether it is like the `|y| exists|x| s.contains(x) && y == f(x)` of `s.map(f)`.
+
+    Written again in the same shape it is the same closure, so to apply it names that very quantifier. In
+    another shape it only has an equal value, which is why such a closure is written nowhere but in a call.
+    """
+    axiom = axioms.closure(symbol)
+    if not isinstance(axiom, Binder) or not axiom.body.quantified or axiom.body.op != "=":
+        return False
+    return is_boxed_truth(axiom.body.args[1]) and axioms.chained_operands(symbol) is not None
+
+
+def _closure(scope: Scope, term: Term, wanted: Type, *, is_called: bool = False) -> Expr:
     axiom = scope.axioms.closure(term.op)
     if not isinstance(axiom, Binder) or (scope.sst and wanted.name != "fn"):
         raise Unwritable("a closure whose type is not known")
+    if scope.models and not is_called and is_quantified_closure(scope.axioms, term.op):
+        raise Unwritable("a closure with a quantifier")
     parameters = axiom.variables[len(term.args) :]
     *types, result = wanted.args if wanted.name == "fn" else (UNKNOWN,) * (len(parameters) + 1)
     hints = ["x" if (symbol := decode(parameter.op)).generated else symbol.name for parameter in parameters]
-    inner = replace(scope.binding(parameters, hints, types), verbatim=True)
+    inner = replace(
+        scope.binding(parameters, hints, types),
+        verbatim=True,
+        chains=is_called and scope.axioms.binds_locals(term.op),
+    )
     body = inner.argument(definition(scope, term, term).args[1], result, told=False)
     return node(Form.BINDER, wanted, "", *(inner.declaration(inner.names[p]) for p in parameters), body)
 
@@ -187,8 +206,39 @@ def _closure(scope: Scope, term: Term, wanted: Type) -> Expr:
 def _application(scope: Scope, term: Term) -> Expr:
     function = unwrapped(term.args[0])
     if sense(function) is Sense.CLOSURE and function not in scope.names:
+        if scope.models and is_quantified_closure(scope.axioms, function.op):
+            return _predicate_at(scope, function, term)
         return scope.expr(definition(scope, function, term).args[1])
     callee = scope.value(function)
     *types, result = callee.type.args if callee.type.name == "fn" else (UNKNOWN,) * len(term.args)
     args = (scope.argument(*pair) for pair in zip(term.args[1:], types, strict=True))
     return node(Form.CALL, result, "", callee, *args, origin=term.op)
+
+
+def _predicate_at(scope: Scope, closure: Term, application: Term) -> Expr:
+    args = [pinned(scope.value(arg)) for arg in application.args[1:]]
+    # It is written the same under any step's variables, so that one name serves all its calls.
+    outer = replace(scope, names={}) if scope.names.keys().isdisjoint(subterms(closure)) else scope
+    callee = _closure(outer, closure, Type("fn", (*(arg.type for arg in args), BOOL)), is_called=True)
+    if not _has_shape(scope, callee, closure):
+        raise Unwritable("a closure that Verus would give another shape")
+    return node(Form.CALL, BOOL, "", callee, *args, origin=application.op)
+
+
+def _has_shape(scope: Scope, written: Expr, closure: Term) -> bool:
+    """Whether it has the closure's chains and casts, and compares in their boxes what the closure does."""
+    parts, terms = list(subterms(written)), list(subterms(definition(scope, closure, closure).args[1]))
+    operands = sum(len(part.args) for part in parts if part.form is Form.CHAIN)
+    has_cast = any(part.form is Form.CAST and part.type != INT for part in parts)
+    sides = [
+        side for t in terms if t.op == "=" and t.free for side in t.args if scope.sorts.of(side) == BOXED
+    ]
+    compared = [{side.type for side in part.args} for part in parts if sides and part.label in ("==", "!=")]
+    # A captured value stays in its box only in generic code.
+    is_generic = all(type_.name == "param" for types in compared for type_ in types)
+    return (
+        operands == scope.axioms.chained_operands(closure.op)
+        and (not has_cast or any(sense(term) is Sense.CAST for term in terms))
+        and all(len(types) == 1 for types in compared)
+        and (is_generic or all(side.free for side in sides))
+    )

@@ -120,7 +120,7 @@ def conjunction(scope: Scope, parts: Sequence[Term]) -> Expr:
     """Join with `&&`, and chain `a <= b && b < c` as `a <= b < c`."""
     written: list[Expr] = []
     for expr in (scope.value(part) for part in parts if not _is_given(part)):
-        if written and not scope.verbatim and (both := chained(written[-1], expr)):
+        if written and (scope.chains or not scope.verbatim) and (both := chained(written[-1], expr)):
             written[-1] = both
         elif scope.verbatim or expr is not literal(True):  # as is the test of a struct's one variant
             written.append(expr)

@@ -54,7 +54,10 @@ def _parentheses(expr: Expr) -> int:
     def run(part: Expr, below: Sequence[int]) -> int:
         if part.form not in (Form.INFIX, Form.CHAIN, Form.CAST, Form.METHOD, Form.POSTFIX, Form.INDEX):
             return int(part.form in (Form.TUPLE, Form.STRUCT))
-        return below[0] + (part.args[0].level < part.level or part.args[0].level is Level.BITS)
+        first = part.args[0]
+        return below[0] + (
+            first.level < part.level or (first.level is Level.BITS and first.label != part.label)
+        )
 
     fold(expr, run, runs)
     return max(runs.values())

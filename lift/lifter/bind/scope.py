@@ -43,6 +43,8 @@ class Scope:
     names: Mapping[Term, Expr] = field(default_factory=dict)
     #: Inside a closure, a term keeps its shape: Verus tells closures apart by it.
     verbatim: bool = False
+    #: Whether that shape has `a <= b < c` as a chain.
+    chains: bool = False
     #: Whether a step may speak of vstd's model of the standard library, as it does only to remove a leap.
     models: bool = False
     #: The casts by which a value of one machine type is passed as another that may not hold it, each with the

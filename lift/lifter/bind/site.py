@@ -3,12 +3,14 @@
 The planner asks here whether a term can be written, and what it costs a reader.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lift.chain.expressions import Expr, Form, literal, node
 from lift.chain.uses import Use
 from lift.lifter.bind import calls, logic
+from lift.lifter.bind.captures import Capture
 from lift.lifter.bind.paths import Paths
 from lift.lifter.bind.places import Place
 from lift.lifter.bind.scope import Scope
@@ -36,6 +38,7 @@ _COSTS |= dict.fromkeys(
 )
 _OWN_COSTS = {CURRENT: 1 / 64, VIEW: 0.5, "ite": 4.0, FUTURE: 12.0}
 _WAYS = {"": None, "iterator": None, "old": 2.0, "lent": 2.0}  # an iterator is given a name only to count
+_WAYS |= {"capture": 16.0}
 _APPLICATIONS = (Sense.CALL, Sense.CLOSURE, Sense.APPLY, Sense.CHOOSE, Sense.CONSTRUCTOR, Sense.TEST)
 
 
@@ -47,10 +50,14 @@ class Saved:
     value: Expr
     block: Block
     statement: Statement
-    #: For a flag, the branch or the operand that sets it.
+    #: For a flag, the branch or the operand that sets it. For the result of a call, the call.
     branch: Block | Span | None = None
     #: Whether it is declared instead as the name of the iterator of the statement, a `for` loop.
     is_iterator: bool = False
+
+    @property
+    def is_result(self) -> bool:
+        return bool(self.branch and self.symbol)
 
 
 class Site:
@@ -66,7 +73,9 @@ class Site:
         axioms: Axioms,
         sst: Sst | None,
         models: bool = False,
+        captures: Mapping[str, Capture] | None = None,
     ) -> None:
+        self._captures = captures or {}
         self.place, self.locals, self.function = place, locals_, unit.path
         self.variables = locals_.by_symbol if locals_ else unit.locals
         self._scope = Scope(self, paths, sorts, axioms, sst, logic.translate, models=models)
@@ -115,8 +124,8 @@ class Site:
         return is_result or self._is_visible(name)
 
     def _way(self, symbol: str) -> tuple[str, tuple[Block, Statement] | None]:
-        """As "name", "result", "old", "lent" (only inside `old`), "raw" or "" for not at all; or as a
-        "snapshot" or an "iterator", and where."""
+        """As "name", "result", "old", "lent" (only inside `old`), "raw", "capture" or "" for not at all; or
+        as a "snapshot" or an "iterator", and where."""
         if symbol not in self._ways:
             self._ways[symbol] = self._find_way(symbol)
         return self._ways[symbol]
@@ -125,6 +134,8 @@ class Site:
         local, place, locals_ = self.variables.get(symbol), self.place, self.locals
         if place is None or locals_ is None:
             return ("" if decode(symbol).sense is Sense.SKOLEM else "raw"), None
+        if symbol in self._captures:
+            return "capture", None
         if local and local.kind == "Return" and place.style == "result":
             return "result", None
         if local and (loop := locals_.unnamed_loop(local, place.offset, place.event)):
@@ -149,6 +160,10 @@ class Site:
         # Only what is behind a `&mut` can be written, and only a snapshot stands for a view.
         elif not way or local is None or (form != "view" and (type_.name == "&mut") == (form == "value")):
             return None
+        elif way == "capture":
+            name, call, block, statement = self._captures[symbol]
+            saved = Saved(symbol, literal(False), block, statement, call)
+            return node(Form.VARIABLE, type_, name, origin=saved) if form == "value" else None
         elif where and way == "iterator":
             saved = Saved(symbol, literal(True), *where, is_iterator=True)
             return node(Form.VARIABLE, type_, "iter", origin=saved) if form == "value" else None
@@ -205,6 +220,11 @@ class Site:
     def flag(self, condition: Term) -> Expr | None:
         return self._flags.get(condition)
 
+    def calls_closure(self, term: Term) -> bool:
+        """Whether a term is a closure that can be written here only to be called."""
+        is_closure = self._scope.models and decode(term.op).sense is Sense.CLOSURE
+        return is_closure and calls.is_quantified_closure(self._scope.axioms, term.op)
+
     def cost(self, term: Term) -> float | None:
         """The price of a term's own constant or operator; None if it cannot be written."""
         if term.op not in self._costs:
@@ -218,7 +238,7 @@ class Site:
         if is_model_of_std(symbol.path):
             return 12.0 if self._scope.models else None
         if symbol.sense is Sense.CLOSURE and not calls.is_writable_closure(self.scope().axioms, op):
-            return None
+            return 20.0 if self.calls_closure(term) else None
         if symbol.sense in _APPLICATIONS:
             return 1.0 if len(term.args) > 2 else 1.75
         way = "" if term.args else self._way(op)[0]

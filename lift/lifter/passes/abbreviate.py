@@ -1,5 +1,6 @@
 """Name the long terms that a chain repeats, and those that cannot stand in its triggers."""
 
+import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
@@ -44,6 +45,8 @@ def _named(
     parts = list(subterms(*shown))
     triggers = subterms(*(part for part in parts if part.form in (Form.MARKED, Form.TRIGGER)))
     chosen = [part for part in triggers if needs_name(part) and part not in names]
+    called = (part.args[0] for part in parts if part.form is Form.CALL and part.args[0].form is Form.BINDER)
+    chosen += (closure for closure in dict.fromkeys(called) if is_closed(closure) and closure not in names)
     candidates = set(filter(_is_candidate, parts)) - {s.expr for s in walk(steps) if isinstance(s, Choose)}
     while candidates:
         roots = (*shown, *(arg for expr in chosen for arg in expr.args))
@@ -90,6 +93,8 @@ def _is_candidate(expr: Expr) -> bool:
 
 def _options(expr: Expr) -> Iterator[str]:
     """What the call makes, then with what it is made from: `prefix`, `xs_prefix`, `joined_prefix`."""
+    if expr.form is Form.BINDER and not expr.label:
+        return (f"condition{number if number > 1 else ''}" for number in count(1))
     if expr.form is Form.BINDER:
         return (f"chosen_{expr.args[0].args[0].label}{number if number > 1 else ''}" for number in count(1))
     function, word = decode(str(expr.origin)).name, _participle(expr)
@@ -118,6 +123,8 @@ def _options(expr: Expr) -> Iterator[str]:
 
 def _participle(expr: Expr) -> str:
     word = _PARTICIPLES.get(collection_function(app(str(expr.origin))), "")
+    if not word and decode(str(expr.origin)).name == "new":  # `new_work_list` for `WorkList::new(n)`
+        return "_".join(["new", *re.findall(r"[A-Z][a-z\d]*", expr.type.name.rpartition("::")[2])]).lower()
     if word == "part" and expr.args[1] is integer(0):
         return "prefix"
     end = expr.args[-1].args[0] if word == "part" and expr.args[-1].form is Form.CAST else expr

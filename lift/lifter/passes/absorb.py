@@ -1,7 +1,8 @@
 """Leave a step to the solver if those that cite it still take one fact each without it.
 
 A chain that is terse, or that has to leave a leap, loses all such steps. Any other loses only a value that is
-chosen from one quantifier just to be the witness of its twin.
+chosen from one quantifier just to be the witness of its twin, and a definition that an earlier chain of its
+query has unfolded in the same words, as in another branch.
 """
 
 from collections import Counter
@@ -25,10 +26,11 @@ def absorb(chain: Chain, situation: Situation) -> Chain:
         return chain
     graph, counts, is_terse = _Graph(chain), Counter(map(_quantifier, steps)), situation.request.is_terse
     may_leap = chain.gap or why_unwritten(chain)
-    leaps = sum(len(graph.facts(name)) > 1 for name in graph.premises) if may_leap else 0
+    leaps = graph.leaps() if may_leap else 0
     if leaps > (not is_terse):
         return _given_up(chain, situation)
-    options = steps[:] if is_terse or leaps else list(_echoes(steps))
+    repeats = (step for step in steps if step.kind is Kind.DEFINITION and step.claim in situation.unfolded)
+    options = steps[:] if is_terse or leaps else [*_echoes(steps), *repeats]
     # What takes no fact goes first, then the fact with most steps, and of those the last step.
     options.reverse()
     options.sort(key=lambda step: (bool(graph.facts(step.id)), -counts[_quantifier(step)]))
@@ -38,6 +40,11 @@ def absorb(chain: Chain, situation: Situation) -> Chain:
     left = mapped(chain.steps, lambda step: replace(step, premises=graph.premises[step.id]))
     shorter = replace(chain, steps=left, closing=graph.premises[chain.id], absorbed=absorbed)
     return prune(merge(shorter, situation), situation) if absorbed else chain
+
+
+def count_leaps(chain: Chain) -> int:
+    """The steps and last moves that take two facts, counting the quantifiers that the chain itself writes."""
+    return _Graph(chain).leaps()
 
 
 def _given_up(chain: Chain, situation: Situation) -> Chain:
@@ -108,6 +115,9 @@ class _Graph:
                 elif isinstance(cited, Forall) or cited.claim.quantified:
                     found.add(cited.id)
         return found
+
+    def leaps(self) -> int:
+        return sum(len(self.facts(name)) > 1 for name in self.premises)
 
     def absorb(self, step: Step) -> bool:
         if self._is_needed(step):

@@ -1,6 +1,6 @@
 """What a pass may ask about the chain that it is given."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 
 from lift.chain.steps import Assert, Chain, Cited, Kind, Premise, Step
@@ -16,6 +16,8 @@ class Situation:
     #: The context at the end of the plan.
     planned: Context
     wants_lemma: Callable[[Sequence[Step]], bool]
+    #: The definitions that the reader has seen so far in this query, in whichever branch.
+    unfolded: Container[Term] = ()
 
     def after(self, steps: Sequence[Step]) -> Context:
         """What is known once just these steps of the chain are made."""

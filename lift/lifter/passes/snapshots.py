@@ -35,9 +35,10 @@ def take_snapshots(
             )
             rivals = [s for other, s in taken.items() if other in visible or s.id.startswith(f"{owner}.")]
             used = words.union(step.variable.label for step in (taken.values() if saved.branch else rivals))
-            name = next(name for name in _options(saved, has_view) if name not in used)
+            name = next(name for name in _options(saved, variable, has_view) if name not in used)
             why = f"{decode(saved.symbol).name} as it is at this point"
             why = "records a branch" if saved.branch else "the loop's iterator" if saved.is_iterator else why
+            why = "the result of a call" if saved.is_result else why
             named, own = node(Form.VARIABLE, variable.type, name, origin=saved), f"{owner}.{name}"
             taken[saved] = Snapshot(
                 id=own, kind=Kind.SNAPSHOT, variable=named, expr=saved.value, reason=(why,)
@@ -57,7 +58,9 @@ def _variables(chain: Chain) -> list[Expr]:
     return [part for part in subterms(*exprs, *passed) if part.form is Form.VARIABLE]
 
 
-def _options(saved: Saved, has_view: bool) -> Iterator[str]:
+def _options(saved: Saved, variable: Expr, has_view: bool) -> Iterator[str]:
+    if saved.is_result:
+        yield from (f"{variable.label}{n if n > 1 else ''}" for n in count(1))
     if saved.is_iterator:
         yield from (f"iter{n if n > 1 else ''}" for n in count(1))
     stem = decode(saved.symbol).name + "_value" * has_view

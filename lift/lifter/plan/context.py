@@ -56,6 +56,8 @@ class Setting:
     ignore_branches: bool = False
     #: Whether to make only the steps that remove a leap.
     is_terse: bool = False
+    #: What the steps of earlier obligations have stated here.
+    inherited: Collection[Term] = ()
     ids: Iterator[int] = field(default_factory=count)
     _namers: dict[object, Namer] = field(default_factory=dict)
 

@@ -48,6 +48,31 @@ def at_code_terms(context: Context, uses: list[Use], goal: Term, only: Use | Non
     return _if_enough(context, restated, goal) or uses
 
 
+def at_code_choices(context: Context, uses: list[Use], goal: Term) -> list[Use]:
+    """Z3 may know what `let n = choose|k| ...` picks as the same choice in other words, which has no name."""
+    if not (choices := [use for use in uses if use.chosen]):
+        return uses
+    stated = (right for h in context.active for _, right in context.setting.equations.of(h)[0])
+    code = [term for term in subterms(*stated) if sense(term) is Sense.CHOOSE and not term.free]
+    for use in choices:
+        assert use.chosen is not None
+        twins = [term for term in code if term.op == use.chosen.op]
+        for twin in twins if use in uses and use.chosen not in twins else ():
+            if (restated := _at_choice(uses, use, twin)) and (needed := _if_enough(context, restated, goal)):
+                uses = needed
+                break
+    return uses
+
+
+def _at_choice(uses: Sequence[Use], choice: Use, twin: Term) -> list[Use]:
+    assert choice.chosen is not None
+    same = {choice.chosen: twin}
+    return [
+        replace(use, values=twin.args) if use is choice else use if use.is_witness else _rebound(use, same)
+        for use in uses
+    ]
+
+
 def _if_enough(context: Context, restated: list[Use], goal: Term) -> list[Use] | None:
     context.setting.trust_identities(use.clause for use in restated)
     for use in (use for use in restated if not use.is_witness):

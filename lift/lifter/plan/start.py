@@ -14,6 +14,7 @@ from lift.lifter.plan.equations import Equation, Equations
 from lift.lifter.plan.extract import Extract
 from lift.lifter.plan.iterators import iterator_values
 from lift.lifter.plan.rebinding import (
+    at_code_choices,
     at_code_terms,
     moved_ahead,
     through_contracts,
@@ -22,7 +23,7 @@ from lift.lifter.plan.rebinding import (
 )
 from lift.lifter.plan.shorthands import applied_closures, final_values, known_lengths, live_integers
 from lift.lifter.plan.visibility import is_shorthand, is_shown
-from lift.smt.terms import Term
+from lift.smt.terms import Term, subterms
 from lift.verus.encoding.laws import is_well_typed, product_identities
 from lift.verus.encoding.library import mentions_iterator
 from lift.verus.encoding.quantifiers import Role
@@ -51,7 +52,12 @@ class Request:
 
     @cached_property
     def shown(self) -> list[Use]:
-        return list(filter(is_shown, self.extract.uses))
+        return [use for use in self.extract.uses if is_shown(use) and not self.abbreviates(use)]
+
+    def abbreviates(self, use: Use) -> bool:
+        """Whether a use unfolds a function whose body cannot be written, as it passes on such a closure."""
+        is_definition = self.site.scope().models and use.role is Role.DEFINITION and not use.clause.quantified
+        return is_definition and any(map(self.site.calls_closure, subterms(use.conclusion)))
 
 
 def first_context(request: Request, *, hopeful: bool) -> Context:
@@ -68,8 +74,9 @@ def first_context(request: Request, *, hopeful: bool) -> Context:
         background,
         ignore_branches=hopeful,
         is_terse=request.is_terse,
+        inherited=request.inherited,
     )
-    shorthands = [use for use in uses if is_shorthand(use)] if shown else []
+    shorthands = [use for use in uses if is_shorthand(use) or request.abbreviates(use)] if shown else []
     setting.shorthands = list(map(_sides, shorthands))
     instances = (use for use in uses if not use.is_witness and (use in shown or use in shorthands))
     setting.trust({guard: Basis.TYPING for use in instances for guard in use.guards if is_well_typed(guard)})
@@ -91,6 +98,7 @@ def prepared(context: Context, uses: list[Use], goal: Term) -> list[Use]:
     setting, hopeful = context.setting, context.setting.ignore_branches
     uses = through_contracts(context, uses, goal)
     uses = without_detours(context, with_named_skolems(context, uses, goal), goal)
+    uses = at_code_choices(context, uses, goal)
     setting.wanted = [term for use in uses for term in (*use.values, use.clause)]
     uses = at_code_terms(context, uses, goal)
     found = [*iterator_values(context, setting.wanted), *final_values(context, [goal, *setting.wanted])]

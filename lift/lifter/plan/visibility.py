@@ -2,11 +2,12 @@
 
 from lift.chain.steps import Chain, walk
 from lift.chain.uses import Use
-from lift.smt.terms import Variable, subterms
+from lift.smt.terms import Binder, Term, Variable, subterms
 from lift.verus.encoding.laws import is_well_typed
 from lift.verus.encoding.library import VIEW
 from lift.verus.encoding.quantifiers import Role, is_extensionality, is_fact, is_iterator_law, written_in
 from lift.verus.encoding.symbols import Sense, decode, sense, unwrapped
+from lift.verus.encoding.types import is_type_parameter
 
 
 def is_shown(use: Use) -> bool:
@@ -17,7 +18,7 @@ def is_shown(use: Use) -> bool:
     if use.is_witness:
         return is_fact(qid) or is_extensionality(qid)
     if use.role is Role.DEFINITION:
-        return not use.clause.quantified and not is_shorthand(use) and not _is_accessor(use)
+        return not use.clause.quantified and not is_shorthand(use) and not _is_plumbing(use.quantifier)
     return use.role is not Role.ENCODING and not use.counts_a_range
 
 
@@ -49,15 +50,33 @@ def leaps_in(chain: Chain) -> int:
     return sum(len(qids) > 1 for qids in facts)
 
 
-def _is_accessor(use: Use) -> bool:
-    """Whether a definition only reads a field or a view of its parameter, or tests its variant."""
-    body = use.quantifier.body
+def _is_plumbing(definition: Binder) -> bool:
+    """Whether a definition only reaches into its parameters or wraps them up, or makes a struct of a closure.
+
+    So of `p.and(q)` for temporal predicates, a reader sees what it says of an execution, and not its parts.
+    """
+    body = definition.body
     while body.op == "=>":
         body = body.args[1]
-    term = unwrapped(body.args[1])
+    value = unwrapped(body.args[1])
+    parts = [unwrapped(arg) for arg in value.args if not is_type_parameter(arg)]
+    if sense(value) is Sense.APPLY:
+        return all(map(_is_access, parts))
+    if (
+        len(parts) == 1
+        and sense(value) in (Sense.CALL, Sense.CONSTRUCTOR)
+        and not decode(value.op).is_library
+    ):
+        is_wrapped = sense(value) is Sense.CONSTRUCTOR and isinstance(parts[0], Variable)
+        return is_wrapped or sense(parts[0]) is Sense.CLOSURE
+    return _is_access(value) and not isinstance(value, Variable)
+
+
+def _is_access(term: Term) -> bool:
+    """Whether a term is a parameter, a field or a view of one, or a test of its variant."""
     while term.op in ("not", VIEW) or sense(term) in (Sense.FIELD, Sense.TEST):
         term = unwrapped(term.args[-1])
-    return isinstance(term, Variable) and term is not unwrapped(body.args[1])
+    return isinstance(term, Variable)
 
 
 def is_shorthand(use: Use) -> bool:

@@ -28,7 +28,8 @@ class Passage:
     statement: Statement | None
     notes: list[Note]
     result_name: str = ""
-    #: The right side of `&&` or `||`, if the notes go just ahead of that.
+    #: The right side of `&&` or `||`, if the notes go just ahead of that. With a `result_name`, the call
+    #: that they follow.
     operand: Span | None = None
     #: For a lemma, where the item starts that it goes ahead of.
     item: int = 0
@@ -115,6 +116,11 @@ class Editor(Margins):
                 body.spec.children[0] if body.spec else statement.nodes[find(statement.nodes, 0, "in") + 1]
             )
             self.insertions.append(Insertion(yielded.start, -6, [(lines[0].text, lines[0].notes), (" ", ())]))
+            return
+        if passage.operand and (name := passage.result_name):
+            self.insert(passage.operand.start, 7, f"{{ let {name} = ")
+            pieces = [("; ", ()), (lines[0].text, lines[0].notes), (f" {name} }}", ())]
+            self.insertions.append(Insertion(passage.operand.end, -7, pieces))
             return
         if passage.operand:
             pieces = [("{ ", ()), (lines[0].text, lines[0].notes), (" ", ())]

@@ -77,6 +77,8 @@ def _operand_level(expr: Expr, index: int) -> int:
     level = expr.level
     if level is Level.OR:  # `&&` inside `||` needs no parentheses, but reads better with them
         return Level.COMPARE
+    if level is Level.BITS and index == 0 and expr.args[0].label == expr.label:  # `x >> 7 >> 7`
+        return level
     if level in _STRICT:
         return Level.SUM if level >= Level.COMPARE else level + 1
     associates = level is Level.AND or (index > 0 if level is Level.IMPLIES else index == 0)

@@ -95,6 +95,8 @@ def _code(step: Step) -> tuple[str, ...]:
         saved = step.variable.origin if isinstance(step.variable.origin, Saved) else None
         if saved and saved.is_iterator:
             return (text(step.variable) + (" =>" if saved.statement.blocks[-1].spec else ":"),)
+        if saved and saved.is_result:
+            return (f"let mut {text(step.variable)};",)
         is_flag = saved and saved.branch
         return (f"let {'mut ' * bool(is_flag)}{text(step.variable)} = {text(expr)};",)
     if isinstance(step, Forall):

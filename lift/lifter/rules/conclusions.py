@@ -1,19 +1,17 @@
 """Spend a quantifier as soon as it is settled, by asserting the predicate around it.
 
-To use a quantifier that a step proved takes a fact. So a goal such as `(forall|i| A) && (forall|i| B)` needs
-two if each has an `assert forall` of its own, and they are joined into one.
+To use a quantifier that a step proved takes a fact, and to use the predicate takes none.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lift.chain.steps import Assert, Case, Cited, Forall, Kind, Split, Step, walk
+from lift.chain.steps import Assert, Cited, Kind, Step, walk
 from lift.chain.uses import Use
-from lift.lifter.plan.context import Context, Tacit
+from lift.lifter.plan.context import Context
 from lift.lifter.plan.task import Move
-from lift.smt.terms import Term, conjoin, implies, negate, substitute
+from lift.smt.terms import negate
 from lift.verus.encoding.symbols import Sense, sense
-from lift.verus.encoding.types import bound_type
 
 
 @dataclass(frozen=True)
@@ -41,9 +39,9 @@ def concluded(progress: Progress, *, last: bool) -> Progress:
     for source, group in groups.items():
         if not last and _conclusion(progress.context, source) is None:
             continue
-        if len(parts := [step for step in group if isinstance(step, Forall)]) > 1:
-            progress = _joined(progress, parts)
         context, made = progress.context, list(filter(None, [_conclusion(progress.context, source)]))
+        if made and context.in_case and _waits(made[0], group, progress.steps):
+            made = []
         if made:
             spent = {u.statement if u.is_witness else negate(u.statement) for s in group for u in s.uses}
             facts = {fact: source for fact, source in context.facts.items() if fact not in spent}
@@ -65,41 +63,9 @@ def _conclusion(context: Context, source: object) -> Step | None:
     return Assert(id=context.new_id(), kind=Kind.CONCLUSION, claim=claim, premises=premises, uses=(source,))
 
 
-def _joined(progress: Progress, parts: Sequence[Forall]) -> Progress:
-    """The parts as one step in the place of the last, if their variables allow and nothing cites them."""
-    context, widest = progress.context, max(parts, key=lambda part: len(part.values))
-    tacit = (source for source in context.facts.values() if isinstance(source, Tacit))
-    cited = {premise.source for holder in (*walk(progress.steps), *tacit) for premise in holder.premises}  # type: ignore[attr-defined]
-    ids = {Cited(part.id) for part in parts}
-    if not all(_fits(part, widest) for part in parts) or not cited.isdisjoint(ids):
-        return progress
-    cases = (Case(id=p.id, claim=conjoin(p.guards), assumed=p.assumed, body=p.body) for p in parts)
-    whole = Forall(
-        id=context.new_id(),
-        claim=conjoin(implies(conjoin(part.guards), part.claim) for part in parts),
-        premises=tuple(p for part in parts for p in part.premises if p.formula not in part.assumed),
-        body=tuple(Split(id=context.new_id(), body=(case,)) for case in cases),
-        uses=(*widest.uses, *(part.uses[0] for part in parts if part is not widest)),
-        values=widest.values,
-        triggers=tuple(dict.fromkeys(trigger for part in parts for trigger in _triggers(part, widest))),
-    )
-    facts = {fact: Cited(whole.id) if source in ids else source for fact, source in context.facts.items()}
-    steps = tuple(whole if step is parts[-1] else step for step in progress.steps if step not in parts[:-1])
-    return Progress(steps, context.changed(facts=facts), progress.settled)
-
-
-def _fits(part: Forall, widest: Forall) -> bool:
-    """Whether a part has the widest one's variables, or one variable that can stand for each of them."""
-    mine, theirs = (
-        [bound_type(quantifier, variable) for variable in quantifier.variables]
-        for quantifier in (part.uses[0].quantifier, widest.uses[0].quantifier)
-    )
-    return bool(part.triggers) and (mine == theirs or (len(mine) == 1 and set(theirs) == set(mine)))
-
-
-def _triggers(part: Forall, widest: Forall) -> list[tuple[Term, ...]]:
-    """A trigger must mention every variable, so `a[i]` becomes `a[i], a[j]`, which one term matches twice."""
-    spreads = [{part.values[0]: value} for value in widest.values]
-    if len(part.values) == len(widest.values):
-        spreads = [dict(zip(part.values, widest.values, strict=True))]
-    return [tuple(substitute(t, spread) for spread in spreads for t in terms) for terms in part.triggers]
+def _waits(conclusion: Step, group: Sequence[Step], steps: Sequence[Step]) -> bool:
+    """Whether it would take an `assert forall` from outside its case too. After the cases the two unite."""
+    own = {Cited(step.id) for step in walk(steps)}
+    cited = (p for p in conclusion.premises if isinstance(p.source, Cited) and p.source not in own)
+    is_outer = any(p.formula.op == "forall" for p in cited)
+    return is_outer and all(step.kind is Kind.FORALL for step in group)

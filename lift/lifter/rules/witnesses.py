@@ -51,7 +51,9 @@ def _witness(context: Context, use: Use) -> Move | None:
 
 
 def _are_asserted(context: Context, claims: Sequence[Term]) -> bool:
-    """Whether the author's last statement says just that."""
+    """Whether an earlier chain, or the author's last statement, says just that."""
+    if conjoin(claims) in context.setting.inherited:
+        return True
     last = context.setting.hypotheses[-1] if context.setting.hypotheses else None
     if last is None or last.kind != "assertion" or last.conditions or last.term.quantified:
         return False

@@ -39,10 +39,12 @@ def drops_quietly(type_: Type, sst: Sst | None, seen: tuple[str, ...] = ()) -> b
 
 def may_make_temporaries(tail: Statement) -> bool:
     """Whether an expression may borrow, or look into, a value that it has just made."""
-    return tail.kind not in ("while", "for", "loop", "proof", "assert", "assume") and _borrows(tail.nodes)
+    return tail.kind not in ("while", "for", "loop", "proof", "assert", "assume") and borrows_temporary(
+        tail.nodes
+    )
 
 
-def _borrows(nodes: Sequence[Node]) -> bool:
+def borrows_temporary(nodes: Sequence[Node]) -> bool:
     for index, node in enumerate(nodes):
         before, after = nodes[index - 1].text if index else "", at(nodes, index + 1)
         is_value = node.kind == "group" or (node.kind == "name" and not node.text.islower())
@@ -50,6 +52,8 @@ def _borrows(nodes: Sequence[Node]) -> bool:
         is_used_in_place = after.text in (".", "[", "?") or any(
             n.text in ("&", "&&", *_BORROWING) for n in nodes
         )
-        if (is_value and not is_place and (is_used_in_place or before == "!")) or _borrows(node.children):
+        if (is_value and not is_place and (is_used_in_place or before == "!")) or borrows_temporary(
+            node.children
+        ):
             return True
     return False

@@ -1,0 +1,56 @@
+// What a reader does not need to be told, or not twice.
+use vstd::prelude::*;
+
+verus! {
+
+spec fn is_digit(c: u8) -> bool { 48 <= c && c <= 57 }
+
+proof fn in_each_branch(c: u8) {
+    if c < 40 {
+        assert(!is_digit(c));
+    } else if c > 60 {
+        assert(!is_digit(c));
+    }
+}
+
+#[verifier::reject_recursive_types(T)]
+struct Property<T> { test: spec_fn(T) -> bool }
+
+impl<T> Property<T> {
+    spec fn new(test: spec_fn(T) -> bool) -> Self { Property { test } }
+
+    spec fn holds(self, x: T) -> bool { (self.test)(x) }
+
+    spec fn and(self, other: Self) -> Self { Self::new(|x: T| self.holds(x) && other.holds(x)) }
+}
+
+proof fn both<T>(p: Property<T>, q: Property<T>)
+    requires
+        forall|x: T| p.holds(x),
+        forall|x: T| q.holds(x),
+    ensures
+        forall|x: T| p.and(q).holds(x),
+{
+}
+
+proof fn shifted(x: u32, s: Seq<u32>)
+    ensures
+        s.push(x >> 1 >> 2).push(0).len() > 1,
+{
+}
+
+fn chosen(v: Vec<i8>, count: usize, least: i8)
+    requires
+        count == v.len(),
+        exists|k: int| 0 <= k < count && least == v[k],
+{
+    proof {
+        let wide = v@.map_values(|x: i8| x as int);
+        let at = choose|k: int| 0 <= k < v.len() && least == v[k];
+        assert(least == wide[at]);
+    }
+}
+
+}
+
+fn main() {}
