@@ -14,7 +14,8 @@ _ERROR_LINE = re.compile(r'\(error "line \d+ column \d+: ')
 _UNNAMED = re.compile(r":qid k!\d+")
 #: A process keeps the memory that it once needed, so one that has done more work than this is ended.
 _LIGHT_WORK = 3_000_000
-_ROOM = 6
+#: One each for proofs, entailments, the checker and leaps.
+_ROOM = 4
 
 _Kind = tuple[Z3 | None, str]
 #: None unless the process has promised to end them.

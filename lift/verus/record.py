@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from lift.errors import LimitError, VcotError
 from lift.scratch import scratch
+from lift.smt.spares import end_spares
 from lift.verus.cargo_runs import portable, run_crates
 from lift.verus.diagnostics import Diagnostic, read_diagnostics
 from lift.verus.narrowing import not_found, with_children
@@ -99,6 +100,7 @@ def run_verus(program: Program, *, solve: bool = True, budget: Budget | None = N
         raise VcotError(f"the Verus flag {reserved} cannot be passed on", program.root, "Leave it out")
     ours = [*(_LOG_FLAGS if solve else ["--no-verify"]), "--output-json"]
     ok, solved, diagnostics = True, solve, dict[Diagnostic, None]()
+    end_spares()  # A worker needs most memory while Verus runs.
     with scratch() as folder:
         tree, logs = folder / "tree", folder / "logs"
         start = run_crates if program.is_cargo else _run_file

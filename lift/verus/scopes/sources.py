@@ -18,8 +18,12 @@ from lift.verus.spans import LogSpan
 from lift.verus.sst import Signature, Sst
 
 _T = TypeVar("_T")
-#: A worker is given one program again and again, each time for other functions.
-_parse = lru_cache(maxsize=32)(parse)
+
+
+@lru_cache(maxsize=1)
+def _parsed_of(_: tuple[tuple[str, str], ...]) -> dict[str, Source]:
+    """A worker is given one program again and again, each time for other functions."""
+    return {}
 
 
 class _Located(Protocol):
@@ -34,13 +38,15 @@ class _Located(Protocol):
 @dataclass
 class Sources:
     run: Run
-    _parsed: dict[str, Source] = field(default_factory=dict)
     _strings: dict[str, dict[int, str]] = field(default_factory=dict)
     _modules: dict[object, Modules] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self._parsed = _parsed_of(tuple(self.run.program.files.items()))
+
     def __getitem__(self, file: str) -> Source:
         if file not in self._parsed:
-            self._parsed[file] = _parse(self.run.program.files[file], file)
+            self._parsed[file] = parse(self.run.program.files[file], file)
         return self._parsed[file]
 
     def get(self, file: str) -> Source | None:
