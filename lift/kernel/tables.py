@@ -75,7 +75,7 @@ def placement(file: str, original: str, lifted: str, steps: Iterable[Row]) -> It
     extra = Counter(after) - Counter(before)
     for row in steps:
         words, lines = (
-            _words(row["text"]),
+            _words(_closed(row)),
             [min(max(row[key] or 0, 1), len(ends) - 1) for key in ("line", "end_line")],
         )
         there = after[bisect_left(starts, ends[lines[0] - 1]) : bisect_right(starts, ends[lines[1]])]
@@ -87,6 +87,12 @@ def placement(file: str, original: str, lifted: str, steps: Iterable[Row]) -> It
     results = {name for first, name, last in triples if (first, last) in (("let", "="), ("{", "=>"))}
     if strange := [word for word in extra if word not in _GLUE and word not in results]:
         yield Fault(file, f"has code that is neither the original's nor a step's, with `{strange[0]}`")
+
+
+def _closed(row: Row) -> str:
+    """A lemma that reveals a definition has the start of its body in its text."""
+    text = str(row["text"])
+    return text + "}" * (row["kind"] == "lemma definition" and text.endswith(";"))
 
 
 def _words(text: str) -> list[str]:

@@ -7,6 +7,7 @@ import pytest
 from damage import KINDS, is_caught
 
 import lift
+from lift.kernel.tables import placement
 from lift.pipeline.commands.check import written_programs
 
 HERE = lift.Runner(jobs=0)
@@ -69,3 +70,9 @@ def test_chains_that_cannot_be_read_cost_one_program(copy, content, problem):
 def test_a_folder_that_is_no_output_is_refused(tmp_path):
     with pytest.raises(lift.VcotError, match=r"has no programs\.parquet"):
         lift.check_lifted(tmp_path)
+
+
+def test_the_text_of_a_lemma_may_open_its_body():
+    text = "proof fn lemma_f() ensures f(), { reveal(f);"
+    row = {"step": "o1.1", "kind": "lemma definition", "text": text, "line": 1, "end_line": 1}
+    assert not list(placement("a.rs", "fn main() {}", f"{text} }}\nfn main() {{}}", [row]))

@@ -105,3 +105,9 @@ def test_no_step_stands_inside_a_repetition():
 
 def test_a_witness_is_given_once():
     assert text_of(lifted("several_quantifiers")).count("// 1 is a witness") == 1
+
+
+@pytest.mark.parametrize("name", ["several_quantifiers", "nested_calls", "comprehensions", "ghost_tails"])
+def test_the_checker_passes_the_stored_output(vcot, tmp_path, name):
+    assert vcot("lift", FOLDER / f"{name}.rs", "--out", tmp_path, "--no-verify", "--jobs", 0).status == 0
+    assert vcot("check", tmp_path, "--jobs", 0).status == 0
