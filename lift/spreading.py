@@ -72,13 +72,17 @@ def is_worth_spreading(sizes: Collection[int]) -> bool:
     return len(sizes) > 1 and sum(sizes) >= WORTH_SPREADING
 
 
-def spread(stage: Callable[[S, T], R], shares: Sequence[Share[S, T]], label: str) -> list[R]:
+def spread(
+    stage: Callable[[S, T], R], shares: Sequence[Share[S, T]], label: str, *, is_large: bool = False
+) -> list[R]:
     """`stage(common, own)` for each share. The first error is raised.
 
-    They may go to other workers, so `stage` is a module's function or a `partial` of one.
+    They may go to other workers, so `stage` is a module's function or a `partial` of one. With
+    `is_large` they are part of work that is worth spreading, and go however small they are.
     """
     channel = _channel.get()
-    if channel is None or not is_worth_spreading([share.size for share in shares]):
+    is_worth = (is_large and len(shares) > 1) or is_worth_spreading([share.size for share in shares])
+    if channel is None or not is_worth:
         return [stage(share.common, share.own) for share in shares]
     commons = {id(share.common): share.common for share in shares}
     pickled = {key: pickle.dumps((stage, common)) for key, common in commons.items()}

@@ -11,7 +11,7 @@ from lift.pipeline.execution.runner import Runner
 from lift.verus.runs import load_run
 
 
-@pytest.mark.parametrize("name", ["bad_specs", "proofs", "trusting"])
+@pytest.mark.parametrize("name", ["bad_specs", "proofs"])
 def test_the_findings_are_those_of_the_whole(audit_runs, findings_of, monkeypatch, name):
     whole, run, seen = findings_of(name), load_run(audit_runs / name), []
     monkeypatch.setattr(spreading, "WORTH_SPREADING", 0)

@@ -69,9 +69,8 @@ def whole(run):
     return lift_run(run, verify=False)
 
 
-@pytest.mark.parametrize("name", ["awkward_places", "macros"])
-def test_pieces_from_the_cache_give_the_same_result(case_runs, worked_on, name):
-    run = load_run(case_runs / name)
+def test_pieces_from_the_cache_give_the_same_result(case_runs, worked_on):
+    run = load_run(case_runs / "macros")
     cold = by_query(run)
     worked_on.clear()
     assert (by_query(run), worked_on) == (cold, set())

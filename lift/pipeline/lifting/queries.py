@@ -14,7 +14,7 @@ from lift.mishaps import mishaps
 from lift.packing import pack, unpack
 from lift.pipeline.lifting.landmarks import Kept, Landmarks
 from lift.pipeline.lifting.proofs import cached_proofs
-from lift.spreading import Share, in_shares, spread
+from lift.spreading import Share, in_shares, is_worth_spreading, spread
 from lift.verus.contents import Contents, Entry, contents_of
 from lift.verus.encoding.symbols import LABEL
 from lift.verus.runs import Run
@@ -96,7 +96,8 @@ class _Supplier:
             for some in in_shares(list(own)):
                 size = sum(listed[order].size for order, _ in some)
                 shares.append(Share(alone, some, sum(order in lasts for order, _ in some), size))
-        results = spread(partial(_lift, certificates=self.certificates), shares, "lift functions")
+        stage, sizes = partial(_lift, certificates=self.certificates), [q.size for q in self.listed.values()]
+        results = spread(stage, shares, "lift functions", is_large=is_worth_spreading(sizes))
         return zip(listed, chain.from_iterable(results), strict=True)
 
 
