@@ -12,7 +12,7 @@ from lift.smt.sexpr import Sexpr
 from lift.smt.terms import TRUE, Term, conjoin, conjuncts, implies, negate
 from lift.verus.air import Event, Timeline, timeline
 from lift.verus.align import Alignment, Origin, align, kind_of
-from lift.verus.contents import Contents, Entry, last_name
+from lift.verus.contents import Contents, Entry, contents_of, last_name
 from lift.verus.encoding.normal import normalize
 from lift.verus.encoding.quantifiers import closure_defined
 from lift.verus.encoding.symbols import LABEL, TYPE_SORTS, decode, is_temporary, version_symbol
@@ -123,14 +123,14 @@ def read_units(log: Log, sst: Sst | None, only: Container[int] | None = None) ->
 
     Without its AIR and SST logs they have no spans or names.
     """
-    contents = Contents(log)
+    contents = contents_of(log)
     entries = contents.entries.values()
     return (read_unit(contents, entry, sst) for entry in entries if only is None or entry.index in only)
 
 
 def read_unit(contents: Contents, entry: Entry, sst: Sst | None) -> Unit:
     mapping = _Mapping(unmapped="the run has no AIR or SST log")
-    if sst is not None and contents.checks:
+    if contents.checks and sst is not None:
         mapping = _map(contents.statements(entry), sst, entry, contents.prover)
     obligations, mapping = _obligations(entry.query, mapping)
     return Unit(

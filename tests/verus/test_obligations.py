@@ -72,6 +72,8 @@ def test_a_log_that_ends_after_a_whole_query_is_still_found_short(case_runs):
     log = load_run(case_runs / "places").logs[0]
     with pytest.raises(ParseError, match="cut short"):
         list(read_units(replace(log, smt=log.smt[: log.smt.index("(pop)") + 5]), Sst(log.sst)))
+    with pytest.raises(ParseError, match="one is cut short"):
+        list(read_units(replace(log, smt=log.smt[: log.smt.index("(pop)") + 5]), None))
 
 
 def test_an_unknown_function_is_noticed():
