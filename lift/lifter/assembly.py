@@ -56,7 +56,6 @@ class _Assembly:
     def __init__(self, lifting: Lifting) -> None:
         self.lifting = lifting
         self._names: dict[object, str] = {}
-        self._taken: set[str] = set()
         self._definitions: dict[object, Note] = {}
         self._words = cache(lambda file: {token.text for token in walk(lifting.sources[file].tokens)})
 
@@ -81,10 +80,8 @@ class _Assembly:
     def _name(self, marked: str, same: object, file: str | None) -> str:
         if same not in self._names:
             options = (marked.partition(MARK)[0] + f"_{number}" * (number > 1) for number in count(1))
-            self._names[same] = next(
-                n for n in options if n not in self._taken and n not in self._words(file)
-            )
-            self._taken.add(self._names[same])
+            taken = {*self._names.values(), *self._words(file)}
+            self._names[same] = next(name for name in options if name not in taken)
         return self._names[same]
 
     def _drop_repeats(self, piece: Piece, lemmas: Mapping[str, object]) -> dict[Note, Note]:

@@ -35,8 +35,7 @@ def end_spares() -> None:
 class LazySolver:
     """A Z3 that is as good as new. It starts at the first question, and again after a failure.
 
-    Options outlast a reset. So a spare serves only a conversation that starts with the
-    options that it has.
+    Options outlast a reset. So a spare serves only a conversation that starts with the options it has.
     """
 
     def __init__(self, options: str = "", *, z3: Z3 | None = None) -> None:
@@ -83,9 +82,10 @@ def _take(kind: _Kind) -> Solver:
 
 
 def _kept(kind: _Kind, solver: Solver) -> bool:
+    if _spares is None:
+        return False
     with suppress(SolverFailure):
-        is_light = _spares is not None and resource_count(solver.ask) < _LIGHT_WORK
-        if _spares is not None and is_light and not solver.ask("(set-option :rlimit 0)(reset)"):
+        if resource_count(solver.ask) < _LIGHT_WORK and not solver.ask("(set-option :rlimit 0)(reset)"):
             _spares.append((kind, solver))
             if len(_spares) > _ROOM:
                 _spares.pop(0)[1].close()
