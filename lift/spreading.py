@@ -2,11 +2,13 @@
 
 import math
 import pickle
+import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, Generic, TypeVar
 
 from lift import cache
@@ -14,6 +16,7 @@ from lift.errors import VcotError
 from lift.mishaps import mishaps, note_mishap
 from lift.packing import unpack
 
+L = TypeVar("L")
 S = TypeVar("S")
 T = TypeVar("T")
 R = TypeVar("R")
@@ -38,7 +41,7 @@ class Share(Generic[S, T]):
 
 @dataclass(frozen=True)
 class Request:
-    """Shares as pickles, which only the workers that run them open."""
+    """Shares as pickles, which only the workers that run them open. Each `common` one is compressed."""
 
     label: str
     shares: list[Share[bytes, bytes]]
@@ -68,6 +71,27 @@ def in_shares(queries: Sequence[T]) -> list[Sequence[T]]:
     return [queries[start : start + stride] for start in range(0, len(queries), stride)]
 
 
+@dataclass(frozen=True)
+class Asked(Generic[T, L]):
+    """What is to be done about one query."""
+
+    own: T
+    log: L
+    function: str
+    size: int
+
+
+def shares_by_log(queries: Sequence[Asked[T, L]], common: Callable[[L], S]) -> list[Share[S, Sequence[T]]]:
+    """The queries come in the order of their logs. A function is done when its last one is."""
+    lasts, shares = {query.function: query for query in queries}, list[Share[S, Sequence[T]]]()
+    for log, own in groupby(queries, lambda query: query.log):
+        shared = common(log)
+        for some in in_shares(list(own)):
+            functions, size = sum(lasts[q.function] is q for q in some), sum(q.size for q in some)
+            shares.append(Share(shared, [query.own for query in some], functions, size))
+    return shares
+
+
 def is_worth_spreading(sizes: Collection[int]) -> bool:
     return len(sizes) > 1 and sum(sizes) >= WORTH_SPREADING
 
@@ -85,7 +109,7 @@ def spread(
     if channel is None or not is_worth:
         return [stage(share.common, share.own) for share in shares]
     commons = {id(share.common): share.common for share in shares}
-    pickled = {key: pickle.dumps((stage, common)) for key, common in commons.items()}
+    pickled = {key: zlib.compress(pickle.dumps((stage, common)), 1) for key, common in commons.items()}
     sent = [Share(pickled[id(s.common)], pickle.dumps(s.own), s.functions, s.size) for s in shares]
     results = []
     for answer in map(unpack, channel(Request(label, sent, cache.is_in_use()))):
@@ -98,8 +122,10 @@ def spread(
     return results
 
 
-#: What a stage works out from a `common` object may be kept for the next share, which has the very same one.
-_opened = lru_cache(maxsize=1)(pickle.loads)
+@lru_cache(maxsize=1)
+def _opened(common: bytes) -> Any:
+    """What a stage works out from it may be kept for the next share, which has the very same object."""
+    return pickle.loads(zlib.decompress(common))
 
 
 def _run(share: Share[bytes, bytes]) -> tuple[Any, bool]:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain
 from typing import TypeVar
 
 from lift.smt.script import Query
-from lift.spreading import Share, in_shares, spread
-from lift.verus.contents import contents_of
+from lift.spreading import Asked, shares_by_log, spread
+from lift.verus.contents import queries_of
 from lift.verus.runs import Log
 
 R = TypeVar("R")
@@ -18,17 +18,14 @@ Numbered = tuple[Log, int, Query]
 
 
 def numbered(logs: Iterable[Log]) -> list[Numbered]:
-    return [(log, *pair) for log in logs for pair in enumerate(contents_of(_bare(log)).queries)]
+    return [(log, *pair) for log in logs for pair in enumerate(queries_of(log))]
 
 
 def of_each(ask: Callable[[Log, int, Query], R], queries: Sequence[Numbered], label: str) -> list[R]:
     """`ask` is a module's function or a `partial` of one, and gets a log without its AIR and SST."""
-    lasts, shares = set({function_of(query): query for *_, query in queries}.values()), []
-    for log, own in groupby(queries, lambda each: each[0]):
-        bare = _bare(log)
-        for some in in_shares(list(own)):
-            functions, size = sum(query in lasts for *_, query in some), sum(q.size for *_, q in some)
-            shares.append(Share(bare, [index for _, index, _ in some], functions, size))
+    shares = shares_by_log(
+        [Asked(n, log, function_of(query), query.size) for log, n, query in queries], _bare
+    )
     return list(chain.from_iterable(spread(partial(_ask_each, ask), shares, label)))
 
 
@@ -43,7 +40,7 @@ def heading(query: Query) -> str:
 
 
 def _ask_each(ask: Callable[[Log, int, Query], R], log: Log, indices: Sequence[int]) -> list[R]:
-    return [ask(log, index, contents_of(log).queries[index]) for index in indices]
+    return [ask(log, index, queries_of(log)[index]) for index in indices]
 
 
 def _bare(log: Log) -> Log:

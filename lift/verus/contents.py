@@ -16,6 +16,7 @@ from lift.verus.sst import Sst
 _HEADING = re.compile(r"(Function-[\w-]+|Spec-[\w-]+) (.+)")
 _PROVERS = {"nonlinear": "nonlinear_arith", "bitvector": "bit_vector"}
 _read_sst = lru_cache(maxsize=1)(Sst)
+_read_queries = lru_cache(maxsize=2)(queries)
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Entry:
 class Contents:
     def __init__(self, log: Log) -> None:
         self.log, self.prover = log, prover_of(log)
-        self.queries = queries(log.smt, f"{log.name}.smt2")
+        self.queries = queries_of(log)
         #: By their index. Those that only check a `recommends` are left out.
         self.entries: dict[int, Entry] = {}
         seen: Counter[tuple[str, str, str]] = Counter()
@@ -71,6 +72,11 @@ class Contents:
 
 #: A worker is given one log again and again, each time for other functions.
 contents_of = lru_cache(maxsize=2)(Contents)
+
+
+def queries_of(log: Log) -> list[Query]:
+    """They are read once, whether or not the log comes with its AIR and SST."""
+    return _read_queries(log.smt, f"{log.name}.smt2")
 
 
 def prover_of(log: Log) -> str:

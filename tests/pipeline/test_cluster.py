@@ -59,6 +59,13 @@ def test_one_item_uses_every_machine_and_tells_its_progress(dask, tmp_path):
     assert "parts" in {label for label, *_ in seen}
 
 
+@pytest.mark.filterwarnings("error:Sending large graph")
+def test_a_long_log_travels_compressed(dask):
+    log = "(assert true)\n" * 1_000_000
+    [(_, result)] = Runner(scheduler=dask.address, cache=False).map(len, [("", log)], label="test")
+    assert result == len(log)
+
+
 def test_a_cluster_that_loses_a_worker_writes_the_same_bytes_as_this_machine(dask, demo_runs, tmp_path):
     killed = []
     with distributed.Client(dask.address, set_as_default=False) as client:

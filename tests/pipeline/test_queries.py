@@ -8,9 +8,11 @@ import pytest
 from lifts import text_of
 
 from lift import spreading
+from lift.checking.each_query import numbered
 from lift.lifter.workshop import Workshop
 from lift.pipeline.execution.runner import Runner
 from lift.pipeline.lifting.stage import lift_run
+from lift.verus.contents import contents_of
 from lift.verus.programs import single_file
 from lift.verus.record import record
 from lift.verus.runs import load_run
@@ -82,6 +84,12 @@ def test_pieces_from_other_workers_give_the_same_result(case_runs, monkeypatch):
     runner = Runner(0, cache=False, progress=lambda *told: seen.append(told))
     assert list(runner.map(by_query, [("", run)], label="")) == [("", whole(run))]
     assert "lift functions" in {label for label, *_ in seen}
+
+
+def test_a_log_is_read_once_to_lift_it_and_to_count_its_leaps(case_runs):
+    (log,) = load_run(case_runs / "drop_order").logs
+    contents_of.cache_clear()
+    assert [query for *_, query in numbered([log])] == contents_of(log).queries
 
 
 def test_lines_that_only_move_are_not_lifted_again(case_runs, worked_on):

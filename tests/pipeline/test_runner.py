@@ -15,6 +15,8 @@ from waiting import ended, eventually
 from lift import cache
 from lift.errors import VcotError
 from lift.pipeline.execution.runner import Runner
+from lift.pipeline.execution.sharing import in_turn
+from lift.spreading import Asked, Share, shares_by_log
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 
@@ -152,3 +154,17 @@ def test_no_worker_solver_or_scratch_folder_outlives_the_driver(tmp_path, stop):
         driver.send_signal(stop)
     eventually(lambda: all(ended(int(pid)) for pid in report.read_text().split()))
     assert not list(scratch.iterdir())
+
+
+def test_large_shares_go_first_and_small_ones_log_by_log():
+    sizes = [(b"a", 3), (b"a", 500), (b"a", 1), (b"b", 4), (b"b", 2), (b"b", 400), (b"c", 450)]
+    assert in_turn([Share(log, b"", 1, size) for log, size in sizes], 2) == [1, 6, 5, 3, 4, 0, 2]
+
+
+def test_a_function_counts_in_the_share_of_its_last_query():
+    asked = [Asked(n, log, function, 10) for n, (log, function) in enumerate(["af", "ag", "bf"])]
+    assert shares_by_log(asked, str.upper) == [
+        Share("A", [0], 0, 10),
+        Share("A", [1], 1, 10),
+        Share("B", [2], 1, 10),
+    ]

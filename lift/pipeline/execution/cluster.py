@@ -1,5 +1,6 @@
 """The executor for a Dask cluster. Jobs carry their inputs and results come back, so no disk is shared."""
 
+import zlib
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -64,17 +65,17 @@ def _slots(client: Any) -> int:
 
 def _submit(client: Any, order: _Order, priority: int, job: bytes) -> Future[bytes]:
     local: Future[bytes] = Future()
-    remote = client.submit(_execute, order, job, pure=False, priority=priority)
+    remote = client.submit(_execute, order, zlib.compress(job, 1), pure=False, priority=priority)
     remote.add_done_callback(lambda done: local.set_result(_result(done, client.scheduler.address)))
     return local
 
 
 def _execute(order: _Order, job: bytes) -> bytes:
-    """Results are cached under the driver's versions, so no others may compute them."""
+    """`job` is compressed. Results are cached under the driver's versions, so no others may compute them."""
     if code_version() != order.code or (order.verus and _verus_version() not in (order.verus, None)):
         remedy = "Install the same vcot, z3-solver, Verus and Python on every machine."
         return pack(StageError("a worker has other versions than this machine", "", remedy))
-    return _POOL.run(job, partial(_share, order))
+    return _POOL.run(zlib.decompress(job), partial(_share, order))
 
 
 def _share(order: _Order, request: Request) -> list[bytes]:

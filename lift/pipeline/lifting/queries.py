@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain
 
 from lift import cache
 from lift.lifter.driver import lift_with
@@ -14,7 +14,7 @@ from lift.mishaps import mishaps
 from lift.packing import pack, unpack
 from lift.pipeline.lifting.landmarks import Kept, Landmarks
 from lift.pipeline.lifting.proofs import cached_proofs
-from lift.spreading import Share, in_shares, is_worth_spreading, spread
+from lift.spreading import Asked, is_worth_spreading, shares_by_log, spread
 from lift.verus.contents import Contents, Entry, contents_of
 from lift.verus.encoding.symbols import LABEL
 from lift.verus.runs import Run
@@ -90,12 +90,8 @@ class _Supplier:
 
     def _lifted(self, jobs: Sequence[_Job]) -> Iterator[tuple[Order, Piece]]:
         listed = {order: self.listed[order.log, order.index] for order, _ in jobs}
-        lasts, shares = set({query.function: order for order, query in listed.items()}.values()), []
-        for log, own in groupby(jobs, lambda job: job[0].log):
-            alone = replace(self.run, logs=(self.run.logs[log],))
-            for some in in_shares(list(own)):
-                size = sum(listed[order].size for order, _ in some)
-                shares.append(Share(alone, some, sum(order in lasts for order, _ in some), size))
+        asked = [Asked((o, key), o.log, listed[o].function, listed[o].size) for o, key in jobs]
+        shares = shares_by_log(asked, lambda log: replace(self.run, logs=(self.run.logs[log],)))
         stage, sizes = partial(_lift, certificates=self.certificates), [q.size for q in self.listed.values()]
         results = spread(stage, shares, "lift functions", is_large=is_worth_spreading(sizes))
         return zip(listed, chain.from_iterable(results), strict=True)
