@@ -66,7 +66,8 @@ class _Driver:
         """Only once all are lifted is it known which short chains repeat."""
         counts = Counter(shape for piece in self.pieces for shape in piece.shapes)
         self.repeated = frozenset(shape for shape, times in counts.items() if times > 1)
-        self.again({q: p.settings for q, p in enumerate(self.pieces) if self.repeated.intersection(p.shapes)})
+        news = (self.repeated.intersection(piece.shapes) - piece.settings.repeated for piece in self.pieces)
+        self.again({query: self.pieces[query].settings for query, new in enumerate(news) if new})
 
     def fit_files(self) -> None:
         while self.has_budget and (changed := self._shorter()):

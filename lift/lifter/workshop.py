@@ -2,10 +2,11 @@
 
 import math
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from lift.errors import VcotError
 from lift.kernel.checker import Checker
@@ -60,15 +61,25 @@ class Workshop:
     def lift(self, order: Order) -> Piece:
         log, settings = self.run.logs[order.log], order.settings
         contents = contents_of(log)
-        unit = read_unit(contents, contents.entries[order.index], sst := contents.sst)
+        unit = read_unit(contents, contents.entries[order.index], contents.sst)
         if not (unit.obligations and self.wanted(unit)):
             return Piece(
                 settings, _results(unit, _outcomes(unit, [Replay("skipped")] * len(unit.obligations)))
             )
         replays = list(self.prover(unit))
-        while (
-            piece := _Attempt(self, unit, sst, settings, replays).piece(_axioms(contents).until(unit.query))
-        ) is None:
+        piece = self._within_allowance(unit, contents, settings, replays)
+        own = frozenset(shape for shape, times in Counter(piece.shapes).items() if times > 1)
+        if own and settings == Settings():
+            # These repeat whatever the other queries hold, so a long query need not wait for them.
+            again = self._within_allowance(unit, contents, replace(piece.settings, repeated=own), replays)
+            return replace(again, shapes=piece.shapes)
+        return piece
+
+    def _within_allowance(
+        self, unit: Unit, contents: Contents, settings: Settings, replays: Sequence[Replay]
+    ) -> Piece:
+        attempt, axioms = partial(_Attempt, self, unit, contents.sst), _axioms(contents)
+        while (piece := attempt(settings, replays).piece(axioms.until(unit.query))) is None:
             settings = replace(settings, brevity=Brevity.TERSE, limit="QUERY_LINES")
         return piece
 

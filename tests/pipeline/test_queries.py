@@ -9,6 +9,9 @@ from lifts import text_of
 
 from lift import spreading
 from lift.checking.each_query import numbered
+from lift.lifter.driver import lift_with
+from lift.lifter.lifting import Lifting
+from lift.lifter.pieces import Order
 from lift.lifter.workshop import Workshop
 from lift.pipeline.execution.runner import Runner
 from lift.pipeline.lifting.stage import lift_run
@@ -90,6 +93,20 @@ def test_a_log_is_read_once_to_lift_it_and_to_count_its_leaps(case_runs):
     (log,) = load_run(case_runs / "drop_order").logs
     contents_of.cache_clear()
     assert [query for *_, query in numbered([log])] == contents_of(log).queries
+
+
+def test_a_chain_that_repeats_within_a_query_needs_no_second_round(case_runs):
+    run, rounds = load_run(case_runs / "places"), []
+    workshop = Workshop(run, wanted=lambda unit: unit.function.endswith("until_zero"))
+    orders = [Order(0, index) for index in contents_of(run.logs[0]).entries]
+
+    def supplier(some):
+        rounds.append(workshop.lift_all(some))
+        return rounds[-1]
+
+    lift_with(Lifting(run, workshop.sources), orders, supplier, has_budget=True)
+    (pieces,) = filter(None, rounds)
+    assert any(piece.settings.repeated for piece in pieces)
 
 
 def test_lines_that_only_move_are_not_lifted_again(case_runs, worked_on):
