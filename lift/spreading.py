@@ -54,6 +54,8 @@ class Request:
 #: Gives the packed result of each share's job.
 Channel = Callable[[Request], list[bytes]]
 _channel = ContextVar[Channel | None]("channel", default=None)
+#: How many workers this machine has for the command.
+workers = ContextVar("workers", default=1)
 
 
 @contextmanager

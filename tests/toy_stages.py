@@ -12,7 +12,7 @@ from waiting import eventually
 
 from lift.errors import ParseError
 from lift.mishaps import mishaps, note_mishap
-from lift.spreading import WORTH_SPREADING, Share, spread
+from lift.spreading import WORTH_SPREADING, Share, spread, workers
 
 
 def stamped(item, factor=1):
@@ -30,6 +30,10 @@ def moody(item):
     if item == "die":
         os.kill(os.getpid(), signal.SIGKILL)
     return item.upper()
+
+
+def company(_):
+    return workers.get()
 
 
 def hang_with_a_child(report):

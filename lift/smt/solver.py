@@ -22,8 +22,9 @@ _DONE = b"vcot:done\n"
 # but outside Linux its C++ library may wait for a larger block than we have sent.
 _INPUT = "/dev/stdin" if sys.platform == "linux" else "-in"
 _BLOCK = 1024
-# Half of Z3's start is page faults. The setting changes no answer, and only glibc reads it.
-_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216"}
+# Half of Z3's start is page faults, and a fifth of Verus's.
+# The setting changes no answer, and only glibc reads it.
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216"}
 
 
 class SolverFailure(VcotError):
@@ -78,7 +79,7 @@ class Solver:
                 stderr=subprocess.DEVNULL,
                 bufsize=0,
                 pass_fds=[watched],
-                env=_HUGE_PAGES | os.environ,
+                env=HUGE_PAGES | os.environ,
             )
             if sys.platform == "linux":  # Elsewhere SIGIO is ignored, and Z3 ends when it next reads.
                 fcntl.fcntl(watched, fcntl.F_SETOWN, self._process.pid)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lift.limits import VERUS_MEMORY_MB, VERUS_SECONDS
+from lift.smt.solver import HUGE_PAGES
 
 # The command gets a process group of its own, and a watchdog that waits on a pipe from us. When we
 # die, even by `kill -9`, the pipe closes and the watchdog kills the group, Verus's solvers included.
@@ -27,6 +28,8 @@ class Budget:
 
     seconds: float = VERUS_SECONDS
     megabytes: int = VERUS_MEMORY_MB
+    #: Verus has at least so many threads for its modules.
+    threads: int = 1
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,10 @@ class Finished:
     stderr: str
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def run_limited(
     command: Sequence[str], folder: Path, budget: Budget, environment: Mapping[str, str] | None = None
 ) -> Finished:
@@ -46,7 +53,7 @@ def run_limited(
         with subprocess.Popen(
             ["/bin/sh", "-c", _GUARD, "sh", str(budget.megabytes * 1024), *command],
             cwd=folder,
-            env={**os.environ, **(environment or {})},
+            env={**HUGE_PAGES, **os.environ, **(environment or {})},
             stdin=watched,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

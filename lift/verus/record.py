@@ -13,7 +13,7 @@ from lift.smt.spares import end_spares
 from lift.verus.cargo_runs import portable, run_crates
 from lift.verus.diagnostics import Diagnostic, read_diagnostics
 from lift.verus.narrowing import not_found, with_children
-from lift.verus.process import Budget, Finished, run_limited
+from lift.verus.process import Budget, Finished, cores, run_limited
 from lift.verus.programs import Program, write_program
 from lift.verus.runs import Log, Run, read_logs
 from lift.verus.toolchain import Toolchain, ToolchainError, find_toolchain
@@ -36,6 +36,7 @@ _OURS = re.compile(
 _WRONG_Z3 = re.compile(r"expected z3 version (\S+), found (\S+)")
 _OUT_OF_MEMORY = re.compile(r"memory allocation of \d+ bytes failed|out of memory|bad_alloc", re.IGNORECASE)
 _OWN_CRASH = re.compile(r"panicked at|overflowed its stack|SIGSEGV")
+_THREADS = "--num-threads"
 _LOG_FLAGS = ("--log", "smt", "--log", "air", "--log", "vir-sst")
 
 
@@ -127,9 +128,15 @@ def _run_file(
     program: Program, ours: Sequence[str], tree: Path, logs: Path, tools: Toolchain, budget: Budget
 ) -> Generator[Finished, None, None]:
     write_program(program, tree)
-    command = [str(tools.verus), *_root_arguments(program), *program.flags, *ours]
+    command = [str(tools.verus), *_root_arguments(program), *program.flags, *ours, *_threads(program, budget)]
     command += ["--log-dir", str(logs), "--error-format=json"]
     yield run_limited(command, tree, budget, {"VERUS_Z3_PATH": str(tools.z3)})
+
+
+def _threads(program: Program, budget: Budget) -> list[str]:
+    """By itself Verus takes all cores but one."""
+    is_given = any(flag.startswith(_THREADS) for flag in program.flags)
+    return [f"{_THREADS}={cores()}"] if budget.threads >= cores() > 1 and not is_given else []
 
 
 def compile_tests(program: Program, folder: Path) -> Path | None:

@@ -1,5 +1,7 @@
 """Verus checks a module of a lifted crate again only if that has changed."""
 
+from contextvars import ContextVar
+
 import pytest
 
 from lift import cache
@@ -55,6 +57,17 @@ def test_after_a_failure_only_its_module_is_verified_again(solved):
         verdict = check(program)
     assert solved == [["a", "b"], ["b"], ["b"]]
     assert (verdict.ok, verdict.run) == (True, verify(program).run)
+
+
+def test_two_workers_give_verus_two_threads_and_the_same_logs(monkeypatch):
+    (program, check), budgets = crate(), []
+    monkeypatch.setattr(reverify, "workers", ContextVar("workers", default=2))
+    monkeypatch.setattr(
+        reverify, "verify", lambda p, **how: budgets.append(how["budget"]) or verify(p, **how)
+    )
+    with cache.in_use(False):
+        assert check(program).run == verify(program).run
+    assert [budget.threads for budget in budgets] == [2]
 
 
 def test_a_program_that_does_not_compile_passes_no_module(solved):

@@ -61,6 +61,10 @@ def test_shares_keep_their_order_and_pass_on_errors_and_mishaps(jobs):
     assert refused.problem == "is empty"
 
 
+def test_a_stage_knows_how_many_workers_there_are():
+    assert results(toy_stages.company, [""], Runner(3)) == [3]
+
+
 def test_one_item_uses_every_worker(tmp_path):
     [(workers, _)] = results(
         toy_stages.shared_out, [(tmp_path / "a", tmp_path / "b")], Runner(2, cache=False)

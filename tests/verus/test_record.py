@@ -57,6 +57,26 @@ def test_a_flag_that_would_empty_a_folder_is_refused(monkeypatch, tmp_path):
         run_verus(single_file("p", "", ("--log-dir=mine",)))
 
 
+@pytest.mark.parametrize(
+    ("threads", "flags", "passed"),
+    [(3, (), []), (4, (), ["--num-threads=4"]), (4, ("--num-threads=1",), ["--num-threads=1"])],
+)
+def test_verus_takes_the_last_core_only_if_a_worker_has_it(threads, flags, passed, monkeypatch, tmp_path):
+    monkeypatch.setattr("lift.verus.record.cores", lambda: 4)
+    monkeypatch.setenv("VERUS", script(tmp_path / "verus", f'{VERSION}\necho "$@" > {tmp_path}/said; exit 1'))
+    with pytest.raises(ToolchainError):
+        run_verus(single_file("p", "", flags), budget=Budget(threads=threads))
+    assert [word for word in (tmp_path / "said").read_text().split() if "--num-threads" in word] == passed
+
+
+@pytest.mark.parametrize(("own", "seen"), [(None, "glibc.malloc.hugetlb=1"), ("mine", "mine")])
+def test_a_command_gets_huge_pages_unless_the_user_has_tuned_malloc(own, seen, monkeypatch, tmp_path):
+    monkeypatch.delenv("GLIBC_TUNABLES", raising=False)
+    if own:
+        monkeypatch.setenv("GLIBC_TUNABLES", own)
+    assert run_limited(["printenv", "GLIBC_TUNABLES"], tmp_path, Budget()).stdout.startswith(seen)
+
+
 def test_memory_is_limited(tmp_path):
     finished = run_limited([sys.executable, "-c", "bytearray(2**30)"], tmp_path, Budget(megabytes=256))
     assert "MemoryError" in finished.stderr

@@ -21,8 +21,8 @@ from lift.spreading import Channel, Request
 # Workers are plain subprocesses: `multiprocessing`, and so pebble, would fork the user's process or run their
 # script again in each. loky fails every job when one worker dies. Neither ends a killed driver's solvers.
 _SERVE = (
-    "import sys; sys.path[:] = sys.argv[4:]; from lift.pipeline.execution.worker import serve; "
-    "serve(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3])"
+    "import sys; sys.path[:] = sys.argv[5:]; from lift.pipeline.execution.worker import serve; "
+    "serve(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3], int(sys.argv[4]))"
 )
 
 
@@ -53,7 +53,7 @@ def in_process(tally: Tally) -> Iterator[Executor]:
 class _Worker:
     """A process in a group of its own, so that its solvers can be ended with it."""
 
-    def __init__(self) -> None:
+    def __init__(self, jobs: int) -> None:
         self._held = ExitStack()
         folder = str(self._held.enter_context(scratch()))
         self._connection, far = Pipe()
@@ -62,7 +62,7 @@ class _Worker:
         with far, watched:
             handles = (far.fileno(), watched.fileno())
             self._process = subprocess.Popen(
-                [sys.executable, "-c", _SERVE, *map(str, handles), folder, *sys.path],
+                [sys.executable, "-c", _SERVE, *map(str, handles), folder, str(jobs), *sys.path],
                 stdin=subprocess.DEVNULL,
                 pass_fds=handles,
                 start_new_session=True,
@@ -93,7 +93,8 @@ class Pool:
 
     _ATTEMPTS = 2
 
-    def __init__(self) -> None:
+    def __init__(self, jobs: int = 1) -> None:
+        self._jobs = jobs
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
         self._all: list[_Worker] = []
         self._lock = threading.Lock()
@@ -105,7 +106,7 @@ class Pool:
                 if self._closed:
                     break
                 if self._idle.empty():
-                    self._all.append(_Worker())
+                    self._all.append(_Worker(self._jobs))
                     self._idle.put(self._all[-1])
                 worker = self._idle.get()
             try:
@@ -127,7 +128,7 @@ class Pool:
 @contextmanager
 def local(jobs: int, tally: Tally) -> Iterator[Executor]:
     """A job that waits for its shares keeps its process, and gives up its core."""
-    pool, cores = Pool(), threading.Semaphore(jobs)
+    pool, cores = Pool(jobs), threading.Semaphore(jobs)
 
     def run(job: bytes) -> bytes:
         with cores:

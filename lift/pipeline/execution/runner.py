@@ -1,7 +1,6 @@
 """Runs a stage over a stream of items: in parallel, through the cache, and in order."""
 
 import functools
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -16,6 +15,7 @@ from lift.errors import VcotError
 from lift.packing import pack, unpack
 from lift.pipeline.execution import cluster, executors
 from lift.pipeline.execution.sharing import Progress, Tally
+from lift.verus.process import cores
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -123,14 +123,10 @@ class Runner:
             return cluster.dask(self.scheduler, tally)
         if self.jobs == 0:
             return executors.in_process(tally)
-        return executors.local(self.jobs or _cores(), tally)
+        return executors.local(self.jobs or cores(), tally)
 
 
 DEFAULT_RUNNER = Runner()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _placed(result: object, tag: object) -> object:

@@ -16,7 +16,7 @@ from lift import cache
 from lift.errors import VcotError
 from lift.packing import pack
 from lift.smt.spares import end_spares, keep_spares
-from lift.spreading import Channel, Request, through
+from lift.spreading import Channel, Request, through, workers
 
 GRACE_SECONDS = 2.0
 """How long a worker that is told to stop has to stop its solvers itself."""
@@ -48,7 +48,7 @@ def execute(job: bytes, channel: Channel) -> bytes:
         return pack(StageError(f"internal error ({type(error).__name__}: {error})", "", remedy))
 
 
-def serve(channel: int, lifeline: int, scratch: str) -> None:
+def serve(channel: int, lifeline: int, scratch: str, jobs: int) -> None:
     """Answer jobs until the driver closes `lifeline`, which the system does for a driver that is killed.
 
     The process must lead its own group, as it ends by killing the group and removing `scratch`.
@@ -58,6 +58,7 @@ def serve(channel: int, lifeline: int, scratch: str) -> None:
     os.set_inheritable(channel, False)
     gc.set_threshold(_YOUNG_OBJECTS)
     keep_spares()
+    workers.set(jobs)
     try:
         with Connection(channel) as connection:
             while True:

@@ -14,7 +14,9 @@ from lift import cache
 from lift.checking.verify import Verdict, verify
 from lift.packing import pack, unpack
 from lift.pipeline.lifting.landmarks import Landmarks
+from lift.spreading import workers
 from lift.verus.narrowing import only_modules
+from lift.verus.process import Budget
 from lift.verus.programs import Program
 from lift.verus.runs import Log, Run
 from lift.verus.scopes.sources import Sources
@@ -44,7 +46,8 @@ class Reverifier:
         left = [module or "" for module in keys if module not in known]
         flags = only_modules(program.flags, left) if known else program.flags
         # Whichever modules it verifies, Verus compiles all.
-        verdict = verify(replace(program, flags=flags), solve=bool(left))
+        budget = Budget(threads=workers.get() if left[1:] else 1)
+        verdict = verify(replace(program, flags=flags), solve=bool(left), budget=budget)
         found = _by_module(verdict.run)
         for module in self._passed(verdict, found) & keys.keys():
             self._accepted[keys[module]] = found[module]
