@@ -25,7 +25,7 @@ from lift.chain.steps import (
 from lift.chain.uses import Use
 from lift.kernel.abstraction import Abstraction, abstraction_for
 from lift.kernel.instances import Instances, Unjustified, strays
-from lift.smt.session import UNLIMITED, LogSolver
+from lift.smt.session import THOROUGH, UNLIMITED, LogSolver
 from lift.smt.solver import limited
 from lift.smt.sorts import declaration
 from lift.smt.terms import TRUE, Term, conjoin, implies, negate, subterms
@@ -227,12 +227,14 @@ class Checker:
             written = [self.abstraction.written(formula) for _, formula in verdict.certificate]
             definitions |= dict.fromkeys(command for _, commands in written for command in commands)
             if written:
-                check = limited("(check-sat)", limits.CERTIFICATE_RLIMIT)
-                questions[name] = f"(push){''.join(f'(assert {text})' for text, _ in written)}{check}(pop)"
+                questions[name] = "".join(f"(assert {text})" for text, _ in written)
         setup = "\n".join([f"{UNLIMITED}(pop)(push)", *declarations, *definitions])
-        said = self._solver.ask(unit.query, f'(echo "{_NEXT}")'.join([setup, *questions.values()]))
+        scripts = (_question(assertions, "(check-sat)") for assertions in questions.values())
+        said = self._solver.ask(unit.query, f'(echo "{_NEXT}")'.join([setup, *scripts]))
         complaint, *answers = (part.strip() for part in said.split(_NEXT))
         replies = dict(zip(questions, answers, strict=True))
+        for name in [name for name, reply in replies.items() if reply == "unknown"]:
+            replies[name] = self._solver.ask(unit.query, _question(questions[name], THOROUGH)).strip()
         verdicts: dict[str, Verdict] = {}
         for name, (verdict, cited) in self._pending.items():
             reply = complaint or replies[name] if name in replies else "unsat"
@@ -249,6 +251,10 @@ class Checker:
                 verdict = replace(verdict, outcome=verdicts[fallen].outcome, why=f"it rests on {fallen}")
             verdicts[name] = verdict
         return verdicts
+
+
+def _question(assertions: str, check: str) -> str:
+    return f"(push){assertions}{limited(check, limits.CERTIFICATE_RLIMIT)}(pop)"
 
 
 def _parts(hypotheses: Iterable[Hypothesis]) -> set[Term]:

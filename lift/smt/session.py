@@ -9,7 +9,17 @@ UNLIMITED = "(set-option :rlimit 0)"
 """A limit in force at a `push` bounds all the work until its `pop`. One set later bounds each check."""
 
 # Arithmetic is as Verus has it. Relevancy only steers quantifiers, and there are none here.
-_OPTIONS = ("model false", "auto_config false", "smt.arith.solver 2", "smt.arith.nl false", "smt.relevancy 0")
+# To build Z3's default tactic takes longer than the checks of most queries. `THOROUGH` does so on demand.
+_OPTIONS = (
+    "model false",
+    "auto_config false",
+    "smt.arith.solver 2",
+    "smt.arith.nl false",
+    "smt.relevancy 0",
+    "tactic.default_tactic smt",
+)
+THOROUGH = "(check-sat-using default)"
+"""It decides some formulas with products that `check-sat` leaves unknown."""
 
 
 class LogSolver:

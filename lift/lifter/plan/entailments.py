@@ -59,7 +59,7 @@ class Entailments:
         given = frozenset(premises)
         if claim is TRUE or any(known <= given for known in self._enough.get(claim, ())):
             return True
-        return self._check(premises, given, claim)
+        return self._check(premises, given, claim) is not None
 
     def core(self, premises: Collection[Term], claim: Term) -> list[Term] | None:
         """Some of the premises that imply the claim, in their order; None if all of them do not."""
@@ -85,31 +85,34 @@ class Entailments:
         for known in self._cores.get(claim, ()):
             if known <= given:
                 return known
-        if not self._check(premises, given, claim):
+        if (said := self._check(premises, given, claim, "(get-unsat-core)")) is None:
             return None
-        used = self._ask("(get-unsat-core)").strip("()\n ").split()
+        used = said.strip("()\n ").split()
         core = given.intersection(map(self._formulas.__getitem__, used))
         self._cores.setdefault(claim, []).append(core)
         self._enough[claim][-1] = core
         return core
 
-    def _check(self, premises: Collection[Term], given: frozenset[Term], claim: Term) -> bool:
+    def _check(
+        self, premises: Collection[Term], given: frozenset[Term], claim: Term, then: str = ""
+    ) -> str | None:
+        """If the claim follows, what Z3 says to `then`, which is sent along to spare a round trip."""
         if any(given <= known for known in self._too_few.get(claim, ())):
-            return False
+            return None
         self._checks += 1
         if self._checks > limits.CHAIN_CHECKS:
             self.limits.add("CHAIN_CHECKS")
             raise LimitError(f"it takes more than {limits.CHAIN_CHECKS:,} checks")
         known = self._switches
         switches = " ".join([known.get(f) or self._switch(f) for f in (*premises, negate(claim))])
-        script, self._pending = "\n".join([*self._pending, f"(check-sat-assuming ({switches}))"]), []
-        verdict = self._ask(script).strip()
+        script, self._pending = "\n".join([*self._pending, f"(check-sat-assuming ({switches})){then}"]), []
+        verdict, _, said = self._ask(script).partition("\n")
         if verdict not in ("sat", "unsat", "unknown") and "canceled" not in verdict:
-            raise VcotError(f"Z3 did not take a formula: {verdict.splitlines()[0]}")
+            raise VcotError(f"Z3 did not take a formula: {verdict}")
         if "canceled" in verdict or (verdict == "unknown" and "incomplete" not in self._ask(_WHY)):
             self.limits.add("ENTAILMENT_RLIMIT")
         (self._enough if verdict == "unsat" else self._too_few).setdefault(claim, []).append(given)
-        return verdict == "unsat"
+        return said if verdict == "unsat" else None
 
     def _switch(self, formula: Term) -> str:
         text, definitions = self.abstract.written(formula)
