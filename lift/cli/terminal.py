@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
 from rich.console import Console
 from rich.progress import (
     BarColumn,
-    MofNCompleteColumn,
     Progress,
     Task,
     TextColumn,
@@ -38,7 +37,8 @@ def printable(text: object) -> str:
 @contextmanager
 def running(jobs: int | None, scheduler: str | None, cache: bool) -> Iterator[Runner]:
     """A runner that shows its progress: bars on a terminal, and a line for each tenth in a log."""
-    columns = (TextColumn("{task.description:<15}", markup=False), BarColumn(), MofNCompleteColumn())
+    count = TextColumn("{task.fields[finished]}/{task.fields[of]}", "progress.download", "right")
+    columns = (TextColumn("{task.description:<15}", markup=False), BarColumn(), count)
     times = (TimeElapsedColumn(), TextColumn("so far,"), TimeRemainingColumn(), TextColumn("left"))
     # What a command prints meanwhile goes above the bars only if it goes through their console.
     console = stdout if stdout.is_terminal else stderr
@@ -50,15 +50,19 @@ def running(jobs: int | None, scheduler: str | None, cache: bool) -> Iterator[Ru
         speed_estimate_period=_PACE_SECONDS,
     )
     tasks: dict[str, Task] = {}
+    # The largest functions go first, so their bar and their time left go by size, not by number.
+    efforts: dict[str, float] = {}
 
     def show(label: str, finished: int, total: int | None) -> None:
         task = tasks.get(label)
         # A recipe repeats its stages, and the total of functions grows when another crate is begun.
-        if task is None or finished < task.completed or (total != task.total and task.finished):
-            bars.add_task(label, total=total)
+        if task is None or finished < task.fields["finished"] or (total != task.total and task.finished):
+            bars.add_task(label, total=total, finished=0, of="?")
             task = tasks[label] = bars.tasks[-1]
-        before, stride = task.completed, max(10, total // 10) if total else 100
-        bars.update(task.id, completed=finished, total=total, visible=finished != total)
+        before, stride = task.fields["finished"], max(10, total // 10) if total else 100
+        completed = total * efforts[label] if total and label in efforts else finished
+        fields: dict[str, Any] = {"finished": finished, "of": "?" if total is None else total}
+        bars.update(task.id, completed=completed, total=total, visible=finished != total, **fields)
         due = finished == total or finished // stride > before // stride
         if bars.disable and due and finished != before:
             minutes = round((task.time_remaining or 0) / 60)
@@ -67,7 +71,7 @@ def running(jobs: int | None, scheduler: str | None, cache: bool) -> Iterator[Ru
 
     # Some releases of rich end even hidden bars with a blank line.
     with nullcontext() if bars.disable else bars:
-        yield Runner(jobs, scheduler, cache, show)
+        yield Runner(jobs, scheduler, cache, show, efforts.__setitem__)
 
 
 def print_error(error: Exception) -> None:

@@ -28,3 +28,13 @@ def test_a_slow_stage_says_how_long_it_will_take(capsys, monkeypatch):
         "mask: 20/30, about 5 min left",
         "mask: 30/30",
     ]
+
+
+def test_the_time_left_goes_by_the_work_that_is_done(capsys, monkeypatch):
+    now = [0]
+    monkeypatch.setattr(terminal.stderr, "get_time", lambda: now[0])
+    with terminal.running(0, None, False) as runner:
+        for now[0], done, fraction in [(0, 0, 0), (60, 1, 0.25), (180, 10, 0.75)]:
+            runner.effort("lift functions", fraction)
+            runner.progress("lift functions", done, 100)
+    assert capsys.readouterr().err == "lift functions: 10/100, about 1 min left\n"

@@ -81,6 +81,12 @@ def test_progress_counts_the_functions_of_the_shares(jobs):
     assert seen[-2:] == [("parts", 4, 4), ("test", 1, 1)]
 
 
+def test_effort_goes_by_the_size_of_the_shares():
+    seen = []
+    results(toy_stages.shared_out, [("a", "b")], Runner(0, effort=lambda *told: seen.append(told)))
+    assert seen == [("parts", 0), ("parts", 100_001 / 200_001), ("parts", 1)]
+
+
 def test_an_edit_redoes_only_what_it_touches():
     first, second = results(toy_stages.stamped, [1, 2, 3]), results(toy_stages.stamped, [1, 5, 3])
     assert [a == b for a, b in zip(first, second, strict=True)] == [True, False, True]

@@ -38,8 +38,8 @@ class Executor:
 
 @contextmanager
 def in_process(tally: Tally) -> Iterator[Executor]:
-    def report(name: str, label: str, done: int, total: int) -> None:
-        tally.report(name, label, done, total)
+    def report(name: str, label: str, *counts: int) -> None:
+        tally.report(name, label, *counts)
         tally.tell()
 
     def submit(job: bytes) -> Future[bytes]:

@@ -14,7 +14,7 @@ from lift import cache
 from lift.errors import VcotError
 from lift.packing import pack, unpack
 from lift.pipeline.execution import cluster, executors
-from lift.pipeline.execution.sharing import Progress, Tally
+from lift.pipeline.execution.sharing import Effort, Progress, Tally
 from lift.verus.process import cores
 
 K = TypeVar("K")
@@ -40,6 +40,7 @@ class Runner:
     scheduler: str | None = None
     cache: bool = True
     progress: Progress | None = None
+    effort: Effort | None = None
     _shared: Callable[[], executors.Executor] | None = field(default=None, repr=False, compare=False)
 
     @contextmanager
@@ -118,7 +119,7 @@ class Runner:
                 yield from ready()
 
     def _executor(self) -> AbstractContextManager[executors.Executor]:
-        tally = Tally(self.progress)
+        tally = Tally(self.progress, self.effort)
         if self.scheduler:
             return cluster.dask(self.scheduler, tally)
         if self.jobs == 0:

@@ -11,8 +11,11 @@ from lift.spreading import Request, Share
 Progress = Callable[[str, int, int | None], None]
 """Told a stage's label, how many items are finished, and how many there are if that is known."""
 
-#: Told a name for a request, its label, how many of its functions are done, and how many it has.
-Report = Callable[[str, str, int, int], None]
+Effort = Callable[[str, float], None]
+"""Told a label that counts functions, and which part of their work is done, just before `Progress` is."""
+
+#: Told a name for a request and its label. Then its functions done and in all, and the same of its size.
+Report = Callable[[str, str, int, int, int, int], None]
 
 #: A share is small if it takes this many to make up the work of one slot.
 _SMALL = 16
@@ -25,12 +28,15 @@ def fan_out(
     todo = ((number, request.shares[number]) for number in in_turn(request.shares, slots))
     running, results = dict[Future[bytes], int](), dict[int, bytes]()
     name, done, total = uuid4().hex, 0, sum(share.functions for share in request.shares)
+    worked, size = 0, sum(share.size for share in request.shares)
+    report(name, request.label, done, total, worked, size)
     while len(results) < len(request.shares):
         running |= {submit(request.job(share)): n for n, share in islice(todo, slots - len(running))}
         for future in wait(running, None, FIRST_COMPLETED).done:
             results[number := running.pop(future)] = future.result()
             done += request.shares[number].functions
-        report(name, request.label, done, total)
+            worked += request.shares[number].size
+        report(name, request.label, done, total, worked, size)
     return [results[number] for number in range(len(results))]
 
 
@@ -51,13 +57,13 @@ def in_turn(shares: Sequence[Share[bytes, bytes]], slots: int) -> list[int]:
 class Tally:
     """Any thread may report. The user's `progress` is called only by the one that asks for that."""
 
-    def __init__(self, progress: Progress | None) -> None:
-        self._progress, self._lock = progress, threading.Lock()
-        self._requests: dict[str, dict[str, tuple[int, int]]] = {}
+    def __init__(self, progress: Progress | None, effort: Effort | None = None) -> None:
+        self._progress, self._effort, self._lock = progress, effort, threading.Lock()
+        self._requests: dict[str, dict[str, tuple[int, ...]]] = {}
 
-    def report(self, name: str, label: str, done: int, total: int) -> None:
+    def report(self, name: str, label: str, *counts: int) -> None:
         with self._lock:
-            self._requests.setdefault(label, {})[name] = done, total
+            self._requests.setdefault(label, {})[name] = counts
 
     def tell(self) -> None:
         """The requests with one label count together, until all of them are done."""
@@ -65,7 +71,9 @@ class Tally:
             sums = {
                 label: [*map(sum, zip(*own.values(), strict=True))] for label, own in self._requests.items()
             }
-            self._requests = {label: self._requests[label] for label, (a, b) in sums.items() if a < b}
-        if self._progress:
-            for label, (done, total) in sums.items():
+            self._requests = {label: self._requests[label] for label, (a, b, *_) in sums.items() if a < b}
+        for label, (done, total, worked, size) in sums.items():
+            if self._effort:
+                self._effort(label, worked / size if done < total and size else 1.0)
+            if self._progress:
                 self._progress(label, done, total)
