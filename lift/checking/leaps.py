@@ -5,7 +5,7 @@ The count means something only for a program that Verus accepts.
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -28,6 +28,7 @@ _ADVANCE = 0.15
 
 #: Those that are leaps, and those that were not asked.
 _Labels = tuple[tuple[str, ...], tuple[str, ...]]
+_Hook = Callable[[], None] | None
 
 
 @dataclass(frozen=True)
@@ -67,29 +68,41 @@ def place_of(query: Query) -> str:
 
 
 def query_leaps(
-    z3: Z3, query: Query, place: str = "", goal: str | None = None, budget: int | None = None
+    z3: Z3,
+    query: Query,
+    place: str = "",
+    goal: str | None = None,
+    budget: int | None = None,
+    before_attempt: _Hook = None,
 ) -> tuple[str, ...]:
-    """The labels of a query that are leaps. `goal` stands in for its last assertion."""
-    found, left = _asked(z3, query, place, goal, budget)
+    """The labels of a query that are leaps. `goal` stands in for its last assertion.
+
+    `before_attempt` may give up the search, by raising an exception.
+    """
+    found, left = _asked(z3, query, place, goal, budget, before_attempt)
     if left:
         raise LimitError(f"finding the leaps takes Z3's resource count past {budget:,}", place)
     return found
 
 
-def _asked(z3: Z3, query: Query, place: str, goal: str | None, budget: int | None) -> _Labels:
+def _asked(
+    z3: Z3, query: Query, place: str, goal: str | None, budget: int | None, hook: _Hook = None
+) -> _Labels:
     problem, _ = switched(query, goal)
     claims = labelled(goal or goal_text(query))
     labels = [label for label in problem.labels if not is_for_loop_setup(claims[label])]
     code = code_of("checking/leaps.py", "checking/switches.py")
     key = ("leaps", code, z3.version, problem, labels, budget)
-    return remembered(key, lambda: _solve(z3, problem, labels, place, budget)) if labels else ((), ())
+    return remembered(key, lambda: _solve(z3, problem, labels, place, budget, hook)) if labels else ((), ())
 
 
-def _solve(z3: Z3, problem: Switched, labels: Sequence[str], place: str, budget: int | None) -> _Labels:
+def _solve(
+    z3: Z3, problem: Switched, labels: Sequence[str], place: str, budget: int | None, hook: _Hook
+) -> _Labels:
     """To run out of budget is a result to remember too, and the dearest to find again."""
     found, done = [], 0
     with LazySolver(z3=z3) as process, suppress(LimitError):
-        solver = SwitchedSolver(process, problem, place)
+        solver = SwitchedSolver(process, problem, place, hook)
         for label in labels:
             share = budget and math.ceil(budget * (_ADVANCE + (1 - _ADVANCE) * (done + 1) / len(labels)))
             if not _one_fact_suffices(solver, label, len(problem.wiring), share):

@@ -5,7 +5,7 @@ instance until some `on(s)` is asserted, and then the unsat core says whether it
 unchanged: its negation brings an `on(s)` of its own, which is why each occurrence has its own `on`.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -126,8 +126,14 @@ class Attempt:
 class SwitchedSolver:
     """A solver that holds one switched query."""
 
-    def __init__(self, solver: LazySolver, query: Switched, place: str) -> None:
-        self._solver, self._query, self._place = solver, query, place
+    def __init__(
+        self,
+        solver: LazySolver,
+        query: Switched,
+        place: str,
+        before_attempt: Callable[[], None] | None = None,
+    ) -> None:
+        self._solver, self._query, self._place, self._before = solver, query, place, before_attempt
         self._ask(query.script)
 
     def attempt(self, label: str, facts: Sequence[int], budget: int | None) -> Attempt:
@@ -135,6 +141,8 @@ class SwitchedSolver:
 
         The attempt that takes the solver's whole resource count past `budget` raises a LimitError.
         """
+        if self._before:
+            self._before()
         others = "".join(f"(assert (not {other}))" for other in self._query.labels if other != label)
         wiring = "".join(self._query.wiring[fact] for fact in facts)
         switches = [f"{_SWITCH}{fact}" for fact in facts]

@@ -3,7 +3,8 @@
 import os
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,11 @@ ulimit -d "$1" 2>/dev/null
 shift
 exec "$@" </dev/null 3<&-
 """
+#: Time enough to read what a command has printed.
+_GLANCE_SECONDS = 0.002
+
+#: Waits at most so many seconds for a command. True if that has ended, or its time is up.
+Wait = Callable[[float], bool]
 
 
 @dataclass(frozen=True)
@@ -41,13 +47,33 @@ class Finished:
     stderr: str
 
 
+@dataclass
+class _Running:
+    process: subprocess.Popen[str]
+    deadline: float
+    finished: Finished | None = None
+
+    def wait(self, seconds: float) -> bool:
+        if self.finished is None:
+            seconds = max(_GLANCE_SECONDS, min(seconds, self.deadline - time.monotonic()))
+            with suppress(subprocess.TimeoutExpired):
+                stdout, stderr = self.process.communicate(timeout=seconds)
+                self.finished = Finished(self.process.returncode, stdout, stderr)
+        return self.finished is not None or time.monotonic() >= self.deadline
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run_limited(
-    command: Sequence[str], folder: Path, budget: Budget, environment: Mapping[str, str] | None = None
+    command: Sequence[str],
+    folder: Path,
+    budget: Budget,
+    environment: Mapping[str, str] | None = None,
+    meanwhile: Callable[[Wait], None] | None = None,
 ) -> Finished:
+    """`meanwhile` runs while the command does. It must wait often, as only that reads the output."""
     watched, held = os.pipe()
     try:
         with subprocess.Popen(
@@ -62,13 +88,14 @@ def run_limited(
             process_group=0,
         ) as process:
             try:
-                stdout, stderr = process.communicate(timeout=budget.seconds)
-            except subprocess.TimeoutExpired:
-                return Finished(None, "", "")
+                running = _Running(process, time.monotonic() + budget.seconds)
+                if meanwhile:
+                    meanwhile(running.wait)
+                running.wait(budget.seconds)
+                return running.finished or Finished(None, "", "")
             finally:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
-            return Finished(process.returncode, stdout, stderr)
     finally:
         os.close(watched)
         os.close(held)

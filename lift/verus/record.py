@@ -13,7 +13,7 @@ from lift.smt.spares import end_spares
 from lift.verus.cargo_runs import portable, run_crates
 from lift.verus.diagnostics import Diagnostic, read_diagnostics
 from lift.verus.narrowing import not_found, with_children
-from lift.verus.process import Budget, Finished, cores, run_limited
+from lift.verus.process import Budget, Finished, Wait, cores, run_limited
 from lift.verus.programs import Program, write_program
 from lift.verus.runs import Log, Run, read_logs
 from lift.verus.toolchain import Toolchain, ToolchainError, find_toolchain
@@ -38,6 +38,9 @@ _OUT_OF_MEMORY = re.compile(r"memory allocation of \d+ bytes failed|out of memor
 _OWN_CRASH = re.compile(r"panicked at|overflowed its stack|SIGSEGV")
 _THREADS = "--num-threads"
 _LOG_FLAGS = ("--log", "smt", "--log", "air", "--log", "vir-sst")
+
+#: Work to do while Verus runs, given the folder of its logs. Cargo's runs have none.
+Meanwhile = Callable[[Path, Wait], None]
 
 
 class VerusCrash(ToolchainError):
@@ -94,7 +97,9 @@ def adapted(program: Program, attempt: Callable[[Program], Verdict]) -> Verdict:
         program = replace(program, flags=flags)
 
 
-def run_verus(program: Program, *, solve: bool = True, budget: Budget | None = None) -> Verdict:
+def run_verus(
+    program: Program, *, solve: bool = True, budget: Budget | None = None, meanwhile: Meanwhile | None = None
+) -> Verdict:
     """Run Verus with the program's flags as they are. Without `solve`, only compile."""
     toolchain, budget = find_toolchain(), budget or Budget()
     if reserved := next((flag for flag in program.flags if _OURS.match(flag)), None):
@@ -104,7 +109,7 @@ def run_verus(program: Program, *, solve: bool = True, budget: Budget | None = N
     end_spares()  # A worker needs most memory while Verus runs.
     with scratch() as folder:
         tree, logs = folder / "tree", folder / "logs"
-        start = run_crates if program.is_cargo else _run_file
+        start = run_crates if program.is_cargo else partial(_run_file, meanwhile=meanwhile)
         with closing(start(program, ours, tree, logs, toolchain, budget)) as calls:
             for finished in calls:
                 said = read_diagnostics(finished.stdout if program.is_cargo else finished.stderr, program)
@@ -125,12 +130,20 @@ def run_verus(program: Program, *, solve: bool = True, budget: Budget | None = N
 
 
 def _run_file(
-    program: Program, ours: Sequence[str], tree: Path, logs: Path, tools: Toolchain, budget: Budget
+    program: Program,
+    ours: Sequence[str],
+    tree: Path,
+    logs: Path,
+    tools: Toolchain,
+    budget: Budget,
+    meanwhile: Meanwhile | None,
 ) -> Generator[Finished, None, None]:
     write_program(program, tree)
     command = [str(tools.verus), *_root_arguments(program), *program.flags, *ours, *_threads(program, budget)]
     command += ["--log-dir", str(logs), "--error-format=json"]
-    yield run_limited(command, tree, budget, {"VERUS_Z3_PATH": str(tools.z3)})
+    yield run_limited(
+        command, tree, budget, {"VERUS_Z3_PATH": str(tools.z3)}, meanwhile and partial(meanwhile, logs)
+    )
 
 
 def _threads(program: Program, budget: Budget) -> list[str]:

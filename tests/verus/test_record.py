@@ -77,6 +77,21 @@ def test_a_command_gets_huge_pages_unless_the_user_has_tuned_malloc(own, seen, m
     assert run_limited(["printenv", "GLIBC_TUNABLES"], tmp_path, Budget()).stdout.startswith(seen)
 
 
+def test_other_work_goes_on_until_a_command_ends_or_its_time_is_up(tmp_path):
+    def meanwhile(has_ended):
+        assert not has_ended(0)
+        (tmp_path / "go").touch()
+        while not has_ended(0):
+            pass
+
+    command = ["sh", "-c", "until [ -e go ]; do sleep 0.01; done; seq 100000"]
+    finished = run_limited(command, tmp_path, Budget(), meanwhile=meanwhile)
+    assert (finished.status, len(finished.stdout.split())) == (0, 100_000)
+    assert (
+        run_limited(["sleep", "600"], tmp_path, Budget(0.3), meanwhile=lambda wait: wait(600)).status is None
+    )
+
+
 def test_memory_is_limited(tmp_path):
     finished = run_limited([sys.executable, "-c", "bytearray(2**30)"], tmp_path, Budget(megabytes=256))
     assert "MemoryError" in finished.stderr

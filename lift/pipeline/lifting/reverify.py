@@ -8,11 +8,12 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from lift import cache
 from lift.checking.verify import Verdict, verify
 from lift.packing import pack, unpack
+from lift.pipeline.lifting.ahead import count_ahead
 from lift.pipeline.lifting.landmarks import Landmarks
 from lift.spreading import workers
 from lift.verus.narrowing import only_modules
@@ -20,7 +21,7 @@ from lift.verus.process import Budget
 from lift.verus.programs import Program
 from lift.verus.runs import Log, Run
 from lift.verus.scopes.sources import Sources
-from lift.verus.toolchain import find_toolchain
+from lift.verus.toolchain import find_toolchain, z3_of
 
 _MODULE = re.compile(r"^;; MODULE '(?:root module|module (\S+))'", re.MULTILINE)
 _QUERY_FILE = re.compile(r"^;; (?:Function|Spec)-[\w-]+ .*\n;; (.+\.rs):\d+:\d+: ", re.MULTILINE)
@@ -47,7 +48,9 @@ class Reverifier:
         flags = only_modules(program.flags, left) if known else program.flags
         # Whichever modules it verifies, Verus compiles all.
         budget = Budget(threads=workers.get() if left[1:] else 1)
-        verdict = verify(replace(program, flags=flags), solve=bool(left), budget=budget)
+        has_idle = workers.get() > 1 and cache.is_in_use()
+        ahead = partial(count_ahead, z3_of(find_toolchain().z3_version)) if has_idle else None
+        verdict = verify(replace(program, flags=flags), solve=bool(left), budget=budget, meanwhile=ahead)
         found = _by_module(verdict.run)
         for module in self._passed(verdict, found) & keys.keys():
             self._accepted[keys[module]] = found[module]
