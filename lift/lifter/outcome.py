@@ -32,6 +32,8 @@ class Outcome:
     limits: tuple[str, ...] = ()
     #: The goal as Verus text, for an obligation that has no span to quote.
     goal: str | None = None
+    #: Why no step can remove its leap, if none can.
+    inline: str = ""
 
     @property
     def number(self) -> int:

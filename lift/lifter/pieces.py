@@ -83,6 +83,8 @@ class Result:
     rejection: str
     #: That of its chain; None if it has no chain.
     gap: str | None
+    #: Whether its proof has a leap that no step can remove.
+    is_inline: bool
 
 
 _NOWHERE = Block(0, 0, True, "exec", "plain", 0, ())

@@ -1,10 +1,11 @@
 """Plan one query: for each obligation, find a place, plan the chain, improve it and check it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from lift.chain.steps import Chain, Cited, Kind, Step, walk
+from lift.chain.uses import Use
 from lift.kernel.abstraction import Abstraction
 from lift.kernel.checker import Checker
 from lift.lifter.bind.captures import captures
@@ -32,7 +33,9 @@ from lift.lifter.plan.context import Context
 from lift.lifter.plan.entailments import Entailments
 from lift.lifter.plan.equations import Equations
 from lift.lifter.plan.extract import Extract, extract
+from lift.lifter.plan.flat import flattened, has_several, leans_on_twin
 from lift.lifter.plan.general import generalised, trimmed
+from lift.lifter.plan.inline import inseparable, why_inline
 from lift.lifter.plan.products import with_known_factors
 from lift.lifter.plan.start import Request, first_context
 from lift.lifter.plan.visibility import leaps_in, unwritten
@@ -147,11 +150,14 @@ class QueryLifter:
                 break
         chain, context, request, opening = min(attempts, key=lambda attempt: bool(attempt[0].gap))
         chain = self._improved(chain, context, request, PASSES)
-        leaps = _leaps(chain) if chain.gap or unwritten(chain) else (0, 0)
+        may_leap = chain.gap or unwritten(chain) or has_several(obligation.goal)
+        leaps = _leaps(chain, request) if may_leap else (0, 0)
+        if use := inseparable(request):
+            outcome.inline = why_inline(use, self.locals and self.locals.layout)
         if request.site.place and (leaps[1] or (chain.gap and leaps[0])):
             for other, last in self._last_resorts(request, request.site.place, chain):
                 is_whole = other and not other.gap and other.closing is not None
-                if other and is_whole and _leaps(other) < leaps:
+                if other and is_whole and _leaps(other, last) < leaps:
                     chain, request = other, last
                     break
         return number(replace(chain, steps=(*opening, *chain.steps))), request.site
@@ -163,6 +169,7 @@ class QueryLifter:
         last = replace(request, site=self._site(place, models=True))
         yield self._improved(*plan(last, chain.id, strict=True), last, PASSES), last
         yield self._general(last, chain), last
+        yield from ((self._flat(last, chain, whole), last) for whole in (False, True))
         if isinstance(self.layout, Layout) and (found := captures(self.layout, place, request.obligation)):
             site = Site(
                 place,
@@ -193,13 +200,31 @@ class QueryLifter:
         context = first_context(request, hopeful=False)
         if not context.setting.later or not (uses := generalised(request, context)):
             return None
-        if (found := self._proved(request, uses[0].quantifier)) is None:
+        return self._by_way_of(uses, request, context, chain, trimmed)
+
+    def _flat(self, request: Request, chain: Chain, whole: bool) -> Chain | None:
+        """The chain of the goal as one `forall`, which takes one too."""
+        context = first_context(request, hopeful=False)
+        uses = flattened(request, context, whole=whole)
+        return self._by_way_of(uses, request, context, chain, lambda inner: inner) if uses else None
+
+    def _by_way_of(
+        self,
+        uses: list[Use],
+        request: Request,
+        context: Context,
+        chain: Chain,
+        simplified: Callable[[Request], Request],
+    ) -> Chain | None:
+        """Prove the quantifier of the first use, and then the goal from all of them."""
+        if (found := self._proved(request, own := uses[0].quantifier)) is None:
             return None
         self.entailments.restart(symbols := request.extract.symbols | found.symbols)
-        inner = trimmed(replace(request, obligation=_instead(request, uses[0].quantifier), extract=found))
+        inner = simplified(replace(request, obligation=_instead(request, own), extract=found))
         other = self._improved(*plan(inner, chain.id, strict=True), inner, (merge, prune))
-        assert isinstance(inner.obligation.goal, Binder)
-        uses[0] = replace(uses[0], quantifier=inner.obligation.goal)
+        proved = inner.obligation.goal
+        assert isinstance(proved, Binder)
+        uses = [replace(use, quantifier=proved) if use.quantifier is own else use for use in uses]
         given = {**context.later, **{use.formula: use for use in uses}}
         closing = context.after(other.steps[-1:]).support(request.obligation.goal, given)
         is_apart = found.symbols.keys().isdisjoint(t.op for t in skolems(*(p.formula for p in closing or ())))
@@ -239,9 +264,9 @@ class QueryLifter:
         return shape in self.tools.lemmas.repeated
 
 
-def _leaps(chain: Chain) -> tuple[int, int]:
+def _leaps(chain: Chain, request: Request) -> tuple[int, int]:
     """Those between the program's facts, and then those in which a step's own quantifier has a part."""
-    return leaps_in(chain), count_leaps(chain)
+    return leaps_in(chain), count_leaps(chain) or leans_on_twin(chain, request)
 
 
 def _instead(request: Request, goal: Term) -> Obligation:

@@ -220,6 +220,7 @@ def _results(unit: Unit, outcomes: Sequence[Outcome]) -> list[Result]:
             o.certificate,
             o.rejection,
             o.chain.gap if o.chain else None,
+            bool(o.inline),
         )
         for o in outcomes
     ]

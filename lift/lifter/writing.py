@@ -73,7 +73,7 @@ class Writer:
         outcome.closing = cite(chain.closing or (), printer.notes, printer.quote)
         if outcome.obligation.origin is None and (goal := readable(outcome.obligation.goal, site.scope())):
             outcome.goal = text(goal)
-        outcome.remark = chain.gap or outcome.remark or _remark(chain, outcome, layout)
+        outcome.remark = outcome.inline or chain.gap or outcome.remark or _remark(chain, outcome, layout)
         if not (planned.is_inserted and place and layout):
             return
         if notes[0].kind == Kind.DEFINES_LEMMA:

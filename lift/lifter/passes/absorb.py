@@ -16,6 +16,7 @@ from lift.lifter.passes.prune import prune, written
 from lift.lifter.passes.situation import Situation
 from lift.lifter.plan.visibility import why_unwritten
 from lift.smt.terms import Binder, Term, conjuncts, subterms
+from lift.verus.encoding.building import OWN_QID
 from lift.verus.encoding.quantifiers import is_fact, is_iterator_law
 from lift.verus.encoding.symbols import Sense, sense, skolems
 
@@ -62,9 +63,11 @@ def _quantifier(step: Step) -> str:
 def _instantiated(use: Use) -> str:
     """To know that a `choose` has a value, Z3 has to find one that meets its `exists`.
 
-    What a `for` loop hides does not count: the bounds of its variable are known without it.
+    What a `for` loop hides does not count: the bounds of its variable are known without it. A quantifier
+    that only a step has counts as that step.
     """
-    if use.is_witness or use.counts_a_range or is_iterator_law(use.quantifier.qid):
+    qid = use.quantifier.qid
+    if use.is_witness or use.counts_a_range or is_iterator_law(qid) or qid == OWN_QID:
         return ""
     quantifier = use.guards[0] if use.chosen else use.quantifier
     return quantifier.qid if isinstance(quantifier, Binder) else ""

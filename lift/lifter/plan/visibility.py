@@ -43,11 +43,13 @@ def leaps_in(chain: Chain) -> int:
         [p.source for p in premises if isinstance(p.source, Use)]
         for premises in (*moves, chain.closing or ())
     )
-    facts = (
-        {use.quantifier.qid for use in own if not use.is_witness and is_fact(use.quantifier.qid)}
-        for own in uses
-    )
-    return sum(len(qids) > 1 for qids in facts)
+    return sum(len({use.quantifier.qid for use in own if takes_a_fact(use)}) > 1 for own in uses)
+
+
+def takes_a_fact(use: Use) -> bool:
+    """What a `for` loop hides does not count: the bounds of its variable are known without it."""
+    qid = use.quantifier.qid
+    return is_fact(qid) and not (use.is_witness or use.counts_a_range or is_iterator_law(qid))
 
 
 def _is_plumbing(definition: Binder) -> bool:

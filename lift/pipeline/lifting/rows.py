@@ -105,6 +105,7 @@ def obligation_rows(lifting: Lifting, left_out: Collection[Note], leaps: Mapping
             "leap": leaps[outcome.id] > 0 if outcome.id in leaps else None,
             "limits": list(outcome.limits),
             "leaps": leaps.get(outcome.id),
+            "inline": outcome.is_inline,
         }
 
 

@@ -62,5 +62,6 @@ OBLIGATIONS = tables.schema(
         ("leap", pa.bool_()),
         tables.added("limits", pa.list_(_TEXT)),
         tables.added("leaps", pa.int32()),
+        tables.added("inline", pa.bool_()),
     ],
 )
