@@ -149,11 +149,12 @@ class QueryLifter:
             if not attempts[-1][0].gap:
                 break
         chain, context, request, opening = min(attempts, key=lambda attempt: bool(attempt[0].gap))
+        if use := inseparable(request):
+            outcome.inline = why_inline(use, self.locals and self.locals.layout)
+            request = replace(request, must_leap=True)
         chain = self._improved(chain, context, request, PASSES)
         may_leap = chain.gap or unwritten(chain) or has_several(obligation.goal)
         leaps = _leaps(chain, request) if may_leap else (0, 0)
-        if use := inseparable(request):
-            outcome.inline = why_inline(use, self.locals and self.locals.layout)
         if request.site.place and (leaps[1] or (chain.gap and leaps[0])):
             for other, last in self._last_resorts(request, request.site.place, chain):
                 is_whole = other and not other.gap and other.closing is not None
@@ -168,6 +169,9 @@ class QueryLifter:
         """Chains that read worse, and so serve only to remove a leap."""
         last = replace(request, site=self._site(place, models=True))
         yield self._improved(*plan(last, chain.id, strict=True), last, PASSES), last
+        if "CHAIN_DEPTH" in self.entailments.limits and not last.is_terse:  # a terse chain has fewer cases
+            terse = replace(last, brevity=Brevity.TERSE)
+            yield self._improved(*plan(terse, chain.id, strict=True), terse, PASSES), terse
         yield self._general(last, chain), last
         yield from ((self._flat(last, chain, whole), last) for whole in (False, True))
         if isinstance(self.layout, Layout) and (found := captures(self.layout, place, request.obligation)):

@@ -10,6 +10,7 @@ from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.building import is_boxed_truth
 from lift.verus.encoding.library import (
     ARRAY_READ,
+    ARRAY_VIEW,
     ISET_CONTAINS,
     METHODS,
     NO_PARAMETER,
@@ -48,6 +49,9 @@ def translate(scope: Scope, term: Term, wanted: Type) -> Expr | None:
             # What code reads from an array. `a[i]` in a specification goes through the view, a fact away.
             array = Type("array", (_first_type(scope, term), _first_type(scope, term, 1)))
             args = value(scope.expr(term.args[4], array)), scope.argument(term.args[5], INT)
+            at = value_of(unwrapped(term.args[5])) if args[0].form is Form.ARRAY else None
+            if at is not None and 0 <= at < len(args[0].args) and not scope.verbatim:
+                return args[0].args[at]
             return node(Form.CALL, _first_type(scope, term), "", path(ARRAY_READ), *args, origin=term.op)
         case Sense.STRING if written := scope.paths.strings().get(value_of(term.args[0]) or 0):
             return node(Form.LITERAL, Type("&", (Type("str"),)), written)
@@ -67,6 +71,9 @@ def _notation(scope: Scope, term: Term) -> Expr | None:
         result = scope.resolve(Type("projection", smt_types(args[:2]), "vstd::view::View::V"))
         snapshot = scope.variable(args[-1], view=True)
         return snapshot or view(scope.expr(args[-1], _first_type(scope, term)), result)
+    if op == ARRAY_VIEW and not scope.verbatim:
+        array = Type("array", (_first_type(scope, term), _first_type(scope, term, 1)))
+        return view(scope.expr(args[-1], array), Type(SEQ, array.args[:1]))
     if op in (VEC_LEN, SLICE_LEN) and (snapshot := scope.variable(args[-1], view=True)):
         return method(snapshot, "len", NAT, origin=SEQ_LEN)
     if op in (SEQ_INDEX, SLICE_INDEX):

@@ -10,10 +10,10 @@ from lift.lifter.bind.reading import readable
 from lift.lifter.bind.scope import Scope
 from lift.lifter.bind.site import Saved
 from lift.smt.terms import Term, conjuncts, subterms
-from lift.verus.encoding.library import SEQ_LEN, collection_function, is_set_view
+from lift.verus.encoding.library import SEQ_LEN, VIEW, collection_function, is_set_view
 from lift.verus.encoding.quantifiers import Role, is_about_callable, is_vstds, written_in
 from lift.verus.encoding.symbols import EXT_EQ, FUEL, RESOLVED, TYPE_SORTS, Sense, decode, unwrapped
-from lift.verus.encoding.types import is_type_parameter, is_typing, typing
+from lift.verus.encoding.types import is_type_parameter, is_typing, smt_types, typing
 from lift.verus.obligations import Hypothesis
 from lift.verus.scopes.layout import HYPOTHESES, Layout
 
@@ -151,6 +151,8 @@ def _law(use: Use) -> str | None:
         subject = _subject(trigger[0])
         if [collection_function(term) for term in (subject, *trigger[1:])] == ["subrange", "subrange"]:
             return "two subranges with one start agree"
+        if trigger[0].op == SEQ_LEN and subject.op == VIEW and smt_types(subject.args[:2])[0].name == "array":
+            return "length of an array"
         phrase = _LAWS.get((collection_function(trigger[0]), collection_function(subject)))
         if isinstance(phrase, tuple):
             equated = any(guard.op == "=" for guard in use.guards)

@@ -26,9 +26,10 @@ def absorb(chain: Chain, situation: Situation) -> Chain:
     if not steps or chain.closing is None:
         return chain
     graph, counts, is_terse = _Graph(chain), Counter(map(_quantifier, steps)), situation.request.is_terse
-    may_leap = chain.gap or why_unwritten(chain)
-    leaps = graph.leaps() if may_leap else 0
-    if leaps > (not is_terse):
+    must_leap = situation.request.must_leap
+    leaps = graph.leaps() if must_leap or chain.gap or why_unwritten(chain) else 0
+    # To restate the nested quantifiers of such a goal makes its leap once more.
+    if leaps > (not is_terse) or (must_leap and any(step.claim.quantified for step in steps)):
         return _given_up(chain, situation)
     repeats = (step for step in steps if step.kind is Kind.DEFINITION and step.claim in situation.unfolded)
     options = steps[:] if is_terse or leaps else [*_echoes(steps), *repeats]

@@ -52,6 +52,8 @@ class Setting:
     wanted: Sequence[Term] = ()
     #: vstd's shorthands, such as `s.last()`, each with what it stands for.
     shorthands: Sequence[Equation] = ()
+    #: The `if` expressions whose value is the only name that a branch of theirs can have.
+    conditionals: Sequence[Term] = ()
     #: Whether to state what holds in a branch without splitting on it.
     ignore_branches: bool = False
     #: Whether to make only the steps that remove a leap.
@@ -256,7 +258,9 @@ class Context:
     @cached_property
     def namer(self) -> Namer:
         """Names by the equations that hold here."""
-        return self.setting.namer(self.active, self.bound)
+        ways = ((term, self.decide(term.args[0])) for term in self.setting.conditionals)
+        taken = ((term, term.args[1 if way else 2]) for term, way in ways if way is not None)
+        return self.setting.namer(self.active, self.bound, *taken)
 
     @cached_property
     def hopeful_namer(self) -> Namer:

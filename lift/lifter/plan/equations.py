@@ -79,6 +79,11 @@ class Equations:
             yield from self._fields[term]
 
 
+def sides(use: Use) -> Equation:
+    """Those of the equation that it concludes."""
+    return use.conclusion.args[0], use.conclusion.args[1]
+
+
 def merged(hypotheses: Iterable[Hypothesis]) -> Iterator[Equation]:
     """A temporary that both sides of a branch set, as an `if` expression."""
     values: dict[tuple[Term, tuple[Term, ...]], tuple[Term, Term]] = {}

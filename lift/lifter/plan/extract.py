@@ -16,7 +16,7 @@ from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.building import chosen_values
 from lift.verus.encoding.laws import as_verus_has_it
 from lift.verus.encoding.normal import normalized_at
-from lift.verus.encoding.quantifiers import is_fuel_default
+from lift.verus.encoding.quantifiers import is_array_literal, is_fuel_default
 from lift.verus.encoding.ranges import counts_a_range
 from lift.verus.encoding.symbols import Sense, decode, skolem_symbol
 from lift.verus.obligations import Hypothesis, Obligation
@@ -116,6 +116,10 @@ class _Extraction:
 
     def take(self, found: Instantiation) -> None:
         axioms = self.axioms.named(found.qid)
+        if len(axioms) > 1 or is_array_literal(found.qid):  # the impls of a trait share a qid too
+            patterns = self.normal(self.proof.quantifier(found)).args[1:]
+            alike = [axiom for axiom in axioms if axiom.args[1:] == patterns]
+            axioms = alike if alike or is_array_literal(found.qid) else axioms
         if not axioms:
             rewritten = self.normal(self.proof.quantifier(found))
             if isinstance(rewritten, Binder) and rewritten.patterns:

@@ -34,6 +34,7 @@ from lift.verus.encoding.types import bound_type, typing
 from lift.verus.obligations import Hypothesis
 from lift.verus.types import Type
 
+_CONNECTIVES = ("and", "or", "not", "=>")
 #: How many variables of each type and sort are in use.
 _Taken = Counter[tuple[Type, str]]
 #: The witnesses that stand together in one way for the goal to fail.
@@ -75,7 +76,10 @@ def flattened(request: Request, context: Context, *, whole: bool) -> list[Use]:
 
     Unless it is `whole`, it leaves out the conjuncts in which no quantifier has a part.
     """
-    flat = _Flattener({use.quantifier: use for use in request.extract.uses if use.is_witness}, whole)
+    needed = context.needed(request.shown, request.obligation.goal) or ()
+    around = (use.source.unfolding for use in needed if use.is_witness and isinstance(use.source, Use))
+    bodies = {head.op: body for head, body in filter(None, around)}
+    flat = _Flattener({use.quantifier: use for use in request.extract.uses if use.is_witness}, bodies, whole)
     try:
         matrix, ways, _ = flat.matrix(request.obligation.goal, True, Counter())
         values = [flat.values(way) for way in ways if way]
@@ -96,6 +100,8 @@ def flattened(request: Request, context: Context, *, whole: bool) -> list[Use]:
 @dataclass
 class _Flattener:
     witnesses: dict[Binder, Use]
+    #: Those of the predicates whose quantifiers the proof opens, by their symbols.
+    bodies: dict[str, Term]
     whole: bool
     #: The variables by their type, sort and number, and the one that stands for each Skolem term.
     slots: dict[tuple[Type, str, int], Variable] = field(default_factory=dict)
@@ -104,11 +110,13 @@ class _Flattener:
 
     def matrix(self, term: Term, positive: bool, taken: _Taken) -> tuple[Term, list[_Way], _Taken]:
         """A formula at its witnesses, the ways in which it fails, and the variables in use after it."""
-        if not term.quantified:
+        if positive and term.op in self.bodies:
+            return self.matrix(self.bodies.pop(term.op), positive, taken)
+        if not (term.quantified or term.op in _CONNECTIVES):
             return term, [()], taken
         if isinstance(term, Binder):
             return self._opened(term, positive, taken)
-        if term.op not in ("and", "or", "not", "=>"):
+        if term.op not in _CONNECTIVES:
             raise _NotFlat
         # Only one of its parts has to fail, so they can share their variables.
         shares = (term.op == "and") == positive
@@ -118,7 +126,7 @@ class _Flattener:
             part, its_ways, used = self.matrix(arg, sign, taken if shares else after)
             args, ways, after = [*args, part], [*ways, its_ways], after | used
         joined = (way for own in ways for way in own) if shares else (sum(p, ()) for p in product(*ways))
-        if term.op == "and" and positive and not self.whole:
+        if term.op == "and" and positive and not self.whole and any(map(any, ways)):
             return conjoin(filter(skolems, args)), list(dict.fromkeys(joined)), after
         return app(term.op, *args), list(dict.fromkeys(joined)), after
 
@@ -134,14 +142,20 @@ class _Flattener:
         typings = [guard for guard in use.guards if (typed := typing(guard)) and typed[0] in use.values]
         self.typings += typings
         guards = [guard for guard in use.guards if guard not in typings]
-        body = implies(conjoin(guards), use.conclusion) if positive else conjoin([*guards, negate(use.conclusion)])
+        body = (
+            implies(conjoin(guards), use.conclusion)
+            if positive
+            else conjoin([*guards, negate(use.conclusion)])
+        )
         inner, ways, taken = self.matrix(body, positive, taken)
         return inner, [(use, *way) for way in ways], taken
 
     def values(self, way: _Way) -> tuple[Term, ...]:
         """A variable that has no part in it takes the value of the first of its type."""
         own = {self.variables[value]: value for use in way for value in use.values}
-        found = [own.get(v) or own.get(self.slots[type_, sort, 0]) for (type_, sort, _), v in self.slots.items()]
+        found = [
+            own.get(v) or own.get(self.slots[type_, sort, 0]) for (type_, sort, _), v in self.slots.items()
+        ]
         if None in found:
             raise _NotFlat
         return tuple(filter(None, found))

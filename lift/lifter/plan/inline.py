@@ -10,8 +10,7 @@ from lift.chain.uses import Use
 from lift.lifter.bind.reasons import statement_name
 from lift.lifter.plan.start import Request, first_context
 from lift.lifter.plan.visibility import takes_a_fact
-from lift.smt.terms import subterms
-from lift.verus.encoding.symbols import Sense, sense
+from lift.verus.encoding.symbols import Sense, sense, skolems
 from lift.verus.scopes.layout import Layout
 
 
@@ -21,7 +20,9 @@ def inseparable(request: Request) -> Use | None:
         return None
     context = first_context(request, hopeful=False)
     needed = context.needed(request.shown, request.obligation.goal) or []
-    # Two `exists` that read the same are one atom to us, but Z3 has to match them.
+    # Two `exists` that read the same are one atom to us, but Z3 has to match them. So it is with an inner
+    # quantifier that a hypothesis and the goal share.
+    inner = [use for use in request.shown if any(outer in needed for outer in _around(use))]
     atom = request.entailments.abstract
     twins = [
         use
@@ -29,7 +30,7 @@ def inseparable(request: Request) -> Use | None:
         if use.quantifier.op == "exists"
         if any(_differ(use, o) and atom(use.quantifier).op == atom(o.quantifier).op for o in request.shown)
     ]
-    return next(_paired([*needed, *twins]), None)
+    return next(_paired([*needed, *inner, *twins]), None)
 
 
 def why_inline(use: Use, layout: Layout | None) -> str:
@@ -52,8 +53,8 @@ def _paired(uses: Sequence[Use]) -> Iterator[Use]:
         tied = [*_around(use), *(other for other in uses if is_in_goal(use) and is_in_goal(other))]
         # And the values that only its instance brings.
         tied += (other for other in uses if other.is_witness and use in _around(other))
-        unnamed = {value for other in tied if other.is_witness for value in other.values}
-        at_unnamed = (other for other in instances if not unnamed.isdisjoint(subterms(*other.values)))
+        unnamed = {value.op for other in tied if other.is_witness for value in other.values}
+        at_unnamed = (o for o in instances if any(term.op in unnamed for term in skolems(*o.values)))
         if any(_differ(use, other) for other in (*filter(takes_a_fact, tied), *at_unnamed)):
             yield use
 

@@ -8,11 +8,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
+from lift.chain.steps import Basis
 from lift.chain.uses import Use
 from lift.lifter.plan.context import Context
+from lift.lifter.plan.equations import sides
 from lift.lifter.plan.iterators import iterator_values
+from lift.lifter.plan.visibility import is_shorthand
 from lift.smt.terms import Binder, Term, Variable, app, conjuncts, substitute, subterms
 from lift.verus.encoding.building import opened
+from lift.verus.encoding.laws import is_well_typed
 from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW
 from lift.verus.encoding.quantifiers import Role, is_about_callable, written_in
 from lift.verus.encoding.symbols import Sense, sense, skolems, unwrapped
@@ -30,13 +34,13 @@ def at_code_terms(context: Context, uses: list[Use], goal: Term, only: Use | Non
     restated: list[Use] = []
     for use in uses:
         pattern = laws.get(use)
-        sides = [side for side in code if pattern and side.op == pattern.op]
+        alike = [side for side in code if pattern and side.op == pattern.op]
         given: dict[Term, Term] = dict(zip(use.quantifier.variables, use.values, strict=True))
-        subject = pattern and sides and substitute(pattern, given)
-        if not (pattern and subject) or any(context.hopeful_namer.equal(subject, side) for side in sides):
+        subject = pattern and alike and substitute(pattern, given)
+        if not (pattern and subject) or any(context.hopeful_namer.equal(subject, side) for side in alike):
             restated.append(use)
             continue
-        for side in sides:
+        for side in alike:
             values = given | {
                 unwrapped(arg): opened(arg, value) if sense(arg) is Sense.BOX else value
                 for arg, value in zip(pattern.args, side.args, strict=True)
@@ -179,8 +183,14 @@ def moved_ahead(context: Context, uses: Sequence[Use], *, hopeful: bool) -> list
         assert isinstance(quantifier, Binder)
         values = tuple(map(move, use.values))
         moved.append(_rebound(replace(use, quantifier=quantifier, values=values), follow))
-    tacit = (source for source in setting.background.values() if isinstance(source, Use) and source.is_axiom)
+    tacit = [source for source in setting.background.values() if isinstance(source, Use) and source.is_axiom]
     setting.trust({use.formula: use for use in [_rebound(use, follow) for use in tacit if follow]})
+    for use in (use for use in tacit if use.role is Role.DEFINITION and is_shorthand(use)):
+        if (again := replace(use, values=tuple(map(earlier, use.values)))).values != use.values:
+            setting.trust(
+                {again.formula: again, **dict.fromkeys(filter(is_well_typed, again.guards), Basis.TYPING)}
+            )
+            setting.shorthands = [*setting.shorthands, sides(again)]
     setting.wanted = [*setting.wanted, *(term for use in moved for term in (*use.values, use.clause))]
     setting.trust_identities(setting.wanted)
     return moved

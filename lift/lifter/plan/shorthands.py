@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from lift.chain.uses import Use
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.equations import Equation
-from lift.smt.terms import Binder, Term, app, conjoin, subterms
+from lift.smt.terms import Binder, Term, app, conjoin, outside_binders, subterms
 from lift.verus.encoding.library import SEQ_LEN
 from lift.verus.encoding.quantifiers import Role
 from lift.verus.encoding.symbols import CURRENT, FUTURE, RESOLVED, Sense, sense, unwrapped
@@ -30,6 +30,15 @@ def final_values(context: Context, formulas: Sequence[Term]) -> Iterator[Equatio
         for final in finals:
             if context.namer.name(now := app(CURRENT, reference)) and context.holds(app("=", final, now)):
                 yield final, now
+
+
+def conditionals(context: Context, formulas: Sequence[Term]) -> list[Term]:
+    """Those in the code that hold a closure which the formulas have, and which cannot be written again."""
+    setting = context.setting
+    closures = {t.op for t in subterms(*formulas) if sense(t) is Sense.CLOSURE and not setting.site.cost(t)}
+    values = (right for h in setting.hypotheses if closures for _, right in setting.equations.of(h)[0])
+    found = (term for term in subterms(*values, children=outside_binders) if term.op == "ite")
+    return [term for term in found if any(part.op in closures for part in subterms(term))]
 
 
 def live_integers(context: Context, formulas: Sequence[Term]) -> Iterator[Equation]:

@@ -10,7 +10,7 @@ from lift.lifter.bind.site import Site
 from lift.lifter.budget import Brevity
 from lift.lifter.plan.context import Backing, Context, Setting
 from lift.lifter.plan.entailments import Entailments
-from lift.lifter.plan.equations import Equation, Equations
+from lift.lifter.plan.equations import Equations, sides
 from lift.lifter.plan.extract import Extract
 from lift.lifter.plan.iterators import iterator_values
 from lift.lifter.plan.rebinding import (
@@ -21,13 +21,20 @@ from lift.lifter.plan.rebinding import (
     with_named_skolems,
     without_detours,
 )
-from lift.lifter.plan.shorthands import applied_closures, final_values, known_lengths, live_integers
+from lift.lifter.plan.shorthands import (
+    applied_closures,
+    conditionals,
+    final_values,
+    known_lengths,
+    live_integers,
+)
 from lift.lifter.plan.visibility import is_shorthand, is_shown
 from lift.smt.terms import Term, subterms
 from lift.verus.encoding.laws import is_well_typed, product_identities
 from lift.verus.encoding.library import mentions_iterator
 from lift.verus.encoding.quantifiers import Role
 from lift.verus.encoding.symbols import Sense, sense
+from lift.verus.encoding.types import is_associated_type
 from lift.verus.obligations import Hypothesis, Obligation
 
 
@@ -45,6 +52,8 @@ class Request:
     brevity: Brevity
     #: What the proof needs to know of products of two unknowns, each with the identity that gives it.
     products: dict[Term, Term] = field(default_factory=dict)
+    #: Whether it has a leap that no step can remove.
+    must_leap: bool = False
 
     @property
     def is_terse(self) -> bool:
@@ -77,7 +86,8 @@ def first_context(request: Request, *, hopeful: bool) -> Context:
         inherited=request.inherited,
     )
     shorthands = [use for use in uses if is_shorthand(use) or request.abbreviates(use)] if shown else []
-    setting.shorthands = list(map(_sides, shorthands))
+    types = [a for a in request.extract.axioms if shown and a.op == "=" and is_associated_type(a.args[0])]
+    setting.shorthands = [*map(sides, shorthands), *((axiom.args[0], axiom.args[1]) for axiom in types)]
     instances = (use for use in uses if not use.is_witness and (use in shown or use in shorthands))
     setting.trust({guard: Basis.TYPING for use in instances for guard in use.guards if is_well_typed(guard)})
     # Z3 boxes a formula with quantifiers under a name of its own, so its instances for that box do not fit.
@@ -100,6 +110,7 @@ def prepared(context: Context, uses: list[Use], goal: Term) -> list[Use]:
     uses = without_detours(context, with_named_skolems(context, uses, goal), goal)
     uses = at_code_choices(context, uses, goal)
     setting.wanted = [term for use in uses for term in (*use.values, use.clause)]
+    setting.conditionals = conditionals(context, setting.wanted)
     uses = at_code_terms(context, uses, goal)
     found = [*iterator_values(context, setting.wanted), *final_values(context, [goal, *setting.wanted])]
     if found := [*found, *live_integers(context, setting.wanted)]:
@@ -108,7 +119,7 @@ def prepared(context: Context, uses: list[Use], goal: Term) -> list[Use]:
         if use in uses and context.naming(uses).hopeful_namer.name(use.conclusion) is None:
             bodies = list(applied_closures(context, use.conclusion))
             setting.trust({body.formula: body for body in bodies})
-            setting.shorthands = [*setting.shorthands, *map(_sides, bodies)]
+            setting.shorthands = [*setting.shorthands, *map(sides, bodies)]
             uses = at_code_terms(context, uses, goal, only=use)
     if setting.later or hopeful:
         uses = moved_ahead(context, uses, hopeful=hopeful)
@@ -119,12 +130,8 @@ def prepared(context: Context, uses: list[Use], goal: Term) -> list[Use]:
         setting.trust({use.formula: use for use in hidden})
         uses = [use for use in uses if use not in hidden]
     lengths = list(known_lengths(context.changed(), uses))
-    setting.shorthands = [*setting.shorthands, *map(_sides, lengths)]
+    setting.shorthands = [*setting.shorthands, *map(sides, lengths)]
     return sorted(uses, key=lambda use: (use not in lengths, use.role is not Role.CONTRACT))
-
-
-def _sides(use: Use) -> Equation:
-    return use.conclusion.args[0], use.conclusion.args[1]
 
 
 def _facts(hypotheses: Sequence[Hypothesis]) -> dict[Term, Backing]:

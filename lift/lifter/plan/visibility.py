@@ -7,7 +7,7 @@ from lift.verus.encoding.laws import is_well_typed
 from lift.verus.encoding.library import VIEW
 from lift.verus.encoding.quantifiers import Role, is_extensionality, is_fact, is_iterator_law, written_in
 from lift.verus.encoding.symbols import Sense, decode, sense, unwrapped
-from lift.verus.encoding.types import is_type_parameter
+from lift.verus.encoding.types import is_associated_type, is_type_parameter
 
 
 def is_shown(use: Use) -> bool:
@@ -81,10 +81,22 @@ def _is_access(term: Term) -> bool:
     return isinstance(term, Variable)
 
 
+def _bounds_a_constant(guard: Term) -> bool:
+    """Whether it says that the `N` of a `[T; N]` is a `usize`."""
+    return sense(guard) is Sense.RANGE and sense(guard.args[-1]) is Sense.CONST_PARAMETER
+
+
 def is_shorthand(use: Use) -> bool:
-    """Whether a use applies a closure, or unfolds a vstd function that only abbreviates, like `s.last()`."""
-    if use.head is None or not all(map(is_well_typed, use.guards)):
+    """Whether a use applies a closure, or unfolds a vstd function that only abbreviates, like `s.last()`.
+
+    So does one that gives an associated type, or the length in the type of an array.
+    """
+    if use.is_axiom and use.clause.op == "=" and sense(use.clause.args[1]) is Sense.CONST_PARAMETER:
+        return True
+    if use.head is None or not all(is_well_typed(guard) or _bounds_a_constant(guard) for guard in use.guards):
         return False
+    if is_associated_type(use.head):
+        return True
     if sense(use.head) is Sense.APPLY:
         return not use.clause.quantified
     body = unwrapped(use.conclusion.args[1])

@@ -102,6 +102,7 @@ def _program_branches(
                 yield from _open_condition(context, hypothesis)
     for hypothesis in filter(None, (branch_of(context, use) for use in current)):
         yield from _open_condition(context, hypothesis)
+    yield from (term.args[0] for term in context.setting.conditionals)
 
 
 def _open_condition(context: Context, hypothesis: Hypothesis) -> Iterator[Term]:

@@ -14,6 +14,7 @@ SEQ_ADD = "vstd!seq.Seq.add.?"
 VEC_LEN = "vstd!std_specs.vec.spec_vec_len.?"
 SLICE_LEN = "vstd!slice.spec_slice_len.?"
 SLICE_INDEX = "vstd!slice.spec_slice_index.?"
+ARRAY_VIEW = "vstd!array.array_view.?"
 ISET_CONTAINS = "vstd!iset.ISet.contains.?"
 
 ARRAY_READ = "array_index"

@@ -68,6 +68,11 @@ def is_iterator_law(qid: str) -> bool:
     return qid.startswith("user_core__iter__")
 
 
+def is_array_literal(qid: str) -> bool:
+    """Whether it gives the elements of those of one length. One that only a query needs is its hypothesis."""
+    return qid == "__AIR_ARRAY_QID__"
+
+
 def is_prelude(qid: str) -> bool:
     return qid.startswith("prelude_")
 

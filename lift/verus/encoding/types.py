@@ -81,6 +81,11 @@ def is_type_parameter(term: Term) -> bool:
     return term.op.endswith(("&", "&."))
 
 
+def is_associated_type(term: Term) -> bool:
+    """Whether it is a type like `T::V`, or its decoration."""
+    return term.op.startswith("proj%")
+
+
 def type_terms(type_: Type) -> tuple[Term, Term] | None:
     """How the encoding writes the common types: a decoration, and the type itself."""
     name, inner, plain = type_.name, type_terms(type_.args[0]) if type_.args else None, app("$")
