@@ -153,7 +153,8 @@ class QueryLifter:
             outcome.inline = why_inline(use, self.locals and self.locals.layout)
             request = replace(request, must_leap=True)
         chain = self._improved(chain, context, request, PASSES)
-        may_leap = chain.gap or unwritten(chain) or has_several(obligation.goal)
+        is_nested = any(step.claim.quantified for step in walk(chain.steps))
+        may_leap = chain.gap or unwritten(chain) or is_nested or has_several(obligation.goal)
         leaps = _leaps(chain, request) if may_leap else (0, 0)
         if request.site.place and (leaps[1] or (chain.gap and leaps[0])):
             for other, last in self._last_resorts(request, request.site.place, chain):

@@ -14,12 +14,52 @@ pytestmark = pytest.mark.verus
 
 FOLDER = Path(__file__).parent / "live"
 #: The functions that keep a leap, in the programs that have one.
-LEAPS = {"repetitions": {"statements"}, "comprehensions": {"with_a_captured_value"}}
+INLINE = {"equated", "side_by_side", "nested", "nested_on_both_sides"}
+LEAPS = {
+    "repetitions": {"statements"},
+    "comprehensions": {"with_a_captured_value"},
+    "inline_quantifiers": INLINE,
+}
 LINES = {
     "quantifiers under conditions become one": (
         "several_quantifiers::under_conditions",
         "assert forall|k: int|",
         "(low ==> 0 <= k < s.len() ==> s[k] < 6) && (high ==> 0 <= k < s.len() ==> s[k] > 0) by {",
+    ),
+    "a quantifier inside another moves out": (
+        "several_quantifiers::one_inside_another",
+        "assert forall|i: int, j: int| 0 <= i < s.len() && 0 <= j < t.len()",
+    ),
+    "a variable that holds a quantifier is asserted": (
+        "several_quantifiers::in_a_variable",
+        "assert(all); // what it was set to",
+    ),
+    "a function named `has` is not taken for the operator": (
+        "inline_quantifiers::equated_by_name",
+        "assert(!(has(s, s.len() as int, 7))); // definition of has",
+    ),
+    "the elements of an array are written out": (
+        "built_sequences::pair",
+        "assert([a, b]@.len() == 2); // length of an array",
+        "assert([a, b]@[1] == b); // element of an array",
+    ),
+    "a deep view goes by its name": (
+        "built_sequences::lemma_rows_deep_view_tail_after_add",
+        "assert(rows[0].deep_view().len() == rows[0].len()); // length of deep_view",
+    ),
+    "a field that is set to its namesake": (
+        "plain_words::with_its_fields",
+        "let border_rows_columns = border((Size { rows, columns }));",
+    ),
+    "the other of two variants": ("plain_words::unless_none", "if least is Some {"),
+    "a goal that is only turned round gets no step": ("plain_words::turned_round", "{", "}"),
+    "a product beside the range of a remainder": (
+        "plain_words::with_a_remainder",
+        "assert(d * (x / d) == x / d * d) by (nonlinear_arith); // the same factors",
+    ),
+    "a definition is unfolded at the goal's own arguments": (
+        "plain_words::found_again",
+        "assert(rank(x) == if x > 0 { rank(x - 1) + 1 } else { 0 }); // definition of rank",
     ),
     "the result of a nested call is kept": (
         "nested_calls::repeated",
@@ -67,6 +107,10 @@ LINES = {
         "triggers::in_one_branch",
         "let _ = kept(at); // to apply precondition",
     ),
+    "a sum that is a trigger is not collected": (
+        "triggers::plus_zero",
+        "let _ = i + 0; // to apply precondition",
+    ),
     "a ghost tail ends before the code matches on it": (
         "ghost_tails::grown_in_an_arm",
         "None => { assert(item is None); },",
@@ -103,11 +147,25 @@ def test_no_step_stands_inside_a_repetition():
     assert text.index("s.push(1).push(shape->Line_0)") < text.index("match shape {")
 
 
+def test_a_leap_that_no_step_can_remove_is_told_apart():
+    rows = [row for name in LEAPS for row in lifted(name).obligations if row["inline"]]
+    assert {row["function"].rpartition("::")[2] for row in rows} == INLINE
+    assert all(row["leaps"] == 1 and "stands inline" in (row["gap"] or row["why_none"]) for row in rows)
+
+
+def test_the_summary_counts_those_leaps(vcot, tmp_path):
+    said = vcot("lift", FOLDER / "inline_quantifiers.rs", "--out", tmp_path, "--jobs", 0).stdout
+    assert "leaps at an inline quantifier 4" in " ".join(said.split())
+    assert "(inline_quantifiers::equated): a quantifier that stands inline in the goal" in said
+
+
 def test_a_witness_is_given_once():
     assert text_of(lifted("several_quantifiers")).count("// 1 is a witness") == 1
 
 
-@pytest.mark.parametrize("name", ["several_quantifiers", "nested_calls", "comprehensions", "ghost_tails"])
+@pytest.mark.parametrize(
+    "name", ["several_quantifiers", "built_sequences", "nested_calls", "comprehensions", "ghost_tails"]
+)
 def test_the_checker_passes_the_stored_output(vcot, tmp_path, name):
     assert vcot("lift", FOLDER / f"{name}.rs", "--out", tmp_path, "--no-verify", "--jobs", 0).status == 0
     assert vcot("check", tmp_path, "--jobs", 0).status == 0

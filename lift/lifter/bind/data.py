@@ -40,6 +40,14 @@ def translate(scope: Scope, term: Term, wanted: Type, told: bool) -> Expr | None
     return node(Form.POSTFIX, type_, access, receiver(whole), origin=term.op)
 
 
+def other_variant(scope: Scope, test: Term) -> Expr | None:
+    """`x is Some` for the negation of `x is None`, and so for any enum of two variants."""
+    written, symbol = scope.value(test), decode(test.op)
+    datatype = scope.sst.datatype(symbol.path) if scope.sst and written.form is Form.IS else None
+    others = [name for name in (datatype.variants if datatype else ()) if name != symbol.variant]
+    return node(Form.IS, BOOL, others[0], *written.args) if len(others) == 1 else None
+
+
 def _array(scope: Scope, term: Term, element: Type) -> Expr:
     if decode(term.op).sense is not Sense.ARRAY or not term.args or (scope.sst and element is UNKNOWN):
         raise Unwritable("an array whose type is not known")

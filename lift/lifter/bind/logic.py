@@ -110,6 +110,8 @@ def _negation(scope: Scope, term: Term) -> Expr:
         return comparison(scope.expr(inner.args[0]), _OPPOSITE[inner.op], scope.expr(inner.args[1]))
     if inner.op == "not" and not scope.verbatim:
         return scope.value(inner.args[0])
+    if sense(inner) is Sense.TEST and not scope.verbatim and (other := data.other_variant(scope, inner)):
+        return other
     negated = scope.value(term)
     if negated.form is Form.LITERAL and not scope.verbatim:
         return literal(negated is literal(False))

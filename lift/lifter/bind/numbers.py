@@ -109,6 +109,13 @@ def _cast(scope: Scope, term: Term) -> Expr:
     return inner if is_needless or inner.type == type_ else cast(inner, type_)
 
 
+def as_it_stands(scope: Scope, term: Term) -> Expr:
+    """A sum is not collected where it is a trigger: `i + 0` matches only `i + 0`."""
+    if (bare := unwrapped(term)).op in ("+", "-") and len(bare.args) == 2 and term not in scope.names:
+        return arithmetic(scope.value(bare.args[0]), bare.op, scope.value(bare.args[1]))
+    return scope.value(term)
+
+
 def _sum(scope: Scope, term: Term) -> Expr:
     """Z3 writes `i - 1` as `-1 + i`, and naming leaves `i - 1 + 1`. Collect the terms first."""
     factors: dict[Expr, int] = {}

@@ -10,7 +10,7 @@ from lift.lifter.bind.reading import readable
 from lift.lifter.bind.scope import Scope
 from lift.lifter.bind.site import Saved
 from lift.smt.terms import Term, conjuncts, subterms
-from lift.verus.encoding.library import SEQ_LEN, VIEW, collection_function, is_set_view
+from lift.verus.encoding.library import ARRAY_VIEW, SEQ_INDEX, SEQ_LEN, VIEW, collection_function, is_set_view
 from lift.verus.encoding.quantifiers import Role, is_about_callable, is_vstds, written_in
 from lift.verus.encoding.symbols import EXT_EQ, FUEL, RESOLVED, TYPE_SORTS, Sense, decode, unwrapped
 from lift.verus.encoding.types import is_type_parameter, is_typing, smt_types, typing
@@ -19,6 +19,7 @@ from lift.verus.scopes.layout import HYPOTHESES, Layout
 
 Reason = tuple[str | Expr, ...]
 
+_BUILT = "Seq::new"
 # vstd renames its lemmas, so they are known by their trigger: which of its functions it applies, and which
 # makes its first argument. A pair has one phrase, or one for "the same index or key" and one for the others.
 _LAWS: dict[tuple[str, str], str | tuple[str, str]] = {
@@ -31,8 +32,8 @@ _LAWS: dict[tuple[str, str], str | tuple[str, str]] = {
     ("index", "subrange"): "element of a subrange",
     ("len", "add"): "concatenation adds the lengths",
     ("index", "add"): "element of a concatenation",
-    ("len", "new"): "length of Seq::new",
-    ("index", "new"): "element of Seq::new",
+    ("len", "new"): f"length of {_BUILT}",
+    ("index", "new"): f"element of {_BUILT}",
     ("len", "filter"): "filter adds no elements",
     ("index", "filter"): "filter keeps only elements that pass",
     ("contains", "empty"): "an empty collection contains nothing",
@@ -62,6 +63,8 @@ def reason(step: Step, scope: Scope, layout: Layout | None) -> Reason:
         return step.reason or ("case split",)
     shown = [value for value in step.values if scope.sorts.of(value) not in (*TYPE_SORTS, FUEL)]
     values, name = _listed(_quoted(shown, step, scope)), statement_name(use, layout)
+    if name.endswith(_BUILT) and (builder := _builder(step.claim)):
+        name = name.removesuffix(_BUILT) + builder
     match step.kind:
         case Kind.FORALL:
             return ("for arbitrary ", *values)
@@ -76,6 +79,24 @@ def reason(step: Step, scope: Scope, layout: Layout | None) -> Reason:
             return (f"to apply {written_in(use.quantifier.qid) if use.is_axiom else name}",)
     is_short = sum(part.size if isinstance(part, Expr) else len(part) for part in values) < _SHORT
     return (name, " at ", *values) if values and is_short and not use.is_axiom else (name,)
+
+
+def _builder(claim: Term) -> str:
+    """What stands for `Seq::new` in the claim of one of its laws, such as `map_values`."""
+    while claim.op == "=>":
+        claim = claim.args[1]
+    if claim.op != "=" or (read := unwrapped(claim.args[0])).op not in (SEQ_LEN, SEQ_INDEX):
+        return ""
+    subject = unwrapped(read.args[2])
+    if subject.op == ARRAY_VIEW or _is_array(subject):
+        return "an array"
+    symbol = decode(subject.op)
+    is_named = symbol.sense is Sense.CALL and symbol.name not in ("new", "view", "index")
+    return symbol.name if is_named else ""
+
+
+def _is_array(sequence: Term) -> bool:
+    return sequence.op == VIEW and smt_types(sequence.args[:2])[0].name == "array"
 
 
 def _listed(parts: Iterable[str | Expr]) -> Reason:
@@ -151,7 +172,7 @@ def _law(use: Use) -> str | None:
         subject = _subject(trigger[0])
         if [collection_function(term) for term in (subject, *trigger[1:])] == ["subrange", "subrange"]:
             return "two subranges with one start agree"
-        if trigger[0].op == SEQ_LEN and subject.op == VIEW and smt_types(subject.args[:2])[0].name == "array":
+        if trigger[0].op == SEQ_LEN and _is_array(subject):
             return "length of an array"
         phrase = _LAWS.get((collection_function(trigger[0]), collection_function(subject)))
         if isinstance(phrase, tuple):

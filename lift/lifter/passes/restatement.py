@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from lift.chain.steps import Chain, Forall, Kind
 from lift.lifter.passes.situation import Situation
-from lift.smt.terms import Term
+from lift.smt.terms import Term, app
 from lift.verus.encoding.quantifiers import is_fact
 from lift.verus.encoding.symbols import EXT_EQ, unwrapped
 
@@ -28,6 +28,8 @@ def drop_restatement(chain: Chain, situation: Situation) -> Chain:
 
 
 def _plain(claim: Term | None) -> object:
-    """Verus reads an asserted `==` as `=~=`, and that says nothing new."""
+    """Verus reads an asserted `==` as `=~=`, and that says nothing new. Nor does `b <= a` after `a >= b`."""
+    if claim and claim.op in (">", ">="):
+        return app(claim.op.replace(">", "<"), *claim.args[::-1])
     is_equation = claim and claim.op in ("=", EXT_EQ)
     return set(map(unwrapped, claim.args[-2:])) if claim and is_equation else claim

@@ -8,6 +8,7 @@ from lift.chain.expressions import Expr, Form, literal, node
 from lift.chain.steps import Basis, Chain, Choose, Forall, Kind, Lemma, Premise, Step, only_mentions, walk
 from lift.lifter.bind import calls, logic, triggers
 from lift.lifter.bind.lemmas import Parameters, Passed, generics_of, parameters_in_use
+from lift.lifter.bind.numbers import as_it_stands
 from lift.lifter.bind.reading import readable
 from lift.lifter.bind.reasons import is_routine, reason
 from lift.lifter.bind.scope import Scope
@@ -60,7 +61,7 @@ def _expression(step: Step, scope: Scope) -> Expr:
     if step.kind is Kind.CALL:
         return calls.lemma_call(scope, step.uses[0].quantifier.qid, step.values)
     if not isinstance(step, Forall | Choose):
-        return scope.value(step.claim.args[0] if only_mentions(step) else step.claim)
+        return as_it_stands(scope, step.claim.args[0]) if only_mentions(step) else scope.value(step.claim)
     variables, body = [scope.names[value] for value in step.values], scope.value(step.claim)
     guard = logic.conjunction(scope, conjuncts(conjoin(step.guards if isinstance(step, Forall) else ())))
     body = body if guard is literal(True) else node(Form.INFIX, BOOL, "implies", guard, body)

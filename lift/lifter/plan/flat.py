@@ -136,7 +136,8 @@ class _Flattener:
             raise _NotFlat
         for bound, value in zip(quantifier.variables, use.values, strict=True):
             kind = bound_type(quantifier, bound), bound.sort
-            fresh = variable(f"own%{len(self.slots)}$", bound.sort)
+            is_free = all(bound.op != other.op for other in self.slots.values())
+            fresh = bound if is_free else variable(f"own%{len(self.slots)}$", bound.sort)
             self.variables[value] = self.slots.setdefault((*kind, taken[kind]), fresh)
             taken[kind] += 1
         typings = [guard for guard in use.guards if (typed := typing(guard)) and typed[0] in use.values]

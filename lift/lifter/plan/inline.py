@@ -34,11 +34,13 @@ def inseparable(request: Request) -> Use | None:
 
 
 def why_inline(use: Use, layout: Layout | None) -> str:
-    clause = "the goal" if is_in_goal(use) else f"the {statement_name(use, layout)}"
-    return f"a quantifier that stands inline in {clause} takes a second fact. Give it a spec function"
+    source = [use, *_around(use)][-1].source
+    is_chosen = isinstance(source, Use) and source.chosen
+    clause = "goal" if _is_in_goal(use) else "`choose`" if is_chosen else statement_name(use, layout)
+    return f"a quantifier that stands inline in the {clause} takes a second fact. Give it a spec function"
 
 
-def is_in_goal(use: Use) -> bool:
+def _is_in_goal(use: Use) -> bool:
     """Whether its quantifier is a part of the goal, which for a call is the callee's precondition."""
     outermost = [use, *_around(use)][-1]
     if isinstance(source := outermost.source, Use):
@@ -50,7 +52,7 @@ def _paired(uses: Sequence[Use]) -> Iterator[Use]:
     instances = [use for use in uses if takes_a_fact(use)]
     for use in (use for use in instances if not use.is_axiom):
         # What has to be there at the same time: the quantifiers around it, and those of its goal.
-        tied = [*_around(use), *(other for other in uses if is_in_goal(use) and is_in_goal(other))]
+        tied = [*_around(use), *(other for other in uses if _is_in_goal(use) and _is_in_goal(other))]
         # And the values that only its instance brings.
         tied += (other for other in uses if other.is_witness and use in _around(other))
         unnamed = {value.op for other in tied if other.is_witness for value in other.values}
@@ -60,7 +62,7 @@ def _paired(uses: Sequence[Use]) -> Iterator[Use]:
 
 
 def _around(use: Use) -> Iterator[Use]:
-    """The uses of the quantifiers that hold this one's. A definition has a name, and a lemma can be called."""
+    """Those of the quantifiers around its own. A definition has a name, and a lemma can be called."""
     while isinstance(use.source, Use) and not use.source.is_axiom:
         yield (use := use.source)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, islice
 
+from lift.chain.uses import Use
 from lift.lifter.plan.start import Request, first_context
 from lift.smt.terms import Term, app, implies, number, rebuild, subterms, value_of
 from lift.verus.encoding.laws import factors_of, hidden_product, is_nonlinear, shown_product
@@ -21,8 +22,13 @@ _PRODUCTS = 30
 def with_known_factors(request: Request) -> Request:
     """The request with linear identities in place of its nonlinear instances, if those give the goal."""
     lucky = [use for use in request.extract.uses if is_nonlinear(use.quantifier.qid, use.conclusion)]
-    if not lucky:
-        return request
+    # The range of a remainder is no luck, but has no identity either.
+    products = [use for use in lucky if use.conclusion.args[1].op == "*"]
+    tries = (_without(request, list(uses)) for uses in dict.fromkeys(map(tuple, (lucky, products))) if uses)
+    return next(filter(None, tries), request)
+
+
+def _without(request: Request, lucky: list[Use]) -> Request | None:
     uses = [use for use in request.extract.uses if use not in lucky]
     rest = replace(request, extract=replace(request.extract, uses=uses))
     context, goal = first_context(rest, hopeful=False), request.obligation.goal
@@ -35,7 +41,7 @@ def with_known_factors(request: Request) -> Request:
     laws = {app("=", *pair): app("=", *pair) for pair in pairs if factors_of(pair[0]) == factors_of(pair[1])}
     laws |= (law for product in products for law in _laws(product, values))
     needed = request.entailments.fewest(given, list(laws), goal)
-    return request if needed is None else replace(rest, products={law: laws[law] for law in needed})
+    return None if needed is None else replace(rest, products={law: laws[law] for law in needed})
 
 
 def _laws(product: Term, values: Sequence[int]) -> Iterator[tuple[Term, Term]]:

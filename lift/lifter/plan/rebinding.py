@@ -52,6 +52,21 @@ def at_code_terms(context: Context, uses: list[Use], goal: Term, only: Use | Non
     return _if_enough(context, restated, goal) or uses
 
 
+def at_goal_calls(context: Context, uses: list[Use], goal: Term) -> list[Use]:
+    """Z3 may unfold `f(v[j])`, for a `j` from an `exists`, where the goal has the equal `f(x)`."""
+    for use in [use for use in uses if use.role is Role.DEFINITION and skolems(*use.values)]:
+        calls = (term for term in subterms(goal) if use.head and term.op == use.head.op and not term.free)
+        for moved in (_at_call(use, call) for call in calls if use in uses):
+            uses = _if_enough(context, [moved if other is use else other for other in uses], goal) or uses
+    return uses
+
+
+def _at_call(definition: Use, call: Term) -> Use:
+    arguments = dict(zip(definition.quantifier.patterns[0][0].args, call.args, strict=False))
+    values = zip(definition.quantifier.variables, definition.values, strict=True)
+    return replace(definition, values=tuple(arguments.get(bound, value) for bound, value in values))
+
+
 def at_code_choices(context: Context, uses: list[Use], goal: Term) -> list[Use]:
     """Z3 may know what `let n = choose|k| ...` picks as the same choice in other words, which has no name."""
     if not (choices := [use for use in uses if use.chosen]):

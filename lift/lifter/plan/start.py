@@ -16,6 +16,7 @@ from lift.lifter.plan.iterators import iterator_values
 from lift.lifter.plan.rebinding import (
     at_code_choices,
     at_code_terms,
+    at_goal_calls,
     moved_ahead,
     through_contracts,
     with_named_skolems,
@@ -108,7 +109,7 @@ def prepared(context: Context, uses: list[Use], goal: Term) -> list[Use]:
     setting, hopeful = context.setting, context.setting.ignore_branches
     uses = through_contracts(context, uses, goal)
     uses = without_detours(context, with_named_skolems(context, uses, goal), goal)
-    uses = at_code_choices(context, uses, goal)
+    uses = at_goal_calls(context, at_code_choices(context, uses, goal), goal)
     setting.wanted = [term for use in uses for term in (*use.values, use.clause)]
     setting.conditionals = conditionals(context, setting.wanted)
     uses = at_code_terms(context, uses, goal)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from lift.chain.uses import Use
 from lift.lifter.bind.logic import legal_triggers
+from lift.lifter.bind.numbers import as_it_stands
 from lift.lifter.bind.triggers import improvised
 from lift.lifter.plan.context import Context
 from lift.smt.sorts import ARITHMETIC, COMPARISONS, CONNECTIVES
@@ -27,12 +28,19 @@ def missing_triggers(context: Context, use: Use, shown: Sequence[Term]) -> tuple
         for term in trigger:
             names = [name for shorten in (True, False) if (name := context.say(term, shorten=shorten))]
             names[:0] = filter(None, [context.say(term, keep=[term])])
-            if names and common.isdisjoint(names):
+            if names and is_collected(context, names[0]):
+                missing.append(names[0])
+            elif names and common.isdisjoint(names):
                 earlier = [name for name in names if name in context.mentioned]
                 borrowed += earlier[:1]
                 missing += [] if earlier or _in_code(context, term) else names[:1]
         options.append((tuple(missing), tuple(borrowed)))
     return min(options, key=lambda option: tuple(map(len, option)), default=((), ()))
+
+
+def is_collected(context: Context, term: Term) -> bool:
+    """Whether it is a sum like `i + 0`, which a claim that has it does not show."""
+    return as_it_stands(context.scope, term) is not context.scope.value(term)
 
 
 def fires(term: Term, claim: Term) -> bool:

@@ -1,5 +1,6 @@
 """Expressions as text, with the parentheses that they need and no more."""
 
+import re
 from collections.abc import Sequence
 
 from lift.chain.expressions import Expr, Form, Level
@@ -7,6 +8,8 @@ from lift.smt.terms import fold
 
 #: Operators of these levels do not associate, so each side binds more tightly.
 _STRICT = (Level.IFF, Level.COMPARE, Level.BITS)
+#: Verus reads `!has` and `!is` as operators, wherever they stand.
+_NEGATED_OPERATOR = re.compile(r"(has|is)\b")
 
 
 def text(expr: Expr, level: Level = Level.OPEN) -> str:
@@ -32,6 +35,8 @@ def _spell(expr: Expr, args: Sequence[str]) -> str:
             return at(0, Level.ATOM) + label
         case Form.INDEX:
             return f"{at(0, Level.ATOM)}[{rest}]"
+        case Form.PREFIX if label == "!" and _NEGATED_OPERATOR.match(args[0]):
+            return f"!({args[0]})"
         case Form.PREFIX:
             return label + at(0, Level.ATOM if label == "-" else Level.PREFIX)
         case Form.MARKED:
@@ -59,7 +64,8 @@ def _spell(expr: Expr, args: Sequence[str]) -> str:
         case Form.STRUCT:  # in parentheses, or its brace could be taken for that of an `if`
             return f"({label} {{ {', '.join(args)} }})"
         case Form.NAMED:
-            return ": ".join(args)
+            is_shorthand = expr.args[0].form is Form.PATH and args[0] == args[1]  # `Point { x, y }`
+            return args[0] if is_shorthand else ": ".join(args)
         case Form.TRIGGER:
             return f"#![trigger {', '.join(args)}]"
         case Form.BINDER:

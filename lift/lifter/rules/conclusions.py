@@ -12,6 +12,7 @@ from lift.lifter.plan.context import Context
 from lift.lifter.plan.task import Move
 from lift.smt.terms import negate
 from lift.verus.encoding.symbols import Sense, sense
+from lift.verus.obligations import Hypothesis
 
 
 @dataclass(frozen=True)
@@ -52,15 +53,23 @@ def concluded(progress: Progress, *, last: bool) -> Progress:
 
 
 def _conclusion(context: Context, source: object) -> Step | None:
-    if not isinstance(source, Use) or source.unfolding is None:
+    if isinstance(source, Hypothesis) and source.kind == "assignment" and source.term.op == "=":
+        head, uses = source.term.args[0], tuple[Use, ...]()  # `let all = forall|k| ...;`
+    elif isinstance(source, Use) and source.unfolding:
+        head, uses = source.unfolding[0], (source,)
+    else:
         return None
-    head = source.unfolding[0]
     is_predicate = sense(head) not in (Sense.REQUIRES, Sense.ENSURES) and context.sorts.of(head) == "Bool"
     verdict = context.decide(head) if is_predicate else None
     claim = None if verdict is None else context.say(head if verdict else negate(head))
     if claim is None or context.is_evident(claim) or (premises := context.support(claim)) is None:
         return None
-    return Assert(id=context.new_id(), kind=Kind.CONCLUSION, claim=claim, premises=premises, uses=(source,))
+    if claim.quantified and not uses:
+        return None
+    why = () if uses else ("what it was set to",)
+    return Assert(
+        id=context.new_id(), kind=Kind.CONCLUSION, claim=claim, premises=premises, uses=uses, reason=why
+    )
 
 
 def _waits(conclusion: Step, group: Sequence[Step], steps: Sequence[Step]) -> bool:

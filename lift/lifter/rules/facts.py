@@ -9,7 +9,7 @@ from lift.chain.uses import Use
 from lift.lifter.bind.reading import readable, readable_call
 from lift.lifter.plan.context import Context, Tacit
 from lift.lifter.plan.task import Move, Task
-from lift.lifter.plan.triggers import fires, missing_triggers
+from lift.lifter.plan.triggers import fires, is_collected, missing_triggers
 from lift.smt.terms import TRUE, Term, app, conjoin, conjuncts, implies, negate, subterms
 from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW
 from lift.verus.encoding.quantifiers import is_about_callable, is_about_products
@@ -139,8 +139,9 @@ def _prompts(context: Context, use: Use, missing: Sequence[Term]) -> list[Step]:
             if part and (term in subterms(part) if is_known else fires(term, part))
             if not context.is_evident(part)
         )
-        if term not in context.mentioned:
-            claim, values = next(holders, app("=", term, term)), context.named_values(use) or ()
+        if (is_lost := is_collected(context, term)) or term not in context.mentioned:
+            mention, values = app("=", term, term), context.named_values(use) or ()
+            claim = mention if is_lost else next(holders, mention)
             if move := supported(
                 context,
                 Assert(id=context.new_id(), kind=Kind.TRIGGER, claim=claim, uses=(use,), values=values),

@@ -111,9 +111,7 @@ def figures(done: LiftedProgram) -> dict[str, int]:
         "steps with no place in the source": sum(
             row["status"] == "unplaced" and row["kind"] != "prover" for row in done.steps
         ),
-        "leaps at an inline quantifier, which no step can remove": sum(
-            bool(row["leap"] and row["inline"]) for row in obligations
-        ),
+        "leaps at an inline quantifier": sum(bool(row["leap"] and row["inline"]) for row in obligations),
         "obligations whose leaps are not counted": sum(
             done.verified is not None and row["leap"] is None for row in obligations
         ),

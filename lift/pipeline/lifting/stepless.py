@@ -21,7 +21,7 @@ def stepless(outcomes: Sequence[Result], inserted: Collection[Note]) -> dict[str
 def _why(outcome: Result) -> str:
     if outcome.unit.prover:
         return ""
-    if outcome.gap is None:
+    if outcome.gap is None or (outcome.is_inline and not outcome.notes):
         return outcome.remark
     if outcome.notes:
         return outcome.unplaced or "its steps were withdrawn or left out"

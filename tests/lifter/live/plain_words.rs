@@ -51,6 +51,61 @@ fn chosen(v: Vec<i8>, count: usize, least: i8)
     }
 }
 
+struct Size {
+    rows: int,
+    columns: int,
+}
+
+spec fn border(size: Size) -> int {
+    2 * size.rows + 2 * size.columns
+}
+
+proof fn with_its_fields(rows: int, columns: int)
+    ensures
+        border(Size { rows, columns }) % 2 == 0,
+{
+}
+
+proof fn unless_none(s: Seq<int>, t: Seq<int>, least: Option<int>, x: int)
+    requires
+        least is None ==> forall|i: int| 0 <= i < s.len() ==> s[i] > 5,
+        !(least is None) ==> forall|i: int| 0 <= i < s.len() ==> s[i] > 6,
+    ensures
+        !(least is None) ==> forall|i: int| 0 <= i < s.len() ==> s.push(x)[i] > 0,
+{
+}
+
+proof fn turned_round(s: Seq<int>, most: int)
+    requires
+        forall|i: int| 0 <= i < s.len() ==> s[i] <= most,
+    ensures
+        forall|k: int| 0 <= k < s.len() - 1 ==> most >= s[k],
+{
+}
+
+spec fn rank(x: int) -> int
+    decreases x,
+{
+    if x > 0 { rank(x - 1) + 1 } else { 0 }
+}
+
+proof fn found_again(v: Seq<int>, x: int)
+    requires
+        exists|i: int| 0 <= i < v.len() && x == v[i],
+        x > 0 ==> rank(x - 1) >= 0,
+    ensures
+        rank(x) >= 0,
+{
+}
+
+proof fn with_a_remainder(x: int, d: int)
+    requires
+        d > 0,
+        x == d * (x / d) + x % d,
+{
+    vstd::arithmetic::div_mod::lemma_fundamental_div_mod_converse(x, d, x / d, x % d);
+}
+
 }
 
 fn main() {}

@@ -26,6 +26,46 @@ proof fn in_a_predicate(s: Seq<int>, low: bool)
 {
 }
 
+proof fn one_inside_another(s: Seq<int>, t: Seq<int>)
+    requires
+        forall|i: int| 0 <= i < s.len() ==> s[i] < 0,
+        forall|j: int| 0 <= j < t.len() ==> t[j] > 0,
+    ensures
+        forall|i: int| #![trigger s[i]] 0 <= i < s.len() ==> forall|j: int| 0 <= j < t.len() ==> s[i] < t[j],
+{
+}
+
+spec fn below(s: Seq<int>, t: Seq<int>) -> bool {
+    forall|i: int| #![trigger s[i]] 0 <= i < s.len() ==> forall|j: int| 0 <= j < t.len() ==> s[i] < t[j]
+}
+
+proof fn inside_a_predicate(s: Seq<int>, t: Seq<int>)
+    requires
+        forall|i: int| 0 <= i < s.len() ==> s[i] < 0,
+        forall|j: int| 0 <= j < t.len() ==> t[j] > 0,
+    ensures
+        below(s, t),
+{
+}
+
+proof fn exists_as_a_condition(s: Seq<int>, t: Seq<int>, found: bool)
+    requires
+        found == exists|i: int| 0 <= i < s.len() && s[i] == 0,
+        found ==> forall|j: int| 0 <= j < t.len() ==> t[j] > 1,
+    ensures
+        (exists|i: int| 0 <= i < s.len() && s[i] == 0) ==> forall|j: int| 0 <= j < t.len() ==> t[j] > 0,
+{
+}
+
+proof fn in_a_variable(s: Seq<int>, t: Seq<int>)
+    requires
+        forall|i: int| 0 <= i < s.len() ==> s[i] > 1,
+{
+    let all = forall|i: int| 0 <= i < s.len() ==> s[i] > 0;
+    assume(forall|j: int| all && 0 <= j < t.len() ==> t[j] > 0);
+    assert(forall|j: int| 0 <= j < t.len() ==> t[j] >= 0);
+}
+
 proof fn one_witness_twice(s: Seq<int>)
     requires
         s.len() > 1,

@@ -17,6 +17,16 @@ proof fn in_one_branch(at: int)
 {
 }
 
+uninterp spec fn near(a: int, b: int) -> bool;
+
+proof fn plus_zero(s: Seq<int>, x: int)
+    requires
+        forall|i: int| 0 <= #[trigger] (i + 0) < s.len() - 1 ==> near(s.push(x)[i], s.push(x)[i + 1]),
+    ensures
+        forall|i: int| 0 <= i + 0 < s.len() - 1 ==> near(#[trigger] s[i], s[i + 1]),
+{
+}
+
 }
 
 fn main() {}
