@@ -150,7 +150,7 @@ class QueryLifter:
                 break
         chain, context, request, opening = min(attempts, key=lambda attempt: bool(attempt[0].gap))
         if use := inseparable(request):
-            outcome.inline = why_inline(use, self.locals and self.locals.layout)
+            outcome.inline = why_inline(use, self.locals.layout if self.locals else None)
             request = replace(request, must_leap=True)
         chain = self._improved(chain, context, request, PASSES)
         is_nested = any(step.claim.quantified for step in walk(chain.steps))

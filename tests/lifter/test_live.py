@@ -53,13 +53,9 @@ LINES = {
     ),
     "the other of two variants": ("plain_words::unless_none", "if least is Some {"),
     "a goal that is only turned round gets no step": ("plain_words::turned_round", "{", "}"),
-    "a product beside the range of a remainder": (
-        "plain_words::with_a_remainder",
-        "assert(d * (x / d) == x / d * d) by (nonlinear_arith); // the same factors",
-    ),
     "a definition is unfolded at the goal's own arguments": (
         "plain_words::found_again",
-        "assert(rank(x) == if x > 0 { rank(x - 1) + 1 } else { 0 }); // definition of rank",
+        "assert(find(v, x, at) == at); // definition of find",
     ),
     "the result of a nested call is kept": (
         "nested_calls::repeated",

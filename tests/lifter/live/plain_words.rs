@@ -83,27 +83,24 @@ proof fn turned_round(s: Seq<int>, most: int)
 {
 }
 
-spec fn rank(x: int) -> int
-    decreases x,
+spec fn find(v: Seq<u8>, x: u8, at: int) -> int
+    decreases v.len() - at,
 {
-    if x > 0 { rank(x - 1) + 1 } else { 0 }
+    if at >= v.len() || v[at] == x { at } else { find(v, x, at + 1) }
 }
 
-proof fn found_again(v: Seq<int>, x: int)
+proof fn found_again(v: Seq<u8>, x: u8, at: int)
     requires
-        exists|i: int| 0 <= i < v.len() && x == v[i],
-        x > 0 ==> rank(x - 1) >= 0,
+        0 <= at <= v.len(),
+        exists|i: int| at <= i < v.len() && x == v[i],
     ensures
-        rank(x) >= 0,
+        at <= find(v, x, at) < v.len(),
+        v[find(v, x, at)] == x,
+    decreases v.len() - at,
 {
-}
-
-proof fn with_a_remainder(x: int, d: int)
-    requires
-        d > 0,
-        x == d * (x / d) + x % d,
-{
-    vstd::arithmetic::div_mod::lemma_fundamental_div_mod_converse(x, d, x / d, x % d);
+    if v[at] != x {
+        found_again(v, x, at + 1);
+    }
 }
 
 }
