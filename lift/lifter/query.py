@@ -1,11 +1,10 @@
 """Plan one query: for each obligation, find a place, plan the chain, improve it and check it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from lift.chain.steps import Chain, Cited, Kind, Step, walk
-from lift.chain.uses import Use
 from lift.kernel.abstraction import Abstraction
 from lift.kernel.checker import Checker
 from lift.lifter.bind.captures import captures
@@ -15,7 +14,7 @@ from lift.lifter.bind.site import Site
 from lift.lifter.budget import Brevity
 from lift.lifter.outcome import Outcome, Planned
 from lift.lifter.passes import lemma
-from lift.lifter.passes.absorb import absorb, count_leaps
+from lift.lifter.passes.absorb import absorb
 from lift.lifter.passes.bound import add_bound
 from lift.lifter.passes.combination import add_combination
 from lift.lifter.passes.declare import LemmaIndex
@@ -33,22 +32,19 @@ from lift.lifter.plan.context import Context
 from lift.lifter.plan.entailments import Entailments
 from lift.lifter.plan.equations import Equations
 from lift.lifter.plan.extract import Extract, extract
-from lift.lifter.plan.flat import flattened, has_several, leans_on_twin
-from lift.lifter.plan.general import generalised, trimmed
 from lift.lifter.plan.inline import inseparable, why_inline
 from lift.lifter.plan.products import with_known_factors
-from lift.lifter.plan.start import Request, first_context
-from lift.lifter.plan.visibility import leaps_in, unwritten
+from lift.lifter.plan.start import Request
 from lift.lifter.planner import plan
 from lift.lifter.printer.statements import Printer
 from lift.lifter.proving import prove_alone
+from lift.lifter.resorts import Resorts
 from lift.lifter.rules.ranges import counting
 from lift.smt.replay import Replay
 from lift.smt.session import LogSolver
 from lift.smt.sorts import Sorts
-from lift.smt.terms import Binder, Term
+from lift.smt.terms import Term
 from lift.verus.encoding.axioms import Axioms
-from lift.verus.encoding.symbols import skolems
 from lift.verus.obligations import Obligation, Unit
 from lift.verus.scopes.layout import Layout
 from lift.verus.scopes.locals import Locals
@@ -153,42 +149,14 @@ class QueryLifter:
             outcome.inline = why_inline(use, self.locals.layout if self.locals else None)
             request = replace(request, must_leap=True)
         chain = self._improved(chain, context, request, PASSES)
-        is_nested = any(step.claim.quantified for step in walk(chain.steps))
-        may_leap = chain.gap or unwritten(chain) or is_nested or has_several(obligation.goal)
-        leaps = _leaps(chain, request) if may_leap else (0, 0)
-        if request.site.place and (leaps[1] or (chain.gap and leaps[0])):
-            for other, last in self._last_resorts(request, request.site.place, chain):
-                is_whole = other and not other.gap and other.closing is not None
-                if other and is_whole and _leaps(other, last) < leaps:
-                    chain, request = other, last
-                    break
+        chain, request = Resorts(PASSES, self._improved, self._proved, self._wider_sites).best(chain, request)
         return number(replace(chain, steps=(*opening, *chain.steps))), request.site
 
-    def _last_resorts(
-        self, request: Request, place: Place, chain: Chain
-    ) -> Iterator[tuple[Chain | None, Request]]:
-        """Chains that read worse, and so serve only to remove a leap."""
-        last = replace(request, site=self._site(place, models=True))
-        yield self._improved(*plan(last, chain.id, strict=True), last, PASSES), last
-        if "CHAIN_DEPTH" in self.entailments.limits and not last.is_terse:  # a terse chain has fewer cases
-            terse = replace(last, brevity=Brevity.TERSE)
-            yield self._improved(*plan(terse, chain.id, strict=True), terse, PASSES), terse
-        yield self._general(last, chain), last
-        yield from ((self._flat(last, chain, whole), last) for whole in (False, True))
-        if isinstance(self.layout, Layout) and (found := captures(self.layout, place, request.obligation)):
-            site = Site(
-                place,
-                self.locals,
-                self.unit,
-                self.paths,
-                self.entailments.sorts,
-                self.tools.axioms,
-                self.sst,
-                True,
-                found,
-            )
-            last = replace(request, site=site)
-            yield self._improved(*plan(last, chain.id, strict=True), last, PASSES), last
+    def _wider_sites(self, request: Request) -> Iterator[Site]:
+        place, sorts, axioms = request.site.place, self.entailments.sorts, self.tools.axioms
+        yield self._site(place, models=True)
+        if place and self.locals and (found := captures(self.locals.layout, place, request.obligation)):
+            yield Site(place, self.locals, self.unit, self.paths, sorts, axioms, self.sst, True, found)
 
     def _improved(
         self, chain: Chain, context: Context | None, request: Request, passes: Sequence[Pass]
@@ -200,43 +168,8 @@ class QueryLifter:
             chain = improve(chain, situation) if situation else chain
         return chain
 
-    def _general(self, request: Request, chain: Chain) -> Chain | None:
-        """The chain of a more general goal, which takes a proof of its own."""
-        context = first_context(request, hopeful=False)
-        if not context.setting.later or not (uses := generalised(request, context)):
-            return None
-        return self._by_way_of(uses, request, context, chain, trimmed)
-
-    def _flat(self, request: Request, chain: Chain, whole: bool) -> Chain | None:
-        """The chain of the goal as one `forall`, which takes one too."""
-        context = first_context(request, hopeful=False)
-        uses = flattened(request, context, whole=whole)
-        return self._by_way_of(uses, request, context, chain, lambda inner: inner) if uses else None
-
-    def _by_way_of(
-        self,
-        uses: list[Use],
-        request: Request,
-        context: Context,
-        chain: Chain,
-        simplified: Callable[[Request], Request],
-    ) -> Chain | None:
-        """Prove the quantifier of the first use, and then the goal from all of them."""
-        if (found := self._proved(request, own := uses[0].quantifier)) is None:
-            return None
-        self.entailments.restart(symbols := request.extract.symbols | found.symbols)
-        inner = simplified(replace(request, obligation=_instead(request, own), extract=found))
-        other = self._improved(*plan(inner, chain.id, strict=True), inner, (merge, prune))
-        proved = inner.obligation.goal
-        assert isinstance(proved, Binder)
-        uses = [replace(use, quantifier=proved) if use.quantifier is own else use for use in uses]
-        given = {**context.later, **{use.formula: use for use in uses}}
-        closing = context.after(other.steps[-1:]).support(request.obligation.goal, given)
-        is_apart = found.symbols.keys().isdisjoint(t.op for t in skolems(*(p.formula for p in closing or ())))
-        return replace(other, closing=closing, symbols=symbols) if is_apart else None
-
     def _proved(self, request: Request, goal: Term) -> Extract | None:
-        proof = prove_alone(self.unit, obligation := _instead(request, goal)).proof
+        proof = prove_alone(self.unit, obligation := request.instead(goal)).proof
         return extract(proof, obligation, self.tools.axioms, self.entailments.sorts) if proof else None
 
     def _site(self, place: Place | None, *, models: bool = False) -> Site:
@@ -267,17 +200,6 @@ class QueryLifter:
         shape = lemma.shape(steps)
         self.shapes.append((shape, place.event.number))
         return shape in self.tools.lemmas.repeated
-
-
-def _leaps(chain: Chain, request: Request) -> tuple[int, int]:
-    """Those between the program's facts, and then those in which a step's own quantifier has a part."""
-    return leaps_in(chain), count_leaps(chain) or leans_on_twin(chain, request)
-
-
-def _instead(request: Request, goal: Term) -> Obligation:
-    """Another goal, at the place of the steps."""
-    hypotheses = request.obligation.hypotheses[: request.known]
-    return replace(request.obligation, goal=goal, encoded=goal, hypotheses=hypotheses)
 
 
 def _known(obligation: Obligation, place: Place | None) -> int:

@@ -52,7 +52,6 @@ LINES = {
         "let border_rows_columns = border((Size { rows, columns }));",
     ),
     "the other of two variants": ("plain_words::unless_none", "if least is Some {"),
-    "a goal that is only turned round gets no step": ("plain_words::turned_round", "{", "}"),
     "a definition is unfolded at the goal's own arguments": (
         "plain_words::found_again",
         "assert(find(v, x, at) == at); // definition of find",
@@ -153,6 +152,10 @@ def test_the_summary_counts_those_leaps(vcot, tmp_path):
     said = vcot("lift", FOLDER / "inline_quantifiers.rs", "--out", tmp_path, "--jobs", 0).stdout
     assert "leaps at an inline quantifier 4" in " ".join(said.split())
     assert "(inline_quantifiers::equated): a quantifier that stands inline in the goal" in said
+
+
+def test_a_goal_that_is_only_turned_round_gets_no_step():
+    assert lifted("plain_words").stepless["plain_words::turned_round"] == ""
 
 
 def test_a_witness_is_given_once():

@@ -237,6 +237,12 @@ BREVITY = {
 TABLES = {
     "arithmetic": ARITHMETIC,
     "brevity": BREVITY,
+    "luck": {
+        "factors in another order, beside the range of a remainder": (
+            "one_more",
+            "assert((x / d + 1) * d == d * (x / d + 1)) by (nonlinear_arith); // the same factors",
+        )
+    },
     "attributes": ATTRIBUTES,
     "drop_order": DROPS,
     "scoping": SCOPING,

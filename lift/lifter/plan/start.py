@@ -1,7 +1,7 @@
 """The context in which a chain starts, and the uses that it has to make."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from lift.chain.steps import Basis, Cited
@@ -63,6 +63,11 @@ class Request:
     @cached_property
     def shown(self) -> list[Use]:
         return [use for use in self.extract.uses if is_shown(use) and not self.abbreviates(use)]
+
+    def instead(self, goal: Term) -> Obligation:
+        """Another goal, at the place of the steps."""
+        hypotheses = self.obligation.hypotheses[: self.known]
+        return replace(self.obligation, goal=goal, encoded=goal, hypotheses=hypotheses)
 
     def abbreviates(self, use: Use) -> bool:
         """Whether a use unfolds a function whose body cannot be written, as it passes on such a closure."""
