@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
+from lift import memory
 from lift.errors import LimitError, VcotError
 from lift.scratch import scratch
 from lift.smt.spares import end_spares
@@ -107,6 +108,7 @@ def run_verus(
     ours = [*(_LOG_FLAGS if solve else ["--no-verify"]), "--output-json"]
     ok, solved, diagnostics = True, solve, dict[Diagnostic, None]()
     end_spares()  # A worker needs most memory while Verus runs.
+    memory.release()
     with scratch() as folder:
         tree, logs = folder / "tree", folder / "logs"
         start = run_crates if program.is_cargo else partial(_run_file, meanwhile=meanwhile)

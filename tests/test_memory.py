@@ -1,0 +1,32 @@
+import gc
+import platform
+import weakref
+
+import psutil
+import pytest
+
+from lift import memory
+
+
+class Loop:
+    def __init__(self):
+        self.own = self
+
+
+@pytest.mark.parametrize(("many", "is_freed"), [(0, True), (10**12, False)])
+def test_garbage_is_looked_for_only_in_a_large_heap(monkeypatch, many, is_freed):
+    monkeypatch.setattr(memory, "_MANY_BLOCKS", many)
+    loop = Loop()
+    gc.collect(1)
+    watched, loop = weakref.ref(loop), None
+    memory.release()
+    assert (watched() is None) is is_freed
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
+def test_freed_pages_between_live_ones_go_back_to_the_system():
+    texts = [b"x" * (60_000 + number) for number in range(2_000)]
+    del texts[1::2]
+    before = psutil.Process().memory_info().rss
+    memory.release()
+    assert psutil.Process().memory_info().rss < before - 20_000_000
