@@ -1,7 +1,7 @@
 """Read the messages that Verus prints under `--error-format=json`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,6 +64,17 @@ def read_diagnostics(output: str, program: Program) -> tuple[Diagnostic, ...]:
                 )
             )
     return tuple(found)
+
+
+def still_running(diagnostics: Iterable[Diagnostic]) -> str:
+    """The place of the first slow check that Verus has announced, and has not said to be finished."""
+    slow: list[str] = []
+    for note in (found for found in diagnostics if found.level == "note"):
+        if " has been running for " in note.message:
+            slow.append(note.place)
+        elif " finished in " in note.message and note.place in slow:
+            slow.remove(note.place)
+    return next(iter(slow), "")
 
 
 def json_lines(output: str) -> Iterator[dict[str, Any]]:

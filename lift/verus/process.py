@@ -52,13 +52,17 @@ class _Running:
     process: subprocess.Popen[str]
     deadline: float
     finished: Finished | None = None
+    #: What it has written to its two streams so far.
+    said: tuple[bytes | None, bytes | None] = None, None
 
     def wait(self, seconds: float) -> bool:
         if self.finished is None:
             seconds = max(_GLANCE_SECONDS, min(seconds, self.deadline - time.monotonic()))
-            with suppress(subprocess.TimeoutExpired):
+            try:
                 stdout, stderr = self.process.communicate(timeout=seconds)
                 self.finished = Finished(self.process.returncode, stdout, stderr)
+            except subprocess.TimeoutExpired as late:
+                self.said = late.stdout, late.stderr
         return self.finished is not None or time.monotonic() >= self.deadline
 
 
@@ -92,7 +96,8 @@ def run_limited(
                 if meanwhile:
                     meanwhile(running.wait)
                 running.wait(budget.seconds)
-                return running.finished or Finished(None, "", "")
+                so_far = ((stream or b"").decode(errors="replace") for stream in running.said)
+                return running.finished or Finished(None, *so_far)
             finally:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)

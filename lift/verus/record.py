@@ -12,7 +12,7 @@ from lift.errors import LimitError, VcotError
 from lift.scratch import scratch
 from lift.smt.spares import end_spares
 from lift.verus.cargo_runs import portable, run_crates
-from lift.verus.diagnostics import Diagnostic, read_diagnostics
+from lift.verus.diagnostics import Diagnostic, read_diagnostics, still_running
 from lift.verus.narrowing import not_found, with_children
 from lift.verus.process import Budget, Finished, Wait, cores, run_limited
 from lift.verus.programs import Program, write_program
@@ -201,9 +201,8 @@ def _raise_faults(
 ) -> None:
     """Tell a verdict on the program from a limit, a wrong solver and a crash."""
     if finished.status is None:
-        raise LimitError(
-            f"Verus took more than {budget.seconds:g} s", program.root, "Narrow it with --module"
-        )
+        place = still_running(diagnostics) or program.root
+        raise LimitError(f"Verus took more than {budget.seconds:g} s", place, "Narrow it with --module")
     if finished.status == 0:
         return
     for found in diagnostics:

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.verus
 
 FOLDER = Path(__file__).parent / "live"
 #: The functions that keep a leap, in the programs that have one.
-INLINE = {"equated", "side_by_side", "nested", "nested_on_both_sides"}
+INLINE = {"equated", "side_by_side", "nested", "nested_for_each", "nested_on_both_sides"}
 LEAPS = {
     "repetitions": {"statements"},
     "comprehensions": {"with_a_captured_value"},
@@ -148,9 +148,16 @@ def test_a_leap_that_no_step_can_remove_is_told_apart():
     assert all(row["leaps"] == 1 and "stands inline" in (row["gap"] or row["why_none"]) for row in rows)
 
 
+def test_no_value_is_chosen_only_to_move_a_leap():
+    steps = lifted("inline_quantifiers").steps
+    assert [row["function"] for row in steps if row["kind"] == "choose"] == [
+        "inline_quantifiers::equated_by_name"
+    ]
+
+
 def test_the_summary_counts_those_leaps(vcot, tmp_path):
     said = vcot("lift", FOLDER / "inline_quantifiers.rs", "--out", tmp_path, "--jobs", 0).stdout
-    assert "leaps at an inline quantifier 4" in " ".join(said.split())
+    assert "leaps at an inline quantifier 5" in " ".join(said.split())
     assert "(inline_quantifiers::equated): a quantifier that stands inline in the goal" in said
 
 

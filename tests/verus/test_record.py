@@ -1,5 +1,6 @@
 """Running Verus: flags, messages, limits and faults. Stand-ins serve only to crash or to hang."""
 
+import json
 import os
 import subprocess
 import sys
@@ -49,6 +50,20 @@ def test_a_crash_or_a_hang_is_no_verdict(behaviour, error, message, monkeypatch,
     monkeypatch.setenv("VERUS", script(tmp_path / "verus", f"{VERSION}\n{behaviour}"))
     with pytest.raises(error, match=message):
         run_verus(program(""), budget=Budget(seconds=0.3 if error is LimitError else 60))
+
+
+def test_a_hang_names_the_function_that_verus_was_still_checking(monkeypatch, tmp_path):
+    def note(words, line):
+        span = {"file_name": program("").root, "is_primary": True, "line_start": line, "line_end": line}
+        spans = [span | {"column_start": 1, "column_end": 2}]
+        message = {"message": f"function body check {words} 2 seconds", "level": "note", "spans": spans}
+        return f"echo '{json.dumps(message | {'children': []})}' >&2"
+
+    said = [note("has been running for", 3), note("finished in", 3), note("has been running for", 7)]
+    monkeypatch.setenv("VERUS", script(tmp_path / "verus", "\n".join([VERSION, *said, "sleep 600"])))
+    with pytest.raises(LimitError) as late:
+        run_verus(program(""), budget=Budget(seconds=1.5))
+    assert late.value.place == f"{program('').root}:7:1"
 
 
 def test_a_flag_that_would_empty_a_folder_is_refused(monkeypatch, tmp_path):

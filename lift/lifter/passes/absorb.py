@@ -28,8 +28,7 @@ def absorb(chain: Chain, situation: Situation) -> Chain:
     graph, counts, is_terse = _Graph(chain), Counter(map(_quantifier, steps)), situation.request.is_terse
     must_leap = situation.request.must_leap
     leaps = graph.leaps() if must_leap or chain.gap or why_unwritten(chain) else 0
-    # To restate the nested quantifiers of such a goal makes its leap once more.
-    if leaps > (not is_terse) or (must_leap and any(step.claim.quantified for step in steps)):
+    if leaps > (not is_terse) or (must_leap and any(map(_restates_nesting, steps))):
         return _given_up(chain, situation)
     repeats = (step for step in steps if step.kind is Kind.DEFINITION and step.claim in situation.unfolded)
     options = steps[:] if is_terse or leaps else [*_echoes(steps), *repeats]
@@ -47,6 +46,12 @@ def absorb(chain: Chain, situation: Situation) -> Chain:
 def count_leaps(chain: Chain) -> int:
     """The steps and last moves that take two facts, counting the quantifiers that the chain itself writes."""
     return _Graph(chain).leaps()
+
+
+def _restates_nesting(step: Step) -> bool:
+    """To write an inner quantifier again only moves the leap, and can start a matching loop."""
+    outer = step.uses[0].source if isinstance(step, Choose) else None
+    return step.claim.quantified or (isinstance(outer, Use) and not outer.is_axiom and not outer.is_witness)
 
 
 def _given_up(chain: Chain, situation: Situation) -> Chain:

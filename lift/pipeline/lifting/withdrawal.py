@@ -100,9 +100,9 @@ def _blame(error: Diagnostic, files: Mapping[str, str], where: Where, *, fine: b
 
 
 def _suspects(error: VcotError, files: Mapping[str, str], where: Where) -> list[Note]:
-    """The steps of the function in which Z3 broke down, if Verus says which that was, and else all."""
+    """The steps of the function in which Z3 broke down or got stuck, if Verus says which, and else all."""
     for file in files:
-        if at := re.search(rf"{re.escape(file)}:(\d+):(\d+): ", error.problem):
+        if at := re.search(rf"{re.escape(file)}:(\d+):(\d+): ", f"{error.place}: {error.problem}"):
             span = Span(file, int(at[1]), int(at[2]), int(at[1]), int(at[2]), "", True)
             return _blame(Diagnostic("error", "", None, (span,), (), ""), files, where, fine=False) or list(
                 where

@@ -54,6 +54,14 @@ proof fn nested(s: Seq<int>, t: Seq<int>)
 {
 }
 
+proof fn nested_for_each(s: Seq<int>, t: Seq<int>)
+    requires
+        forall|k: int| #![trigger t[k]] 0 <= k < t.len() ==> exists|m: int| 0 <= m < s.len() && s[m] == t[k] + 1,
+    ensures
+        forall|k: int| 0 <= k < t.len() ==> s.contains(#[trigger] t[k] + 1),
+{
+}
+
 proof fn nested_by_name(s: Seq<int>, t: Seq<int>)
     requires
         t.len() > 0,
