@@ -73,7 +73,10 @@ class Resorts:
         """Prove the quantifier of the first use, which takes a proof of its own. The uses give the goal."""
         if (found := self.proved(request, own := uses[0].quantifier)) is None:
             return None
-        request.entailments.restart(symbols := request.extract.symbols | found.symbols)
+        symbols = request.extract.symbols | found.symbols
+        if not request.extract.symbols.items() <= symbols.items():  # two proofs gave one name to two things
+            return None
+        request.entailments.restart(symbols)
         inner = simplified(replace(request, obligation=request.instead(own), extract=found))
         other = self.improved(*plan(inner, name, strict=True), inner, (merge, prune))
         proved = inner.obligation.goal

@@ -1,12 +1,15 @@
 """The programs in `live/`, which Verus records and then checks: a step that it rejects is a bug."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import pytest
 from lifts import executable_tokens, has_lines, text_of
 
+from lift.lifter.query import QueryLifter
 from lift.pipeline.lifting.stage import lift_run
+from lift.smt.sorts import Rank
 from lift.verus.programs import load_program
 from lift.verus.record import record
 
@@ -163,6 +166,20 @@ def test_the_summary_counts_those_leaps(vcot, tmp_path):
 
 def test_a_goal_that_is_only_turned_round_gets_no_step():
     assert lifted("plain_words").stepless["plain_words::turned_round"] == ""
+
+
+def test_a_second_proof_may_give_a_name_of_the_first_to_another_thing(monkeypatch):
+    proved, asked = QueryLifter._proved, []
+
+    def clashing(self, request, goal):
+        asked.append(found := proved(self, request, goal))
+        others = dict.fromkeys(request.extract.symbols, Rank(("Bool", "Bool", "Bool"), "Bool"))
+        return found and replace(found, symbols=found.symbols | others)
+
+    monkeypatch.setattr(QueryLifter, "_proved", clashing)
+    result = lift_run(record(load_program(FOLDER / "nested_calls.rs")), verify=False)
+    assert any(asked)
+    assert not [row for row in result.obligations if "could not be ordered" in (row["why_none"] or "")]
 
 
 def test_a_witness_is_given_once():

@@ -13,6 +13,7 @@ from lift import cache
 from lift.chain.steps import mapped
 from lift.checking.leaps import Leap
 from lift.checking.verify import verify
+from lift.errors import LimitError
 from lift.lifter import query
 from lift.lifter.driver import lift_queries
 from lift.lifter.proving import prove
@@ -533,6 +534,15 @@ def test_a_term_nested_past_the_limit_is_reported(monkeypatch):
     result = lift_run(record(single_file("deep", text)), verify=False)
     assert "TERM_DEPTH" in result.obligations[0]["limits"]
     assert result.warnings == ()
+
+
+def test_a_hang_costs_only_the_steps_of_the_function_that_verus_names(case_runs):
+    lifting = lift_queries(load_run(case_runs / "arithmetic"))
+    files, where = lifting.write()
+    owners = {outcome.id: outcome.unit.function for outcome in lifting.outcomes}
+    line = files["arithmetic.rs"].partition("fn weeks")[0].count("\n") + 1
+    late = LimitError("Verus took more than 900 s", f"arithmetic.rs:{line}:1")
+    assert {owners[note.owner] for note in withdrawal._suspects(late, files, where)} == {"arithmetic::weeks"}
 
 
 def test_a_chain_that_the_checker_rejects_is_never_inserted(case_runs, monkeypatch):

@@ -36,6 +36,16 @@ fn in_a_branch(rows: &mut Vec<Vec<u8>>, wanted: bool)
     }
 }
 
+fn growing(seed: &Vec<u8>, row: &Vec<u8>, rows: &mut Vec<Vec<u8>>)
+    requires
+        row@ == seed@.take(old(rows).len() as int),
+        forall|n: int| 0 <= n < old(rows).len() ==> (#[trigger] old(rows)[n])@ == seed@.take(n),
+    ensures
+        forall|n: int| 0 <= n < final(rows).len() ==> (#[trigger] final(rows)[n])@ =~= seed@.take(n),
+{
+    rows.push(row.clone());
+}
+
 }
 
 fn main() {}
