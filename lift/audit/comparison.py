@@ -99,14 +99,14 @@ def _is_ghost(statement: Statement) -> bool:
     return statement.kind in _GHOST or wraps_ghost or texts[:2] == ["broadcast", "use"]
 
 
-def _plain(nodes: Sequence[Node], without: Sequence[Span]) -> list[Node]:
+def _plain(nodes: Sequence[Node], without: Sequence[Span], around: str = "") -> list[Node]:
     kept: list[Node] = []
     index = 0
     while (index := skip_attributes(nodes, index)) < len(nodes):
         node, index = nodes[index], index + 1
         if any(span.start <= node.start < span.end for span in without):
             continue
-        node = node._replace(children=tuple(_plain(node.children, without)))
+        node = node._replace(children=tuple(_plain(node.children, without, node.text)))
         if node.text == ":" and [earlier.text for earlier in kept[-2:-1]] == ["in"]:
             kept.pop()  # `for x in name: xs` names the iterator for invariants.
         elif kept and (kept[-1].text, node.text) == ("as", "int"):
@@ -117,6 +117,8 @@ def _plain(nodes: Sequence[Node], without: Sequence[Span]) -> list[Node]:
             kept.pop()
         else:
             kept.append(node)
+    if around == "(":  # the commas beside an argument's braces are not spare
+        kept = _unbracketed(kept)
     kept = _unbracketed(significant(_result_unnamed(_tail_unmatched(kept))))
     is_match = any(node.text == "=>" for node in kept)
     kept = [node for node in kept if not (is_match and node.text == ",")]

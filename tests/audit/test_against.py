@@ -38,6 +38,8 @@ def compare(before, after):
         ("g(a, b)", "g((a, b))", False),
         ("x < 3", "x <= 3", False),
         ("g(x)", "let y = x; g(x)", False),
+        ("h(g(x), g(1), 2)", "h({ let r = g(x); assert(r > 0); r }, { let r = g(1); r }, 2)", True),
+        ("h(g(x), 2)", "h({ let r = g(x); h(r, 1); r }, 2)", False),
         ("g(x)", "let r = g(x); h(); r", False),
         ("g(x); h(x)", "h(x); g(x)", False),
         ('g("a b")', 'g("a  b")', False),
