@@ -8,6 +8,7 @@ from lift.chain.steps import Assert, Chain, Choose, Cited, Forall, Kind, Premise
 from lift.lifter.passes.situation import Situation
 from lift.lifter.plan.context import Context
 from lift.smt.terms import Term, subterms
+from lift.verus.encoding.laws import shown_product
 
 
 def add_products(chain: Chain, situation: Situation) -> Chain:
@@ -52,16 +53,17 @@ def _citing(steps: Sequence[Step]) -> Iterator[Premise]:
 def _stated(premises: Sequence[Premise], context: Context, laws: dict[Term, Term]) -> Iterator[Step]:
     told = set[Expr]()
     for law, identity in laws.items():
-        products = [term for term in subterms(law) if term.op == identity.args[1].op]
-        claim = context.say(law, keep=products) if _cites(premises, identity) else None
+        products = [term for term in subterms(law) if shown_product(term)]
+        is_small = law is identity and law.op == "=>"
+        claim = context.say(law, keep=products, shorten=not is_small) if _cites(premises, identity) else None
         if claim and context.scope.value(claim) not in told and (own := context.support(claim)) is not None:
             told.add(context.scope.value(claim))
-            why = ("the same factors" if law is identity else "one side has a known value",)
+            why = "the same factors" if law is identity else "one side has a known value"
             yield Assert(
                 id=context.new_id(),
                 kind=Kind.ARITHMETIC,
                 claim=claim,
                 premises=own,
-                reason=why,
+                reason=("the divisor is the larger" if is_small else why,),
                 is_nonlinear=True,
             )

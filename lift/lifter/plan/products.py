@@ -11,9 +11,9 @@ from itertools import combinations, islice
 from lift.chain.uses import Use
 from lift.lifter.plan.start import Request, first_context
 from lift.smt.terms import Term, app, implies, number, rebuild, subterms, value_of
-from lift.verus.encoding.laws import factors_of, hidden_product, is_nonlinear, shown_product
+from lift.verus.encoding.laws import factors_of, hidden_product, is_nonlinear, shown_product, small_dividend
 
-#: The most values that are tried for a factor: 0, 1 and the smallest numerals of the proof.
+#: The most values that are tried for a factor: 0, 1, -1 and the smallest numerals of the proof.
 _VALUES = 10
 #: The most products for which they are.
 _PRODUCTS = 30
@@ -34,27 +34,31 @@ def _without(request: Request, lucky: list[Use]) -> Request | None:
     context, goal = first_context(rest, hopeful=False), request.obligation.goal
     given = [*context.known, *context.later, *(use.formula for use in rest.shown)]
     numerals = (value_of(term) for term in subterms(*(term for term in given if not term.quantified)))
-    values = sorted({0, 1, *filter(None, numerals)}, key=lambda value: (abs(value), value))[:_VALUES]
+    values = sorted({0, 1, -1, *filter(None, numerals)}, key=lambda value: (abs(value), value))[:_VALUES]
     terms = subterms(goal, *given, *(use.conclusion for use in lucky))
     products = list(islice(filter(None, (shown_product(term) for term in terms if not term.free)), _PRODUCTS))
     pairs = combinations((hidden_product(product) for product in products if product.op == "*"), 2)
     laws = {app("=", *pair): app("=", *pair) for pair in pairs if factors_of(pair[0]) == factors_of(pair[1])}
     laws |= (law for product in products for law in _laws(product, values))
-    needed = request.entailments.fewest(given, list(laws), goal)
+    if (needed := request.entailments.fewest(given, list(laws), goal)) is None:
+        laws |= ((law, law) for law in map(_own_law, map(hidden_product, products)))
+        needed = request.entailments.fewest(given, list(laws), goal)
     return None if needed is None else replace(rest, products={law: laws[law] for law in needed})
+
+
+def _own_law(term: Term) -> Term:
+    """What holds whatever the values are. The factors of another product may be equal, and not the same."""
+    return small_dividend(term) or app("=", term, app(term.op, *term.args[::-1]))
 
 
 def _laws(product: Term, values: Sequence[int]) -> Iterator[tuple[Term, Term]]:
     """`x == 2 ==> x * y == 2 * y` and the like, each with the identity from which it follows."""
     for value in values:
         for index in (0, 1) if product.op == "*" else (1,) * (value > 0):
-            known = rebuild(
-                product, [number(value) if n == index else side for n, side in enumerate(product.args)]
-            )
-            result = (
-                {0: number(0), 1: product.args[1 - index]}.get(value, known) if product.op != "mod" else known
-            )
-            law = implies(
-                app("=", product.args[index], number(value)), app("=", hidden_product(product), result)
-            )
+            side, other = product.args[index], product.args[1 - index]
+            known = rebuild(product, [number(value) if arg is side else arg for arg in product.args])
+            result = known if product.op == "mod" else {0: number(0), 1: other}.get(value, known)
+            if product.op == "*" and side is other:  # Z3 would take `2 * x` for the same term as `x * x`
+                result = number(value * value)
+            law = implies(app("=", side, number(value)), app("=", hidden_product(product), result))
             yield law, app("=", known, hidden_product(known))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from lift.smt.sorts import ARITHMETIC
-from lift.smt.terms import Term, app, fold, implies, number, rational, rebuild, subterms, value_of
+from lift.smt.terms import Term, app, conjoin, fold, implies, number, rational, rebuild, subterms, value_of
 from lift.verus.encoding.library import SEQ_LEN, VEC_LEN, VIEW
 from lift.verus.encoding.normal import hides_products
 from lift.verus.encoding.quantifiers import is_prelude
@@ -79,6 +79,15 @@ def shown_product(term: Term) -> Term | None:
     return next((app(op, *term.args) for op, hidden in _PRODUCTS.items() if term.op == hidden), None)
 
 
+def small_dividend(term: Term) -> Term | None:
+    """`0 <= x < y ==> x % y == x`, and the like for `x / y`, if a term hides one of them."""
+    if term.op not in (_PRODUCTS["div"], _PRODUCTS["mod"]):
+        return None
+    (dividend, divisor), zero = term.args, number(0)
+    is_small = conjoin([*[app("<=", zero, dividend)] * (dividend is not zero), app("<", dividend, divisor)])
+    return implies(is_small, app("=", term, dividend if term.op == _PRODUCTS["mod"] else zero))
+
+
 def as_verus_has_it(term: Term) -> Term:
     """Z3 may bind a variable to `|m|` or to `k % m + m * (k / m)`, which its own laws of division equate
     with `m` and `k`, and to products that Verus would hide. The arguments must have been changed already."""
@@ -119,7 +128,9 @@ def _is_real(product: Term) -> bool:
 
 
 def is_identity(formula: Term) -> bool:
-    """Whether `identities` or `product_identities` gives a formula, or it only reorders a product."""
+    """Whether a function of this module gives a formula, or it only reorders a product."""
+    if formula.op == "=>" and formula in map(small_dividend, formula.args[1].args[:1]):
+        return True
     if formula.op == "=" and formula.args[0].op == _PRODUCTS["*"]:
         return factors_of(formula.args[0]) == factors_of(formula.args[1])
     if formula.op == "=" and formula.args[0].op in _PRODUCTS:
