@@ -56,7 +56,7 @@ class Lifting:
         where: dict[Note, tuple[str, int, int]] = {}
         for file in dict.fromkeys(passage.file for passage in self.passages):
             editor = Editor(self.sources[file])
-            editor.add_all((passage for passage in self.passages if passage.file == file), omit)
+            editor.add_all([passage for passage in self.passages if passage.file == file], omit)
             files[file], lines = editor.apply()
             where |= {note: (file, *span) for note, span in lines.items()}
         return files, where | {twin: where[first] for twin, first in self.twins.items() if first in where}

@@ -7,7 +7,7 @@ from functools import partial
 from lift.chain.steps import Chain, Cited, Kind, Step, walk
 from lift.kernel.abstraction import Abstraction
 from lift.kernel.checker import Checker
-from lift.lifter.bind.captures import captures
+from lift.lifter.bind.captures import after_arguments, captures
 from lift.lifter.bind.paths import Paths
 from lift.lifter.bind.places import NoPlace, Place, places
 from lift.lifter.bind.site import Site
@@ -149,14 +149,19 @@ class QueryLifter:
             outcome.inline = why_inline(use, self.locals.layout if self.locals else None)
             request = replace(request, must_leap=True)
         chain = self._improved(chain, context, request, PASSES)
-        chain, request = Resorts(PASSES, self._improved, self._proved, self._wider_sites).best(chain, request)
+        chain, request = Resorts(PASSES, self._improved, self._proved, self._wider).best(chain, request)
         return number(replace(chain, steps=(*opening, *chain.steps))), request.site
 
-    def _wider_sites(self, request: Request) -> Iterator[Site]:
-        place, sorts, axioms = request.site.place, self.entailments.sorts, self.tools.axioms
-        yield self._site(place, models=True)
-        if place and self.locals and (found := captures(self.locals.layout, place, request.obligation)):
-            yield Site(place, self.locals, self.unit, self.paths, sorts, axioms, self.sst, True, found)
+    def _wider(self, request: Request) -> Iterator[Request]:
+        place, obligation = request.site.place, request.obligation
+        sorts, axioms = self.entailments.sorts, self.tools.axioms
+        yield replace(request, site=self._site(place, models=True))
+        if place is None or self.locals is None:
+            return
+        for there in filter(None, (place, after_arguments(self.locals.layout, place, obligation))):
+            if found := captures(self.locals.layout, there, obligation):
+                site = Site(there, self.locals, self.unit, self.paths, sorts, axioms, self.sst, True, found)
+                yield replace(request, site=site, known=_known(obligation, there))
 
     def _improved(
         self, chain: Chain, context: Context | None, request: Request, passes: Sequence[Pass]

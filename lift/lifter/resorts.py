@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from lift.chain.steps import Chain, walk
 from lift.chain.uses import Use
-from lift.lifter.bind.site import Site
 from lift.lifter.budget import Brevity
 from lift.lifter.passes.absorb import count_leaps
 from lift.lifter.passes.merge import merge
@@ -30,8 +29,8 @@ class Resorts:
     improved: Callable[[Chain, Context | None, Request, Sequence[Pass]], Chain]
     #: Gives Z3's proof of another goal at the place of a request's steps.
     proved: Callable[[Request, Term], Extract | None]
-    #: Gives the sites that can name more than a request's own: vstd's models, and then nested calls too.
-    sites: Callable[[Request], Iterator[Site]]
+    #: Gives a request at the sites that can name more: vstd's models, and then nested calls too.
+    wider: Callable[[Request], Iterator[Request]]
 
     def best(self, chain: Chain, request: Request) -> tuple[Chain, Request]:
         """The first chain with fewer leaps, or else the one that is given."""
@@ -45,7 +44,7 @@ class Resorts:
         return chain, request
 
     def _options(self, request: Request, name: str) -> Iterator[_Option]:
-        wider = (replace(request, site=site) for site in self.sites(request))
+        wider = self.wider(request)
         request = next(wider)
         yield self._again(request, name)
         if "CHAIN_DEPTH" in request.entailments.limits and not request.is_terse:  # that has fewer cases
@@ -53,9 +52,11 @@ class Resorts:
         context = first_context(request, hopeful=False)
         if context.setting.later and (uses := generalised(request, context)):
             yield self._by_way_of(uses, request, context, name, trimmed), request
+        tried: set[Term] = set()
         for whole in (False, True):
             context = first_context(request, hopeful=False)
-            if uses := flattened(request, context, whole=whole):
+            if (uses := flattened(request, context, whole=whole)) and uses[0].quantifier not in tried:
+                tried.add(uses[0].quantifier)
                 yield self._by_way_of(uses, request, context, name, lambda inner: inner), request
         yield from (self._again(widest, name) for widest in wider)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 from lift.chain.expressions import Expr
 from lift.chain.steps import Chain, Kind
@@ -48,7 +49,7 @@ class Writer:
             style: Style = "iterator" if saved.is_iterator else "before"
             yield (declared := Passage(self.locals.layout.file, style, saved.block, saved.statement, [note]))
             if branch := saved.branch:
-                result = "value" * saved.is_result
+                result = self._value_name() * saved.is_result
                 setting = f"{step.variable.label} = {result or 'true'};"
                 is_ghost, function = isinstance(branch, Block) and branch.ghost, self.locals.layout.function
                 code = setting if is_ghost or function.by_attribute else f"proof {{ {setting} }}"
@@ -82,7 +83,14 @@ class Writer:
             yield Passage(layout.file, "item", layout.region, None, [notes.pop(0)], item=layout.item_start)
         result = site.result_name if place.style == "result" else ""
         passage = Passage(layout.file, place.style, place.block, place.statement, notes, result)
+        if place.call:
+            passage = replace(passage, operand=place.call, result_name=self._value_name())
         yield replace(passage, keeps_tail=must_keep_tail(layout, place, self.sst))
+
+    def _value_name(self) -> str:
+        """That of a nested call's result in the block around it, where it must hide no name from a step."""
+        names = (f"value{n if n > 1 else ''}" for n in count(1))
+        return next(name for name in names if not (self.locals and name in self.locals.words))
 
 
 def _remark(chain: Chain, outcome: Outcome, layout: Layout | None) -> str:

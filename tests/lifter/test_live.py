@@ -64,6 +64,26 @@ LINES = {
         "let ghost mut row_copy;",
         "rows.push({ let value = row.clone(); proof { row_copy = value; } value });",
     ),
+    "steps for a precondition follow the last call among its arguments": (
+        "nested_calls::in_a_precondition",
+        "}, {",
+        "let value = y.clone();",
+        "proof { y_copy = value; }",
+        "assert forall|k: int| 0 <= k < y.len() implies #[trigger] y[k] == y_copy[k] by {",
+    ),
+    "factors that are equal change places": (
+        "lucky_products::equal_factors",
+        "assert(b * a == a * b) by (nonlinear_arith); // the same factors",
+    ),
+    "a square is worked out whole": (
+        "lucky_products::negative_square",
+        "assert(s.push(-1).last() == -1 ==> s.push(-1).last() * s.push(-1).last() == 1)"
+        " by (nonlinear_arith);",
+    ),
+    "a small dividend is its own remainder": (
+        "lucky_products::nothing_to_divide",
+        "assert(0 < n ==> 0int % n == 0) by (nonlinear_arith); // the divisor is the larger",
+    ),
     "a closure with a quantifier is named and called": (
         "comprehensions::first_is_held",
         "let condition = |x: u8| exists|i: int| 0 <= i < s.len() && #[trigger] s[i] == x;",
@@ -187,7 +207,15 @@ def test_a_witness_is_given_once():
 
 
 @pytest.mark.parametrize(
-    "name", ["several_quantifiers", "built_sequences", "nested_calls", "comprehensions", "ghost_tails"]
+    "name",
+    [
+        "several_quantifiers",
+        "built_sequences",
+        "nested_calls",
+        "comprehensions",
+        "ghost_tails",
+        "lucky_products",
+    ],
 )
 def test_the_checker_passes_the_stored_output(vcot, tmp_path, name):
     assert vcot("lift", FOLDER / f"{name}.rs", "--out", tmp_path, "--no-verify", "--jobs", 0).status == 0

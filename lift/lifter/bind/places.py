@@ -8,16 +8,17 @@ from lift.verus.encoding.quantifiers import switches_on_arithmetic
 from lift.verus.obligations import Obligation
 from lift.verus.scopes.drops import drops_quietly, may_make_temporaries
 from lift.verus.scopes.layout import Layout
-from lift.verus.source import Block, Statement
+from lift.verus.source import Block, Span, Statement
 from lift.verus.sst import Sst
 
-Style = Literal["before", "end", "result", "condition", "item", "iterator"]
+Style = Literal["before", "end", "result", "argument", "condition", "item", "iterator"]
 
 
 @dataclass(frozen=True)
 class Place:
     """Steps go `before` a statement, at the `end` of a block, after the `result` that a statement gives has
-    been named, or ahead of a loop's `condition`. A lemma is an `item` of its own."""
+    been named, after a call that is an `argument` of another, or ahead of a loop's `condition`. A lemma is an
+    `item` of its own."""
 
     style: Style
     block: Block
@@ -26,6 +27,8 @@ class Place:
     offset: int
     #: The first event that comes after the steps.
     event: Event
+    #: The call that is the argument.
+    call: Span | None = None
 
     def is_visible_from(self, other: "Place") -> bool:
         """Whether what is asserted here is known at another place of the same query."""
@@ -35,8 +38,8 @@ class Place:
         return is_earlier and is_inside and not (is_local and self.key != other.key)
 
     @property
-    def key(self) -> tuple[int, Style]:
-        return self.offset, self.style
+    def key(self) -> tuple[int, Style, Span | None]:
+        return self.offset, self.style, self.call
 
 
 class NoPlace(Exception):

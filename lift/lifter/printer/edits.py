@@ -1,6 +1,6 @@
 """Insert notes into a source file. Every byte of the original stays, in order."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
@@ -74,15 +74,19 @@ class Editor(Margins):
         self._once.add((what, offset))
         return new
 
-    def add_all(self, passages: Iterable[Passage], omit: Collection[Note]) -> None:
+    def add_all(self, passages: Sequence[Passage], omit: Collection[Note]) -> None:
         """Passages that follow each other at one place share the `proof` that has to be around them."""
 
         def place(passage: Passage) -> object:
             is_shared = (self._is_plain(passage) or passage.block.mode == "spec") and not passage.operand
             return replace(passage, notes=[]) if is_shared else id(passage)
 
+        # If steps stand between the arguments of a statement, each call that is kept there takes lines.
+        opened = {passage.statement for passage in passages if passage.style == "argument"}
         for _, group in groupby(passages, place):
             first, *rest = group
+            if first.operand and first.result_name and first.statement in opened:
+                first = replace(first, style="argument")
             self._add(replace(first, notes=[note for p in (first, *rest) for note in p.notes]), omit)
 
     def _is_plain(self, passage: Passage) -> bool:
@@ -104,7 +108,7 @@ class Editor(Margins):
             not own_line
         )
         is_return = statement is not None and statement.kind == "return" and passage.style == "result"
-        indent += self.unit * (passage.style == "condition" or is_return)
+        indent += self.unit * (passage.style in ("condition", "argument") or is_return)
         is_bare = block.ghost or not is_plain or passage.style == "iterator"
         lay_out = partial(lines_of, ghost=block.ghost and not block.declares) if is_bare else in_macros
         lay_out = in_definition if block.mode == "spec" else lay_out
@@ -116,6 +120,9 @@ class Editor(Margins):
                 body.spec.children[0] if body.spec else statement.nodes[find(statement.nodes, 0, "in") + 1]
             )
             self.insertions.append(Insertion(yielded.start, -6, [(lines[0].text, lines[0].notes), (" ", ())]))
+            return
+        if passage.operand and passage.style == "argument":
+            self._wrap(*passage.operand, f"let {passage.result_name} = ", lines, passage.result_name, indent)
             return
         if passage.operand and (name := passage.result_name):
             self.insert(passage.operand.start, 7, f"{{ let {name} = ")

@@ -46,6 +46,35 @@ fn growing(seed: &Vec<u8>, row: &Vec<u8>, rows: &mut Vec<Vec<u8>>)
     rows.push(row.clone());
 }
 
+spec fn are_bits(s: Seq<u8>) -> bool {
+    forall|k: int| 0 <= k < s.len() ==> s[k] < 2
+}
+
+#[verifier::external_body]
+fn add_bits(left: Vec<u8>, right: Vec<u8>, carry: bool) -> (sum: Vec<u8>)
+    requires
+        are_bits(left@) && are_bits(right@),
+{
+    left
+}
+
+fn in_a_precondition(x: &Vec<u8>, y: &Vec<u8>) -> Vec<u8>
+    requires
+        are_bits(x@),
+        are_bits(y@),
+{
+    let sum = add_bits(x.clone(), y.clone(), false);
+    sum
+}
+
+fn with_a_name_taken(value: &Vec<u8>, y: Vec<u8>, wanted: bool) -> bool
+    requires
+        are_bits(value@),
+        are_bits(y@),
+{
+    if add_bits(y, value.clone(), wanted).len() > 0 { true } else { false }
+}
+
 }
 
 fn main() {}
