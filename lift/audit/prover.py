@@ -11,11 +11,12 @@ from typing import TypeVar
 
 from lift import limits
 from lift.checking.switches import goal_index
+from lift.checking.transcript import Transcript
 from lift.errors import VcotError
 from lift.smt.reader import to_term
 from lift.smt.script import Command, Query
 from lift.smt.sexpr import read
-from lift.smt.solver import Z3, Solver, SolverFailure
+from lift.smt.solver import Z3, SolverFailure
 from lift.smt.terms import Term, negate, smtlib
 
 T = TypeVar("T")
@@ -49,7 +50,7 @@ class Prover:
         self.exhausted = 0
         self._options = "(set-option :produce-unsat-cores true)"
         self._options += f"(set-option :smt.random_seed {seed})(set-option :sat.random_seed {seed})"
-        self._solver: Solver | None = None
+        self._solver: Transcript | None = None
         self._setting = Setting(())
 
     def refutes(
@@ -135,7 +136,7 @@ class Prover:
                 raise SolverFailure(f"Z3 gave no answer ({error.problem})") from None
             raise
 
-    def _moved_to(self, setting: Setting) -> Solver:
+    def _moved_to(self, setting: Setting) -> Transcript:
         loaded = self._setting.shared
         if self._solver and setting is self._setting:
             return self._solver
@@ -143,7 +144,7 @@ class Prover:
             script = "(pop)"
         else:
             self.close()
-            self._solver, loaded, script = Solver(z3=self.z3), (), self._options
+            self._solver, loaded, script = Transcript(self.z3), (), self._options
         script += "\n".join(command.text for command in setting.shared[len(loaded) :])
         _heeded(self._solver.ask(f"{script}\n(push)\n{setting.own}"))
         self._setting = setting

@@ -21,3 +21,12 @@ def test_the_findings_are_those_of_the_whole(audit_runs, findings_of, monkeypatc
     )
     assert examined.findings == whole != ()
     assert "audit functions" in seen
+
+
+def test_a_function_that_was_examined_needs_no_solver_again(audit_runs, monkeypatch, empty_cache):
+    run = load_run(audit_runs / "bad_specs")
+    monkeypatch.setattr(spreading, "WORTH_SPREADING", 0)
+    first = examine(Subject(run.program, run), with_verus=False)
+    monkeypatch.setattr("lift.smt.solver.Solver.__init__", None)
+    assert examine(Subject(run.program, run), with_verus=False) == first
+    assert first.findings
