@@ -8,11 +8,11 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from lift.checking.each_query import function_of, numbered, of_each
 from lift.checking.memo import code_of, remembered
-from lift.checking.switches import Switched, SwitchedSolver, goal_text, labelled, switched
+from lift.checking.switches import Attempt, Switched, SwitchedSolver, goal_text, labelled, switched
 from lift.errors import LimitError
 from lift.smt.script import Query
 from lift.smt.solver import Z3
@@ -100,33 +100,39 @@ def _solve(
     z3: Z3, problem: Switched, labels: Sequence[str], place: str, budget: int | None, hook: _Hook
 ) -> _Labels:
     """To run out of budget is a result to remember too, and the dearest to find again."""
-    found, done = [], 0
+    found, done, took_one = [], 0, False
     with LazySolver(z3=z3) as process, suppress(LimitError):
         solver = SwitchedSolver(process, problem, place, hook)
         for label in labels:
             share = budget and math.ceil(budget * (_ADVANCE + (1 - _ADVANCE) * (done + 1) / len(labels)))
-            if not _one_fact_suffices(solver, label, len(problem.wiring), share):
+            facts = _at_most_one(partial(solver.attempt, label, budget=share), len(problem.wiring), took_one)
+            if facts is None:
                 found.append(label)
-            done += 1
+            done, took_one = done + 1, bool(facts)
     return tuple(found), tuple(labels[done:])
 
 
-def _one_fact_suffices(z3: SwitchedSolver, label: str, facts: int, budget: int | None) -> bool:
-    """Test facts in groups. If a group fails, so does each member; if not, its core names those to try."""
-    if z3.attempt(label, [], budget).proved:
-        return True
+def _at_most_one(attempt: Callable[[Sequence[int]], Attempt], facts: int, expects_one: bool) -> int | None:
+    """How many facts a proof takes, if one suffices. A step mostly follows a step, and a failure is dear.
+
+    Test facts in groups. If a group fails, so does each member; if not, its core names those to try.
+    """
+    needs_none = cache(lambda: attempt([]).proved)
+    if not expects_one and needs_none():
+        return 0
     groups = [list(range(facts))]
     while groups:
         if not (group := groups.pop()):
             continue
-        outcome = z3.attempt(label, group, budget)
-        if len(group) == 1:
-            if outcome.proved:
-                return True
-        elif outcome.used:
+        outcome = attempt(group)
+        if outcome.proved and len(group) == 1:
+            return 1
+        if not outcome.used and needs_none():
+            return 0
+        if outcome.used:
             groups.append([fact for fact in group if fact not in outcome.used])
             groups += [[fact] for fact in outcome.used]
-        elif outcome.proved or outcome.exhausted:
+        elif len(group) > 1 and (outcome.proved or outcome.exhausted):
             # Facts may serve only to bring in a term, which leaves them out of the core.
             groups += [group[: len(group) // 2], group[len(group) // 2 :]]
-    return False
+    return None

@@ -3,6 +3,7 @@
 import pytest
 
 from lift.checking.leaps import Leap, find_leaps, find_leaps_within
+from lift.checking.switches import SwitchedSolver
 from lift.verus.programs import single_file
 from lift.verus.runs import Log, Run, load_run
 
@@ -76,3 +77,21 @@ def test_leaps_past_the_budget_are_uncounted_and_not_sought_twice(monkeypatch):
     assert find_leaps_within(run, 1) == ([], unasked) != ([], [])
     monkeypatch.setattr("lift.checking.leaps.LazySolver", None)
     assert find_leaps_within(run, 1) == ([], unasked)
+
+
+@pytest.mark.parametrize(("facts", "goal", "count"), CASES.values(), ids=CASES)
+def test_the_count_is_the_same_after_an_obligation_that_takes_a_fact(facts, goal, count):
+    first = "(forall ((x Int)) (! (=> (p x) (s 77)) :pattern ((p x)) :qid user_m__f_9))"
+    assert len(leaps([*facts, first], "(s 77)", goal)) == count
+
+
+def test_in_a_row_of_steps_only_the_first_is_tried_without_a_fact(monkeypatch, empty_cache):
+    attempt, asked = SwitchedSolver.attempt, []
+
+    def counting(self, label, facts, budget):
+        asked.append(len(facts))
+        return attempt(self, label, facts, budget)
+
+    monkeypatch.setattr(SwitchedSolver, "attempt", counting)
+    assert leaps([P_Q, rule("p", "(r x)", "user_m__f_2")], "(q a)", "(r a)", "(q a)") == []
+    assert asked == [0, 2, 1, 2, 1, 2, 1]
