@@ -47,7 +47,7 @@ def translate(scope: Scope, term: Term, wanted: Type) -> Expr | None:
             return _application(scope, term)
         case Sense.ARRAY_INDEX:
             # What code reads from an array. `a[i]` in a specification goes through the view, a fact away.
-            array = Type("array", (_first_type(scope, term), _first_type(scope, term, 1)))
+            array = _array_type(scope, term)
             args = value(scope.expr(term.args[4], array)), scope.argument(term.args[5], INT)
             at = value_of(unwrapped(term.args[5])) if args[0].form is Form.ARRAY else None
             if at is not None and 0 <= at < len(args[0].args) and not scope.verbatim:
@@ -58,6 +58,10 @@ def translate(scope: Scope, term: Term, wanted: Type) -> Expr | None:
         case Sense.CONST_PARAMETER:
             return path(scope.paths.type(smt_type(term.args[0])), USIZE)
     return None
+
+
+def _array_type(scope: Scope, term: Term) -> Type:
+    return Type("array", (_first_type(scope, term), _first_type(scope, term, 1)))
 
 
 def _first_type(scope: Scope, term: Term, skip: int = 0) -> Type:
@@ -72,7 +76,7 @@ def _notation(scope: Scope, term: Term) -> Expr | None:
         snapshot = scope.variable(args[-1], view=True)
         return snapshot or view(scope.expr(args[-1], _first_type(scope, term)), result)
     if op == ARRAY_VIEW and not scope.verbatim:
-        array = Type("array", (_first_type(scope, term), _first_type(scope, term, 1)))
+        array = _array_type(scope, term)
         return view(scope.expr(args[-1], array), Type(SEQ, array.args[:1]))
     if op in (VEC_LEN, SLICE_LEN) and (snapshot := scope.variable(args[-1], view=True)):
         return method(snapshot, "len", NAT, origin=SEQ_LEN)

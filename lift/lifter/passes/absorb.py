@@ -14,10 +14,10 @@ from lift.chain.uses import Use
 from lift.lifter.passes.merge import merge
 from lift.lifter.passes.prune import prune, written
 from lift.lifter.passes.situation import Situation
-from lift.lifter.plan.visibility import why_unwritten
+from lift.lifter.plan.visibility import takes_a_fact, why_unwritten
 from lift.smt.terms import Binder, Term, conjuncts, subterms
 from lift.verus.encoding.building import OWN_QID
-from lift.verus.encoding.quantifiers import is_fact, is_iterator_law
+from lift.verus.encoding.quantifiers import is_fact
 from lift.verus.encoding.symbols import Sense, sense, skolems
 
 
@@ -69,11 +69,9 @@ def _quantifier(step: Step) -> str:
 def _instantiated(use: Use) -> str:
     """To know that a `choose` has a value, Z3 has to find one that meets its `exists`.
 
-    What a `for` loop hides does not count: the bounds of its variable are known without it. A quantifier
-    that only a step has counts as that step.
+    A quantifier that only a step has counts as that step.
     """
-    qid = use.quantifier.qid
-    if use.is_witness or use.counts_a_range or is_iterator_law(qid) or qid == OWN_QID:
+    if not (use.chosen or takes_a_fact(use)) or use.quantifier.qid == OWN_QID:
         return ""
     quantifier = use.guards[0] if use.chosen else use.quantifier
     return quantifier.qid if isinstance(quantifier, Binder) else ""
