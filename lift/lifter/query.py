@@ -29,7 +29,7 @@ from lift.lifter.passes.situation import Pass, Situation
 from lift.lifter.passes.spell import spell
 from lift.lifter.passes.unite import unite
 from lift.lifter.plan.context import Context
-from lift.lifter.plan.entailments import Entailments
+from lift.lifter.plan.entailments import Answers, Entailments
 from lift.lifter.plan.equations import Equations
 from lift.lifter.plan.extract import Extract, extract
 from lift.lifter.plan.inline import inseparable, why_inline
@@ -65,6 +65,8 @@ PASSES = (
     add_combination,
     add_bound,
 )
+#: What has been worked out from each obligation's proof, by its label. A briefer chain starts from that.
+Groundwork = dict[str, tuple[Extract, Answers]]
 
 
 @dataclass
@@ -76,6 +78,7 @@ class Tools:
     checker: Checker
     printer: Printer
     lemmas: LemmaIndex
+    groundwork: Groundwork
 
 
 class QueryLifter:
@@ -103,8 +106,11 @@ class QueryLifter:
         whole = obligation = outcome.obligation
         if replay.given is not None:
             obligation = replace(whole, hypotheses=tuple(whole.hypotheses[n] for n in replay.given))
-        found = extract(replay.proof, obligation, self.tools.axioms, self.entailments.sorts)
-        self.entailments.restart(found.symbols)
+        if whole.label not in (done := self.tools.groundwork):
+            found = extract(replay.proof, obligation, self.tools.axioms, self.entailments.sorts)
+            done[whole.label] = found, Answers()
+        found, answers = done[whole.label]
+        self.entailments.restart(found.symbols, answers)
         try:
             chain, site = self._chain(outcome, obligation, found)
         finally:

@@ -22,7 +22,7 @@ from lift.lifter.printer.edits import Passage
 from lift.lifter.printer.notes import QUOTED, Note
 from lift.lifter.printer.statements import Printer
 from lift.lifter.proving import Prover, prove
-from lift.lifter.query import QueryLifter, Tools
+from lift.lifter.query import Groundwork, QueryLifter, Tools
 from lift.lifter.writing import Writer
 from lift.smt.replay import Replay
 from lift.smt.session import LogSolver
@@ -66,20 +66,19 @@ class Workshop:
             return Piece(
                 settings, _results(unit, _outcomes(unit, [Replay("skipped")] * len(unit.obligations)))
             )
-        replays = list(self.prover(unit))
-        piece = self._within_allowance(unit, contents, settings, replays)
+        lift = partial(self._within_allowance, unit, contents, list(self.prover(unit)), Groundwork())
+        piece = lift(settings)
         own = frozenset(shape for shape, times in Counter(piece.shapes).items() if times > 1)
         if own and settings == Settings():
             # These repeat whatever the other queries hold, so a long query need not wait for them.
-            again = self._within_allowance(unit, contents, replace(piece.settings, repeated=own), replays)
-            return replace(again, shapes=piece.shapes)
+            return replace(lift(replace(piece.settings, repeated=own)), shapes=piece.shapes)
         return piece
 
     def _within_allowance(
-        self, unit: Unit, contents: Contents, settings: Settings, replays: Sequence[Replay]
+        self, unit: Unit, contents: Contents, replays: Sequence[Replay], done: Groundwork, settings: Settings
     ) -> Piece:
         attempt, axioms = partial(_Attempt, self, unit, contents.sst), _axioms(contents)
-        while (piece := attempt(settings, replays).piece(axioms.until(unit.query))) is None:
+        while (piece := attempt(settings, replays).piece(axioms.until(unit.query), done)) is None:
             settings = replace(settings, brevity=Brevity.TERSE, limit="QUERY_LINES")
         return piece
 
@@ -93,7 +92,7 @@ class _Attempt:
         self.printer = Printer(quoting(workshop.sources))
         self.warnings: dict[str, str] = {}
 
-    def piece(self, axioms: Axioms) -> Piece | None:
+    def piece(self, axioms: Axioms, done: Groundwork) -> Piece | None:
         """None if the steps are past the query's allowance."""
         unit, sst, sources, settings = self.unit, self.sst, self.workshop.sources, self.settings
         if unit.prover:
@@ -104,7 +103,7 @@ class _Attempt:
         layout, lemmas = sources.layout(unit), LemmaIndex(settings.repeated)
         paths = Paths() if isinstance(layout, str) or not sst else paths_in(layout, sources, sst)
         with closing(LogSolver("produce-unsat-cores true")) as solver, closing(Checker(axioms)) as checker:
-            tools = Tools(axioms, solver, checker, self.printer, lemmas)
+            tools = Tools(axioms, solver, checker, self.printer, lemmas, done)
             lifter = QueryLifter(unit, sst, tools, layout, paths, settings.brevity)
             if not self._plan(lifter):
                 return None

@@ -6,7 +6,7 @@ import pytest
 from lifts import text_of
 
 from lift.checking.verify import verify
-from lift.lifter import budget
+from lift.lifter import budget, query
 from lift.lifter.driver import _Driver, lift_queries
 from lift.lifter.pieces import Settings
 from lift.lifter.printer.notes import walk_notes
@@ -151,3 +151,12 @@ def test_a_field_of_a_variant_is_read_only_under_its_test(lifted):
     texts = [row["text"] for row in rows_of(lifted("brevity", verify=True).steps, "cut_short")]
     assert any(text.startswith("if cut is Some") for text in texts)
     assert {row["status"] for row in lifted("brevity", verify=True).steps} == {"inserted"}
+
+
+def test_a_query_that_is_made_terse_reads_no_proof_twice(case_runs, monkeypatch):
+    extract, read = query.extract, []
+    monkeypatch.setattr("lift.limits.QUERY_LINES", 20)
+    monkeypatch.setattr(query, "extract", lambda proof, *rest: read.append(proof) or extract(proof, *rest))
+    lifting = lift_queries(load_run(case_runs / "brevity"), wanted=lambda u: "one_taken_out" in u.function)
+    assert any("QUERY_LINES" in outcome.limits for outcome in lifting.outcomes)
+    assert len(read) == len(set(map(id, read))) > 0

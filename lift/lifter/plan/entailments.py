@@ -1,6 +1,7 @@
 """Entailment between formulas, with every quantified subformula read as an uninterpreted atom."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
 from lift import limits
@@ -15,6 +16,18 @@ from lift.smt.terms import TRUE, Term, negate
 #: Most chains take fewer checks, and are spared the question of what they cost.
 _FREE_CHECKS = 200
 _WHY = "(get-info :reason-unknown)"
+_Premises = dict[Term, list[frozenset[Term]]]
+
+
+@dataclass
+class Answers:
+    """For each claim, premises that gave it and premises that did not. They settle many later questions."""
+
+    enough: _Premises = field(default_factory=dict)
+    cores: _Premises = field(default_factory=dict)
+    too_few: _Premises = field(default_factory=dict)
+    #: Whether some premises count as too few only because Z3 reached its limit.
+    is_limited: bool = False
 
 
 class Entailments:
@@ -32,17 +45,17 @@ class Entailments:
         self._defined: set[str] = set()
         self._switches: dict[Term, str] = {}
         self._formulas: dict[str, Term] = {}
-        #: For each claim, premises that gave it and premises that did not. They settle many later questions.
-        self._enough: dict[Term, list[frozenset[Term]]] = {}
-        self._cores: dict[Term, list[frozenset[Term]]] = {}
-        self._too_few: dict[Term, list[frozenset[Term]]] = {}
+        self._known = Answers()
 
-    def restart(self, symbols: Mapping[str, Rank]) -> None:
-        """Forget the formulas so far, and declare the symbols that a proof made up."""
+    def restart(self, symbols: Mapping[str, Rank], known: Answers | None = None) -> None:
+        """Forget the formulas so far, and declare the symbols that a proof made up.
+
+        New answers are added to those that are `known` for these symbols.
+        """
         self._switches, self._formulas, self._defined = {}, {}, set()
-        self._enough, self._cores, self._too_few = {}, {}, {}
+        self._known = known or Answers()
         self._pending = [f"{UNLIMITED}(pop)(push)(set-option :rlimit {limits.ENTAILMENT_RLIMIT})"]
-        self._checks, self._start, self.limits = 0, None, set()
+        self._checks, self._start, self.limits = 0, None, {*["ENTAILMENT_RLIMIT"] * self._known.is_limited}
         for symbol, rank in symbols.items():
             self.sorts.add(symbol, rank)
             self._pending.append(declaration(symbol, rank))
@@ -57,7 +70,7 @@ class Entailments:
 
     def entails(self, premises: Collection[Term], claim: Term) -> bool:
         given = frozenset(premises)
-        if claim is TRUE or any(known <= given for known in self._enough.get(claim, ())):
+        if claim is TRUE or any(known <= given for known in self._known.enough.get(claim, ())):
             return True
         return self._check(premises, given, claim) is not None
 
@@ -82,22 +95,22 @@ class Entailments:
 
     def _core(self, premises: Collection[Term], claim: Term) -> frozenset[Term] | None:
         given = frozenset(premises)
-        for known in self._cores.get(claim, ()):
+        for known in self._known.cores.get(claim, ()):
             if known <= given:
                 return known
         if (said := self._check(premises, given, claim, "(get-unsat-core)")) is None:
             return None
         used = said.strip("()\n ").split()
         core = given.intersection(map(self._formulas.__getitem__, used))
-        self._cores.setdefault(claim, []).append(core)
-        self._enough[claim][-1] = core
+        self._known.cores.setdefault(claim, []).append(core)
+        self._known.enough[claim][-1] = core
         return core
 
     def _check(
         self, premises: Collection[Term], given: frozenset[Term], claim: Term, then: str = ""
     ) -> str | None:
         """If the claim follows, what Z3 says to `then`, which is sent along to spare a round trip."""
-        if any(given <= known for known in self._too_few.get(claim, ())):
+        if any(given <= known for known in self._known.too_few.get(claim, ())):
             return None
         self._checks += 1
         if self._checks > limits.CHAIN_CHECKS:
@@ -111,7 +124,9 @@ class Entailments:
             raise VcotError(f"Z3 did not take a formula: {verdict}")
         if "canceled" in verdict or (verdict == "unknown" and "incomplete" not in self._ask(_WHY)):
             self.limits.add("ENTAILMENT_RLIMIT")
-        (self._enough if verdict == "unsat" else self._too_few).setdefault(claim, []).append(given)
+            self._known.is_limited = True
+        answers = self._known.enough if verdict == "unsat" else self._known.too_few
+        answers.setdefault(claim, []).append(given)
         return said if verdict == "unsat" else None
 
     def _switch(self, formula: Term) -> str:
