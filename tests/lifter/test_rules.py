@@ -10,7 +10,9 @@ from lift.chain.steps import Assert, Case, Chain, Cited, Kind, Premise, Split, w
 from lift.chain.uses import Use
 from lift.lifter import planner, query
 from lift.lifter.driver import lift_queries
+from lift.lifter.passes.absorb import _Graph
 from lift.pipeline.lifting.proofs import cached_proofs
+from lift.smt.reader import parse_term
 from lift.smt.terms import TRUE, app, negate
 from lift.verus.runs import load_run
 
@@ -233,3 +235,17 @@ def test_steps_are_numbered_as_they_are_written(lifted):
 def test_each_rule_and_pass_has_a_table():
     assert [rule.__name__ for rule in planner.RULES] == list(RULES)
     assert [improve.__name__ for improve in query.PASSES] == list(PASSES)
+
+
+@pytest.mark.parametrize("may_leap", [False, True])
+def test_a_step_stays_though_what_cites_it_has_a_spare_copy_of_its_fact(may_leap):
+    def instance(name):
+        fact = parse_term(f"(forall ((x Int)) (! ({name} x) :pattern (({name} x)) :qid user_m__{name}_1))")
+        return Premise(TRUE, Use(fact, (app("0"),), None, is_axiom=True))
+
+    first = Assert(id="#0", kind=Kind.FACT, premises=(instance("p"),))
+    second = Assert(
+        id="#1", kind=Kind.FACT, premises=(Premise(TRUE, Cited("#0")), instance("p"), instance("q"))
+    )
+    graph = _Graph(Chain("o1", (first, second), (Premise(TRUE, Cited("#1")),)))
+    assert graph.absorb(first, may_leap=may_leap) == may_leap

@@ -35,7 +35,7 @@ def absorb(chain: Chain, situation: Situation) -> Chain:
     # What takes no fact goes first, then the fact with most steps, and of those the last step.
     options.reverse()
     options.sort(key=lambda step: (bool(graph.facts(step.id)), -counts[_quantifier(step)]))
-    while [step for step in options if step.id in graph.kept and graph.absorb(step)]:
+    while [step for step in options if step.id in graph.kept and graph.absorb(step, may_leap=leaps > 0)]:
         pass
     absorbed = tuple(step for step in steps if step.id not in graph.kept)
     left = mapped(chain.steps, lambda step: replace(step, premises=graph.premises[step.id]))
@@ -126,7 +126,8 @@ class _Graph:
     def leaps(self) -> int:
         return sum(len(self.facts(name)) > 1 for name in self.premises)
 
-    def absorb(self, step: Step) -> bool:
+    def absorb(self, step: Step, *, may_leap: bool) -> bool:
+        """Unless the chain `may_leap`, a second fact among some premises only repeats what a step says."""
         if self._is_needed(step):
             return False
         own = [*self.premises[step.id], *(Premise(use.formula, use) for use in step.uses if use.is_witness)]
@@ -137,7 +138,8 @@ class _Graph:
                 known = (p for p in own if p.source is not Basis.ASSUMED or p.formula in self._assumed[name])
                 changed[name] = tuple(dict.fromkeys([*others, *known]))
                 after = self.facts(name, changed[name])
-                if len(after) > 1 and not after <= self.facts(name):
+                is_free = after <= self.facts(name) and (may_leap or not self.facts(step.id))
+                if len(after) > 1 and not is_free:
                     return False
         self.premises |= changed | {step.id: ()}
         del self.kept[step.id]
