@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count
 
-from lift.lifter.expansions import shared
 from lift.lifter.lifting import Lifting
 from lift.lifter.pieces import MARK, Piece, Result
 from lift.lifter.printer.notes import Citation, Note, walk_notes
+from lift.lifter.twins import distinct, shared
 from lift.verus.source import walk
 
 _ID = re.compile(rf"o{MARK}(\d+)")
@@ -22,6 +22,7 @@ def assemble(lifting: Lifting, pieces: Iterable[Piece]) -> list[list[Result]]:
     results = list(map(_Assembly(lifting).add, pieces))
     for expansions in lifting.sources.expansions(lifting.outcomes, lambda outcome: outcome.unit):
         lifting.twins |= shared(expansions, lifting.passages)
+    lifting.twins = {twin: lifting.twins.get(first, first) for twin, first in lifting.twins.items()}
     return results
 
 
@@ -101,4 +102,6 @@ class _Assembly:
             file, function = sources.function_at(piece.results[0].unit.span)
             assert file and function and function.body
             blocks = list(function.body.walk())
-            self.lifting.passages += (spot.within(sources[file], function, blocks) for spot in spots)
+            passages, twins = distinct(spot.within(sources[file], function, blocks) for spot in spots)
+            self.lifting.passages += passages
+            self.lifting.twins |= twins

@@ -21,7 +21,7 @@ class Lifting:
     chains: list[tuple[str, int, Part]] = field(default_factory=list)
     certificates: dict[str, str] = field(default_factory=dict)
     warnings: dict[str, str] = field(default_factory=dict)
-    #: The notes of a macro's later expansions, each with the one that is written for it.
+    #: The notes that repeat others in their place, each with the one that is written for it.
     twins: dict[Note, Note] = field(default_factory=dict)
     #: Lifts the queries of some obligations again, into lemmas, after which all notes are new objects.
     #: False if that was done, or cannot be.

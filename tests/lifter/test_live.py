@@ -202,6 +202,17 @@ def test_a_second_proof_may_give_a_name_of_the_first_to_another_thing(monkeypatc
     assert not [row for row in result.obligations if "could not be ordered" in (row["why_none"] or "")]
 
 
+def test_two_chains_that_read_the_same_in_one_place_are_written_once():
+    result = lifted("plain_words")
+    rows = [
+        row for row in result.steps if row["function"].endswith("never_reached") and row["kind"] == "choose"
+    ]
+    first, second = ((row["status"], row["line"], row["source_line"]) for row in rows)
+    assert first == second
+    assert first[0] == "inserted"
+    assert text_of(result).partition("fn never_reached")[2].count("choose|") == 1
+
+
 def test_a_witness_is_given_once():
     assert text_of(lifted("several_quantifiers")).count("// 1 is a witness") == 1
 
@@ -215,6 +226,7 @@ def test_a_witness_is_given_once():
         "comprehensions",
         "ghost_tails",
         "lucky_products",
+        "plain_words",
     ],
 )
 def test_the_checker_passes_the_stored_output(vcot, tmp_path, name):

@@ -47,7 +47,7 @@ def step_rows(
                 "file": file,
                 "line": line,
                 "end_line": end_line,
-                "source_line": anchors.get(note),
+                "source_line": anchors.get(lifting.twins.get(note, note)),
                 "kind": note.kind,
                 "text": note.text,
                 "reason": note.reason,

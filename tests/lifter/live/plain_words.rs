@@ -103,6 +103,16 @@ proof fn found_again(v: Seq<u8>, x: u8, at: int)
     }
 }
 
+proof fn never_reached(v: Seq<u8>, x: u8, at: int)
+    requires
+        exists|i: int| 0 <= i < v.len() && v[i] == x,
+        forall|i: int| 0 <= i < v.len() ==> v[i] != x,
+    ensures
+        0 <= at < v.len(),
+        v[at] == x,
+{
+}
+
 }
 
 fn main() {}
