@@ -1,8 +1,9 @@
 """Give each fact of a query a switch, so that one solver can try any set of facts.
 
-A fact `forall x. P` with trigger `t` becomes `forall x s. on(s) => P` with triggers `t, on(s)`. It has no
-instance until some `on(s)` is asserted, and then the unsat core says whether it was used. As a goal it is
-unchanged: its negation brings an `on(s)` of its own, which is why each occurrence has its own `on`.
+A fact `forall x. P` with trigger `t` becomes `forall x s. on(s) => P` with triggers `t, live(s)`. It has no
+instance until `live` and `on` are asserted of some `s`, and then the unsat core says whether it was used. As
+a goal it is unchanged. Its negation brings an `on(s)`, so `on` cannot be the trigger: the body of a spec
+function is one quantifier for the goal and for the hypotheses, and would switch itself on.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -53,8 +54,9 @@ def switched(query: Query, goal: str | None = None) -> tuple[Switched, list[str]
                 lines.append(_DECLARATIONS)
                 declared = True
             for number, qid in enumerate(qids):
-                lines.append(f"(declare-fun on%{index}%{number} (Switch%) Bool)")
-                occurrences.setdefault(qid, []).append(f"(on%{index}%{number} flipped%)")
+                for name in _predicates(index, number):
+                    lines.append(f"(declare-fun {name} (Switch%) Bool)")
+                    occurrences.setdefault(qid, []).append(f"({name} flipped%)")
         lines.append(text)
     lines += [f"(declare-const {_SWITCH}{fact} Bool)" for fact in range(len(occurrences))]
     wiring = [
@@ -95,6 +97,10 @@ def lists(root: Sexpr) -> Iterator[list[Sexpr]]:
             stack += reversed(node)
 
 
+def _predicates(index: int, number: int) -> tuple[str, str]:
+    return f"on%{index}%{number}", f"live%{index}%{number}"
+
+
 @lru_cache(maxsize=2048)
 def _with_switches(text: str, index: int) -> tuple[str, tuple[str, ...]]:
     command = read(text)[0]
@@ -105,10 +111,10 @@ def _with_switches(text: str, index: int) -> tuple[str, tuple[str, ...]]:
                 qid = str(notes[notes.index(":qid") + 1])
                 patterns = [value for key, value in pairwise(notes) if key == ":pattern"]
                 if patterns and is_fact(qid):
-                    on: Sexpr = [f"on%{index}%{len(qids)}", "s%"]
-                    guarded: list[Sexpr] = ["!", ["=>" if kind == "forall" else "and", on, body]]
+                    on, live = _predicates(index, len(qids))
+                    guarded: list[Sexpr] = ["!", ["=>" if kind == "forall" else "and", [on, "s%"], body]]
                     for pattern in patterns:
-                        guarded += [":pattern", [*pattern, on]]
+                        guarded += [":pattern", [*pattern, [live, "s%"]]]
                     node[1:] = [[*variables, ["s%", "Switch%"]], guarded]
                     qids.append(qid)
     return write(command), tuple(qids)

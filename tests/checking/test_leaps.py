@@ -33,6 +33,10 @@ def leaps(facts, *goals):
 
 P_Q, Q_R = rule("p", "(q x)", "user_m__f_1"), rule("q", "(r x)", "user_m__f_2")
 ENDLESS = "(forall ((x Int)) (! (and (p (+ x 1)) (p (* 2 x))) :pattern ((p x)) :qid user_m__f_3))"
+#: `(r n)` is a spec function that says `forall x. q(x) ==> x < n`.
+BELOW = rule("q", "(< x n)", "user_m__r_7")
+DEFINES_R = f"(forall ((n Int)) (! (= (r n) {BELOW}) :pattern ((r n)) :qid internal_r_definition))"
+NOT_5 = rule("q", "(distinct x 5)", "user_m__f_8")
 CASES = {
     "no fact": ([P_Q], "(p a)", 0),
     "one fact": ([P_Q, Q_R], "(q a)", 0),
@@ -42,6 +46,8 @@ CASES = {
     "a fact and the encoding": ([P_Q, rule("q", "(r x)", "internal_box")], "(r a)", 0),
     "a fact and notation": ([P_Q, rule("q", "(r x)", "user_vstd__seq__axiom_seq_ext_equal_1")], "(r a)", 0),
     "a quantified goal from one fact": ([Q_R], rule("q", "(or (s x) (r x))", "user_m__f_5"), 0),
+    "a spec function from itself": ([DEFINES_R, "(r 6)"], "(r 7)", 0),
+    "a spec function from itself and another fact": ([DEFINES_R, "(r 6)", NOT_5], "(r 5)", 1),
     "a witness is a use of the goal": (
         [P_Q],
         "(exists ((x Int)) (! (q x) :pattern ((q x)) :qid user_m__f_6))",
