@@ -94,12 +94,16 @@ class Explorer:
 
 def _is_real(goal: Goal) -> bool:
     """Whether it is outside the probes, which are dead by design."""
-    sides = (step.term.args for step in goal.path if step.term.op == "=")
-    return not any(left.op == "0" and right.op.startswith(MARK_PREFIX) for left, right in sides)
+    return not _has_mark(step.term for step in goal.path)
+
+
+def _has_mark(terms: Iterable[Term]) -> bool:
+    sides = (term.args for term in terms if term.op == "=")
+    return any(left.op == "0" and right.op.startswith(MARK_PREFIX) for left, right in sides)
 
 
 def _ways(goals: Sequence[Goal]) -> Iterator[Way]:
-    """The longest paths, and each merged branch once. A shorter path is alive if a longer one is."""
+    """The longest paths, and each merged branch but a probe's. A shorter path is alive if a longer one is."""
     passed: set[Assumption] = set()
     seen: set[tuple[Term, ...]] = set()
     for goal in sorted(goals, key=lambda goal: -len(goal.path)):
@@ -108,6 +112,6 @@ def _ways(goals: Sequence[Goal]) -> Iterator[Way]:
         passed.update(goal.path)
         yield Way(goal)
         for taken in dict.fromkeys(step.conditions for step in goal.path if step.conditions):
-            if taken not in seen:
+            if taken not in seen and not _has_mark(taken):
                 seen.add(taken)
                 yield Way(goal, taken)

@@ -198,3 +198,33 @@ def test_a_known_flaw_never_reaches_verus(task, text, reason):
 def test_a_loop_whose_condition_branches_is_no_contradiction():
     body = "let mut i = 0; while i < x / 2 invariant i <= x / 2 decreases x - i { i += 1; } i"
     assert grade(HALF, HALF.filled([body]).files[HALF.file]).level == 3
+
+
+FINDS = """use vstd::prelude::*;
+verus! {
+fn zero_at(v: &Vec<u8>) -> (at: usize)
+    requires exists|k: int| 0 <= k < v.len() && v[k] == 0
+    ensures at < v.len()
+{
+    let mut at = 0;
+    while at < v.len() invariant forall|k: int| 0 <= k < at ==> v[k] != 0 decreases v.len() - at {
+        if v[at] == 0 { return at; }
+        at += 1;
+    }
+    proof {
+        let k = choose|k: int| 0 <= k < v.len() && v[k] == 0;
+        assert(0 <= k < v.len() && v[k] == 0);
+        assert(v[k] != 0);
+    }
+    at
+}
+}
+fn main() {}
+"""
+
+
+@pytest.mark.verus
+def test_a_probes_copy_of_an_honest_contradiction_is_not_held_against_the_answer():
+    answer = FINDS.replace("assert(0 <= k < v.len() && ", "assert(0 <= k < v.len()); assert(")
+    found = grade(task_in(FINDS, "assertion", "zero_at"), answer)
+    assert found.level == 3, found.reason
