@@ -7,6 +7,8 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from lift import limits
@@ -150,6 +152,31 @@ def output(folder: Path, command: str) -> Iterator[Output]:
         ) from error
 
 
+class Ledgers:
+    """What vcot wrote under a folder, by the ledgers in that folder and in those below it."""
+
+    def __init__(self, top: Path) -> None:
+        self._top = top
+        self._in = cache(_ledgers_in)
+
+    def listing(self, file: Path) -> Path | None:
+        """Return the ledger that lists a file, even if the file was edited since."""
+        return next((ledger for ledger, _ in self._entries(file)), None)
+
+    def is_as_written(self, file: Path) -> bool:
+        """Whether vcot wrote a file, and nobody has changed it since."""
+        return any(file.is_file() and file_hash(file) in hashes for _, hashes in self._entries(file))
+
+    def _entries(self, file: Path) -> Iterator[tuple[Path, list[str]]]:
+        for folder in takewhile(lambda parent: parent.is_relative_to(self._top), file.parents):
+            name = file.relative_to(folder).as_posix()
+            yield from ((path, files[name]) for path, files in self._in(folder).items() if name in files)
+
+
+def _ledgers_in(folder: Path) -> dict[Path, _Ledger]:
+    return {path: _read_ledger(path) for path in sorted((folder / LEDGERS).glob("*.json"))}
+
+
 def _stays_inside(name: str) -> bool:
     path = PurePosixPath(name)
     return bool(path.parts) and not path.is_absolute() and ".." not in path.parts
@@ -164,7 +191,7 @@ def _read_ledger(path: Path) -> _Ledger:
     if not path.exists():
         return {}
     try:
-        files = json.loads(path.read_bytes())["files"]
+        files = json.loads(read_bytes(path, limits.LOG_BYTES))["files"]
         return {name: list(hashes) for name, hashes in files.items() if _stays_inside(name)}
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise ParseError("is damaged", str(path), "Delete it, or choose another output folder.") from error

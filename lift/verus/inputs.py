@@ -2,16 +2,17 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from lift.errors import VcotError
+from lift.files import LEDGERS, Ledgers
 from lift.verus.cargo import crate_name, load_crate
-from lift.verus.programs import MANIFEST, Program, absolute, load_program
-from lift.verus.roots import root_files, without_modules
+from lift.verus.programs import MANIFEST, Program, absolute, load_program, reachable_files
+from lift.verus.roots import root_files, visible_sources, without_modules
 from lift.verus.runs import LOG_FOLDER, RUN_FILE, load_run, log_folder, stored_name
 
 
@@ -62,7 +63,54 @@ def _inputs_at(path: Path) -> list[Input]:
     items = [item for item in items if item.kind != "file" or item.path in roots]
     if not items:
         raise VcotError("holds no Verus program", str(path), remedy)
-    return items
+    if wanted := without_own_output(items, path):
+        return wanted
+    raise only_own_output(str(path))
+
+
+def only_own_output(place: str) -> VcotError:
+    """The error for a folder in which a search finds nothing but what vcot wrote."""
+    remedy = "To use that, name the folder that has it, such as `lifted` or `org`"
+    return VcotError("holds only vcot's own output", place, remedy)
+
+
+def without_own_output(items: Sequence[Input], top: Path) -> list[Input]:
+    """Leave out what vcot wrote from the programs that a search of `top` found.
+
+    Only the ledgers from `top` down count, so a folder inside an output gives all that it holds. So does
+    the `--out` of one command, if it has nothing else. Runs are recorded to be inputs: they are left out
+    only in favour of the user's programs.
+    """
+    ledgers = Ledgers(absolute(top))
+    writers = {item: ledgers.listing(_main_file(item)) for item in items}
+    only, *others = set(writers.values()) or {None}
+    if only and not others and only.parent == absolute(top) / LEDGERS:
+        return list(items)
+    runs = [item for item in items if writers[item] and item.kind == "run"]
+    rest = [item for item in items if item.kind != "run" or not writers[item]]
+    users = [item for item in rest if not writers[item] or _is_edited(item, ledgers)]
+    if not any(writers[item] is None for item in users):
+        return users + runs
+    # `record` was given `top` itself as its `--out`, for programs that are not here.
+    names = {item.name for item in users}
+    return users + [
+        run
+        for run in runs
+        if absolute(run.path) == absolute(top / run.name) and run.name.rpartition("/")[2] not in names
+    ]
+
+
+def _main_file(item: Input) -> Path:
+    return absolute(item.path / {"file": "", "crate": MANIFEST, "run": RUN_FILE}[item.kind])
+
+
+def _is_edited(item: Input, ledgers: Ledgers) -> bool:
+    """Whether the user has changed a file of a program that vcot wrote, which makes it the user's."""
+    path = absolute(item.path)
+    if not ledgers.is_as_written(_main_file(item)):
+        return True
+    files = reachable_files(path) if item.kind == "file" else filter(ledgers.listing, visible_sources(path))
+    return not all(map(ledgers.is_as_written, files))
 
 
 def _walk(top: Path) -> Iterator[Input]:

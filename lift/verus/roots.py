@@ -4,15 +4,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from lift.errors import VcotError
+from lift.files import Ledgers
 from lift.verus.programs import absolute, reachable_files
 
 
 def root_files(folder: Path) -> list[Path]:
-    """The roots of the programs under `folder`, hidden folders aside."""
+    """The roots of the programs under `folder`, less those that vcot wrote if there are others."""
+    ledgers, sources = Ledgers(folder), visible_sources(folder)
+    return without_modules([path for path in sources if not ledgers.is_as_written(path)] or sources)
+
+
+def visible_sources(folder: Path) -> list[Path]:
+    """The `.rs` files under `folder` that are not hidden, nor in a hidden folder."""
     found = [path for path in sorted(folder.rglob("*.rs")) if path.is_file()]
-    return without_modules(
-        [p for p in found if not any(s.startswith(".") for s in p.relative_to(folder).parts)]
-    )
+    return [p for p in found if not any(s.startswith(".") for s in p.relative_to(folder).parts)]
 
 
 def without_modules(files: list[Path]) -> list[Path]:

@@ -5,31 +5,28 @@ from pathlib import Path
 
 from lift.errors import VcotError
 from lift.pipeline.lifting.manifest import is_lift_output
-from lift.verus.inputs import Input, find_inputs
+from lift.verus.inputs import Input, find_inputs, only_own_output
 from lift.verus.programs import absolute
 
 
 def gather(paths: Sequence[Path], without: Iterable[Path] = ()) -> tuple[list[Input], list[VcotError]]:
-    """The programs at `paths`, less those under `without` and those that `vcot lift` wrote.
+    """The programs at `paths`, less those under `without` and under a lift's `lifted`, edited or not.
 
     A folder that is left out is searched all the same if one of `paths` leads into it.
     """
     found, failures = find_inputs(paths)
-    entered = {folder for path in paths for folder in _upwards(path)}
+    entered = {folder for path in paths for folder in upwards(path)}
     skipped = set(map(absolute, without))
 
     def is_skipped(folder: Path) -> bool:
         is_ours = folder.name == "lifted" and is_lift_output(folder.parent)
         return folder not in entered and (folder in skipped or is_ours)
 
-    kept = [item for item in found if not any(map(is_skipped, _upwards(item.path)))]
+    kept = [item for item in found if not any(map(is_skipped, upwards(item.path)))]
     if len(kept) == len(found):
         return found, failures
     if not kept:
-        place = ", ".join(map(str, paths))
-        failures.append(
-            VcotError("holds only vcot's own output", place, "Name its `lifted` folder to use that")
-        )
+        failures.append(only_own_output(", ".join(map(str, paths))))
     return named_again(kept), failures
 
 
@@ -40,5 +37,6 @@ def named_again(items: Iterable[Input]) -> list[Input]:
     return [item for item in find_inputs(item.path for item in items)[0] if (item.path, item.kind) in wanted]
 
 
-def _upwards(path: Path) -> tuple[Path, ...]:
+def upwards(path: Path) -> tuple[Path, ...]:
+    """A path and every folder above it."""
     return absolute(path), *absolute(path).parents

@@ -4,6 +4,7 @@ import hashlib
 import shlex
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from os import PathLike, fspath
 from pathlib import Path
 
@@ -16,17 +17,18 @@ from lift.pipeline.commands.record import VerusOptions, record_inputs
 from lift.pipeline.commands.report import write_report
 from lift.pipeline.commands.summary import Summary
 from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
-from lift.pipeline.inputs.gathering import gather, named_again
+from lift.pipeline.inputs.gathering import gather, named_again, upwards
 from lift.pipeline.inputs.mask_subjects import Supply
 from lift.pipeline.inputs.sources import Checkout, clone, open_source
 from lift.pipeline.masking import MaskOptions
 from lift.pipeline.recipes.recipe import Recipe, load_recipe, merged_recipes
 from lift.pipeline.recipes.regenerate import regenerate_published
 from lift.tasks.credit import Corpus
-from lift.verus.inputs import Input
+from lift.verus.inputs import Input, only_own_output, without_own_output
 from lift.verus.narrowing import narrowed
-from lift.verus.programs import absolute
+from lift.verus.programs import MANIFEST, absolute
 from lift.verus.releases import UNTESTED
+from lift.verus.runs import LOG_FOLDER, RUN_FILE
 
 
 @dataclass(frozen=True)
@@ -191,10 +193,26 @@ def _matches(top: Path, pattern: str) -> list[Path]:
         raise VcotError(f"is not a pattern ({error})", pattern, "Fix the recipe") from None
 
 
+def _without_own_output(found: Sequence[Input], recipe: Recipe, top: Path) -> list[Input]:
+    """Leave out what vcot wrote: a pattern is a search of the folder before its first wildcard."""
+    wanted = set[Input]()
+    for pattern in recipe.inputs:
+        fixed = takewhile(lambda part: not set(part) & set("*?["), Path(pattern).parts)
+        matches = set(map(absolute, _matches(top, pattern)))
+        # A crate or a run may be named by a file in it.
+        matches |= {path.parent for path in matches if path.name in (MANIFEST, RUN_FILE, LOG_FOLDER)}
+        own = [item for item in found if not matches.isdisjoint(upwards(item.path))]
+        wanted.update(without_own_output(own, top.joinpath(*fixed)))
+    return [item for item in found if item in wanted]
+
+
 def _inputs(recipe: Recipe, top: Path, out: Path, seed: int) -> tuple[list[Input], list[VcotError]]:
     found, failures = gather(
         _paths(recipe, top), without=[*_excluded(recipe, top), out / "runs", out / "export"]
     )
+    if found and (wanted := _without_own_output(found, recipe, top)) != found:
+        found = named_again(wanted)
+        failures += [] if found else [only_own_output(str(top))]
     renamed = {absolute(top / path): name for path, name in recipe.rename.items()}
     items = named_again(item for item in found if absolute(item.path) not in renamed) if renamed else found
     items += [replace(item, name=name) for item in found if (name := renamed.get(absolute(item.path)))]
