@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
-from lift.audit.findings import Finding, Place
+from lift.audit.findings import NOT_CHECKED, Finding, Place
 from lift.audit.prover import Prover, Setting, setting_of
 from lift.checking.spelling import qualified
 from lift.checking.switches import goal_index
@@ -24,7 +24,7 @@ from lift.tasks.published import published_cuts
 from lift.tasks.scope import checked_functions
 from lift.tasks.steps import ProofStatement, parsed, steps_between
 from lift.verus.contents import contents_of
-from lift.verus.diagnostics import Diagnostic
+from lift.verus.diagnostics import Diagnostic, Span
 from lift.verus.encoding.library import is_made_up
 from lift.verus.encoding.quantifiers import closure_defined
 from lift.verus.obligations import Unit, read_unit, read_units
@@ -48,6 +48,8 @@ class Subject:
     run: Run | None = None
     #: The program that it should only add proof to.
     original: Program | None = None
+    #: Whether one was asked for, and not found.
+    lacks_original: bool = False
     #: If we lifted it: its rows, and the certificates that were written out.
     steps: tuple[Row, ...] = ()
     obligations: tuple[Row, ...] = ()
@@ -94,6 +96,8 @@ class Case:
     def is_asked_for(self, finding: Finding) -> bool:
         """Whether `--module` and `--function` leave it in. What stops Verus stops it for every module."""
         place = finding.place
+        if finding.check == NOT_CHECKED and not finding.is_local:
+            return True
         blocks_all = self.verdict is not None and not self.verdict.solved and finding.severity == "error"
         return blocks_all or (place.file, place.function, bool(place.task_id)) not in self._left_out
 
@@ -162,7 +166,10 @@ class Case:
         if not unit.obligations or (self.verdict and self.verdict.ok):
             return True
         if unit not in self._proved:
-            self._proved[unit] = self.prover.refutes(self.setting(unit), [denial(unit)], rlimit_of(unit))
+            limit = rlimit_of(unit)
+            self._proved[unit] = self.prover.refutes(self.setting(unit), [denial(unit)], limit) or (
+                bool(unit.prover) and self.prover.refutes_alone(unit.query, limit)
+            )
         return self._proved[unit]
 
     def locate(self, span: LogSpan | None) -> tuple[Source, int] | None:
@@ -182,7 +189,9 @@ class Case:
         return replace(place, function=place.function or readable(path))
 
     def place_of(self, diagnostic: Diagnostic) -> Place:
-        span = diagnostic.span
+        return self.place_of_span(diagnostic.span)
+
+    def place_of_span(self, span: Span | None) -> Place:
         if span is None or span.file is None:
             return Place(self.program.root)
         source = self.sources.get(span.file)
@@ -191,6 +200,14 @@ class Case:
             if source
             else Place(span.file, None, span.line)
         )
+
+    def text_of(self, span: Span) -> str:
+        """The program's text in a span of a diagnostic; empty if it is a library's."""
+        if (source := self.sources.get(span.file or "")) is None:
+            return ""
+        return source.text[
+            source.offset(span.line, span.column) : source.offset(span.end_line, span.end_column)
+        ]
 
     def step_at(self, span: LogSpan | None) -> tuple[Source, ProofStatement] | None:
         """The assertion, invariant or lemma call that a span starts in."""
@@ -219,7 +236,12 @@ def readable(path: str) -> str:
 
 def place_at(source: Source, offset: int) -> Place:
     function = source.function_at(offset)
-    return Place(source.path, qualified(function) if function else None, source.position(offset)[0])
+    name = qualified(function) if function else None
+    return Place(source.path, name, source.position(offset)[0], offset=offset)
+
+
+def place_of_error(file: str, error: ParseError) -> Place:
+    return Place(file, None, int(error.place.rsplit(":", 2)[1]))
 
 
 def place_in(task: Task, hole: Hole | None = None) -> Place:

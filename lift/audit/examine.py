@@ -10,7 +10,10 @@ from itertools import chain
 from lift.audit import checks
 from lift.audit.case import Case, Subject
 from lift.audit.contracts import Contract, contracts_of
-from lift.audit.findings import NOT_CHECKED, Finding, Place, one_line
+from lift.audit.coverage import Coverage, coverage_of
+from lift.audit.findings import NOT_CHECKED, UNDECIDED, Finding, Place
+from lift.audit.gaps import gaps_in_input, gaps_in_proofs
+from lift.audit.identity import identified
 from lift.audit.lemmas import confirmed
 from lift.audit.reliance import Reliance, reliances
 from lift.audit.table import TRUST_FILE
@@ -19,7 +22,6 @@ from lift.errors import VcotError
 from lift.spreading import Share, in_shares, is_worth_spreading, spread
 from lift.verus.contents import contents_of
 
-UNDECIDED = "undecided"
 _BY_FUNCTION: tuple[checks.Check | checks.ContractCheck, ...] = (*checks.OF_CONTRACT, *checks.OF_QUERIES)
 
 #: Those of one function, each by its log's position and its index.
@@ -31,6 +33,7 @@ class Examined:
     findings: tuple[Finding, ...]
     #: False if a clock or a crash stopped a check, so that another try may find more.
     settled: bool
+    coverage: Coverage
     reliances: tuple[Reliance, ...] = ()
 
 
@@ -41,27 +44,26 @@ def examine(
     only: Collection[str] = checks.NAMES,
     may_run: bool = True,
     with_trust: bool = False,
+    may_lack_verus: bool = False,
 ) -> Examined:
+    """`may_lack_verus` says that the user chose to do without the checks that need Verus or its logs."""
     case = Case(subject, with_verus, may_run)
-    session = _Session(case, only)
+    names = {*only, *(checks.names_of(checks.OF_VERDICT) if case.verdict else ())}
+    session = _Session(case, names)
+    session.findings += gaps_in_input(case, only, may_lack_verus)
     with closing(case.prover):
         session.run_all()
         if with_trust:
             session.guarded(TRUST_FILE, Place(case.program.root), session.trace)
     findings = confirmed(case, list(dict.fromkeys(filter(case.is_asked_for, session.findings))))
     order = sorted(findings, key=lambda f: (f.place.task_id or "", f.place.file, f.place.line or 0))
+    of_contracts = checks.names_of(checks.ABOUT_CONTRACTS)
     return Examined(
-        tuple(_quoted(case, f) for f in order),
+        tuple(identified(case, finding, finding.check in of_contracts) for finding in order),
         session.settled and not case.met_clock,
+        coverage_of(case, session.started.intersection(checks.applicable(subject)), findings),
         tuple(session.reliances),
     )
-
-
-def _quoted(case: Case, finding: Finding) -> Finding:
-    place = finding.place
-    lines = case.program.files.get(place.file, "").split("\n") if place.line and not place.task_id else []
-    code = next(iter(lines[(place.line or 1) - 1 :]), None)
-    return replace(finding, code=code and one_line(code.removeprefix("\ufeff")))
 
 
 class _Session:
@@ -69,27 +71,22 @@ class _Session:
         self.case, self.only = case, only
         self.findings: list[Finding] = []
         self.reliances: list[Reliance] = []
+        self.started: set[str] = set()
         self.settled = True
 
     def run_all(self) -> None:
         case, whole = self.case, Place(self.case.program.root)
-        needs_logs = [*checks.OF_CONTRACT, *checks.OF_LOGS, *checks.OF_PLACED_LOGS]
-        needs_verus = checks.OF_EMPTY_ANSWERS if case.subject.tasks else ()
-        skipped = [*(() if case.run else needs_logs), *needs_verus]
-        if case.verdict is None:
-            self.skip(skipped, "Verus is missing or switched off", "Set $VERUS, or audit a recorded run.")
-        elif not case.verdict.ok:
-            self.skip(skipped, "Verus rejects the program", "Repair the program, and audit it again.")
-        for check in (*checks.OF_SOURCE, *checks.OF_TASKS, *(needs_verus if case.verdict else ())):
+        for check in (
+            *checks.OF_SOURCE,
+            *checks.OF_TASKS,
+            *(checks.OF_EMPTY_ANSWERS if case.verdict else ()),
+        ):
             self.run(checks.name_of(check), whole, partial(check, case))
         if case.run is None:
             return
-        if not all(log.sst and log.air for log in case.run.logs):
-            unplaced: list[checks.Check | checks.ContractCheck] = [
-                *checks.OF_CONTRACT,
-                *checks.OF_PLACED_LOGS,
-            ]
-            self.skip(unplaced, "the run lacks an AIR or SST log", "Record it again with `vcot record`.")
+        of_logs = checks.names_of([*checks.OF_CONTRACT, *checks.OF_LOGS, *checks.OF_PLACED_LOGS])
+        self.started.update(name for name in of_logs if name in self.only)
+        self.findings += gaps_in_proofs(case, self.only)
         shares = _shares(case) if any(checks.name_of(c) in self.only for c in _BY_FUNCTION) else []
         if not is_worth_spreading([share.size for share in shares]):
             self.run_on_logs(contracts_of, (*checks.OF_LOGS, *checks.OF_PLACED_LOGS), whole)
@@ -115,6 +112,7 @@ class _Session:
 
     def run(self, name: str, place: Place, check: Callable[[], Iterable[Finding]]) -> None:
         if name in self.only:
+            self.started.add(name)
             self.guarded(name, place, check)
 
     def trace(self) -> Iterable[Finding]:
@@ -122,31 +120,31 @@ class _Session:
         return ()
 
     def guarded(self, name: str, place: Place, check: Callable[[], Iterable[Finding]]) -> None:
+        """Run a check on the function or the program at `place`, and report it if it does not finish."""
         self.case.prover.exhausted = 0
+        gap = partial(Finding, place=place, unfinished=(name,), is_local=bool(place.function))
         try:
             for finding in check():
+                if finding.check == NOT_CHECKED:
+                    finding = replace(finding, unfinished=(name,), is_local=True)
                 self.findings.append(replace(finding, check=finding.check or name))
         except VcotError as error:
             self.settled = False
             message = f"`{name}` stopped: {error.problem}"
             remedy = error.remedy or "Audit it again, or narrow the work with --module."
-            self.findings.append(Finding("warning", place, message, str(error), remedy, check=NOT_CHECKED))
+            self.findings.append(
+                gap("error", message=message, evidence=str(error), remedy=remedy, check=NOT_CHECKED)
+            )
         if count := self.case.prover.exhausted:
             self.findings.append(
-                Finding(
+                gap(
                     "note",
-                    place,
-                    f"`{name}` is undecided here, which is neither a fault nor a pass",
-                    f"Z3 reached its resource limit on {count} of the check's questions.",
-                    "Read this part yourself.",
+                    message=f"`{name}` is undecided here, which is neither a fault nor a pass",
+                    evidence=f"Z3 reached its resource limit on {count} of the check's questions.",
+                    remedy="Read this part yourself.",
                     check=UNDECIDED,
                 )
             )
-
-    def skip(self, skipped: Iterable[checks.Check | checks.ContractCheck], why: str, remedy: str) -> None:
-        if names := [name for name in map(checks.name_of, skipped) if name in self.only]:
-            place, message = Place(self.case.program.root), f"some checks did not run: {why}"
-            self.findings.append(Finding("note", place, message, ", ".join(names), remedy, check=NOT_CHECKED))
 
 
 @dataclass(frozen=True)

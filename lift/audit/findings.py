@@ -1,11 +1,14 @@
 """What a check reports."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
+#: The gravest first.
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 NOT_CHECKED = "not-checked"
+UNDECIDED = "undecided"
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,8 @@ class Place:
     function: str | None = None
     line: int | None = None
     task_id: str | None = None
+    #: In characters from the start of the file, if that is known.
+    offset: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -36,10 +41,17 @@ class Finding:
     evidence: str
     remedy: str
     proof: Demonstration | None = None
+    #: All the text that it is about, if that is not just the function, item or task around its place.
+    about: tuple[str, ...] = field(default=(), compare=False)
+    #: If it reports a gap: the checks that did not finish, and whether only in the function at its place.
+    unfinished: tuple[str, ...] = ()
+    is_local: bool = False
     #: Filled in from the name of the function that found it.
     check: str = ""
-    #: Filled in too: the line that it is about.
+    #: Filled in too: its line, a hash of all the text that it is about, and whether the line has all that.
     code: str | None = None
+    fingerprint: str = ""
+    is_all_in_code: bool = False
 
 
 def one_line(code: str, width: int = 200) -> str:

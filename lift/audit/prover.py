@@ -5,6 +5,7 @@ is too hard for it, so nothing may be concluded from anything else.
 """
 
 from collections.abc import Container, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import combinations, islice
 from typing import TypeVar
@@ -58,6 +59,13 @@ class Prover:
     ) -> bool:
         """Whether Z3 proves that the formulas cannot all hold."""
         return self._check(setting, formulas, rlimit)[0]
+
+    def refutes_alone(self, query: Query, rlimit: int) -> bool:
+        """Whether a new Z3 refutes a query with no `(push)`, as Verus asks bit-vector and nonlinear ones."""
+        script = "\n".join(command.text for command in query.commands)
+        with closing(Transcript(self.z3)) as solver:
+            said = solver.ask(f"{script}(set-option :rlimit {rlimit})(check-sat)")
+        return _heeded(said).split()[-1:] == ["unsat"]
 
     def proves(self, setting: Setting, premises: Iterable[Term], claim: Term) -> bool:
         return self.refutes(setting, [*premises, negate(claim)])

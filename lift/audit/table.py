@@ -27,6 +27,7 @@ FINDINGS = schema(
         ("remedy", pa.string()),
         added("code", pa.string()),
         added("accepted", pa.bool_()),
+        added("fingerprint", pa.string()),
     ],
 )
 TRUST_FILE = "trust.parquet"
@@ -46,7 +47,7 @@ TRUST = schema(
 )
 
 
-def finding_row(program: str, subject: str, finding: Finding) -> Row:
+def finding_row(program: str, subject: str, finding: Finding, accepted: bool) -> Row:
     """`subject` is the file as the user knows it. A finding about a task has the task's id instead."""
     place, proof = finding.place, finding.proof
     return {
@@ -64,7 +65,8 @@ def finding_row(program: str, subject: str, finding: Finding) -> Row:
         "proof_checked": proof.checked if proof else None,
         "remedy": finding.remedy,
         "code": finding.code,
-        "accepted": False,
+        "accepted": accepted,
+        "fingerprint": finding.fingerprint,
     }
 
 

@@ -20,7 +20,9 @@ def command(
         Path | None,
         typer.Option(metavar="PATH", help="The originals, whose code and specifications must stay."),
     ] = None,
-    verify: Annotated[bool, typer.Option(help="Run Verus, if it is installed.")] = True,
+    verify: Annotated[
+        bool, typer.Option(help="Run Verus. With --no-verify, the checks that need it may be left out.")
+    ] = True,
     checks: Annotated[
         list[str] | None, typer.Option("--check", metavar="NAME", help="Only this check; may be repeated.")
     ] = None,
@@ -30,7 +32,7 @@ def command(
     format: Annotated[str, typer.Option(help="parquet, or sarif for findings.sarif as well.")] = "parquet",
     baseline: Annotated[Path | None, typer.Option(metavar="FILE", help="Findings that are accepted.")] = None,
     accept: Annotated[
-        bool, typer.Option("--accept", help="Write all errors and warnings to the baseline.")
+        bool, typer.Option("--accept", help="Add all errors and warnings to the baseline.")
     ] = False,
     fail_on: Annotated[str, typer.Option(metavar="SEVERITY", help="error, warning or note.")] = "error",
     modules: Modules = None,

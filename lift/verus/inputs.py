@@ -82,7 +82,7 @@ def without_own_output(items: Sequence[Input], top: Path) -> list[Input]:
     only in favour of the user's programs.
     """
     ledgers = Ledgers(absolute(top))
-    writers = {item: ledgers.listing(_main_file(item)) for item in items}
+    writers = {item: ledgers.listing(main_file(item)) for item in items}
     only, *others = set(writers.values()) or {None}
     if only and not others and only.parent == absolute(top) / LEDGERS:
         return list(items)
@@ -100,14 +100,15 @@ def without_own_output(items: Sequence[Input], top: Path) -> list[Input]:
     ]
 
 
-def _main_file(item: Input) -> Path:
+def main_file(item: Input) -> Path:
+    """The file that makes a program one: its root, its manifest, or the description of its run."""
     return absolute(item.path / {"file": "", "crate": MANIFEST, "run": RUN_FILE}[item.kind])
 
 
 def _is_edited(item: Input, ledgers: Ledgers) -> bool:
     """Whether the user has changed a file of a program that vcot wrote, which makes it the user's."""
     path = absolute(item.path)
-    if not ledgers.is_as_written(_main_file(item)):
+    if not ledgers.is_as_written(main_file(item)):
         return True
     files = reachable_files(path) if item.kind == "file" else filter(ledgers.listing, visible_sources(path))
     return not all(map(ledgers.is_as_written, files))

@@ -133,7 +133,11 @@ def test_against_goes_by_name_and_says_what_it_lacks(tmp_path):
         [tmp_path / "new"], tmp_path, against=tmp_path / "old", verify=False, runner=HERE
     )
     assert [row["program"] for row in rows(tmp_path) if row["check"] == "changed-code"] == ["a"]
-    assert any(note.endswith("1 programs: c") for note in summary.notes)
+    gaps = [row for row in rows(tmp_path) if (row["check"], row["severity"]) == ("not-checked", "error")]
+    assert [(row["program"], row["evidence"]) for row in gaps] == [
+        ("c", "changed-code, changed-specification")
+    ]
+    assert summary.status == 1
 
 
 def test_a_bad_input_does_not_stop_the_others(vcot, programs, tmp_path, no_verus):
@@ -167,7 +171,7 @@ def test_lifting_and_masking_bring_in_no_error(demo_runs, tmp_path, no_verus):
         [demo_runs / "running_max", demo_runs / "join"], tmp_path, certificates=True, runner=HERE
     )
     lift.mask_programs([tmp_path], tmp_path, runner=HERE)
-    summary = lift.audit_inputs([tmp_path], tmp_path, runner=HERE)
+    summary = lift.audit_inputs([tmp_path], tmp_path, verify=False, runner=HERE)
     assert (summary.status, summary.done, summary.counts["warnings"]) == (0, 2, 0)
     assert summary.counts["tasks audited"] > 2
 

@@ -84,10 +84,10 @@ def test_unbalanced_brackets_need_no_verus():
 
 
 def test_checks_that_cannot_run_say_so():
-    (note,) = examine(Subject(program("fn f() {}")), with_verus=False).findings
-    assert (note.check, note.severity) == ("not-checked", "note")
-    assert "Verus is missing" in note.message
-    assert {"leap", "contradictory-precondition"} <= set(note.evidence.split(", "))
+    (gap,) = examine(Subject(program("fn f() {}")), with_verus=False).findings
+    assert (gap.check, gap.severity) == ("not-checked", "error")
+    assert "Verus is missing" in gap.message
+    assert {"leap", "contradictory-precondition"} <= set(gap.evidence.split(", "))
 
 
 def test_a_proof_that_other_seeds_leave_open(audit_runs):

@@ -61,7 +61,9 @@ def only(findings, function, check):
 @pytest.mark.parametrize(("program", "function", "expected"), CASES)
 def test_verdict(findings_of, program, function, expected):
     own = [f for f in findings_of(program) if f.place.function == function and f.check not in ABOUT_PROOFS]
-    assert [f"{f.severity} {f.check}" for f in own if f.severity != "note"] == expected
+    assert [
+        f"{f.severity} {f.check}" for f in own if f.severity != "note" and f.check in checks.NAMES
+    ] == expected
 
 
 def test_a_sound_function_has_no_finding_at_all(findings_of):
@@ -95,9 +97,9 @@ def test_a_counterexample_really_breaks_the_function(findings_of):
     assert (y if x + 1 < y else x) < y
 
 
-def test_an_open_query_is_a_doubt_and_no_error(findings_of):
+def test_an_open_query_is_a_doubt_and_leaves_its_proof_unchecked(findings_of):
     own = [(f.severity, f.check) for f in findings_of("wrong") if f.place.function == "only_unproved"]
-    assert own == [("warning", "does-not-verify")]
+    assert own == [("error", "not-checked"), ("warning", "does-not-verify")]
 
 
 def test_running_out_of_resources_is_said_and_is_no_fault(audit_runs, monkeypatch):

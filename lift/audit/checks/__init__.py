@@ -2,7 +2,8 @@
 
 A check takes a `Contract` if it is about one function's specification, and a `Case` otherwise. It may
 conclude nothing from a question that `Prover` fails to settle. `examples.example` gives it arguments that
-meet the preconditions, and `lemmas.lemma` a proof for Verus to check. To add one:
+meet the preconditions, and `lemmas.lemma` a proof for Verus to check. A baseline knows a finding by the
+function, item or task around its place; set `about` if it is about other text. To add a check:
 
 1. List it below. The command, `--check`, the cache and the report follow from that.
 2. Add functions that have the defect, and some that only look so, to `tests/audit/programs/`, and rows to
@@ -11,9 +12,9 @@ meet the preconditions, and `lemmas.lemma` a proof for Verus to check. To add on
 """
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from lift.audit.case import Case
+from lift.audit.case import Case, Subject
 from lift.audit.checks.broken_specification import broken_specification
 from lift.audit.checks.broken_task import broken_task
 from lift.audit.checks.changed_code import changed_code
@@ -111,9 +112,42 @@ OF_TASKS: tuple[Check, ...] = (
 OF_EMPTY_ANSWERS: tuple[Check, ...] = (needless_hole, verifies_empty)
 """These need Verus."""
 
+OF_VERDICT: tuple[Check, ...] = (does_not_compile, does_not_verify)
+"""These give Verus's verdict, which the others take for granted. If there is one, they always run."""
+
+OF_PROOFS: tuple[Check, ...] = (leap, unstable_proof, proves_false, unused_step)
+"""These pass over a query that does not hold."""
+
+OF_ORIGINAL: tuple[Check, ...] = (changed_code, changed_specification)
+"""These need the program's original."""
+
+OF_ANSWERS: tuple[Check, ...] = (leaked_answer, *OF_EMPTY_ANSWERS)
+"""These pass over a task whose holes do not lead to its ground truth."""
+
+ABOUT_CONTRACTS: tuple[Check | ContractCheck, ...] = (
+    *(check for check in OF_CONTRACT if check is not broken_specification),
+    loose_specification,
+    uncalled_lemma,
+)
+"""What these find stays the same finding when the function's body changes."""
+
 
 def name_of(check: Check | ContractCheck) -> str:
     return check.__name__.replace("_", "-")
+
+
+def names_of(checks: Iterable[Check | ContractCheck]) -> list[str]:
+    return list(map(name_of, checks))
+
+
+def applicable(subject: Subject) -> list[str]:
+    """Name the checks that have something to examine: some need tasks, an original or lifted steps."""
+    idle = [
+        *(() if subject.tasks else (*OF_TASKS, *OF_EMPTY_ANSWERS)),
+        *(() if subject.original or subject.lacks_original else OF_ORIGINAL),
+        *(() if subject.steps or subject.obligations else (failed_certificate,)),
+    ]
+    return [name for name in NAMES if name not in names_of(idle)]
 
 
 SUMMARIES = {

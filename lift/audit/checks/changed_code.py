@@ -14,14 +14,19 @@ def changed_code(case: Case) -> Iterator[Finding]:
     """Verus checks nothing outside `verus!`, so a change there is only a note."""
     for theirs, ours in counterparts(case):
         for before, after in paired(theirs, ours):
+            both = (theirs[before] if before else "", ours[after] if after else "")
             if after is None and before and before.mode == "exec":
                 place, signature = Place(ours.path, qualified(before)), one_line(theirs[before.signature])
                 severity: Severity = "error" if before.in_verus else "note"
-                yield Finding(severity, place, "this function of the original is gone", signature, _REMEDY)
+                yield Finding(
+                    severity, place, "this function of the original is gone", signature, _REMEDY, about=both
+                )
             elif before is None and after and after.mode == "exec":
                 place, signature = place_at(ours, after.signature.start), one_line(ours[after.signature])
                 severity = "warning" if after.in_verus else "note"
-                yield Finding(severity, place, "the original has no such function", signature, _REMEDY)
+                yield Finding(
+                    severity, place, "the original has no such function", signature, _REMEDY, about=both
+                )
             elif before and after and before.mode == "exec" and before.body and after.body:
                 old, new = executable(theirs, before.body), executable(ours, after.body)
                 if changes := differences(theirs, old, ours, new):
@@ -33,4 +38,5 @@ def changed_code(case: Case) -> Iterator[Finding]:
                         f"the executable code differs from the original's{where}",
                         listed("Original (-) and now (+):", (line for _, _, line in changes)),
                         _REMEDY,
+                        about=both,
                     )

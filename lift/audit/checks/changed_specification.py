@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from lift.audit.case import Case, place_at
 from lift.audit.comparison import counterparts, essence, paired
 from lift.audit.findings import Finding, Place, Severity, listed, one_line
+from lift.audit.identity import stated
 from lift.checking.spelling import qualified, spelling
 from lift.verus.source import Function, Item, Source, Span
 
@@ -30,10 +31,13 @@ def changed_specification(case: Case) -> Iterator[Finding]:
 
 def _of_function(theirs: Source, before: Function, ours: Source, after: Function | None) -> Iterator[Finding]:
     severity: Severity = "warning" if before.mode == "proof" else "error"
+    both = (stated(theirs, before), stated(ours, after) if after else "")
     if after is None:
         if before.mode != "exec":
             place, signature = Place(ours.path, qualified(before)), one_line(theirs[before.signature])
-            yield Finding(severity, place, "this function of the original is gone", signature, _REMEDY)
+            yield Finding(
+                severity, place, "this function of the original is gone", signature, _REMEDY, about=both
+            )
         return
     old, new = _stated(theirs, before), _stated(ours, after)
     gone = [f"- {text}" for key, (text, _) in old.items() if key not in new]
@@ -45,6 +49,7 @@ def _of_function(theirs: Source, before: Function, ours: Source, after: Function
             "the specification differs from the original's",
             listed("Original (-) and now (+):", [*gone, *(text for text, _ in added)]),
             _REMEDY,
+            about=both,
         )
 
 
@@ -61,6 +66,7 @@ def _of_item(theirs: Source, item: Item, ours: Source) -> Iterator[Finding]:
             f"the {item.kind} `{item.name}` differs from the original's",
             listed("Original (-) and now (+):", lines),
             _REMEDY,
+            about=(theirs[item], *(ours[other] for other in namesakes)),
         )
 
 

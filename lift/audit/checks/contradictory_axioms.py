@@ -8,6 +8,7 @@ from lift.audit.case import Case
 from lift.audit.checks.unsatisfiable import cannot_be_met
 from lift.audit.contracts import Contract, contracts_of, whole_log
 from lift.audit.findings import Finding, listed
+from lift.audit.identity import around
 from lift.audit.prover import Setting
 from lift.audit.values import Value
 from lift.checking.trust import Logged
@@ -74,6 +75,7 @@ def _finding(case: Case, axioms: Sequence[Logged]) -> Finding:
         "these trusted lemmas give `false`, so any proof that uses them is worthless",
         listed("The smallest set that conflicts:", (f"{a.file}:{a.line}: {a.path}" for a in axioms)),
         "Correct one of them, or prove it instead of trusting it.",
+        about=tuple(text for axiom in axioms for text in around(case, case.place_of_function(axiom.path))),
     )
 
 

@@ -31,4 +31,5 @@ def contradictory_invariants(case: Case) -> Iterator[Finding]:
                     "the invariants cannot hold, so Verus accepts any loop body and anything after the loop",
                     listed("The smallest set of clauses that cannot hold:", lines),
                     "Correct or remove one of these clauses.",
+                    about=tuple(source[step.span] for source, step in conflict),
                 )

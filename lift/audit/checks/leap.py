@@ -22,4 +22,5 @@ def leap(case: Case) -> Iterator[Finding]:
                 f"this {obligation.kind} is a leap: Z3 proves it from no single fact",
                 f"{one_line(claim)}\nWithout the other facts Verus would say: {obligation.message}".strip(),
                 "State the steps in between. `vcot lift` writes them.",
+                about=(claim,) if claim else (),
             )

@@ -7,7 +7,8 @@ from itertools import pairwise
 from lift.audit.case import Case, place_at, read_sources
 from lift.audit.declared import declared_trust, trusted_items
 from lift.audit.findings import Finding, Place, Severity, one_line
-from lift.verus.source import Source, walk
+from lift.audit.identity import around, with_definitions
+from lift.verus.source import Function, Node, Source, Span, walk
 
 _KINDS: dict[str, tuple[Severity, str]] = {
     "assume": ("error", "the proof assumes this instead of proving it"),
@@ -41,7 +42,7 @@ def unproved_assumption(case: Case) -> Iterator[Finding]:
     written = list(_written(case.sources.values()))
     visible = {(kind, place.function) for kind, place in written}
     unlogged = [(kind, place) for kind, place in written if kind not in _LOGGED or not case.logged]
-    for kind, place in dict.fromkeys([*_resolved(case), *unlogged]):
+    for (kind, place), count in Counter([*_resolved(case), *unlogged]).items():
         severity, message = _KINDS[kind]
         if given[kind, place.function] > 0:
             given[kind, place.function] -= 1
@@ -49,7 +50,42 @@ def unproved_assumption(case: Case) -> Iterator[Finding]:
         elif original and (kind, place.function) in visible:
             severity, message = "error", f"{message}, unlike in the original"
         line = case.program.files[place.file].split("\n")[(place.line or 1) - 1]
-        yield Finding(severity, place, message, one_line(line), "Prove it, or make it a precondition.")
+        assumed = _assumed(case, place, count) if kind == "assume" else ()
+        about = with_definitions(case, assumed or around(case, place))
+        remedy = "Prove it, or make it a precondition."
+        yield Finding(severity, place, message, one_line(line), remedy, about=about)
+
+
+def _assumed(case: Case, place: Place, count: int) -> list[str]:
+    """Return the text of the `count` assumptions on a line, each with the conditions that it stands under.
+
+    Return none if a macro or another name hides one, so that only the whole function has it all.
+    """
+    source = case.sources.get(place.file)
+    function = source.function_at(place.offset) if source and place.offset is not None else None
+    if source is None or function is None or function in source.templates:
+        return []
+    calls = [
+        Span(name.start, arguments.end)
+        for name, arguments in _calls(function)
+        if name.text == "assume" and source.position(name.start)[0] == place.line
+    ]
+    if len(calls) < count:
+        return []
+    return [text for call in calls for text in (*_conditions(source, call.start), source[call])]
+
+
+def _conditions(source: Source, offset: int) -> Iterator[str]:
+    for block, _ in source.trail(offset):
+        if block.role not in ("body", "proof", "plain"):
+            yield f"{block.role} {source[block.condition or Span(block.head, block.start)]}"
+
+
+def _calls(function: Function) -> Iterator[tuple[Node, Node]]:
+    """Yield each token of a body that has parentheses after it, with those."""
+    statements = function.body.statements if function.body else ()
+    pairs = pairwise(walk(node for each in statements for node in each.nodes))
+    return ((node, following) for node, following in pairs if following.text == "(")
 
 
 def _resolved(case: Case) -> Iterator[tuple[str, Place]]:
@@ -57,7 +93,9 @@ def _resolved(case: Case) -> Iterator[tuple[str, Place]]:
     for trust in case.trust:
         signature = case.logged[trust.function].sst.signature(trust.function)
         if signature and (signature.mode != "spec" or trust.kind != "external_body"):
-            yield trust.kind, Place(trust.file, case.place_of_function(trust.function).function, trust.line)
+            own = case.place_of_function(trust.function)
+            offset = own.offset if own.file == trust.file else None
+            yield trust.kind, Place(trust.file, own.function, trust.line, offset=offset)
 
 
 def _written(sources: Iterable[Source]) -> Iterator[tuple[str, Place]]:
@@ -69,7 +107,6 @@ def _written(sources: Iterable[Source]) -> Iterator[tuple[str, Place]]:
         for function in (f for f in source.functions if f.in_verus):
             for kind in declared_trust(source, function) if function.mode != "spec" else ():
                 yield kind, place_at(source, function.signature.start)
-            statements = function.body.statements if function.body else ()
-            for node, following in pairwise(walk(node for each in statements for node in each.nodes)):
-                if node.text in ("assume", "admit") and following.text == "(":
+            for node, _ in _calls(function):
+                if node.text in ("assume", "admit"):
                     yield node.text, place_at(source, node.start)

@@ -9,11 +9,11 @@ from importlib import metadata
 from os import PathLike
 from pathlib import Path
 
-from lift.audit.baseline import Baseline
+from lift.audit.baseline import Baseline, described
 from lift.audit.case import Subject
-from lift.audit.checks import NAMES
+from lift.audit.checks import NAMES, applicable
 from lift.audit.examine import examine
-from lift.audit.findings import NOT_CHECKED
+from lift.audit.findings import NOT_CHECKED, SEVERITIES
 from lift.audit.sarif import SARIF_FILE, sarif
 from lift.audit.table import FINDINGS, FINDINGS_FILE, TRUST, TRUST_FILE, finding_row, trust_rows
 from lift.errors import VcotError
@@ -27,7 +27,6 @@ from lift.verus.narrowing import narrowed
 from lift.verus.releases import untested
 
 _FORMATS = ("parquet", "sarif")
-_SEVERITIES = ("error", "warning", "note")
 _NO_CLEAN_BILL = (
     "A finding is proved, but Z3 cannot prove the absence of one: no finding is not a clean bill."
 )
@@ -57,11 +56,12 @@ def audit_inputs(
     not used. `checks` names the only checks to run. `on_finding` is given each row as it is written.
     Without `run`, no function is compiled and run. `format="sarif"` also writes `out/findings.sarif`.
     `baseline` is a file of accepted findings, to which `accept` writes all of this audit's. `found_errors`
-    says whether any other is as grave as `fail_on`.
+    says whether any other is as grave as `fail_on`. A check that could not run is an error, which no
+    baseline accepts, unless `verify` is off and `checks` is empty.
     """
     if unknown := [name for name in checks if name not in NAMES]:
         raise VcotError("there is no such check", unknown[0], f"Choose from {', '.join(sorted(NAMES))}")
-    for name, value, known in (("format", format, _FORMATS), ("severity", fail_on, _SEVERITIES)):
+    for name, value, known in (("format", format, _FORMATS), ("severity", fail_on, SEVERITIES)):
         if value not in known:
             raise VcotError(f"there is no such {name}", value, f"Choose from {', '.join(known)}")
     if accept and (baseline is None or checks or modules or function):
@@ -70,7 +70,7 @@ def audit_inputs(
             "--accept",
             "Give --baseline FILE, and no --check, --module or --function",
         )
-    accepted = None if baseline is None else Baseline(Path(baseline), may_be_missing=accept)
+    accepted = None if baseline is None else Baseline(Path(baseline), is_accepting=accept)
     failures: list[VcotError] = []
     originals = Originals(Path(against)) if against is not None else None
     tools = verus_versions() if verify else None
@@ -81,13 +81,18 @@ def audit_inputs(
         empty = VcotError("there is nothing to audit", place, remedy)
         return Summary("audit", 0, failures=tuple(failures) or (empty,))
     stage = partial(
-        examine, with_verus=tools is not None, only=tuple(checks) or NAMES, may_run=run, with_trust=not checks
+        examine,
+        with_verus=tools is not None,
+        only=tuple(checks) or NAMES,
+        may_run=run,
+        with_trust=not checks,
+        may_lack_verus=not verify and not checks,
     )
     tally = _Tally()
-    compared = _with_originals(subjects, originals, total == 1, tally)
-    items = (((named, len(s.tasks) if isinstance(s, Subject) else 0), s) for named, s in compared)
+    compared = _with_originals(subjects, originals, total == 1)
+    items = (((named, tally.meet(subject)), subject) for named, subject in compared)
     written = [FINDINGS_FILE, *[TRUST_FILE] * (not checks), *[SARIF_FILE] * (format == "sarif")]
-    rows, programs = list[Row](), set[str]()
+    rows = list[Row]()
     with output(Path(out), "audit") as files, ExitStack() as tables:
         table = tables.enter_context(table_writer(files.path(FINDINGS_FILE), FINDINGS))
         trust = None if checks else tables.enter_context(table_writer(files.path(TRUST_FILE), TRUST))
@@ -99,14 +104,15 @@ def audit_inputs(
                 continue
             tally.programs += 1
             tally.tasks += tasks
-            programs.add(named.program)
-            for finding in result.findings:
-                row = finding_row(named.program, named.files.get(finding.place.file, named.program), finding)
-                if accepted and finding.severity != "note":
-                    row["accepted"] = accepted.accepts(row) or accept
+            verdicts = [False] * len(result.findings)
+            if accepted:
+                verdicts = accepted.accepted(named.root, named.program, result.findings, result.coverage)
+            for finding, is_accepted in zip(result.findings, verdicts, strict=True):
+                file = named.files.get(finding.place.file, named.program)
+                row = finding_row(named.program, file, finding, is_accepted)
                 table.append(row)
                 tally.add(row)
-                rows += [row] * (accept or format == "sarif")
+                rows += [row] * (format == "sarif")
                 if on_finding:
                     on_finding(row)
             if trust:
@@ -115,15 +121,19 @@ def audit_inputs(
         if not tally.programs:
             files.abandon()
             return Summary("audit", 0, failures=tuple(failures))
+        failures += [_idle(name) for name in dict.fromkeys(checks) if name not in tally.applicable]
         if format == "sarif":
-            files.write(SARIF_FILE, sarif(rows, metadata.version("vcot")))
-    if accepted and accept:
-        accepted.write((row for row in rows if row["accepted"]), programs)
-    elif accepted:
-        tally.unused = accepted.unused
-    notes = untested(tools[:1] if tools else ()) + tally.notes(tools is not None, wanted_verus=verify)
+            files.write(SARIF_FILE, sarif(rows, failures, metadata.version("vcot")))
+    notes = untested(tools[:1] if tools else ())
+    if accepted:
+        gone = accepted.gone(has_all_tasks=not failures)
+        if accept:
+            accepted.write(without=gone)
+        tally.gone = {f"entries of the baseline {'dropped' if accept else 'not found'}": len(gone)}
+        notes += _baseline_notes(accepted, gone, accept)
+    notes += tally.notes(tools is not None, wanted_verus=verify)
     has_errors = any(
-        _SEVERITIES.index(severity) <= _SEVERITIES.index(fail_on) for severity, _ in tally.findings
+        SEVERITIES.index(severity) <= SEVERITIES.index(fail_on) for severity, _ in tally.findings
     )
     return Summary(
         "audit",
@@ -136,11 +146,38 @@ def audit_inputs(
     )
 
 
+def _idle(check: str) -> VcotError:
+    remedy = "Give what it needs: a dataset, a folder that `vcot lift` wrote, or --against"
+    return VcotError("has nothing to examine in these inputs", f"--check {check}", remedy)
+
+
+def _baseline_notes(baseline: Baseline, gone: Sequence[Row], accept: bool) -> tuple[str, ...]:
+    fate = "now cover all of it as it stands" if accept else "accept nothing until you run --accept again"
+    groups = {
+        "were dropped" if accept else "accept nothing any more, and --accept would drop them": gone,
+        f"held only the first line of their finding's text, and {fate}": baseline.too_short,
+        "have no `root` and fit no finding here, so they are kept for another audit": baseline.unplaced(),
+    }
+    return tuple(
+        f"{len(entries)} entries of the baseline {what}: {first_few(list(map(described, entries)))}"
+        for what, entries in groups.items()
+        if entries
+    )
+
+
 class _Tally:
     def __init__(self) -> None:
-        self.programs = self.tasks = self.accepted = self.unused = 0
+        self.programs = self.tasks = self.accepted = 0
         self.findings: Counter[tuple[str, str]] = Counter()
-        self.without_original: list[str] = []
+        self.gone: dict[str, int] = {}
+        self.applicable: set[str] = set()
+
+    def meet(self, subject: Subject | VcotError) -> int:
+        """Note the checks that apply to a program, and return how many tasks it has."""
+        if isinstance(subject, VcotError):
+            return 0
+        self.applicable.update(applicable(subject))
+        return len(subject.tasks)
 
     def add(self, row: Row) -> None:
         if row["accepted"]:
@@ -150,14 +187,14 @@ class _Tally:
 
     def counts(self) -> dict[str, int]:
         counts = {"programs audited": self.programs} | ({"tasks audited": self.tasks} if self.tasks else {})
-        for severity in _SEVERITIES:
+        for severity in SEVERITIES:
             own = {
                 f"  {severity}: {check}": n
                 for (s, check), n in sorted(self.findings.items())
                 if s == severity
             }
             counts |= {f"{severity}s": sum(own.values()), **own}
-        baseline = {"findings accepted": self.accepted, "entries of the baseline not found": self.unused}
+        baseline = {"findings accepted": self.accepted, **self.gone}
         return counts | {name: count for name, count in baseline.items() if count}
 
     def notes(self, has_verus: bool, wanted_verus: bool) -> tuple[str, ...]:
@@ -167,16 +204,10 @@ class _Tally:
             notes.append(
                 f"{why}, so nothing was compiled or verified. `{NOT_CHECKED}` findings name what else."
             )
-        if names := self.without_original:
-            notes.append(
-                f"--against has no one original of that name for {len(names)} programs: {first_few(names)}"
-            )
         return (*notes, _NO_CLEAN_BILL)
 
 
-def _with_originals(
-    subjects: Iterator[Found], originals: Originals | None, is_only: bool, tally: _Tally
-) -> Iterator[Found]:
+def _with_originals(subjects: Iterator[Found], originals: Originals | None, is_only: bool) -> Iterator[Found]:
     for named, subject in subjects:
         if originals and not isinstance(subject, VcotError):
             try:
@@ -184,6 +215,5 @@ def _with_originals(
             except VcotError as error:
                 yield named, error
                 continue
-            tally.without_original += [] if original else [named.program]
-            subject = replace(subject, original=original or subject.original)
+            subject = replace(subject, original=original or subject.original, lacks_original=not original)
         yield named, subject

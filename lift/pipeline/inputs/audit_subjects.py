@@ -1,12 +1,12 @@
 """Turns the inputs of `vcot audit` into programs, each with its tasks, its lifted steps and its original."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from lift.audit.case import Subject
 from lift.errors import VcotError
-from lift.files import read_text
+from lift.files import LEDGERS, Ledgers, read_text
 from lift.pipeline.inputs.gathering import gather
 from lift.pipeline.inputs.reading import Named, check_logs, read_input, with_flags
 from lift.pipeline.inputs.sources import open_source
@@ -16,14 +16,15 @@ from lift.pipeline.lifting.manifest import (
     is_tree,
     lift_output_at,
     lifted_paths,
+    read_failures,
     read_lifted,
 )
 from lift.tasks.dataset import is_dataset, read_tasks
 from lift.tasks.layout import layout_root
-from lift.tasks.model import Task
+from lift.tasks.model import BUCKETS, Task
 from lift.tasks.repeats import fingerprint
-from lift.verus.inputs import Input, read_program
-from lift.verus.programs import Program
+from lift.verus.inputs import Input, main_file, read_program
+from lift.verus.programs import Program, absolute
 from lift.verus.runs import Run
 
 _ARCHIVES = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
@@ -40,7 +41,8 @@ def find_subjects(
     paths: Sequence[Path], flags: tuple[str, ...], with_verus: bool, failures: list[VcotError]
 ) -> tuple[Iterator[Found], int]:
     """The programs at `paths`, and about how many there are."""
-    tops = dict.fromkeys(map(_top, map(_unpacked, paths)))
+    unpacked = {_unpacked(path): path for path in paths}
+    tops = dict.fromkeys(map(_top, unpacked))
     folders = [top for top in tops if is_lift_output(top) or is_dataset(top)]
     items, missing = gather([top for top in tops if top not in folders])
     failures += missing
@@ -52,7 +54,16 @@ def find_subjects(
             streams.append(_of_folder(folder, truths, failures))
         except VcotError as error:
             failures.append(error)
-    return ((named, _flagged(subject, flags)) for stream in streams for named, subject in stream), total
+    found = (pair for stream in streams for pair in stream)
+    return ((_as_given(named, unpacked), _flagged(subject, flags)) for named, subject in found), total
+
+
+def _as_given(named: Named, unpacked: Mapping[Path, Path]) -> Named:
+    """Root a program from an archive at the archive, and not in the cache that it was unpacked to."""
+    for folder, archive in unpacked.items():
+        if folder != archive and named.root.is_relative_to(folder):
+            return replace(named, root=archive / named.root.relative_to(folder))
+    return named
 
 
 def _top(path: Path) -> Path:
@@ -116,18 +127,24 @@ def _ground_truths(folder: Path, failures: list[VcotError]) -> dict[tuple[str, s
 
 
 def _key(program: Program) -> tuple[str, str]:
-    return program.name, replace(program, flags=()).digest()
+    return program.name, _content(program)
 
 
 def _of_folder(
     folder: Path, truths: dict[tuple[str, str], Subject], failures: list[VcotError]
 ) -> Iterator[Found]:
     names = {name for name, _ in truths}
+    known = {_content(truth.program) for truth in truths.values()}
     try:
+        for name, why in read_failures(folder).items() if is_lift_output(folder) else ():
+            problem = f"`{name}` was not lifted, so it cannot be audited"
+            failures.append(VcotError(problem, str(folder), f"Lift it again. The error was: {why}"))
         for done in read_lifted(folder, failures) if is_lift_output(folder) else ():
+            known.add(_content(done.original))
+            lifted = lifted_paths(done.lifted)
             written = sorted((folder / "certificates" / done.name).glob("*.smt2"))
             yield (
-                Named(done.name, lifted_paths(done.lifted)),
+                Named(done.name, lifted, folder / lifted[done.lifted.root]),
                 replace(
                     truths.pop(_key(done.lifted), Subject(done.lifted)),
                     original=done.original,
@@ -145,10 +162,26 @@ def _of_folder(
             key: top + (f"{program.name}/{key}" if is_tree(program) else f"{program.name}.rs")
             for key in program.files
         }
-        yield Named(program.name, paths), subject
+        yield Named(program.name, paths, folder / paths[program.root]), subject
     if layout:  # A ground truth may have no task.
         files = sorted((layout / "org").glob("*.rs"))
         yield from _of_inputs([Input(path.stem, path, "file") for path in files if path.stem not in names])
+    for named, own in _of_inputs(_users_programs(folder)):
+        if isinstance(own, VcotError) or _content(own.program) not in known:
+            yield named, own
+
+
+def _content(program: Program) -> str:
+    return replace(program, flags=()).digest()
+
+
+def _users_programs(folder: Path) -> list[Input]:
+    """Find the user's own sources in a folder into which vcot lifted, masked or exported."""
+    if not any((folder / LEDGERS / f"{command}.json").is_file() for command in ("lift", "mask", "export")):
+        return []
+    layout, ledgers = layout_root(folder), Ledgers(absolute(folder))
+    items, _ = gather([folder], without=[layout / name for name in ("org", *BUCKETS)] if layout else ())
+    return [item for item in items if item.kind != "run" and not ledgers.listing(main_file(item))]
 
 
 class Originals:

@@ -19,13 +19,15 @@ class Named:
 
     program: str
     files: Mapping[str, str] = field(default_factory=dict)
+    #: The path of its root file, which tells it from other programs of its name.
+    root: Path = Path()
 
     @classmethod
     def of(cls, item: Input, program: Program) -> Self:
         top = item.path
         if item.kind == "file":  # The keys start at the folder that holds all of the program's files.
             top = Path(os.path.normpath(top.joinpath(*[".."] * len(PurePosixPath(program.root).parts))))
-        return cls(item.name, {key: str(top / key) for key in program.files})
+        return cls(item.name, {key: str(top / key) for key in program.files}, top / program.root)
 
     def placed(self, error: VcotError) -> VcotError:
         """A stage knows a file by its key alone, which many programs may share."""

@@ -1,0 +1,6 @@
+use vstd::prelude::*;
+verus! {
+proof fn elsewhere(x: int) {
+    assume(x < 0);
+}
+}
