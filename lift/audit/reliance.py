@@ -11,6 +11,7 @@ from functools import cache, lru_cache
 
 from lift.audit.case import Case, denial, readable, rlimit_of
 from lift.audit.findings import Place, one_line
+from lift.audit.implicit import ImplicitCalls
 from lift.audit.prover import Setting
 from lift.audit.usage import rewritten
 from lift.checking.trust import Logged, Trust
@@ -64,6 +65,7 @@ class _Reader:
         self.units: dict[str, list[Unit]] = {}
         for unit in case.units:
             self.units.setdefault(unit.path, []).append(unit)
+        self._implicit = ImplicitCalls(case)
         self._direct = cache(self._read)
         self._named = cache(self._name)
         self._lemmas: dict[str, str] = {}
@@ -82,12 +84,17 @@ class _Reader:
                 waiting.append(callee)
 
     def _read(self, path: str) -> tuple[list[Ground], list[str]]:
-        """What a function trusts itself, and the program's functions whose claims it uses."""
+        """What a function trusts itself, and the program's functions that it uses or implicitly runs."""
         case, logged = self.case, self.case.logged[path]
         place, trusts = case.place_of_function(path), [t for t in case.trust if t.function == path]
         own = [Ground("no_decreases", place.function or path, place)] * logged.may_not_end
         used, spare = dict.fromkeys(self._implementations(logged)), set[int]()
         needed = set[int]()
+        for each in self._implicit.of(logged):
+            if each.path:
+                used[each.path] = None
+            else:
+                own.append(Ground("external", each.place.function or "", each.place))
         for unit in (unit for unit in self.units.get(path, ()) if unit.obligations):
             if (core := self._core(unit)) is None:
                 own.append(Ground(UNKNOWN, "Z3 did not prove it again, so the list may lack some", place))

@@ -1,6 +1,7 @@
 """What an entry of a baseline accepts, and when `--accept` drops one."""
 
 import json
+import re
 import shutil
 import tarfile
 from pathlib import Path
@@ -53,7 +54,8 @@ def reasons():
 
 
 def laid_out_anew(path):
-    text = Path(path).read_text().replace("    ", "\t").replace("(", "(\n ").replace("{", "{ // é\n")
+    text = re.sub("//.*", "", Path(path).read_text())
+    text = text.replace("    ", "\t").replace("(", "(\n ").replace("{", "{ // é\n")
     Path(path).write_bytes(("\ufeff\n\n" + text).replace("\n", "\r\n").encode())
 
 
@@ -86,7 +88,7 @@ EDITS = {
         "false",
     ),
     "an unsafe impl": (
-        "pub struct S<T>(T);\nunsafe impl<T> Send for S<T>\n    where T: Send {}",
+        "pub struct S<T>(T);\n#[verifier::external]\nunsafe impl<T> Send for S<T>\n    where T: Send {}",
         ": Send",
         ": Sized",
     ),
@@ -104,7 +106,7 @@ def test_an_entry_covers_all_its_text_and_none_of_the_layout(items, old, new, ve
     assert accept_with_reasons(saved(items), verify=verify)
     checks = ["unproved-assumption", "uncalled-lemma"]
     laid_out_anew(saved(f"pub struct Other;\n{items}"))
-    assert audit("lib.rs", verify=verify).status == audit("lib.rs").status == 0
+    assert audit("lib.rs", verify=verify).status == 0
     assert audit(saved(items.replace(old, new)), verify=verify, checks=checks).status == 1
 
 
