@@ -90,6 +90,11 @@ class Case:
         case.prover, case._proved, case._settings, case.is_narrowed = Prover(self.prover.z3), {}, {}, True
         return case
 
+    @property
+    def has_all_logs(self) -> bool:
+        """Whether it has a run with the AIR and SST logs, which tie a query to the source."""
+        return self.run is not None and all(log.sst and log.air for log in self.run.logs)
+
     def functions(self) -> Iterator[tuple[Source, Function]]:
         return ((source, function) for source in self.sources.values() for function in source.functions)
 

@@ -28,7 +28,7 @@ def coverage_of(case: Case, checks: Iterable[str], findings: Sequence[Finding]) 
     gaps = [finding for finding in findings if finding.check in (NOT_CHECKED, UNDECIDED)]
     everywhere = {name for gap in gaps if not gap.is_local for name in gap.unfinished}
     means = {
-        "logs": case.run and all(log.sst and log.air for log in case.run.logs),
+        "logs": case.has_all_logs,
         "verus": case.verdict,
         "verified": case.verdict and case.verdict.ok,
         "running": case.may_run and not case.met_clock,

@@ -12,7 +12,7 @@ from lift.audit.case import Case, Subject
 from lift.audit.contracts import Contract, contracts_of
 from lift.audit.coverage import Coverage, coverage_of
 from lift.audit.findings import NOT_CHECKED, UNDECIDED, Finding, Place
-from lift.audit.gaps import gaps_in_input, gaps_in_proofs
+from lift.audit.gaps import gaps_in_input, gaps_in_logs, gaps_in_proofs
 from lift.audit.identity import identified
 from lift.audit.lemmas import confirmed
 from lift.audit.reliance import Reliance, reliances
@@ -86,7 +86,7 @@ class _Session:
             return
         of_logs = checks.names_of([*checks.OF_CONTRACT, *checks.OF_LOGS, *checks.OF_PLACED_LOGS])
         self.started.update(name for name in of_logs if name in self.only)
-        self.findings += gaps_in_proofs(case, self.only)
+        self.findings += [*gaps_in_logs(case, self.only), *gaps_in_proofs(case, self.only)]
         shares = _shares(case) if any(checks.name_of(c) in self.only for c in _BY_FUNCTION) else []
         if not is_worth_spreading([share.size for share in shares]):
             self.run_on_logs(contracts_of, (*checks.OF_LOGS, *checks.OF_PLACED_LOGS), whole)

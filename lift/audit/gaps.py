@@ -9,7 +9,10 @@ from dataclasses import replace
 from lift.audit import checks
 from lift.audit.case import Case, place_in, place_of_error, read_sources
 from lift.audit.checks.broken_task import broken_task
+from lift.audit.checks.contradictory_invariants import contradictory_invariants
 from lift.audit.checks.stray_hole import stray_hole
+from lift.audit.checks.unused_step import unused_step
+from lift.audit.declared import declared_trust
 from lift.audit.findings import NOT_CHECKED, Finding, Place, Severity
 from lift.errors import ParseError, VcotError
 from lift.tasks.scope import checked_functions
@@ -52,6 +55,31 @@ def gaps_in_proofs(case: Case, wanted: Collection[str]) -> Iterator[Finding]:
         yield from _of_wanted(replace(gap, is_local=bool(place.function)), wanted)
 
 
+def gaps_in_logs(case: Case, wanted: Collection[str]) -> Iterator[Finding]:
+    """Report logs that have none of the program's code, and queries that cannot be tied to their source."""
+    if case.run and not case.run.logs and _has_code_to_verify(case):
+        names = checks.names_of([*checks.OF_CONTRACT, *checks.OF_LOGS, *checks.OF_PLACED_LOGS])
+        remedy = "If a `cfg` hides the code, pass that with --verus-flag."
+        yield from _of_wanted(_gap(names, Place(case.program.root), "Verus verified nothing", remedy), wanted)
+    names = checks.names_of((contradictory_invariants, unused_step))
+    for unit in case.units if case.has_all_logs and set(names) & set(wanted) else ():
+        if unit.unmapped and unit.obligations:
+            # Elsewhere it can hide only notes.
+            has_loop = any(obligation.kind == "invariant" for obligation in unit.obligations)
+            remedy = "Use a release of Verus that `vcot doctor` accepts."
+            gap = _gap(names, case.place(unit.span), unit.unmapped, remedy, "error" if has_loop else "note")
+            yield from _of_wanted(replace(gap, is_local=bool(gap.place.function)), wanted)
+
+
+def _has_code_to_verify(case: Case) -> bool:
+    checked = checked_functions(case.program, case.sources)
+    return any(
+        function in checked and function.in_verus and function.mode != "spec" and function.body
+        for source, function in case.functions()
+        if not declared_trust(source, function)
+    )
+
+
 def _is_proved(case: Case, unit: Unit) -> bool:
     try:
         return case.is_proved(unit)
@@ -72,7 +100,7 @@ def _without_verus(case: Case, may_lack_verus: bool) -> Iterator[Finding]:
     elif not case.verdict.ok:
         names += [_VERIFIES] * bool(case.run and not case.verdict.solved)
         yield _gap(names, whole, "Verus rejects the program", "Repair the program, and audit it again.")
-    if case.run and not all(log.sst and log.air for log in case.run.logs):
+    if case.run and not case.has_all_logs:
         remedy = "Record it again with `vcot record`."
         yield _gap(placed, whole, "the run lacks an AIR or SST log", remedy, severity)
 

@@ -1,6 +1,6 @@
 """The implementations of a library's traits that a function may run without calling them.
 
-Rust calls `drop` by itself, and generic code, such as that of `Vec::clone`, calls those of its type arguments.
+Rust calls `drop` by itself, and generic code, such as `Vec::clone`, calls those of its type arguments.
 The logs show neither call, so this goes by the names of types, and errs on the side of listing too much.
 """
 

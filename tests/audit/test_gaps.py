@@ -130,6 +130,14 @@ def test_a_check_that_stops_fails(demo_runs, no_verus, monkeypatch):
     assert [row["message"] for row in errors()] == ["`leap` stopped: Z3 gave no answer"]
 
 
+def test_a_query_that_does_not_align_with_its_source_fails(demo_runs, no_verus):
+    run = shutil.copytree(demo_runs / "triangle", Path("run"))
+    air = run / ".verus-log/root.air"
+    air.write_text(air.read_text().replace("(assert\n", '(assert ("more") () false) (assert\n'))
+    assert audit(run, checks=["contradictory-invariants"]).status == 1
+    assert "other statements" in errors()[0]["message"]
+
+
 def test_an_input_that_fails_is_in_the_sarif_file():
     lift.audit_inputs([saved(SOUND), "gone.rs"], "out", verify=False, format="sarif", runner=HERE)
     (invocation,) = sarif()["invocations"]
@@ -181,3 +189,11 @@ def test_what_verus_rejects_fails_whichever_check_is_named(check):
 def test_a_baseline_accepts_a_failing_proof_but_not_a_program_that_nothing_could_examine(text, status):
     assert audit(saved(text), baseline="audit.json", accept=True).status == status
     assert audit("p.rs", baseline="audit.json").status == status
+
+
+@pytest.mark.verus
+def test_code_that_verus_never_saw_fails():
+    hidden = saved(FAILING.replace("verus! {", "#[cfg(proofs)]\nverus! {"))
+    assert audit(hidden).status == 1
+    assert [row["message"] for row in errors()] == ["some checks did not run: Verus verified nothing"]
+    assert audit(saved("use vstd::prelude::*;\nfn main() {}")).status == 0

@@ -96,7 +96,10 @@ def test_the_reference_cases(reference_data, name):
 def test_the_table_has_unchecked_implementations_that_run_with_no_call(audit_runs, tmp_path):
     lift.audit_inputs([audit_runs / "implicit"], tmp_path, verify=False, runner=lift.Runner(jobs=0))
     rows = read_rows(tmp_path / "trust.parquet", TRUST)
-    drop, clone = ("external_body", "<Guard as Drop>::drop", 7), ("external_body", "<Item as Clone>::clone", 16)
+    drop, clone = (
+        ("external_body", "<Guard as Drop>::drop", 7),
+        ("external_body", "<Item as Clone>::clone", 16),
+    )
     assert {r["function"]: (r["kind"], r["item"], r["item_line"]) for r in rows if r["item_file"]} == {
         "drops": drop,
         "calls_one_that_drops": drop,
