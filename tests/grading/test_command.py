@@ -70,6 +70,7 @@ def test_a_refuted_specification_is_one_finding_until_no_answer_refutes_it(datas
             "remedy": "Correct the specification",
             "code": None,
             "accepted": None,
+            "fingerprint": None,
         }
     ]
     lift.write_report(path.parent)

@@ -67,7 +67,7 @@ def test_the_recorded_run_is_lifted_masked_and_audited_without_verus(vcot, no_ve
     for task in tasks:
         assert [fill.hole for fill in screened(task, reply(task.solved)).fills] == list(task.holes)
 
-    assert vcot("audit", recorded, out, "--out", out, "--jobs", 0).status == 0
+    assert vcot("audit", recorded, out, "--out", out, "--no-verify", "--jobs", 0).status == 0
     assert "error" not in set(pl.read_parquet(out / "findings.parquet")["severity"])
 
 
