@@ -13,6 +13,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import NamedTuple
 
+from lift.confinement import Access, inherited_environment, start
 from lift.errors import VcotError
 from lift.limits import SOLVER_MEMORY_MB, SOLVER_OUTPUT_BYTES, SOLVER_SECONDS
 from lift.mishaps import note_mishap
@@ -53,6 +54,12 @@ def own_z3() -> Z3:
     return Z3(z3_path(), z3_version())
 
 
+def solver_files(program: Path) -> tuple[Path, ...]:
+    """The files that a solver needs to start: itself, and the libraries of an installation that it is in."""
+    real = program.resolve()
+    return (real, real.parent.parent / "lib") if real.parent.name == "bin" else (real,)
+
+
 def limited(check: str, rlimit: int) -> str:
     """A check with a resource limit of its own. Left in force, a limit would count all later work too."""
     return f"(set-option :rlimit {rlimit}){check}(set-option :rlimit 0)"
@@ -69,17 +76,19 @@ class Solver:
     def __init__(self, command: Sequence[str] | None = None, *, z3: Z3 | None = None) -> None:
         # If we are killed, the system closes the lifeline, and the SIGIO that tells the solver ends it.
         # A `preexec_fn` could arrange the same, but forces a full `fork` of this large process.
+        command = command or [str((z3 or own_z3()).path), "-smt2", _INPUT, f"-memory:{SOLVER_MEMORY_MB}"]
         watched, lifeline = os.pipe()
         self._lifeline = os.fdopen(lifeline, "wb")
         with os.fdopen(watched, "rb"):
-            self._process = subprocess.Popen(
-                command or [str((z3 or own_z3()).path), "-smt2", _INPUT, f"-memory:{SOLVER_MEMORY_MB}"],
+            self._process = start(
+                command,
+                Access(solver_files(Path(command[0]))),  # Options in a stranger's log can name files.
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 bufsize=0,
                 pass_fds=[watched],
-                env=HUGE_PAGES | os.environ,
+                env=HUGE_PAGES | inherited_environment(),
             )
             if sys.platform == "linux":  # Elsewhere SIGIO is ignored, and Z3 ends when it next reads.
                 fcntl.fcntl(watched, fcntl.F_SETOWN, self._process.pid)

@@ -48,11 +48,9 @@ def test_the_resource_limit_counts_each_goal_afresh():
     assert next(replay(SCRIPT, [TRUE_GOAL], rlimit=1)).outcome == "unknown"
 
 
-@pytest.mark.parametrize(
-    ("behaviour", "outcome"), [("import time; time.sleep(60)", "timeout"), ("pass", "crash")]
-)
+@pytest.mark.parametrize(("behaviour", "outcome"), [("exec sleep 60", "timeout"), ("true", "crash")])
 def test_a_solver_that_fails_is_replaced(behaviour, outcome):
-    commands = iter([[sys.executable, "-c", behaviour], None])
+    commands = iter([["/bin/sh", "-c", behaviour], None])
     results = replay(SCRIPT, [TRUE_GOAL] * 2, seconds=3, start=lambda: Solver(next(commands)))
     assert [result.outcome for result in results] == [outcome, "proved"]
 
