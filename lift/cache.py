@@ -2,8 +2,8 @@
 
 The policy for every user of it:
 
-- A key holds all that decides the result: the content of the inputs, the options, the code that computes it,
-  and the versions of the tools. It holds no path of the machine, and no time.
+- A key holds all that decides the result: the content of the inputs and of the libraries that they name, the
+  options, the code that computes it, and the versions of the tools. It holds no time.
 - A verdict is kept, be it a rejection by Verus or a resource count that ran out, since it would come again.
   An error is not, nor whatever a clock, a crash or a lack of memory had a part in.
 
@@ -11,6 +11,7 @@ Each entry is a file of its own and there is no database, as diskcache has. So t
 on a network disk, and damage costs one entry.
 """
 
+import abc
 import dataclasses
 import enum
 import functools
@@ -42,6 +43,14 @@ _OURS = {
     "cargo": ("cargo/*", r"0\.\d{4}\.\d\d\.\d\d\..*"),
 }
 _in_use = ContextVar("in_use", default=True)
+
+
+class ReadsOutside(abc.ABC):
+    """A dataclass whose result also depends on files that it only names. `digest` covers those too."""
+
+    @abc.abstractmethod
+    def outside(self) -> str:
+        """Return a hash of those files as they are now."""
 
 
 def cache_folder() -> Path:
@@ -96,6 +105,7 @@ def _feed(value: object, update: Callable[[bytes], None]) -> None:
         parts = [value.__module__, value.__qualname__]
     elif dataclasses.is_dataclass(value):
         parts = [getattr(value, field.name) for field in dataclasses.fields(value) if field.compare]
+        parts += [value.outside()] if isinstance(value, ReadsOutside) else []
     else:
         # A path or a closure would hide content from the key, and a cluster shares no disk.
         raise TypeError(f"a {type(value).__qualname__} cannot be part of a cache key")

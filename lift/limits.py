@@ -19,6 +19,12 @@ CHAINS_BYTES = 1024 * MIB
 CACHE_MB = 10_000
 """The results in the cache, unless `$VCOT_CACHE_MB` says otherwise."""
 
+CARGO_BUILDS = 8
+"""The build folders that are kept for one release of Verus."""
+
+DISK_ROOM_BYTES = 16 * MIB
+"""If a disk cannot take this much more once Verus has broken down, the fault is the machine's."""
+
 RECIPE_BYTES = 1 * MIB
 """One recipe."""
 
@@ -158,7 +164,7 @@ VERUS_SECONDS = 900
 """One run of Verus on a program."""
 
 VERUS_MEMORY_MB = 8192
-"""Each process of a run of Verus."""
+"""The resident memory of each process of a run of Verus."""
 
 ANSWER_BYTES = 4 * MIB
 """One answer to a task."""
@@ -173,7 +179,7 @@ ANSWER_SECONDS = 300
 """One run of Verus on an answer."""
 
 ANSWER_MEMORY_MB = 4096
-"""Each process of a run of Verus on an answer."""
+"""The resident memory of each process of a run of Verus on an answer."""
 
 
 def check(amount: int, limit: int, what: str, place: str, remedy: str = "") -> None:

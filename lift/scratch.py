@@ -15,7 +15,7 @@ _LOCK = ".vcot-scratch"
 @contextmanager
 def scratch(home: Path | None = None) -> Iterator[Path]:
     """A new folder in `home`, or else where the system keeps temporary files."""
-    home = (home or Path(tempfile.gettempdir())).absolute()
+    home = (home or Path(tempfile.gettempdir())).resolve()
     _sweep(home)
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=home))
     try:

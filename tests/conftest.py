@@ -11,6 +11,7 @@ import pytest
 from demo_data import RUNS
 from hypothesis import HealthCheck, settings
 
+from lift import confinement
 from lift.archives import untar
 
 settings.register_profile(
@@ -110,3 +111,15 @@ def vcot(capfd: pytest.CaptureFixture[str]) -> Iterator[Callable[..., Exit]]:
     handler = signal.getsignal(signal.SIGTERM)
     yield run
     signal.signal(signal.SIGTERM, handler)
+
+
+@pytest.fixture
+def without_confinement(monkeypatch: pytest.MonkeyPatch) -> Iterator[Callable[..., None]]:
+    """Have this process take its system for one that cannot confine a program."""
+
+    def pretend(why: str = "Landlock is off") -> None:
+        monkeypatch.setattr(confinement._system, "why_unavailable", lambda: why)
+        confinement.why_unconfined.cache_clear()
+
+    yield pretend
+    confinement.why_unconfined.cache_clear()

@@ -1,11 +1,13 @@
 """Compile a program, and see what its functions return on given arguments.
 
-A function is run only if Verus has checked all that it calls, and the compiler is told to forbid `unsafe`.
+The program is confined, since code that Verus has not checked can run in many ways, such as a `Drop`. A
+function is still run only if Verus has checked what it calls by name, as its results are taken for right.
 """
 
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import count
 
 from lift.audit.case import Case
@@ -13,12 +15,13 @@ from lift.audit.contracts import Contract
 from lift.audit.samples import Built, Sample, Shape, shown
 from lift.audit.sampling import Slot
 from lift.audit.values import STRINGS
+from lift.confinement import Access, why_code_may_not_run
 from lift.limits import RUN_SECONDS
 from lift.scratch import scratch
 from lift.tasks.model import splice
+from lift.verus.file_runs import compile_tests
 from lift.verus.process import Budget, run_limited
 from lift.verus.programs import Program
-from lift.verus.record import compile_tests
 from lift.verus.types import VEC
 
 #: A function, what it takes and gives, and the arguments of each call.
@@ -41,6 +44,8 @@ def obstacle(contract: Contract) -> str:
     """Why a function is not run, if it is not."""
     case = contract.case
     source, function = contract.written or (None, None)
+    if why := why_code_may_not_run():
+        return f"it cannot be confined here ({why})"
     if case.program.is_cargo:
         return "it is part of a Cargo package"
     if not source or not function or function in source.templates or _place(contract) is None:
@@ -75,8 +80,12 @@ def results(case: Case, wanted: Sequence[Calls]) -> dict[tuple[int, int], tuple[
     lines, in_time = _run(tested)
     case.met_clock |= not in_time
     found = {}
-    for number, call, *values in map(json.loads, lines):
-        found[number, call] = tuple(map(_read, values, (shape for _, shape in wanted[number][2])))
+    for line in lines:
+        with suppress(ValueError, TypeError, LookupError):  # The program can write there too.
+            number, call, *values = json.loads(line)
+            if number in range(len(wanted)) and call in range(len(wanted[number][3])):
+                pairs = zip(values, wanted[number][2], strict=True)
+                found[number, call] = tuple(_read(value, shape) for value, (_, shape) in pairs)
     return found
 
 
@@ -85,10 +94,12 @@ def _run(program: Program) -> tuple[list[str], bool]:
     with scratch() as folder:
         if (binary := compile_tests(program, folder)) is None:
             return [], True
-        finished = run_limited([str(binary), "--test-threads=4", "vcot_call_"], folder, Budget(RUN_SECONDS))
-        path = folder / _RESULTS
-        lines = path.read_text(encoding="utf-8").splitlines() if path.is_file() else []
-        return lines, finished.status is not None
+        (home := folder / "run").mkdir()
+        command = [str(binary), "--test-threads=4", "vcot_call_"]
+        finished = run_limited(command, home, Budget(RUN_SECONDS), Access((binary,), (home,)))
+        path = home / _RESULTS
+        lines = path.read_text(encoding="utf-8", errors="replace").splitlines() if path.is_file() else []
+        return lines, finished.status is not None and not finished.too_large
 
 
 def _place(contract: Contract) -> tuple[str, int] | None:
@@ -169,7 +180,8 @@ def _joined(parts: Sequence[str]) -> str:
 
 def _read(value: object, shape: Shape) -> Sample:
     if not isinstance(value, list):
-        assert isinstance(value, int)
+        if not isinstance(value, int):
+            raise TypeError(value)
         return value
     if shape.element:
         return tuple(_read(each, shape.element) for each in value)

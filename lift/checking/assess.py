@@ -142,7 +142,9 @@ def passes(answer: Assessment, reference: Assessment) -> bool:
 
 def ground_truth(solved: Program) -> Assessment:
     """Assess a reference, with the flags that Verus asks for. Its `verdict.flags` are those for answers."""
-    return _ground_truth(solved.name, tuple(solved.files.items()), solved.root, solved.flags)
+    return _ground_truth(
+        solved.name, tuple(solved.files.items()), solved.root, solved.flags, solved.outside()
+    )
 
 
 def needs_answer(
@@ -181,7 +183,7 @@ def telling_gaps(solved: Program, gaps: Sequence[Gap], effort: int | None = None
 
 @lru_cache(maxsize=16)
 def _ground_truth(
-    name: str, files: tuple[tuple[str, str], ...], root: str, flags: tuple[str, ...]
+    name: str, files: tuple[tuple[str, str], ...], root: str, flags: tuple[str, ...], _outside: str
 ) -> Assessment:
     verdict = verify(Program(name, dict(files), root, flags))
     return Assessment(verdict.solved, verdict)

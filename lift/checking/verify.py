@@ -4,15 +4,16 @@ from dataclasses import replace
 from functools import partial
 
 from lift.checking.memo import remembered
+from lift.verus.calls import Meanwhile
 from lift.verus.process import Budget
 from lift.verus.programs import Program
-from lift.verus.record import Meanwhile, Verdict, adapted, run_verus
+from lift.verus.record import Verdict, adapted, run_verus
 from lift.verus.toolchain import find_toolchain
 
 __all__ = ["Verdict", "verify"]
 
 # Raise it when a Verdict, or the way that we call Verus, changes.
-_VERDICT_FORMAT = 2
+_VERDICT_FORMAT = 3
 
 
 def verify(
@@ -35,6 +36,6 @@ def verify(
 
 def _attempt(program: Program, solve: bool, budget: Budget | None, meanwhile: Meanwhile | None) -> Verdict:
     tools = find_toolchain()
-    key = ("verdict", _VERDICT_FORMAT, tools.verus_version, tools.z3_version, program.digest(), solve)
+    key = ("verdict", _VERDICT_FORMAT, tools.identity, tools.z3_version, program.digest(), solve)
     verdict = remembered(key, lambda: run_verus(program, solve=solve, budget=budget, meanwhile=meanwhile))
     return replace(verdict, run=replace(verdict.run, program=program))  # The name is no part of the key.

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from typing import Final
 
 from lift.checking.assess import Assessment, assess, ground_truth
 from lift.checking.fragments import fragment
@@ -25,11 +26,13 @@ from lift.limits import ANSWER_BYTES
 from lift.smt.solver import SolverFailure
 from lift.tasks.model import Hole, Task
 from lift.tasks.steps import parsed
-from lift.verus.record import VerusCrash
+from lift.verus.faults import VerusCrash
 from lift.verus.releases import require_call_check
 from lift.verus.toolchain import find_toolchain
 
-__all__ = ["Grade", "grade", "screened"]
+__all__ = ["NOT_CHECKABLE", "Grade", "grade", "screened"]
+
+NOT_CHECKABLE: Final = "not checkable"
 
 
 def grade(task: Task, answer: str | Mapping[str, str]) -> Grade:
@@ -81,7 +84,7 @@ def _answers_fault() -> Iterator[None]:
     except SolverFailure as error:
         raise Rejection(f"Z3 gave no answer ({error.problem})", "past a limit") from error
     except (VerusCrash, ParseError) as error:
-        raise Rejection(error.problem, "not checkable") from error
+        raise Rejection(error.problem, NOT_CHECKABLE) from error
 
 
 def _grade_or_reject(task: Task, answer: str | Mapping[str, str]) -> Grade:

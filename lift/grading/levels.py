@@ -95,7 +95,7 @@ def _goal(task: Task, hole: Hole, blank: str) -> str:
 def _blank(task: Task, fills: Sequence[str]) -> Assessment:
     """An answer of our own, which is the same for every answer to the task."""
     holed, solved = (tuple(program.files.items()) for program in (task.holed, task.solved))
-    return _assessed(holed, solved, task.root, task.flags, task.holes, tuple(fills))
+    return _assessed(holed, solved, task.root, task.flags, task.holes, tuple(fills), task.outside())
 
 
 @lru_cache(maxsize=32)
@@ -106,6 +106,7 @@ def _assessed(
     flags: tuple[str, ...],
     holes: tuple[Hole, ...],
     fills: tuple[str, ...],
+    _outside: str,
 ) -> Assessment:
     return assess(Program("", dict(holed), root, flags), Program("", dict(solved), root, flags), holes, fills)
 

@@ -18,6 +18,7 @@ from lift.tasks.published import published_cuts
 from lift.tasks.steps import parsed
 from lift.tasks.stubs import function_around
 from lift.tasks.units import part_of
+from lift.verus.cargo_settings import without_secrets
 from lift.verus.programs import checked_key
 from lift.verus.source import Function, parse
 
@@ -114,18 +115,18 @@ def _read_file(top: Path, path: Path, index: Mapping[str, Entry], parts: Mapping
             "has no ground truth", str(path), "Name a task <program>_<suffix>.rs after its file in org/"
         )
     flags = tuple(index[program].flags) if program in index else ()
-    return task_of_texts(task_id, program, *_read_pair(path, truth), flags)
+    return task_of_texts(task_id, program, *_read_pair(top, path, truth), flags)
 
 
 def _read_folder(top: Path, folder: Path, program: str, entry: Entry) -> Task:
     task_id = folder.relative_to(top).as_posix()
     dimension, bucket, _ = task_id.split("/", 2)
-    pairs = {name: _read_pair(folder / name, top / "org" / program / name) for name in entry.files}
+    pairs = {name: _read_pair(top, folder / name, top / "org" / program / name) for name in entry.files}
     holed = [name for name, (source, reference) in pairs.items() if source != reference] or [entry.root]
     holes = tuple(
         hole for name in holed for hole in find_holes(*pairs[name], name, _cuts(pairs[name][1], name))
     )
-    files = {name: reference for name, (_, reference) in pairs.items()}
+    files = without_secrets({name: reference for name, (_, reference) in pairs.items()}, entry.root)
     return Task(
         task_id,
         program,
@@ -140,8 +141,11 @@ def _read_folder(top: Path, folder: Path, program: str, entry: Entry) -> Task:
     )
 
 
-def _read_pair(path: Path, truth: Path) -> tuple[str, str]:
+def _read_pair(top: Path, path: Path, truth: Path) -> tuple[str, str]:
     """A task's text and its ground truth, with the task's BOM and line ends: an editor may have saved one."""
+    for each in (path, truth):
+        if not each.resolve().is_relative_to(top.resolve()):
+            raise VcotError("is a link that leads out of the dataset", str(each), "Put the file itself there")
     source, reference = read_text(path), read_text(truth)
     if newline_of(source) != newline_of(reference):
         reference = reference.replace(newline_of(reference), newline_of(source))

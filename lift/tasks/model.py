@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from lift.cache import ReadsOutside
 from lift.verus.programs import Program
 
 MARKERS = {
@@ -71,7 +72,7 @@ class Hidden(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Task:
+class Task(ReadsOutside):
     """A program with holes. `source` and `reference` are `file`, with and without them."""
 
     task_id: str
@@ -90,6 +91,9 @@ class Task:
     #: For a task cut by function, that function's span in `reference`.
     part: tuple[int, int] | None = None
     hidden: tuple[Hidden, ...] = ()
+
+    def outside(self) -> str:
+        return self.solved.outside()
 
     @property
     def solved(self) -> Program:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, fields, replace
+from functools import cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ from lift.tables import Row, added, read_rows, schema
 from lift.tasks.model import BUCKETS, Hidden, Hole, Task, splice
 from lift.tasks.steps import parsed
 from lift.tasks.stubs import edited, outermost, shifted, stubbing
+from lift.verus.cargo_settings import without_secrets
 
 _TEXTS = pa.list_(pa.string())
 _HOLE_TYPES = {str: pa.string(), int: pa.int32(), bool: pa.bool_()}
@@ -110,9 +112,10 @@ def read_tables(folder: Path, paths: list[Path]) -> Iterator[Task]:
     if (folder / FILES_PATH).exists():
         for row in read_rows(folder / FILES_PATH, FILES):
             crates.setdefault(row["program"], {})[row["path"]] = row["text"]
+    files_of = cache(lambda program, root: without_secrets(crates.get(program, {}), root))
     for path in paths:
         for row in read_rows(path, TASKS):
-            yield _task(row, crates.get(row["program"], {}), path)
+            yield _task(row, files_of(row["program"], row["root"]), path)
 
 
 def _task(row: Row, files: Mapping[str, str], path: Path) -> Task:

@@ -1,19 +1,33 @@
-"""Read a Cargo crate or workspace as a program."""
+"""Read a Cargo crate or workspace as a program: the files that its build reads, and no others."""
 
-import json
-import os
-import re
-import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from lift.errors import ParseError, VcotError
-from lift.files import LEDGERS, read_text
-from lift.verus.programs import MANIFEST, Program, absolute, reachable_files
-
-_SETTINGS = (MANIFEST, "Cargo.lock", "config.toml", "rust-toolchain.toml")
-_PATH = re.compile(r"""(\bpath\s*=\s*)(["'])(.*?)\2""")
+from lift.errors import VcotError
+from lift.files import read_text
+from lift.verus.cargo_manifests import copied_manifest, overrides, repoint
+from lift.verus.cargo_metadata import Package, Workspace, read_workspace
+from lift.verus.cargo_settings import (
+    LOCK,
+    SETTINGS,
+    Table,
+    needed,
+    parse_toml,
+    read_settings,
+    toml_text,
+    without_logins,
+)
+from lift.verus.programs import Program
+from lift.verus.references import (
+    COMPUTED_NAME,
+    MANIFEST,
+    absolute,
+    is_within,
+    package_files,
+    reachable_files,
+    refuse_link,
+)
 
 
 def crate_name(folder: Path) -> str:
@@ -24,54 +38,71 @@ def crate_name(folder: Path) -> str:
 
 
 def load_crate(folder: Path, name: str | None = None, flags: tuple[str, ...] = ()) -> Program:
-    """Read the Rust files, what they include, and Cargo's own files."""
-    base = absolute(folder)
-    if "workspace" not in _manifest(folder) and re.search(
-        r"\bworkspace\s*=\s*true", read_text(base / MANIFEST)
-    ):
-        remedy = f"Give the workspace's folder, with --module {crate_name(folder).replace('-', '_')}"
-        raise VcotError("takes settings from a workspace", str(folder / MANIFEST), remedy)
-    texts: dict[Path, str] = {}
-    for path in _files(base):
-        if path.suffix == ".rs":
-            texts |= reachable_files(path)
-        elif path.name in _SETTINGS:
-            texts[path] = (
-                _anchored(read_text(path), path.parent, base) if path.name == MANIFEST else read_text(path)
-            )
-    files = {
-        p.relative_to(base).as_posix(): text for p, text in sorted(texts.items()) if p.is_relative_to(base)
-    }
-    return Program(name or crate_name(folder), files, MANIFEST, flags)
+    """Read the packages under `folder` that ask for Verus, those there that they need, and Cargo's files.
+
+    Verus's own crates, vendored ones and those outside `folder` stay where they are, as dependencies.
+    """
+    refuse_link(folder / MANIFEST, folder)
+    base, name = absolute(folder), name or crate_name(folder)
+    workspace = read_workspace(base)
+    ups = [up for up in (base, *base.parents) if up.is_relative_to(workspace.root) or up == base]
+    settings = read_settings(up / ".cargo" for up in reversed(ups))
+    copied = _packages_to_copy(base, workspace, settings)
+    files: dict[str, str] = {}
+    for package in copied.values():
+        files |= {path.relative_to(base).as_posix(): text for path, text in _sources(package, base)}
+    repoint(settings, base, base, copied)
+    if settings := needed(settings, files):
+        files[SETTINGS] = toml_text(settings)
+    for each in {base, *copied}:
+        refuse_link(each / MANIFEST, base)
+        files[(each / MANIFEST).relative_to(base).as_posix()] = copied_manifest(each, base, workspace, copied)
+    if (lock := workspace.root / LOCK).is_file():
+        refuse_link(lock, workspace.root)
+        files[LOCK] = without_logins(read_text(lock))
+    return Program(name, dict(sorted(files.items())), MANIFEST, flags)
 
 
-def _manifest(folder: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(folder / MANIFEST).removeprefix("\ufeff"))
-    except tomllib.TOMLDecodeError as error:
-        raise ParseError(f"not valid TOML ({error})", str(folder / MANIFEST), "Fix the manifest") from None
+def _manifest(folder: Path) -> Table:
+    return parse_toml(read_text(folder / MANIFEST), str(folder / MANIFEST))
 
 
-def _files(base: Path) -> Iterator[Path]:
-    """Leave out hidden folders, Cargo's output and our own."""
-    for name, children, files in os.walk(base):
-        folder = Path(name)
-        children[:] = [
-            child
-            for child in children
-            if (child == ".cargo" or not child.startswith("."))
-            and not (child == "target" and MANIFEST in files)
-            and not (folder / child / LEDGERS).is_dir()
-        ]
-        yield from (folder / file for file in files if not file.startswith("."))
+def _packages_to_copy(base: Path, workspace: Workspace, settings: Table) -> dict[Path, Package]:
+    """If no member asks for Verus, all are taken: masking and auditing can do without it."""
+    members = [
+        p for p in workspace.members.values() if p.folder.is_relative_to(base) and not p.is_part_of_verus
+    ]
+    asked = [package for package in members if package.asks_for_verus] or members
+    waiting = [base, *(package.folder for package in asked if base == workspace.root)]
+    for manifest in (_manifest(workspace.root), settings):
+        entries = (entry for table in overrides(manifest) for entry in table.values())
+        waiting += (
+            absolute(workspace.root / e["path"]) for e in entries if isinstance(e, dict) and "path" in e
+        )
+    copied: dict[Path, Package] = {}
+    while waiting:
+        folder = waiting.pop()
+        if folder not in copied and is_within(folder, base) and folder.is_relative_to(base):
+            package = workspace.members.get(folder) or _lone_package(folder)
+            if package and (folder == base or not package.is_part_of_verus):
+                copied[folder] = package
+                waiting += package.path_dependencies().values()
+    return copied
 
 
-def _anchored(manifest: str, folder: Path, base: Path) -> str:
-    """Make the paths of dependencies outside the tree absolute, so that they hold in a copy of it."""
+def _lone_package(folder: Path) -> Package | None:
+    """A package that takes nothing from a workspace above it. The build reports one that cannot be read."""
+    with suppress(VcotError):
+        if list((own := read_workspace(folder)).members) == [folder] == [own.root]:
+            return own.members[folder]
+    return None
 
-    def anchor(match: re.Match[str]) -> str:
-        target = absolute(folder / match[3])
-        is_outside = not target.is_relative_to(base) and (target / MANIFEST).is_file()
-        return match[1] + json.dumps(str(target), ensure_ascii=False) if is_outside else match[0]
 
-    return _PATH.sub(anchor, manifest)
+def _sources(package: Package, base: Path) -> Iterator[tuple[Path, str]]:
+    """Where a macro names a file, all the Rust files beside the root and under it may be read."""
+    for root in (root for root in map(absolute, package.roots()) if root.is_file() and is_within(root, base)):
+        texts = reachable_files(root, base)
+        if any(COMPUTED_NAME.search(text) for text in texts.values()):
+            for path in (path for path in package_files(root.parent, base) if path.suffix == ".rs"):
+                texts |= {} if path in texts else reachable_files(path, base)
+        yield from ((path, text) for path, text in texts.items() if path.is_relative_to(base))

@@ -1,21 +1,15 @@
 """The crates of a workspace that ask to be verified, and the features that each is built with."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from lift.errors import VcotError
-from lift.verus.process import Budget, run_limited
-from lift.verus.programs import MANIFEST
+from lift.verus.cargo_metadata import Package
+from lift.verus.references import MANIFEST
 
 _SWITCHES = ("--all-features", "--no-default-features", "--offline", "--locked")
-_LIBRARIES = {"lib", "rlib", "dylib", "cdylib", "staticlib"}
-
-#: As `cargo metadata` describes it.
-Package = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -43,6 +37,11 @@ class Flags:
     cargo: tuple[str, ...]
     verus: tuple[str, ...]
 
+    @property
+    def adds_features(self) -> bool:
+        """Whether a package may get more than its default features, short of all."""
+        return bool(self.features) and "--all-features" not in self.cargo
+
     @staticmethod
     def of(flags: Sequence[str]) -> "Flags":
         features, cargo, verus, words = list[str](), list[str](), list[str](), iter(flags)
@@ -55,31 +54,18 @@ class Flags:
         return Flags(tuple(features), tuple(cargo), tuple(verus))
 
 
-def read_packages(tree: Path, budget: Budget) -> list[Package]:
-    said = run_limited(["cargo", "metadata", "--no-deps", "--format-version=1"], tree, budget)
-    if said.status != 0:
-        problem = " ".join(said.stderr.replace(f"{tree}/", "").split())[:300]
-        raise VcotError(
-            f"Cargo cannot read the crate ({problem})", MANIFEST, "Check that `cargo verus verify` works"
-        )
-    packages = json.loads(said.stdout)["packages"]
-    return [p for p in packages if Path(p["manifest_path"]).is_relative_to(tree.resolve())]
-
-
 def targets_of(packages: Sequence[Package], flags: Flags) -> list[Target]:
     for feature in flags.features:
         if not any(any(_spellings(feature, package, packages)) for package in packages):
             raise VcotError(f"no package has the feature `{feature}`", MANIFEST, "Check --features")
     found = []
-    for package in filter(_asks_for_verus, packages):
+    switches = [switch for switch in flags.cargo if switch not in ("--offline", "--locked")]
+    for package in (package for package in packages if package.asks_for_verus):
         features = [name for feature in flags.features for name in _spellings(feature, package, packages)]
-        common = ("--package", package["name"], *flags.cargo, *(f"--features={name}" for name in features))
-        for target in package["targets"]:
-            if set(target["kind"]) & (_LIBRARIES | {"bin"}) and not target.get("required-features"):
-                which = ("--bin", target["name"]) if "bin" in target["kind"] else ("--lib",)
-                found.append(
-                    Target(target["name"], "--lib" in which, Path(target["src_path"]), common + which)
-                )
+        common = ("--package", package.name, *switches, *(f"--features={name}" for name in features))
+        for target in package.verifiable_targets():
+            which = ("--bin", target["name"]) if "bin" in target["kind"] else ("--lib",)
+            found.append(Target(target["name"], "--lib" in which, Path(target["src_path"]), common + which))
     if not found:
         remedy = "Add `verify = true` under [package.metadata.verus]"
         raise VcotError("no package asks to be verified", MANIFEST, remedy)
@@ -89,15 +75,10 @@ def targets_of(packages: Sequence[Package], flags: Flags) -> list[Target]:
 def _spellings(feature: str, package: Package, members: Sequence[Package]) -> Iterator[str]:
     """How to ask for a feature of the workspace when one package is built. Cargo refuses any it lacks."""
     owner, _, name = feature.rpartition("/")
-    if owner in ("", package["name"]) and name in package["features"]:
+    if owner in ("", package.name) and name in package.entry["features"]:
         yield name
-    holders = {member["name"] for member in members if name in member["features"]}
-    for dependency in package["dependencies"]:
+    holders = {member.name for member in members if name in member.entry["features"]}
+    for dependency in package.entry["dependencies"]:
         alias = dependency["rename"] or dependency["name"]
         if owner in (alias, dependency["name"]) or (not owner and dependency["name"] in holders):
             yield f"{alias}/{name}"
-
-
-def _asks_for_verus(package: Package) -> bool:
-    settings = (package["metadata"] or {}).get("verus", {})
-    return settings.get("verify") is True and not settings.get("is-vstd")

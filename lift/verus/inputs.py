@@ -11,7 +11,8 @@ from typing import Literal
 from lift.errors import VcotError
 from lift.files import LEDGERS, Ledgers
 from lift.verus.cargo import crate_name, load_crate
-from lift.verus.programs import MANIFEST, Program, absolute, load_program, reachable_files
+from lift.verus.programs import MANIFEST, Program, load_program
+from lift.verus.references import absolute, reachable_files
 from lift.verus.roots import root_files, visible_sources, without_modules
 from lift.verus.runs import LOG_FOLDER, RUN_FILE, load_run, log_folder, stored_name
 

@@ -1,28 +1,25 @@
-"""Run Verus or Cargo within limits, and leave none of its processes behind."""
+"""Run Verus, Cargo or a compiled program confined and within limits, and leave no process behind."""
 
 import os
 import signal
 import subprocess
+import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lift.limits import VERUS_MEMORY_MB, VERUS_SECONDS
+from lift.confinement import Access, inherited_environment, start
+from lift.limits import MIB, VERUS_MEMORY_MB, VERUS_SECONDS
 from lift.smt.solver import HUGE_PAGES
 
-# The command gets a process group of its own, and a watchdog that waits on a pipe from us. When we
-# die, even by `kill -9`, the pipe closes and the watchdog kills the group, Verus's solvers included.
-_GUARD = """
-exec 3<&0
-(read _ <&3; kill -9 0) >/dev/null 2>&1 &
-ulimit -d "$1" 2>/dev/null
-shift
-exec "$@" </dev/null 3<&-
-"""
+# The command joins the process group of a watchdog that waits on a pipe from us. When we die, even by
+# `kill -9`, the pipe closes and the watchdog kills the group, Verus's solvers included.
+_WATCHDOG = ["/bin/sh", "-c", "read _; kill -9 0"]
 #: Time enough to read what a command has printed.
 _GLANCE_SECONDS = 0.002
+_MEMORY_SECONDS = 0.2
 
 #: Waits at most so many seconds for a command. True if that has ended, or its time is up.
 Wait = Callable[[float], bool]
@@ -30,7 +27,7 @@ Wait = Callable[[float], bool]
 
 @dataclass(frozen=True)
 class Budget:
-    """Wall time for the whole command, and memory for each of its processes."""
+    """Wall time for the whole command, and resident memory for each of its processes."""
 
     seconds: float = VERUS_SECONDS
     megabytes: int = VERUS_MEMORY_MB
@@ -45,6 +42,8 @@ class Finished:
     status: int | None
     stdout: str
     stderr: str
+    #: Whether we ended it for using more memory than its budget.
+    too_large: bool = False
 
 
 @dataclass
@@ -74,33 +73,90 @@ def run_limited(
     command: Sequence[str],
     folder: Path,
     budget: Budget,
+    access: Access,
     environment: Mapping[str, str] | None = None,
     meanwhile: Callable[[Wait], None] | None = None,
 ) -> Finished:
-    """`meanwhile` runs while the command does. It must wait often, as only that reads the output."""
-    watched, held = os.pipe()
-    try:
-        with subprocess.Popen(
-            ["/bin/sh", "-c", _GUARD, "sh", str(budget.megabytes * 1024), *command],
+    """Run a command in `folder`. The first folder that it may write is its home and its `$TMPDIR`.
+
+    `meanwhile` runs while the command does. It must wait often, as only that reads the output.
+    """
+    home = {name: str(path) for path in access.write[:1] for name in ("HOME", "TMPDIR")}
+    with (
+        _process_group() as group,
+        _memory_watch(group, budget.megabytes) as too_large,
+        start(
+            command,
+            access,
             cwd=folder,
-            env={**HUGE_PAGES, **os.environ, **(environment or {})},
-            stdin=watched,
+            env={**HUGE_PAGES, **inherited_environment(), **home, **(environment or {})},
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
-            process_group=0,
-        ) as process:
-            try:
-                running = _Running(process, time.monotonic() + budget.seconds)
-                if meanwhile:
-                    meanwhile(running.wait)
-                running.wait(budget.seconds)
-                so_far = ((stream or b"").decode(errors="replace") for stream in running.said)
-                return running.finished or Finished(None, *so_far)
-            finally:
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(process.pid, signal.SIGKILL)
+            process_group=group,
+        ) as process,
+    ):
+        try:
+            running = _Running(process, time.monotonic() + budget.seconds)
+            if meanwhile:
+                meanwhile(running.wait)
+            running.wait(budget.seconds)
+            so_far = [(stream or b"").decode(errors="replace") for stream in running.said]
+            return replace(
+                running.finished or Finished(None, so_far[0], so_far[1]), too_large=too_large.is_set()
+            )
+        finally:
+            _kill(group)
+
+
+@contextmanager
+def _process_group() -> Iterator[int]:
+    """Make a process group that ends with the block, or with us."""
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        _WATCHDOG, env={}, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0
+    ) as watchdog:
+        try:
+            yield watchdog.pid
+        finally:
+            _kill(watchdog.pid)
+
+
+@contextmanager
+def _memory_watch(group: int, megabytes: int) -> Iterator[threading.Event]:
+    """Kill a group, and set the event, once one of its processes holds too much memory.
+
+    A resource limit would count memory that is only reserved, and Verus reserves a stack of 1 GB for each
+    thread that meets `by (compute)` or `by (bit_vector)`.
+    """
+    done, too_large = threading.Event(), threading.Event()
+
+    def watch() -> None:
+        while not done.wait(_MEMORY_SECONDS):
+            if any(size > megabytes * MIB for size in _resident_bytes(group)):
+                too_large.set()
+                _kill(group)
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield too_large
     finally:
-        os.close(watched)
-        os.close(held)
+        done.set()
+        watcher.join()
+
+
+def _resident_bytes(group: int) -> Iterator[int]:
+    import psutil  # Only a command that lasts pays for the import.
+
+    for pid in psutil.pids():
+        with suppress(OSError, psutil.Error):  # It has just ended.
+            if os.getpgid(pid) == group:
+                yield psutil.Process(pid).memory_info().rss
+
+
+def _kill(group: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)

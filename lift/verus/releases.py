@@ -22,6 +22,11 @@ def untested(versions: Iterable[str]) -> tuple[str, ...]:
     return (f"{UNTESTED} {names}. `vcot doctor` tries what works on the Verus that it finds.",) * bool(names)
 
 
+def release_date(version: str) -> str | None:
+    """The day of a release, as `2026-07-12`."""
+    return dated[0][2:].replace(".", "-") if (dated := _DATED.match(version)) else None
+
+
 def require_call_check(version: str) -> None:
     """Without that check, an answer could change what a program does and still pass."""
     if (dated := _DATED.match(version)) and dated[0] < _NAMES_CALLS:

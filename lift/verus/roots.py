@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lift.errors import VcotError
 from lift.files import Ledgers
-from lift.verus.programs import absolute, reachable_files
+from lift.verus.references import absolute, reachable_files
 
 
 def root_files(folder: Path) -> list[Path]:

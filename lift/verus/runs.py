@@ -8,46 +8,30 @@ import json
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from lift.errors import ParseError, VcotError
 from lift.files import read_text
-from lift.limits import LOG_BYTES
 from lift.smt.solver import Z3
+from lift.verus.accounting import Account, lost_queries
 from lift.verus.cargo import load_crate
-from lift.verus.programs import (
-    MANIFEST,
-    Program,
-    absolute,
-    checked_key,
-    load_program,
-)
+from lift.verus.cargo_settings import without_secrets
+from lift.verus.logs import RECORD_AGAIN, SST_SUFFIX, Log, read_logs
+from lift.verus.programs import MANIFEST, Program, checked_key, load_program
+from lift.verus.references import absolute
 from lift.verus.roots import root_files
 from lift.verus.toolchain import z3_of
+
+__all__ = ["LOG_FOLDER", "RECORD_AGAIN", "RUN_FILE", "UNKNOWN_VERSION", "Log", "Run"]
 
 LOG_FOLDER = ".verus-log"
 RUN_FILE = "vcot-run.json"
 RUN_FORMAT = 1
 UNKNOWN_VERSION = "unknown"
 
-RECORD_AGAIN = "Record it again with `vcot record`"
-_SST = "-sst.vir"
-# Verus solves a failed query again to improve its message. Those logs hold no new obligation.
-_REPEATED = re.compile(r"_rerun.*_\d\d$|_\d\d_expand$")
 _SPAN_FILE = re.compile(r"^;; (.+\.rs):\d+:\d+: \d+:\d+", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Log:
-    """One solver session: a module, or a query that Verus spun off from it. `sst` is the module's."""
-
-    name: str
-    smt: str
-    air: str | None
-    sst: str | None
 
 
 @dataclass(frozen=True)
@@ -81,7 +65,7 @@ def log_folder(folder: Path) -> Path | None:
         return folder / LOG_FOLDER
     if not any(folder.glob("*.rs")):
         return None
-    chosen = {path.parent for pattern in ("*", "*/*") for path in folder.glob(pattern + _SST)}
+    chosen = {path.parent for pattern in ("*", "*/*") for path in folder.glob(pattern + SST_SUFFIX)}
     chosen = {path for path in chosen if path == folder or not any(path.glob("*.rs"))}
     return chosen.pop() if len(chosen) == 1 else None  # Recorded with `--log-dir`.
 
@@ -93,8 +77,8 @@ def load_run(folder: Path, name: str | None = None) -> Run:
         raise VcotError(f"not a run: it has no {LOG_FOLDER}", str(folder), "Make one with `vcot record`")
     if (folder / RUN_FILE).is_file():
         return _load_ours(folder, name)
-    version = _reported_version(folder)
     logs = _some_logs(logs_at)
+    version = _reported_version(folder, logs)
     spans = Counter(_normal(path) for log in logs for path in _SPAN_FILE.findall(log.smt))
     program = _logged_program(folder, spans, name)
     return Run(program, logs, version, _transcript_version(logs_at), _span_prefix(spans, program))
@@ -104,7 +88,7 @@ def run_files(run: Run) -> dict[str, str]:
     """The files of a run's folder, by relative path."""
     files = dict(run.program.files)
     for log in run.logs:
-        texts = {".smt2": log.smt, ".air": log.air, _SST: None if "!" in log.name else log.sst}
+        texts = {".smt2": log.smt, ".air": log.air, SST_SUFFIX: None if "!" in log.name else log.sst}
         files |= {f"{LOG_FOLDER}/{log.name}{end}": text for end, text in texts.items() if text is not None}
     description = {
         "format": RUN_FORMAT,
@@ -125,43 +109,11 @@ def stored_name(folder: Path) -> str | None:
     return _description(folder)["name"] if (folder / RUN_FILE).is_file() else None
 
 
-def read_logs(folder: Path) -> tuple[Log, ...]:
-    """Read every session under a log folder. Each crate of a workspace has a subfolder."""
-    modules = {path: _read_log(path) for path in sorted(folder.rglob("*" + _SST))}
-    logs = []
-    for path in sorted(folder.rglob("*.smt2")):
-        if not _REPEATED.search(path.stem):
-            smt, air = _read_log(path), path.with_suffix(".air")
-            name = path.relative_to(folder).as_posix().removesuffix(".smt2")
-            logs.append(
-                Log(name, smt, _read_log(air) if air.is_file() else None, _sst_of(path, smt, modules))
-            )
-    return tuple(sorted(logs, key=lambda log: log.name))
-
-
 def _some_logs(folder: Path) -> tuple[Log, ...]:
     if logs := read_logs(folder):
         return logs
     remedy = "Run Verus with `--log smt --log air --log vir-sst`, or use `vcot record`"
     raise VcotError("holds no SMT log", str(folder), remedy)
-
-
-def _read_log(path: Path) -> str:
-    text = read_text(path, LOG_BYTES)
-    if not text.strip() and not path.name.endswith(_SST):  # A module with no items has an empty SST.
-        raise ParseError("the log is empty", str(path), RECORD_AGAIN)
-    return text
-
-
-def _sst_of(path: Path, smt: str, modules: Mapping[Path, str]) -> str | None:
-    """A spun-off log is named `<module><crate>!<function>._<n>`, with nothing between the first two."""
-    head = path.stem.partition("!")[0]
-    stems = {sst.name.removesuffix(_SST): text for sst, text in modules.items() if sst.parent == path.parent}
-    if head == path.stem:
-        return stems.get(head)
-    fitting = [stem for stem in stems if head.startswith(stem) and head != stem]
-    best = max(fitting, key=lambda stem: (f" {head[len(stem) :]}::" in smt, len(stem)), default=None)
-    return None if best is None else stems[best]
 
 
 def _load_ours(folder: Path, name: str | None) -> Run:
@@ -174,6 +126,7 @@ def _load_ours(folder: Path, name: str | None) -> Run:
     logs = _some_logs(folder / LOG_FOLDER)
     if missing := sorted(set(description["logs"]) - {log.name for log in logs}):
         raise VcotError("the log is missing", str(folder / LOG_FOLDER / f"{missing[0]}.smt2"), RECORD_AGAIN)
+    files = without_secrets(files, description["root"])
     program = Program(name or description["name"], files, description["root"], tuple(description["flags"]))
     return Run(program, logs, *(description[key] for key in ("verus_version", "z3_version", "span_prefix")))
 
@@ -209,14 +162,16 @@ def _fingerprint(text: str) -> str:
     return hashlib.sha256(text.removeprefix("\ufeff").replace("\r\n", "\n").encode()).hexdigest()
 
 
-def _reported_version(folder: Path) -> str:
-    """Read the output of `verus --output-json`, if it was kept, and refuse a run that failed."""
+def _reported_version(folder: Path, logs: tuple[Log, ...]) -> str:
+    """Read the output of `verus --output-json`, if it was kept. Refuse a run that failed, or lost a log."""
     for path in sorted(folder.glob("*.json")):
         report = _json_object(path)
         results, build = report.get("verification-results"), report.get("verus")
         if isinstance(results, dict) and isinstance(build, dict):
             if results.get("encountered-error") or results.get("errors"):
                 raise VcotError("Verus rejected this program", str(path), "Fix the proof and record it again")
+            if lost := lost_queries(Account.of(report), logs):
+                raise VcotError(lost, str(path), RECORD_AGAIN)
             return str(build.get("version", UNKNOWN_VERSION))
     return UNKNOWN_VERSION
 

@@ -1,17 +1,14 @@
 """Finding, naming and reading programs and runs."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from lift.errors import VcotError
-from lift.verus.cargo import load_crate
 from lift.verus.inputs import find_inputs
 from lift.verus.programs import Program, load_program, single_file, write_program
 from lift.verus.runs import Log, Run, load_run, run_files
 
-HERE = Path(__file__).parent
 SMT = ";; Function-Def p::f\n;; {}:1:1: 1:9 (#0)\n(push)(check-sat)(pop)\n"
 RUN = Run(
     single_file("p", "\ufefffn f() {}\r\n", ("--rlimit", "20")),
@@ -104,7 +101,7 @@ def test_someone_elses_log_all_run_from_another_folder(tmp_path):
         "a.smt_transcript": '(:version "4.12.5")',
         "ab-sst.vir": "(ab)",
         "abc!f._01.smt2": ";; Function-Def bc::f",
-        "a_rerunbc!f._01.smt2": "(again)",
+        "a_rerunbc!f._01.smt2": ";; Function-Recommends bc::f",
     }
     tree(
         tmp_path, {"seq.rs": "", "other.rs": ""} | {f".verus-log/{name}": text for name, text in logs.items()}
@@ -137,18 +134,3 @@ def test_someone_elses_log_all_run_from_another_folder(tmp_path):
 def test_someone_elses_run_that_cannot_be_used(tmp_path, files, message):
     with pytest.raises(VcotError, match=message):
         load_run(tree(tmp_path, files | {".verus-log/root.smt2": SMT.format("p.rs")}))
-
-
-def test_a_crate_leaves_out_build_products_and_anchors_outside_dependencies(tmp_path):
-    manifest = '[package]\nname = "c"\n[lib]\npath = "l.rs"\n[dependencies]\nd = { path = "../d" }\n'
-    junk = {"c/target/x.rs": "", "c/out/.vcot/lift.json": "", "c/out/lifted/l.rs": "", "d/Cargo.toml": ""}
-    tree(tmp_path, {"c/Cargo.toml": manifest, "c/l.rs": "", **junk})
-    assert load_crate(tmp_path / "c").files == {
-        "Cargo.toml": manifest.replace("../d", f"{tmp_path}/d"),
-        "l.rs": "",
-    }
-
-
-def test_a_member_of_a_workspace_points_to_the_workspace():
-    with pytest.raises(VcotError, match="with --module shop"):
-        load_crate(HERE / "ledger" / "shop")

@@ -4,14 +4,21 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
 
+from lift.confinement import Access
 from lift.errors import LimitError, VcotError
+from lift.verus.calls import Setup
+from lift.verus.contents import contents_of
+from lift.verus.file_runs import run_file
 from lift.verus.process import Budget, run_limited
 from lift.verus.programs import Program, single_file
 from lift.verus.record import LIBRARY, NO_DECREASES, OLD_MUT_REFS, record, run_verus
+from lift.verus.spans import log_span
 from lift.verus.toolchain import ToolchainError, find_toolchain, has_verus
 
 VERSION = """case "$1" in --version) echo '{"verus": {"version": "0"}}'; exit;; esac"""
@@ -77,11 +84,11 @@ def test_a_flag_that_would_empty_a_folder_is_refused(monkeypatch, tmp_path):
     [(3, (), []), (4, (), ["--num-threads=4"]), (4, ("--num-threads=1",), ["--num-threads=1"])],
 )
 def test_verus_takes_the_last_core_only_if_a_worker_has_it(threads, flags, passed, monkeypatch, tmp_path):
-    monkeypatch.setattr("lift.verus.record.cores", lambda: 4)
-    monkeypatch.setenv("VERUS", script(tmp_path / "verus", f'{VERSION}\necho "$@" > {tmp_path}/said; exit 1'))
-    with pytest.raises(ToolchainError):
-        run_verus(single_file("p", "", flags), budget=Budget(threads=threads))
-    assert [word for word in (tmp_path / "said").read_text().split() if "--num-threads" in word] == passed
+    monkeypatch.setattr("lift.verus.file_runs.cores", lambda: 4)
+    monkeypatch.setenv("VERUS", script(tmp_path / "verus", f'{VERSION}\necho "$@" >&2; exit 1'))
+    setup = Setup(tmp_path, find_toolchain(), Budget(threads=threads), ())
+    (call,) = run_file(single_file("p", "", flags), setup)
+    assert [word for word in call.finished.stderr.split() if "--num-threads" in word] == passed
 
 
 @pytest.mark.parametrize(("own", "seen"), [(None, "glibc.malloc.hugetlb=1"), ("mine", "mine")])
@@ -89,7 +96,7 @@ def test_a_command_gets_huge_pages_unless_the_user_has_tuned_malloc(own, seen, m
     monkeypatch.delenv("GLIBC_TUNABLES", raising=False)
     if own:
         monkeypatch.setenv("GLIBC_TUNABLES", own)
-    assert run_limited(["printenv", "GLIBC_TUNABLES"], tmp_path, Budget()).stdout.startswith(seen)
+    assert run_limited(["printenv", "GLIBC_TUNABLES"], tmp_path, Budget(), Access()).stdout.startswith(seen)
 
 
 def test_other_work_goes_on_until_a_command_ends_or_its_time_is_up(tmp_path):
@@ -100,22 +107,43 @@ def test_other_work_goes_on_until_a_command_ends_or_its_time_is_up(tmp_path):
             pass
 
     command = ["sh", "-c", "until [ -e go ]; do sleep 0.01; done; seq 100000"]
-    finished = run_limited(command, tmp_path, Budget(), meanwhile=meanwhile)
+    finished = run_limited(command, tmp_path, Budget(), Access((tmp_path,)), meanwhile=meanwhile)
     assert (finished.status, len(finished.stdout.split())) == (0, 100_000)
     assert (
-        run_limited(["sleep", "600"], tmp_path, Budget(0.3), meanwhile=lambda wait: wait(600)).status is None
+        run_limited(
+            ["sleep", "600"], tmp_path, Budget(0.3), Access(), meanwhile=lambda wait: wait(600)
+        ).status
+        is None
     )
 
 
-def test_memory_is_limited(tmp_path):
-    finished = run_limited([sys.executable, "-c", "bytearray(2**30)"], tmp_path, Budget(megabytes=256))
-    assert "MemoryError" in finished.stderr
+@pytest.mark.parametrize(
+    ("code", "too_large"),
+    [
+        ("held = b'x' * 2**28; time.sleep(60)", True),
+        ("held = mmap.mmap(-1, 2**32, mmap.MAP_PRIVATE); time.sleep(0.5)", False),
+    ],
+)
+def test_memory_is_limited_by_what_is_used_and_not_by_what_is_reserved(code, too_large, tmp_path):
+    command = [sys.executable, "-c", f"import mmap, time; {code}"]
+    finished = run_limited(command, tmp_path, Budget(megabytes=128), Access((Path("/"),)))
+    assert (finished.too_large, finished.status == 0) == (too_large, not too_large)
+
+
+@pytest.mark.verus
+def test_many_threads_that_compute_fit_the_memory_limit():
+    lemma = "pub proof fn f() { assert(fib(21) == 10946) by (compute_only); }"
+    fib = "pub open spec fn fib(n: nat) -> nat decreases n { if n < 2 { n } else { fib((n - 1) as nat) + fib((n - 2) as nat) } }"
+    modules = "".join(f"mod m{number} {{ use super::*; {lemma} }}\n" for number in range(12))
+    many = replace(program(f"{fib}\n{modules} fn main() {{}}"), flags=("--num-threads=12", "--rlimit", "100"))
+    assert run_verus(many, budget=Budget(megabytes=2048)).ok
 
 
 def test_no_process_outlives_us_even_if_we_are_killed(tmp_path):
     os.mkfifo(tmp_path / "pid")
     command = "['sh', '-c', 'sleep 600 & echo $! > pid; wait']"
-    code = f"from lift.verus.process import *; run_limited({command}, Path({str(tmp_path)!r}), Budget())"
+    code = f"from lift.verus.process import *; here = Path({str(tmp_path)!r}); "
+    code += f"run_limited({command}, here, Budget(), Access(write=(here,)))"
     with subprocess.Popen([sys.executable, "-c", code]) as parent:
         grandchild = psutil.Process(int((tmp_path / "pid").read_text()))
         parent.kill()
@@ -153,6 +181,30 @@ def test_the_wrong_z3_is_named(monkeypatch, tmp_path):
 @pytest.mark.verus
 def test_a_name_that_verus_cannot_log_has_a_remedy():
     with pytest.raises(
-        VcotError, match=r"p\.rs: Verus cannot write the logs of this program\. Keep file names"
+        VcotError, match=r"p\.rs: Verus cannot write the logs of this program\. Keep identifiers"
     ):
         record(program("fn main() { let größe = 1; assert(größe == 1); }"))
+
+
+@pytest.mark.verus
+def test_files_whose_names_are_not_ascii_are_recorded_under_their_own_names():
+    files = {
+        "quelle/größe.rs": '#[path = "../共通/部品.rs"] mod part;\nfn main() {}',
+        "共通/部品.rs": program("proof fn f(x: int) { assert(x < x + 1); }").files["p.rs"],
+    }
+    named = Program("größe", files, "quelle/größe.rs")
+    run = record(named)
+    assert {run.file_of(log_span(e.span).path) for e in contents_of(run.logs[0]).entries.values()} == {
+        "共通/部品.rs"
+    }
+    broken = named.with_files({"共通/部品.rs": files["共通/部品.rs"].replace("+ 1", "- 1")})
+    with pytest.raises(VcotError, match=r"共通/部品\.rs:3:29: Verus rejects"):
+        record(broken)
+
+
+@pytest.mark.verus
+def test_a_script_that_starts_verus_serves_as_verus(monkeypatch, tmp_path):
+    monkeypatch.setenv("VERUS_Z3_PATH", str(find_toolchain().z3))
+    monkeypatch.setenv("VERUS", script(tmp_path / "verus", f'exec "{find_toolchain().verus}" "$@"'))
+    assert record(program("fn main() { assert(1 < 2); }")).logs
+    assert tmp_path not in find_toolchain().files

@@ -4,7 +4,6 @@
 """
 
 import json
-import os
 import shutil
 import subprocess
 from contextlib import nullcontext
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from crates import needs_cargo, needs_vstd
 
 from lift.archives import untar
 from lift.checking.leaps import find_leaps
@@ -20,17 +20,15 @@ from lift.errors import VcotError
 from lift.grading.grade import screened
 from lift.tasks.dataset import read_tasks
 from lift.verus.cargo import load_crate
+from lift.verus.cargo_metadata import Package
 from lift.verus.cargo_vstd import check_vstd
 from lift.verus.narrowing import narrowed
 from lift.verus.process import Finished
 from lift.verus.record import record, run_verus
 from lift.verus.runs import load_run
+from lift.verus.toolchain import find_toolchain
 
 LEDGER = Path(__file__).parent / "ledger"
-needs_cargo = pytest.mark.skipif(
-    not (shutil.which("cargo") and os.environ.get("CARGO_TARGET_DIR")),
-    reason="needs cargo, and $CARGO_TARGET_DIR to keep vstd in: building it takes minutes",
-)
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +42,7 @@ def reply(program):
     )
 
 
+@needs_cargo
 def test_the_recorded_run_is_of_this_workspace_and_only_of_it(recorded):
     run = load_run(recorded)
     assert run.program == load_crate(LEDGER)
@@ -51,6 +50,7 @@ def test_the_recorded_run_is_of_this_workspace_and_only_of_it(recorded):
     assert {leap.function for leap in find_leaps(run)} >= {"shop::delivery::capped"}
 
 
+@needs_cargo
 def test_the_recorded_run_is_lifted_masked_and_audited_without_verus(vcot, no_verus, recorded, tmp_path):
     out = tmp_path / "out"
     assert vcot("lift", recorded, "--out", out, "--jobs", 0).status == 0
@@ -71,25 +71,8 @@ def test_the_recorded_run_is_lifted_masked_and_audited_without_verus(vcot, no_ve
     assert "error" not in set(pl.read_parquet(out / "findings.parquet")["severity"])
 
 
-@pytest.mark.parametrize(
-    ("locked", "said", "is_named"),
-    [
-        ("0.0.0-old", "thread 'rustc' panicked at", True),
-        ("0.0.0-own", "panicked at", False),
-        ("0.0.0-old", "", False),
-    ],
-)
-def test_a_breakdown_on_the_vstd_of_another_release_is_named(tmp_path, locked, said, is_named):
-    (tmp_path / "vstd").mkdir()
-    (tmp_path / "vstd" / "Cargo.toml").write_text('[package]\nversion = "0.0.0-own"')
-    (tmp_path / "Cargo.lock").write_text(f'[[package]]\nname = "vstd"\nversion = "{locked}"')
-    naming = pytest.raises(VcotError, match=r"uses vstd 0.0.0-old, and this Verus needs vstd 0.0.0-own")
-    with naming if is_named else nullcontext():
-        assert check_vstd(Finished(101, "", said), tmp_path, tmp_path / "verus") is None
-
-
 @pytest.mark.verus
-@needs_cargo
+@needs_vstd
 def test_cargo_gives_the_recorded_run_and_is_not_fooled_by_its_cache(recorded):
     program = load_crate(LEDGER)
     assert [log.name for log in record(program).logs] == [log.name for log in load_run(recorded).logs]
@@ -103,7 +86,7 @@ def test_cargo_gives_the_recorded_run_and_is_not_fooled_by_its_cache(recorded):
 
 
 @pytest.mark.verus
-@needs_cargo
+@needs_vstd
 def test_a_whole_crate_is_graded_by_function(vcot, recorded, tmp_path):
     assert vcot("lift", recorded, "--out", tmp_path, "--jobs", 0).status == 0
     assert vcot("mask", tmp_path, "--out", tmp_path, "--jobs", 0, "--no-verify").status == 0
@@ -121,3 +104,30 @@ def test_a_whole_crate_is_graded_by_function(vcot, recorded, tmp_path):
     assert (whole["level"], part["level"]) == (3, 1)
     assert {each["function"] for each in part["functions"] if each["level"] < 3} == {"deliver"}
     assert "Shelf::add" in {each["function"] for each in part["functions"]}
+
+
+@pytest.mark.verus
+@needs_vstd
+def test_a_crate_that_asks_for_the_vstd_of_this_release_gets_it_without_a_lock_file():
+    own = {"0.2026.07.12": "0.0.0-2026-07-12-0122", "0.2026.08.22": "0.0.0-2026-08-09-0044"}
+    version = own.get(find_toolchain().verus_version[:12]) or pytest.skip("needs a tested release of Verus")
+    program = load_crate(LEDGER, flags=narrowed((), ["stock::shelf"]))
+    manifest = program.files["Cargo.toml"].replace(">=0.0.0-2026-06-14-0213", version)
+    assert record(program.with_files({"Cargo.toml": manifest})).logs
+
+
+@pytest.mark.parametrize(
+    ("source", "used", "said", "is_named"),
+    [
+        ("registry+", "0.0.0-old", "could not compile `vstd`", True),
+        ("registry+", "0.0.0-own", "could not compile `vstd`", False),
+        ("registry+", "0.0.0-old", "could not compile `shop`", False),
+        (None, "0.0.0-old", "could not compile `vstd`", False),
+    ],
+)
+def test_a_breakdown_on_the_vstd_of_another_release_is_named(monkeypatch, source, used, said, is_named):
+    monkeypatch.setattr("lift.verus.cargo_vstd.own_vstd", lambda: "0.0.0-own")
+    naming = pytest.raises(VcotError, match=r"uses vstd 0.0.0-old, and this Verus needs vstd 0.0.0-own")
+    with naming if is_named else nullcontext():
+        vstd = Package({"name": "vstd", "version": used, "source": source})
+        assert check_vstd(Finished(101, "", said), [vstd]) is None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib import metadata
 
 from lift.cache import cache_folder, in_use, sizes
+from lift.confinement import ALLOW, MEANS, why_code_may_not_run, why_unconfined
 from lift.errors import VcotError
 from lift.pipeline.commands.record import probe_verus
 from lift.pipeline.lifting.trial import try_forms
@@ -31,12 +32,22 @@ def diagnose() -> tuple[Tool, ...]:
     git = shutil.which("git")
     return (
         Tool("vcot", f"{metadata.version('vcot')} on Python {platform.python_version()}"),
+        _confinement(),
         _z3(),
         *_verus(),
         Tool("git", git) if git else Tool("git", "not found", "Install it, or give recipes a --source"),
         _dask(),
         Tool("cache", f"{cache_folder()} ({sum(sizes().values()):,} MB; it is safe to delete)"),
     )
+
+
+def _confinement() -> Tool:
+    if not (why := why_unconfined()):
+        return Tool("Confinement", f"{MEANS}: Verus, Cargo, Z3 and compiled programs reach only their inputs")
+    if not why_code_may_not_run():
+        return Tool("Confinement", f"none ({why})", "$VCOT_UNCONFINED is set, so inputs run with your rights")
+    refused = "No function is run, and crates and programs that could name other files are refused"
+    return Tool("Confinement", f"none ({why})", f"{refused}. {ALLOW}")
 
 
 def _z3() -> Tool:

@@ -11,7 +11,7 @@ from lift.errors import VcotError
 from lift.files import output
 from lift.grading.accuracy import ACCURACY, ACCURACY_FILE, accuracy_table
 from lift.grading.answer import Answer
-from lift.grading.grade import Grade, grade
+from lift.grading.grade import NOT_CHECKABLE, Grade, grade
 from lift.grading.paired import COMPARISON, COMPARISON_FILE, comparison_table
 from lift.grading.reading import UNNAMED_MODEL, read_answers
 from lift.grading.refutations import Refutation
@@ -55,7 +55,7 @@ def grade_answers(
 
     rows: list[Row] = []
     findings: dict[tuple[str, str, str], Row] = {}
-    versions = (tools.verus_version, tools.z3_version)
+    versions = (tools.identity, tools.z3_version)
     for (task, answer), result in runner.map(
         _grade, jobs(), label="grade", total=total, tools=versions, keep=_is_settled
     ):
@@ -83,7 +83,8 @@ def _grade(job: _Job) -> Grade:
 
 
 def _is_settled(found: Grade) -> bool:
-    return found.level is not None and not found.timed_out
+    """Whether a grade would come again, which is not sure if a clock or a crash had a part in it."""
+    return found.level is not None and not found.timed_out and not found.reason.startswith(NOT_CHECKABLE)
 
 
 def _finding(task: Task, refuted: Refutation) -> Row:

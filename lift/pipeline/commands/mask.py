@@ -22,7 +22,7 @@ from lift.tasks.masking import DUPLICATE, FAILED, UNDECIDED, LeftOut, Masked, Su
 from lift.tasks.repeats import fingerprint, structure
 from lift.tasks.writer import dataset_writer
 from lift.verus.narrowing import narrowed
-from lift.verus.programs import absolute
+from lift.verus.references import absolute
 from lift.verus.releases import untested
 
 _METHOD = "Each removes blocks of a proof. None repeats another, and no prompt shows its answer."

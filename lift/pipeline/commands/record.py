@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from lift.checking.verify import verify
+from lift.confinement import why_code_may_not_run
 from lift.errors import VcotError
 from lift.files import output
 from lift.pipeline.commands.summary import Summary
@@ -15,13 +16,11 @@ from lift.pipeline.inputs.gathering import gather
 from lift.pipeline.inputs.reading import Named, check_logs, read_input, read_run
 from lift.verus.inputs import Input
 from lift.verus.narrowing import narrowed
-from lift.verus.programs import Program, single_file
-from lift.verus.record import accepted
+from lift.verus.programs import Program
+from lift.verus.record import PROBE, accepted
 from lift.verus.releases import untested
 from lift.verus.runs import Run, run_files
 from lift.verus.toolchain import ToolchainError, find_toolchain, has_verus
-
-_PROBE = "use vstd::prelude::*;\nverus! { proof fn probe(x: int) ensures x < x + 1 {} }\nfn main() {}\n"
 
 
 @dataclass(frozen=True)
@@ -74,17 +73,17 @@ def record_inputs(
     return Summary("record", len(runs), dict(counts), tuple(failures), (out,) if runs else (), notes), runs
 
 
-def verus_versions() -> tuple[str, str] | None:
-    """What the cache must know of the Verus that a stage calls. None if the user has no Verus."""
+def verus_versions() -> tuple[str, ...] | None:
+    """What the cache must know of the Verus that a stage calls, its version first. None without Verus."""
     if not has_verus():
         return None
     toolchain = find_toolchain()
-    return toolchain.verus_version, toolchain.z3_version
+    return toolchain.verus_version, toolchain.z3_version, toolchain.identity, why_code_may_not_run()
 
 
 def probe_verus() -> None:
     """Raise unless Verus proves a small lemma. Only then does it tell that its Z3 is the wrong one."""
-    _record(single_file("probe", _PROBE))
+    _record(PROBE)
 
 
 def runs_of(

@@ -24,7 +24,8 @@ from lift.tasks.layout import layout_root
 from lift.tasks.model import BUCKETS, Task
 from lift.tasks.repeats import fingerprint
 from lift.verus.inputs import Input, main_file, read_program
-from lift.verus.programs import Program, absolute
+from lift.verus.programs import Program
+from lift.verus.references import absolute
 from lift.verus.runs import Run
 
 _ARCHIVES = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")

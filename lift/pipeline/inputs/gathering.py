@@ -6,7 +6,7 @@ from pathlib import Path
 from lift.errors import VcotError
 from lift.pipeline.lifting.manifest import is_lift_output
 from lift.verus.inputs import Input, find_inputs, only_own_output
-from lift.verus.programs import absolute
+from lift.verus.references import absolute
 
 
 def gather(paths: Sequence[Path], without: Iterable[Path] = ()) -> tuple[list[Input], list[VcotError]]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import metadata
 from itertools import islice
 from pathlib import Path
@@ -13,6 +13,7 @@ from lift.errors import ParseError, VcotError
 from lift.files import read_text
 from lift.pipeline.lifting.tables import OBLIGATIONS, STEPS
 from lift.tables import Row, added, read_rows, schema
+from lift.verus.cargo_settings import without_secrets
 from lift.verus.programs import Program, checked_key
 
 PROGRAMS_FILE = "programs.parquet"
@@ -181,7 +182,10 @@ def read_lifted(folder: Path, failures: list[VcotError] | None = None) -> Iterat
                 raise
             failures.append(error)
         else:
-            yield done
+            original, lifted = (
+                replace(p, files=without_secrets(p.files, p.root)) for p in (done.original, done.lifted)
+            )
+            yield replace(done, original=original, lifted=lifted)
 
 
 def stored_program(row: Row, version: str) -> Program:

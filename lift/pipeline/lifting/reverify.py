@@ -16,6 +16,7 @@ from lift.packing import pack, unpack
 from lift.pipeline.lifting.ahead import count_ahead
 from lift.pipeline.lifting.landmarks import Landmarks
 from lift.spreading import workers
+from lift.verus.collisions import RENAMED
 from lift.verus.narrowing import only_modules
 from lift.verus.process import Budget
 from lift.verus.programs import Program
@@ -40,7 +41,11 @@ class Reverifier:
 
     def __call__(self, program: Program) -> Verdict:
         is_narrowed = any(flag.startswith("--verify-function") for flag in program.flags)
-        if len(self._modules) < 2 or None in self._modules or program.is_cargo or is_narrowed:
+        # Verified apart, modules whose logs collide would each get the same name.
+        is_one = (
+            len(self._modules) < 2 or None in self._modules or any(RENAMED in x.name for x in self._run.logs)
+        )
+        if is_one or program.is_cargo or is_narrowed:
             return verify(program)
         keys = {module: self._key(module, program) for module in self._modules}
         known = {module: logs for module, key in keys.items() if (logs := self._load(key))}
@@ -79,7 +84,7 @@ class Reverifier:
         """A module's first logs have all that it takes from the others. Their comments are positions."""
         tools, program = find_toolchain(), self._run.program
         declarations = Landmarks(self._sources).declarations() if cache.is_in_use() else None
-        setting = cache.code_version(), tools.verus_version, tools.z3_version, program.root, program.flags
+        setting = cache.code_version(), tools.identity, tools.z3_version, replace(program, name="", files={})
         return {
             module: cache.digest((setting, declarations, module, [_COMMENT.sub("", log.smt) for log in logs]))
             for module, logs in self._modules.items()

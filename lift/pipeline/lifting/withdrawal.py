@@ -11,8 +11,8 @@ from lift.lifter.printer.notes import Note, walk_notes
 from lift.limits import WITHDRAWAL_ROUNDS
 from lift.pipeline.lifting.reverify import Reverifier
 from lift.verus.diagnostics import Diagnostic, Span
+from lift.verus.faults import VerusCrash
 from lift.verus.source import parse
-from lift.verus.toolchain import ToolchainError
 
 Where = Mapping[Note, tuple[str, int, int]]
 _UNUSED = "the steps that named it were withdrawn"
@@ -36,7 +36,7 @@ def check_lifting(lifting: Lifting, omitted: Callable[[], Collection[Note]]) -> 
         files, where = lifting.write({*omitted(), *withdrawn})
         try:
             verdict = verify(program.with_files(files))
-        except (LimitError, ToolchainError) as error:
+        except (LimitError, VerusCrash) as error:
             if not where:
                 raise
             withdrawn |= with_dependents(dict.fromkeys(_suspects(error, files, where), error.problem), where)

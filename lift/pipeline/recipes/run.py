@@ -26,7 +26,8 @@ from lift.pipeline.recipes.regenerate import regenerate_published
 from lift.tasks.credit import Corpus
 from lift.verus.inputs import Input, only_own_output, without_own_output
 from lift.verus.narrowing import narrowed
-from lift.verus.programs import MANIFEST, absolute
+from lift.verus.programs import MANIFEST
+from lift.verus.references import absolute
 from lift.verus.releases import UNTESTED
 from lift.verus.runs import LOG_FOLDER, RUN_FILE
 

@@ -1,0 +1,67 @@
+"""What a run of Verus on a file and one on a Cargo crate have in common."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lift.confinement import Access
+from lift.verus.collisions import ONE_THREAD
+from lift.verus.outside import Outside
+from lift.verus.process import Budget, Finished, Wait
+from lift.verus.toolchain import Toolchain
+
+#: Work to do while Verus runs, given the folder of its logs. Cargo's runs have none.
+Meanwhile = Callable[[Path, Wait], None]
+THREADS = "--num-threads"
+
+
+@dataclass(frozen=True)
+class Call:
+    """One start of Verus, on one crate."""
+
+    finished: Finished
+    logs: Path
+    #: The folders that it wrote to.
+    written: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """How Verus is to run, in the scratch folder `folder`."""
+
+    folder: Path
+    tools: Toolchain
+    budget: Budget
+    #: The flags that we add.
+    flags: tuple[str, ...]
+    #: Whether to keep the logs that Verus would write over, which costs its threads.
+    keeps_logs: bool = False
+    meanwhile: Meanwhile | None = None
+
+    @property
+    def tree(self) -> Path:
+        """The copy of the program. It is only read, so what Verus checks is what we were given."""
+        return self.folder / "tree"
+
+    @property
+    def work(self) -> Path:
+        return self.folder / "work"
+
+    @property
+    def logs(self) -> Path:
+        return self.work / "logs"
+
+    def access(self, outside: Outside, read: Sequence[Path] = (), write: Sequence[Path] = ()) -> Access:
+        self.work.mkdir(exist_ok=True)
+        readable = (self.folder, *self.tools.files, *outside.files, *read)
+        return Access(readable, (self.work, *write), tuple(outside.folders))
+
+    def with_ours(self, given: Sequence[str]) -> list[str]:
+        """Verus refuses an option that comes twice."""
+        if self.keeps_logs:
+            pairs = zip(("", *given), given, strict=False)
+            given = [
+                *(word for last, word in pairs if last != THREADS and not word.startswith(THREADS)),
+                ONE_THREAD,
+            ]
+        return [*given, *(flag for flag in self.flags if flag != "--time" or flag not in given)]

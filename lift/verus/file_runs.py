@@ -1,0 +1,56 @@
+"""Run Verus, confined, on a copy of a program that is no Cargo crate."""
+
+import re
+from collections.abc import Generator, Sequence
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from lift.verus.calls import THREADS, Call, Setup
+from lift.verus.collisions import write_log_keeper
+from lift.verus.outside import outside_of
+from lift.verus.process import Budget, Finished, cores, run_limited
+from lift.verus.programs import Program, write_program
+from lift.verus.toolchain import find_toolchain
+from lift.verus.unconfined import require_self_contained
+
+
+def run_file(program: Program, setup: Setup) -> Generator[Call, None, None]:
+    flags = setup.with_ours([*program.flags, *_threads(program, setup.budget)])
+    finished = _verus(program, setup, [*flags, "--log-dir", str(setup.logs), "--error-format=json"])
+    yield Call(finished, setup.logs, (setup.work,))
+
+
+def compile_tests(program: Program, folder: Path) -> Path | None:
+    """Build the `#[test]`s of a program in a folder, without verifying it. None if that fails."""
+    setup = Setup(folder, find_toolchain(), Budget(), ())
+    binary = setup.work / "tests"
+    flags = [*program.flags, "--no-verify", "--compile", "--test", "--forbid=unsafe_code", "-Cdebuginfo=0"]
+    return binary if _verus(program, setup, [*flags, "-o", str(binary)]).status == 0 else None
+
+
+def _verus(program: Program, setup: Setup, flags: Sequence[str]) -> Finished:
+    require_self_contained(program)
+    write_program(program, setup.tree)
+    environment = setup.tools.environment
+    if setup.keeps_logs:
+        write_log_keeper(keeper := setup.folder / "z3", setup.tools.z3, setup.logs)
+        environment["VERUS_Z3_PATH"] = str(keeper)
+    access = setup.access(outside_of(program.files, program.root, program.flags))
+    command = [str(setup.tools.verus), *_root_arguments(program), *flags]
+    meanwhile = setup.meanwhile and partial(setup.meanwhile, setup.logs)
+    return run_limited(command, setup.tree, setup.budget, access, environment, meanwhile)
+
+
+def _threads(program: Program, budget: Budget) -> list[str]:
+    """By itself Verus takes all cores but one."""
+    is_given = any(flag.startswith(THREADS) for flag in program.flags)
+    return [f"{THREADS}={cores()}"] if budget.threads >= cores() > 1 and not is_given else []
+
+
+def _root_arguments(program: Program) -> list[str]:
+    """rustc names the crate after the file, and refuses a name like `my proof`."""
+    stem = PurePosixPath(program.root).stem
+    root = f"./{program.root}" if program.root.startswith(("-", "@")) else program.root
+    if re.fullmatch(r"\w[\w-]*", stem, re.ASCII) or any(f.startswith("--crate-name") for f in program.flags):
+        return [root]
+    return [root, "--crate-name", re.sub(r"\W", "_", stem, flags=re.ASCII)]

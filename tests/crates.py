@@ -1,0 +1,37 @@
+"""Small trees of files and Cargo crates for tests, and the skips for what those need."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+needs_cargo = pytest.mark.skipif(not shutil.which("cargo"), reason="needs cargo on the PATH")
+needs_vstd = pytest.mark.skipif(
+    not (shutil.which("cargo") and os.environ.get("CARGO_TARGET_DIR")),
+    reason="needs cargo, and $CARGO_TARGET_DIR to keep vstd in: building it takes minutes",
+)
+
+#: Verus checks this without vstd, so its crate builds in seconds. It has one obligation, about overflow.
+PLAIN = """extern crate verus_builtin;
+#[verifier::verify]
+pub fn next(x: u8) -> u8 { if x < 9 { x + 1 } else { 0 } }
+"""
+BUILTIN = 'verus_builtin = "=0.0.0-2026-05-17-0151"'
+
+
+def tree(folder: Path, files: dict[str, str]) -> Path:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+    return folder
+
+
+def package(name: str, dependencies: str = "", rest: str = "", *, verify: bool = False) -> str:
+    head = f'[package]\nname = "{name}"\nversion = "0.1.0"\nedition = "2021"\n'
+    asks = "[package.metadata.verus]\nverify = true\nno-vstd = true\n" * verify
+    return f"{head}{asks}[dependencies]\n{dependencies}\n{rest}"
+
+
+def plain_crate(name: str = "plain", dependencies: str = "", rest: str = "") -> dict[str, str]:
+    return {"Cargo.toml": package(name, f"{BUILTIN}\n{dependencies}", rest, verify=True), "src/lib.rs": PLAIN}
