@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from crates import PLAIN, needs_cargo, plain_crate, tree
 
-SECRET = "hunter2-" + "marker"
+SECRET = "hunter2" + "marker"
 JOIN = (Path(__file__).parents[1] / "data" / "demo" / "programs" / "join.rs").read_text()
 pytestmark = [pytest.mark.verus, pytest.mark.usefixtures("empty_cache")]
 
@@ -17,7 +17,7 @@ pytestmark = [pytest.mark.verus, pytest.mark.usefixtures("empty_cache")]
 def marker(tmp_path, monkeypatch):
     monkeypatch.setenv("TOKEN", SECRET)
     return (
-        tree(tmp_path / "private", {"marker.txt": SECRET, "marker.rs": f"// {SECRET}\n{SECRET}"})
+        tree(tmp_path / "private", {"marker.txt": SECRET, "marker.rs": f"const S: u8 = 0; // {SECRET}"})
         / "marker.txt"
     )
 
@@ -68,7 +68,8 @@ def test_a_task_cannot_read_the_marker_into_a_grade(vcot, marker, tmp_path):
 
 UNCHECKED = {
     "Drop": (
-        "impl Drop for Item { #[verifier::external_body] fn drop(&mut self) opens_invariants none no_unwind { EVIL } }",
+        "impl Drop for Item { #[verifier::external_body] "
+        "fn drop(&mut self) opens_invariants none no_unwind { EVIL } }",
         "let item = Item { n: a };",
     ),
     "Clone": (

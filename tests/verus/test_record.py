@@ -133,7 +133,8 @@ def test_memory_is_limited_by_what_is_used_and_not_by_what_is_reserved(code, too
 @pytest.mark.verus
 def test_many_threads_that_compute_fit_the_memory_limit():
     lemma = "pub proof fn f() { assert(fib(21) == 10946) by (compute_only); }"
-    fib = "pub open spec fn fib(n: nat) -> nat decreases n { if n < 2 { n } else { fib((n - 1) as nat) + fib((n - 2) as nat) } }"
+    fib = "pub open spec fn fib(n: nat) -> nat decreases n "
+    fib += "{ if n < 2 { n } else { fib((n - 1) as nat) + fib((n - 2) as nat) } }"
     modules = "".join(f"mod m{number} {{ use super::*; {lemma} }}\n" for number in range(12))
     many = replace(program(f"{fib}\n{modules} fn main() {{}}"), flags=("--num-threads=12", "--rlimit", "100"))
     assert run_verus(many, budget=Budget(megabytes=2048)).ok
