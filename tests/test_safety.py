@@ -154,7 +154,7 @@ def test_without_confinement_no_function_runs_unless_the_user_asks(
     item, use = UNCHECKED["Drop"]
     text = loose(item.replace("EVIL", f'std::fs::write("{marker}", "x").ok();'), use)
     audit = ("audit", tree(tmp_path / "theirs", {"p.rs": text}), "--out", tmp_path / "out", "--jobs", 0)
-    vcot(*audit)
+    assert "No function was run" in vcot(*audit).stdout
     assert "not run, as it cannot be confined here" in everything(tmp_path / "out")
     assert marker.read_text() == SECRET
     monkeypatch.setenv("VCOT_UNCONFINED", "1")

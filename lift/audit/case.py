@@ -12,6 +12,7 @@ from lift.checking.spelling import qualified
 from lift.checking.switches import goal_index
 from lift.checking.trust import Logged, Trust, own_functions, trusted
 from lift.checking.verify import Verdict, verify
+from lift.confinement import why_code_may_not_run
 from lift.errors import ParseError
 from lift.limits import SOLVER_RLIMIT
 from lift.smt.script import Command
@@ -66,7 +67,7 @@ class Case:
     ) -> None:
         """`verdict` is Verus's, if that is known."""
         #: Whether its functions may be compiled and run.
-        self.may_run = may_run and with_verus
+        self.may_run = may_run and with_verus and not why_code_may_not_run()
         #: Whether a time-out shaped some finding.
         self.met_clock = False
         self.subject = subject

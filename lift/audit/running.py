@@ -44,8 +44,8 @@ def obstacle(contract: Contract) -> str:
     """Why a function is not run, if it is not."""
     case = contract.case
     source, function = contract.written or (None, None)
-    if why := why_code_may_not_run():
-        return f"it cannot be confined here ({why})"
+    if not case.may_run:
+        return f"it cannot be confined here ({why})" if (why := why_code_may_not_run()) else "running is off"
     if case.program.is_cargo:
         return "it is part of a Cargo package"
     if not source or not function or function in source.templates or _place(contract) is None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lift.errors import VcotError
-from lift.files import LEDGERS, read_text
+from lift.files import Ledgers, read_text
 
 MANIFEST = "Cargo.toml"
 
@@ -45,8 +45,8 @@ def stamp(path: Path) -> tuple[int, ...]:
 
 
 def package_files(folder: Path, top: Path) -> list[Path]:
-    """The files under `folder`, less hidden ones, other packages, build products and links out of `top`."""
-    found: list[Path] = []
+    """The files under `folder`, less hidden ones, other packages, outputs and links out of `top`."""
+    found, ledgers = list[Path](), Ledgers(folder)
     for name, children, files in os.walk(folder):
         here = Path(name)
         children[:] = [
@@ -54,9 +54,9 @@ def package_files(folder: Path, top: Path) -> list[Path]:
             for child in children
             if child[0] != "."
             and (here, child) != (folder, "target")
-            and not any((here / child / mark).exists() for mark in (MANIFEST, LEDGERS))
+            and not (here / child / MANIFEST).exists()
         ]
-        found += (here / file for file in files if file[0] != ".")
+        found += (here / file for file in files if file[0] != "." and not ledgers.listing(here / file))
     return sorted(
         path for path in found if path.is_file() and (not path.is_symlink() or is_within(path, top))
     )

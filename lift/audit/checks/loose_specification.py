@@ -43,7 +43,7 @@ def loose_specification(case: Case) -> Iterator[Finding]:
             open_.append((trials, drawn))
         else:
             yield _not_tried(contract, "small input that provably meets the preconditions")
-    reasons = [obstacle(trials.contract) if case.may_run else "running is off" for trials, _ in open_]
+    reasons = [obstacle(trials.contract) for trials, _ in open_]
     runnable = [pair for pair, reason in zip(open_, reasons, strict=True) if not reason]
     calls = [(t.contract, t.inputs, t.outputs, [trial.inputs for trial in drawn]) for t, drawn in runnable]
     returned = results(case, calls) if calls else {}

@@ -16,6 +16,7 @@ from lift.audit.examine import examine
 from lift.audit.findings import NOT_CHECKED, SEVERITIES
 from lift.audit.sarif import SARIF_FILE, sarif
 from lift.audit.table import FINDINGS, FINDINGS_FILE, TRUST, TRUST_FILE, finding_row, trust_rows
+from lift.confinement import ALLOW, why_code_may_not_run
 from lift.errors import VcotError
 from lift.files import output
 from lift.pipeline.commands.record import verus_versions
@@ -132,6 +133,9 @@ def audit_inputs(
         tally.gone = {f"entries of the baseline {'dropped' if accept else 'not found'}": len(gone)}
         notes += _baseline_notes(accepted, gone, accept)
     notes += tally.notes(tools is not None, wanted_verus=verify)
+    if run and tools and (why := why_code_may_not_run()):
+        unchecked = "`loose-specification` tried only results that Z3 found"
+        notes += (f"No function was run, as none can be confined here ({why}): {unchecked}. {ALLOW}.",)
     has_errors = any(
         SEVERITIES.index(severity) <= SEVERITIES.index(fail_on) for severity, _ in tally.findings
     )

@@ -111,6 +111,8 @@ def _scratch(home: Path) -> Iterator[Path]:
 
 def _publish(tree: Path, folder: Path) -> None:
     """Folders are named by their content, so one that another run put there first is as good as ours."""
+    if not (tree / ".git").exists():
+        (tree / ".git").mkdir()  # Its programs may bring in each other's files, as in any repository.
     try:
         tree.rename(folder)
     except OSError:
