@@ -2,8 +2,8 @@
 
 python benchmarks/confinement.py INPUT... [--rounds 5]
 
-It lifts in one process, where confinement can be switched off, so give it only programs that you trust.
-A crate needs `$CARGO_TARGET_DIR`, and a first lift that has built its dependencies there.
+Give it only programs that you trust.
+A crate needs `$CARGO_TARGET_DIR`, and a first round that has built its dependencies there.
 """
 
 import argparse
@@ -15,17 +15,16 @@ import tempfile
 
 from measuring import timed
 
-_UNCONFINED = "import lift.confinement as c; c._system.why_unavailable = lambda: 'off'; "
-_MAIN = "import sys, lift.cli; lift.cli.main(sys.argv[1:])"
-
 
 def cpu_seconds(inputs: list[str], *, confined: bool) -> float:
+    """One process does the work, since the time of workers that are killed is not counted."""
     with tempfile.TemporaryDirectory() as folder, timed() as cost:
-        command = [sys.executable, "-c", _MAIN if confined else _UNCONFINED + _MAIN, "lift", *inputs]
-        environment = os.environ | {"VCOT_UNCONFINED": "1", "VCOT_CACHE": f"{folder}/cache"}
-        subprocess.run(
-            [*command, "--jobs=0", f"--out={folder}/out"], env=environment, check=True, capture_output=True
-        )
+        command = [sys.executable, "-m", "lift", "lift", *inputs, "--jobs=0", f"--out={folder}/out"]
+        environment = os.environ | {
+            "VCOT_UNCONFINED": str(int(not confined)),
+            "VCOT_CACHE": f"{folder}/cache",
+        }
+        subprocess.run(command, env=environment, check=True, capture_output=True)
     return cost.cpu
 
 
@@ -41,9 +40,7 @@ def main() -> None:
         ratios.append(seconds[True] / seconds[False])
         print(f"confined {seconds[True]:7.2f} s CPU, unconfined {seconds[False]:7.2f} s", flush=True)
     low, middle, high = statistics.quantiles(ratios)
-    print(
-        f"confinement costs {middle - 1:+.1%} in the median round; quartiles {low - 1:+.1%} and {high - 1:+.1%}"
-    )
+    print(f"confinement costs {middle - 1:+.1%}; the quartiles are {low - 1:+.1%} and {high - 1:+.1%}")
 
 
 if __name__ == "__main__":

@@ -119,7 +119,7 @@ def without_confinement(monkeypatch: pytest.MonkeyPatch) -> Iterator[Callable[..
 
     def pretend(why: str = "Landlock is off") -> None:
         monkeypatch.setattr(confinement._system, "why_unavailable", lambda: why)
-        confinement.why_unconfined.cache_clear()
+        confinement._why_unavailable.cache_clear()
 
     yield pretend
-    confinement.why_unconfined.cache_clear()
+    confinement._why_unavailable.cache_clear()

@@ -33,15 +33,14 @@ MEANS = _system.MEANS
 ALLOW = "If you trust the code, set $VCOT_UNCONFINED to 1"
 
 
-@cache
 def why_unconfined() -> str:
-    """Say why this system cannot confine a program, or nothing if it can."""
-    return _system.why_unavailable()
+    """Say why programs are not confined, or nothing if they are."""
+    return "$VCOT_UNCONFINED is set" if _is_waived() else _why_unavailable()
 
 
 def why_code_may_not_run() -> str:
     """Say why an input's own code must not run: there is no confinement, and the user has not waived it."""
-    return "" if os.environ.get("VCOT_UNCONFINED") == "1" else why_unconfined()
+    return "" if _is_waived() else _why_unavailable()
 
 
 def require_confinement(what: str, place: str) -> None:
@@ -58,8 +57,17 @@ def inherited_environment() -> dict[str, str]:
 
 
 def start(command: Sequence[str], access: Access, **options: Any) -> "subprocess.Popen[Any]":
-    """Start a command as `subprocess.Popen` does, confined if the system can. `env` must be given."""
+    """Start a command as `subprocess.Popen` does, confined if that is to be had. `env` must be given."""
     assert "env" in options
     if why_unconfined():
         return subprocess.Popen(command, **options)
     return _system.start(command, access, options)
+
+
+def _is_waived() -> bool:
+    return os.environ.get("VCOT_UNCONFINED") == "1"
+
+
+@cache
+def _why_unavailable() -> str:
+    return _system.why_unavailable()

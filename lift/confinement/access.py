@@ -1,5 +1,6 @@
 """What a confined program may touch."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,8 @@ _SYSTEM = """
 /etc/ld.so.conf.d /usr/bin /usr/sbin /usr/lib /usr/lib32 /usr/lib64 /usr/libexec /usr/include /usr/local/bin
 /usr/local/lib /usr/local/include /dev/zero /dev/random /dev/urandom /sys/devices/system/cpu
 /sys/kernel/mm/transparent_hugepage /System/Library /System/Volumes/Preboot/Cryptexes /Library/Developer
-/Applications/Xcode.app /private/var/db/dyld /private/var/select
+/Applications/Xcode.app /private/var/db/dyld /private/var/select /opt/rh /usr/local/Cellar
+/opt/homebrew/Cellar /home/linuxbrew/.linuxbrew/Cellar
 """
 
 
@@ -27,7 +29,9 @@ class Access:
     @property
     def readable(self) -> list[Path]:
         """Those of `read`, and the system's programs and libraries."""
-        return [path for path in (*map(Path, _SYSTEM.split()), *self.read) if path.exists()]
+        libraries = (path for path in os.environ.get("LD_LIBRARY_PATH", "").split(":") if path[:1] == "/")
+        paths = (*map(Path, (*_SYSTEM.split(), *libraries)), *self.read)
+        return [path for path in paths if os.access(path, os.F_OK)]  # Which another user's folder denies.
 
     @property
     def writable(self) -> list[Path]:

@@ -7,6 +7,7 @@ from typing import Final
 
 from lift.checking.assess import Assessment, assess, ground_truth
 from lift.checking.fragments import fragment
+from lift.checking.verify import verify
 from lift.errors import LimitError, ParseError, VcotError
 from lift.grading.compare import Written, checks_all, compare
 from lift.grading.falsehood import reject_exhaustion, reject_falsehood
@@ -87,6 +88,19 @@ def _answers_fault() -> Iterator[None]:
         raise Rejection(error.problem, NOT_CHECKABLE) from error
 
 
+@contextmanager
+def _unless_the_reference_crashes(task: Task) -> Iterator[None]:
+    """The reference's verdict may come from the cache, and so from a day on which the machine worked."""
+    try:
+        yield
+    except VerusCrash:
+        try:
+            verify(task.solved, adapt=False, keep=False)
+        except (VerusCrash, LimitError) as error:
+            raise VcotError(f"Verus now fails on the task's own reference too ({error.problem})") from error
+        raise
+
+
 def _grade_or_reject(task: Task, answer: str | Mapping[str, str]) -> Grade:
     try:
         return _grade(task, answer)
@@ -107,7 +121,7 @@ def _grade(task: Task, answer: str | Mapping[str, str]) -> Grade:
     pieces = screened(task, answer)
     lines = Lines(task, pieces)
     task, fills, reference = _setting(task, pieces.fills)
-    with _answers_fault():
+    with _answers_fault(), _unless_the_reference_crashes(task):
         found = assess(
             task.holed, task.solved, [f.hole for f in fills], [guarded(f).text for f in fills], keep=False
         )

@@ -40,7 +40,8 @@ edition = "2021"
 [dependencies]
 vstd = ">=0.0.0-0, <=0.0.0-{date}-9999"
 """
-#: The lock file that Cargo chose for manifests that have none. A key and a build must see the same one.
+#: The lock file that Cargo chose for manifests that have none, or "" if it could not. A key and a build must
+#: see the same one.
 _chosen: dict[str, str] = {}
 
 
@@ -70,14 +71,14 @@ def fetch(files: Mapping[str, str], tree: Path, switches: Sequence[str]) -> Reso
     return Resolved(packages, [packages[member] for member in found["workspace_members"]], nodes)
 
 
-def open_choices(files: Mapping[str, str]) -> str:
+def open_choices(files: Mapping[str, str], flags: Sequence[str]) -> str:
     """The lock file that Cargo now chooses for a crate without one, if it could choose anything but vstd."""
     if LOCK in files or not has_verus() or not _has_other_downloads(files):
         return ""
     if _key(files) not in _chosen:
         with scratch() as folder:
-            _write_locked(files, folder / "tree", ())
-    return _chosen.get(_key(files), "")
+            _write_locked(files, folder / "tree", [flag for flag in flags if flag == "--offline"])
+    return _chosen.setdefault(_key(files), "")
 
 
 def own_vstd(offline: Sequence[str] = ()) -> str | None:
@@ -105,7 +106,7 @@ def _write_locked(files: Mapping[str, str], tree: Path, offline: Sequence[str]) 
     """A crate's lock file stands. Without one it gets this Verus's vstd, unless a manifest rules that out."""
     settings = settings_of(files)
     ours = {SETTINGS: toml_text(settings), _FETCH_SETTINGS: toml_text(for_fetching(settings))}
-    chosen = {LOCK: _chosen[_key(files)]} if LOCK not in files and _key(files) in _chosen else {}
+    chosen = {LOCK: _chosen[_key(files)]} if LOCK not in files and _chosen.get(_key(files)) else {}
     write_tree({**files, **ours, **chosen}, tree)
     if not (tree / LOCK).is_file() and _cargo(tree, "generate-lockfile", *offline).status == 0:
         locked = _locked((tree / LOCK).read_text())
@@ -121,6 +122,8 @@ def _cargo(tree: Path, command: str, *arguments: str) -> Finished:
     cargo_home().mkdir(parents=True, exist_ok=True)
     access = Access((NEUTRAL_FOLDER,), (tree.parent, cargo_home()), online=True)
     environment = {**os.environ, **rust_environment(), "TMPDIR": str(tree.parent)}
+    # A wrapper such as sccache would leave a server behind that is confined, and so fails the user's builds.
+    environment |= {"RUSTC_WRAPPER": "", "RUSTC_WORKSPACE_WRAPPER": ""}
     return run_limited([cargo(), command, *where, *arguments], NEUTRAL_FOLDER, Budget(), access, environment)
 
 

@@ -4,7 +4,6 @@ import json
 import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from lift.confinement import Access
 from lift.errors import VcotError
 from lift.scratch import scratch
 from lift.verus.process import Budget, Finished, run_limited
-from lift.verus.references import MANIFEST, stamp
+from lift.verus.references import MANIFEST
 from lift.verus.toolchain import rust_environment
 
 #: Cargo and rustup take settings, and programs to run, from the folder they start in and those above it.
@@ -74,17 +73,10 @@ class Workspace:
 
 
 def read_workspace(folder: Path) -> Workspace:
-    """The workspace that the manifest in an absolute `folder` belongs to."""
-    return _read(
-        folder, tuple(stamp(up / MANIFEST) for up in (folder, *folder.parents)), stamp(folder / "src")
-    )
+    """The workspace that the manifest in an absolute `folder` belongs to.
 
-
-@lru_cache(maxsize=256)
-def _read(folder: Path, *_stamps: object) -> Workspace:
-    """Cargo builds a patch that is under a workspace's root and no member, but will not describe it there.
-
-    So it is shown such a package through a link, with no workspace above.
+    Cargo builds a patch that is under a workspace's root and no member, but will not describe it there. So it
+    is shown such a package through a link, with no workspace above.
     """
     said = _metadata(folder)
     text = said.stdout

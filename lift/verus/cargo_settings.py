@@ -89,7 +89,9 @@ def settings_of(files: Mapping[str, str]) -> Table:
     own = needed(parse_toml(files.get(SETTINGS, ""), SETTINGS), files)
     if not all(path.is_absolute() and path.is_dir() for path in vendor_folders(own)):
         del own["source"]
-    return _merged(_kept(read_settings([cargo_home()]), _FOR_BUILDING), own)
+    users = _kept(read_settings([cargo_home()]), _FOR_BUILDING)
+    # Cargo sends the user's token for a registry to wherever that name leads.
+    return _merged(_merged(users, own), _kept(users, {"registries": _ALL}))
 
 
 def for_fetching(settings: Table) -> Table:

@@ -15,7 +15,7 @@ from lift.errors import VcotError
 from lift.files import file_hash
 from lift.verus.cargo_fetch import open_choices
 from lift.verus.cargo_manifests import path_entries
-from lift.verus.cargo_metadata import read_workspace
+from lift.verus.cargo_metadata import Workspace, read_workspace
 from lift.verus.cargo_settings import parse_toml, settings_of, vendor_folders
 from lift.verus.references import MANIFEST, absolute, is_within, package_files, reachable_files, stamp
 
@@ -60,7 +60,9 @@ def outside_digest(files: Mapping[str, str], root: str, flags: Sequence[str]) ->
     try:
         content = content_digest(outside_of(files, root, flags).files)
         return (
-            digest((content, repr(settings_of(files)), open_choices(files))) if root == MANIFEST else content
+            digest((content, repr(settings_of(files)), open_choices(files, flags)))
+            if root == MANIFEST
+            else content
         )
     except (VcotError, OSError) as error:  # The build meets it too, and reports it.
         return str(error)
@@ -80,7 +82,7 @@ def _add_packages(waiting: list[Path], found: Outside) -> None:
         if (folder := waiting.pop()) in found.packages:
             continue
         with suppress(VcotError, KeyError):  # It is no package, which the build reports.
-            workspace = read_workspace(folder)
+            workspace = _workspace(folder, tuple(stamp(up / MANIFEST) for up in (folder, *folder.parents)))
             package = workspace.members[folder]
             top = workspace.root if folder.is_relative_to(workspace.root) else folder
             own = package_files(folder, top)
@@ -89,6 +91,11 @@ def _add_packages(waiting: list[Path], found: Outside) -> None:
             found.packages[folder] = sorted({*own, *included, *(p for p in above if is_within(p, p.parent))})
             found.folders.append(folder)
             waiting += package.path_dependencies().values()
+
+
+@lru_cache(maxsize=256)
+def _workspace(folder: Path, _stamps: object) -> Workspace:
+    return read_workspace(folder)
 
 
 @lru_cache(maxsize=256)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from lift.confinement import Access
+from lift.confinement import Access, why_unconfined
 from lift.errors import VcotError
 from lift.files import file_hash
 from lift.scratch import scratch
@@ -42,8 +42,13 @@ class Toolchain:
     rust: str
     #: The files and folders of Verus, Z3 and that Rust.
     files: tuple[Path, ...]
-    #: What a cache key must know of Verus. Builds from an edited checkout share one version.
-    identity: str
+    #: Hashes of a Verus that was built from an edited checkout. All such builds share one version.
+    hashes: tuple[str, ...]
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """What a cache key must know of this Verus, and of what it is allowed to do."""
+        return self.verus_version, self.hashes, why_unconfined()
 
     @property
     def environment(self) -> dict[str, str]:
@@ -131,7 +136,7 @@ def _probe(verus: Path, z3: Path) -> Toolchain:
     files = (verus, *homes, _rustup_home(), *proxies, *solver_files(z3), *named)
     built = (home / name for home in homes for name in ("rust_verify", "vstd.vir"))
     hashes = [file_hash(path) for path in built if version.endswith(".dirty") and path.is_file()]
-    return Toolchain(verus, version, z3, match[1], rust, files, " ".join([version, *hashes]))
+    return Toolchain(verus, version, z3, match[1], rust, files, tuple(hashes))
 
 
 def _homes(verus: Path, rust: str) -> list[Path]:

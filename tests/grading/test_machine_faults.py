@@ -7,7 +7,7 @@ import sys
 
 import polars as pl
 import pytest
-from exams import STEPS, TEXT
+from exams import STEPS, TEXT, answer
 
 from lift.grading.grade import grade
 from lift.verus import record
@@ -68,3 +68,17 @@ def test_a_crash_that_only_this_program_causes_is_its_own():
     with pytest.raises(ToolchainError) as caught:
         record.run_verus(single_file("p", text))
     assert isinstance(caught.value, VerusCrash)
+
+
+@pytest.mark.parametrize(("hits", "level"), [("1 + 1 == 2", 0), ("verus!", None)])
+def test_a_crash_is_the_answers_only_if_the_reference_is_spared(monkeypatch, hits, level):
+    assert grade(STEPS, TEXT).level == 3
+    real = record._verdict
+
+    def crashing(program, *arguments):
+        if hits in program.files.get("exam.rs", ""):
+            raise VerusCrash("it panicked")
+        return real(program, *arguments)
+
+    monkeypatch.setattr(record, "_verdict", crashing)
+    assert grade(STEPS, answer(STEPS, *["assert(1 + 1 == 2);"] * len(STEPS.holes))).level == level

@@ -12,6 +12,7 @@ from crates import BUILTIN, PLAIN, needs_cargo, package, plain_crate, tree
 
 from lift.errors import VcotError
 from lift.verus.cargo import load_crate
+from lift.verus.cargo_settings import settings_of
 from lift.verus.programs import Program
 from lift.verus.record import record
 from lift.verus.runs import Log, Run, load_run, run_files
@@ -202,3 +203,21 @@ def test_a_git_dependency_is_fetched_first_and_a_new_commit_is_seen(vcot, tmp_pa
         commit(text)
         done = subprocess.run(command, capture_output=True, text=True)
         assert done.returncode == status, done.stderr
+
+
+def test_a_crate_cannot_lead_the_users_registry_elsewhere(tmp_path, monkeypatch):
+    setting = '[registries.own]\nindex = "sparse+https://{}.invalid/"'
+    monkeypatch.setenv("CARGO_HOME", str(tree(tmp_path, {"config.toml": setting.format("mine")})))
+    assert settings_of({".cargo/config.toml": setting.format("theirs")}) == tomllib.loads(
+        setting.format("mine")
+    )
+
+
+@pytest.mark.verus
+def test_only_builds_that_run_the_same_code_share_a_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("CARGO_TARGET_DIR", str(tmp_path / "built"))
+    counts = []
+    for name, script in (("a", {}), ("b", {}), ("c", {"build.rs": "fn main() {}"})):
+        record(load_crate(tree(tmp_path / name, plain_crate(name) | script)))
+        counts.append(len(list((tmp_path / "built").glob("vcot/*/build-*"))))
+    assert counts == [1, 1, 2]

@@ -42,6 +42,25 @@ def test_a_root_file_brings_its_modules(tmp_path):
     assert names(tmp_path) == [("commented", "file"), ("lib", "file"), ("quoted", "file")]
 
 
+@pytest.mark.parametrize(
+    ("mark", "brought"),
+    [(None, set()), (".git/HEAD", {"b/code.rs"}), ("Cargo.toml", {"b/code.rs", "b/data.txt"})],
+)
+def test_a_root_file_brings_in_only_what_is_in_its_project(tmp_path, mark, brought):
+    root = '#[path = "../b/code.rs"] mod c; include_str!("../b/data.txt"); include_str!("../.env");'
+    root += f'include_str!("{tmp_path}/a/near.txt");'
+    tree(tmp_path, dict.fromkeys(["b/code.rs", "b/data.txt", ".env", "a/near.txt", mark or "x"], ""))
+    program = load_program(tree(tmp_path, {"a/p.rs": root}) / "a" / "p.rs")
+    assert program.files.keys() - {program.root} == brought
+
+
+def test_a_root_file_that_is_a_link_to_another_kind_of_file_is_refused(tmp_path):
+    tree(tmp_path, {"key": "", "theirs/notes": ""})
+    (tmp_path / "theirs" / "p.rs").symlink_to("../key")
+    with pytest.raises(VcotError, match="is a link"):
+        load_program(tmp_path / "theirs" / "p.rs")
+
+
 def test_inputs_of_every_kind_are_found_and_colliding_names_take_their_paths(tmp_path):
     files = {"x/sum.rs": "", "y z/sum.rs": "", "one.rs": "", ".hidden/two.rs": "", "notes.txt": ""}
     tree(tmp_path, files | {"c/Cargo.toml": '[package]\nname = "pkg"', "c/src/lib.rs": ""})

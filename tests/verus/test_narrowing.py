@@ -4,6 +4,7 @@ import pytest
 
 import lift
 from lift.errors import VcotError
+from lift.verus.cargo_metadata import Package
 from lift.verus.cargo_targets import Flags, targets_of
 from lift.verus.narrowing import for_crate, narrowed
 from lift.verus.programs import Program
@@ -73,10 +74,13 @@ WORKSPACE = [package("shop", ["till"], ["stock", "vstd"]), package("stock", ["bu
     ],
 )
 def test_each_package_gets_the_features_that_it_has(flags, shop, stock):
-    given = [Flags.of(target.arguments).features for target in targets_of(WORKSPACE, Flags.of(flags))]
+    given = [
+        Flags.of(target.arguments).features
+        for target in targets_of(list(map(Package, WORKSPACE)), Flags.of(flags))
+    ]
     assert given == [tuple(shop), tuple(stock)]
 
 
 def test_a_feature_that_no_package_has_is_named():
     with pytest.raises(VcotError, match="no package has the feature `bulky`"):
-        targets_of(WORKSPACE, Flags.of(["--features=bulky"]))
+        targets_of(list(map(Package, WORKSPACE)), Flags.of(["--features=bulky"]))

@@ -45,7 +45,7 @@ def _confinement() -> Tool:
     if not (why := why_unconfined()):
         return Tool("Confinement", f"{MEANS}: Verus, Cargo, Z3 and compiled programs reach only their inputs")
     if not why_code_may_not_run():
-        return Tool("Confinement", f"none ({why})", "$VCOT_UNCONFINED is set, so inputs run with your rights")
+        return Tool("Confinement", f"none ({why})", "The code of an input runs with your rights")
     refused = "No function is run, and crates and programs that could name other files are refused"
     return Tool("Confinement", f"none ({why})", f"{refused}. {ALLOW}")
 

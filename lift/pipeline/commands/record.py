@@ -7,7 +7,6 @@ from os import PathLike
 from pathlib import Path
 
 from lift.checking.verify import verify
-from lift.confinement import why_code_may_not_run
 from lift.errors import VcotError
 from lift.files import output
 from lift.pipeline.commands.summary import Summary
@@ -78,7 +77,7 @@ def verus_versions() -> tuple[str, ...] | None:
     if not has_verus():
         return None
     toolchain = find_toolchain()
-    return toolchain.verus_version, toolchain.z3_version, toolchain.identity, why_code_may_not_run()
+    return toolchain.verus_version, toolchain.z3_version, repr(toolchain.identity)
 
 
 def probe_verus() -> None:
