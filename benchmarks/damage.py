@@ -24,9 +24,9 @@ from lift.chain.steps import (
     mapped,
     walk,
 )
-from lift.kernel.output import Written, check_program
-from lift.kernel.storage import dumps, loads
+from lift.chain.storage import dumps, loads
 from lift.pipeline.commands.check import written_programs
+from lift.recheck.output import Written, check_program
 from lift.smt.terms import FALSE, TRUE, app, negate, number
 
 #: The name that the checker should give, and how to make the damaged copy.

@@ -15,10 +15,10 @@ from pathlib import Path
 
 from measuring import Cost, timed, vcot
 
+from lift.kernel.symbols import LABEL
 from lift.limits import SOLVER_RLIMIT
 from lift.smt.script import queries
 from lift.smt.solver import z3_path
-from lift.verus.encoding.symbols import LABEL
 from lift.verus.inputs import find_inputs
 from lift.verus.runs import load_run
 

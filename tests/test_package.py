@@ -2,6 +2,7 @@ import ast
 import re
 import tomllib
 from graphlib import TopologicalSorter
+from importlib import import_module
 from pathlib import Path
 
 import grimp
@@ -50,14 +51,22 @@ def spelled_symbols(path):
     return [text for text in strings if isinstance(text, str) and SYMBOL.search(text)]
 
 
-def test_only_the_encoding_package_spells_a_symbol_of_verus():
+def test_only_the_encoding_package_and_one_file_of_the_checker_spell_a_symbol_of_verus():
     spelling = {path.relative_to(ROOT).as_posix(): spelled_symbols(path) for path in SOURCES}
     assert len(spelling["lift/verus/encoding/symbols.py"]) > 30
+    del spelling["lift/kernel/symbols.py"]
     assert not {name: found for name, found in spelling.items() if found and "/encoding/" not in name}
 
 
-def test_the_checker_is_short_enough_to_read():
-    assert sum(path.read_text(encoding="utf-8").count("\n") for path in ROOT.glob("lift/kernel/*.py")) < 1_000
+def test_the_checker_is_short_enough_to_read_with_all_that_it_imports():
+    graph = grimp.build_graph("lift", exclude_type_checking_imports=True, cache_dir=None)
+    own = graph.find_descendants("lift.kernel")
+    modules = own.union(*map(graph.find_upstream_modules, own))
+    modules |= {module.rsplit(".", depth)[0] for module in modules for depth in (1, 2)}
+    assert modules.issuperset(set().union(*map(graph.find_upstream_modules, modules)))
+    assert {module.split(".")[1] for module in modules - {"lift"}} == {"errors", "kernel", "smt"}
+    files = [Path(import_module(module).__file__) for module in modules]
+    assert sum(file.read_text(encoding="utf-8").count("\n") for file in files) < 2_000
 
 
 def test_no_modules_import_each_other_in_a_circle():

@@ -13,7 +13,7 @@ import lift
 from lift.archives import untar
 from lift.grading.accuracy import ACCURACY, accuracy_table
 from lift.grading.table import GRADES
-from lift.kernel.tables import citations
+from lift.recheck.citations import citations
 from lift.tables import read_rows
 
 HERE = lift.Runner(jobs=0)
@@ -107,8 +107,13 @@ def test_its_report_has_every_section(stored):
     assert (summary.done, summary.failures) == (4, ())
 
 
-def test_chains_of_format_1_are_checked_in_full(tmp_path, no_verus):
-    output = untar(Path(__file__).parent / "kernel/chains_format_1.tar.xz", tmp_path) / "lifted"
+@pytest.mark.parametrize("number", [1, 2])
+def test_chains_of_each_format_are_checked_in_full(number, tmp_path, no_verus):
+    output = untar(Path(__file__).parent / f"kernel/chains_format_{number}.tar.xz", tmp_path) / "lifted"
     summary = lift.check_lifted(output, runner=HERE)
     assert (summary.status, summary.notes) == (0, ())
-    assert summary.counts["steps and last moves passed"] > 0
+    claims = sum(
+        pl.read_parquet(output / f"{name}.parquet")["certificate"].count()
+        for name in ("steps", "obligations")
+    )
+    assert summary.counts["steps and last moves passed"] == claims > 0

@@ -14,6 +14,8 @@ from lift.checking.trust import Logged, Trust, own_functions, trusted
 from lift.checking.verify import Verdict, verify
 from lift.confinement import why_code_may_not_run
 from lift.errors import ParseError
+from lift.kernel.paths import Goal, paths
+from lift.kernel.symbols import closure_defined
 from lift.limits import SOLVER_RLIMIT
 from lift.smt.script import Command
 from lift.smt.solver import own_z3
@@ -27,9 +29,7 @@ from lift.tasks.steps import ProofStatement, parsed, steps_between
 from lift.verus.contents import contents_of
 from lift.verus.diagnostics import Diagnostic, Span
 from lift.verus.encoding.library import is_made_up
-from lift.verus.encoding.quantifiers import closure_defined
 from lift.verus.obligations import Unit, read_unit, read_units
-from lift.verus.paths import Goal, paths
 from lift.verus.programs import Program
 from lift.verus.runs import Run
 from lift.verus.source import Function, Source

@@ -10,13 +10,14 @@ from lift.audit.prover import Prover, Setting, setting_of
 from lift.audit.values import Value, typed
 from lift.checking.fragments import clause_spans
 from lift.checking.trust import Logged
+from lift.kernel.symbols import GLOBAL_LABEL
 from lift.smt.script import Command, queries
 from lift.smt.sexpr import Sexpr
 from lift.smt.sorts import Sorts
 from lift.smt.terms import FALSE, TRUE, Binder, Term, Variable, app, conjoin, smtlib, subterms
 from lift.verus.encoding.building import is_declared_on_use, is_parameter_symbol, parameter_symbols
 from lift.verus.encoding.quantifiers import may_define_contract
-from lift.verus.encoding.symbols import FUEL_DEFAULTS, GLOBAL_LABEL, Sense, decode, sense
+from lift.verus.encoding.symbols import FUEL_DEFAULTS, Sense, decode, sense
 from lift.verus.encoding.types import is_typing, typing
 from lift.verus.obligations import Unit
 from lift.verus.runs import Log

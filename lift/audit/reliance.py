@@ -15,12 +15,12 @@ from lift.audit.implicit import ImplicitCalls
 from lift.audit.prover import Setting
 from lift.audit.usage import rewritten
 from lift.checking.trust import Logged, Trust
+from lift.kernel.paths import paths
 from lift.smt.script import Command, commands
 from lift.smt.terms import Term, app, implies
 from lift.verus.encoding.owners import broadcast_by
 from lift.verus.encoding.symbols import Sense, decode
 from lift.verus.obligations import Unit
-from lift.verus.paths import paths
 from lift.verus.sst import Sst
 
 UNKNOWN = "unknown"

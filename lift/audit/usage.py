@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 
 from lift.audit.case import Case, denial, goals, rlimit_of
 from lift.checking.leaps import query_leaps
+from lift.kernel.normal import normalize
+from lift.kernel.paths import paths
+from lift.kernel.symbols import LABEL
 from lift.smt.terms import TRUE, Term, app, fold, implies, rebuild, smtlib
 from lift.tasks.steps import ProofStatement
-from lift.verus.encoding.normal import normalize
-from lift.verus.encoding.symbols import LABEL
 from lift.verus.obligations import Unit
-from lift.verus.paths import paths
 from lift.verus.source import Source
 from lift.verus.spans import LogSpan
 

@@ -1,1 +1,1 @@
-"""The two trees of a chain: its steps, and their expressions."""
+"""A chain: its two trees, of steps and of expressions, its stored form, and its way to the checker."""

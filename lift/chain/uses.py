@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from lift.kernel.normal import instance
 from lift.smt.terms import TRUE, Binder, Term, conjoin, conjuncts, implies, negate
 from lift.verus.encoding.building import chosen_values, is_boxed_truth, unboxed
-from lift.verus.encoding.normal import instance
 from lift.verus.encoding.quantifiers import Role, role
 from lift.verus.encoding.symbols import Sense, sense
 from lift.verus.obligations import Hypothesis
@@ -45,6 +45,10 @@ class Use:
         return instance(self.quantifier, self.values)
 
     @property
+    def body(self) -> Term:
+        return self._at_values[0]
+
+    @property
     def triggers(self) -> tuple[tuple[Term, ...], ...]:
         return self._at_values[1]
 
@@ -52,12 +56,12 @@ class Use:
     def chosen(self) -> Term | None:
         """The `choose` expression that this instance says is a witness, if it does."""
         term = self.triggers[0][0] if self.is_axiom and self.triggers else TRUE
-        exists = self._at_values[0].args[0] if sense(term) is Sense.CHOOSE else None
+        exists = self.body.args[0] if sense(term) is Sense.CHOOSE else None
         return term if isinstance(exists, Binder) else None
 
     @cached_property
     def _clause(self) -> tuple[list[Term], Term]:
-        body = self._at_values[0]
+        body = self.body
         if self.chosen and isinstance(exists := body.args[0], Binder):
             return [exists], exists.at(chosen_values(self.chosen, exists.variables))[0]
         if self.quantifier.op == "exists":

@@ -19,6 +19,8 @@ from lift.checking.each_query import function_of
 from lift.checking.leaps import place_of
 from lift.checking.memo import code_of, remembered
 from lift.checking.reachability import Explorer, Way
+from lift.kernel.paths import Assumption, Goal
+from lift.kernel.symbols import LABEL
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr
 from lift.smt.terms import Term, conjoin, implies, negate
@@ -26,9 +28,7 @@ from lift.verus.air import Event
 from lift.verus.align import Origin
 from lift.verus.contents import prover_of
 from lift.verus.encoding.statements import is_bookkeeping
-from lift.verus.encoding.symbols import LABEL
 from lift.verus.obligations import Unit, read_units
-from lift.verus.paths import Assumption, Goal
 from lift.verus.runs import Log, Run
 from lift.verus.spans import LogSpan
 from lift.verus.sst import Sst, span_of, statements_in

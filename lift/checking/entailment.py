@@ -9,11 +9,12 @@ from lift.checking.memo import code_of, remembered
 from lift.checking.probes import MARK_DIGITS, MARK_PREFIX, SITE
 from lift.checking.switches import Switched, SwitchedSolver, goal_text, lists, switched
 from lift.errors import LimitError
+from lift.kernel.symbols import LABEL
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr, read, write
 from lift.smt.solver import Z3
 from lift.smt.spares import LazySolver
-from lift.verus.encoding.symbols import LABEL, Sense, decode
+from lift.verus.encoding.symbols import Sense, decode
 
 
 @dataclass(frozen=True)

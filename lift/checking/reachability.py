@@ -7,13 +7,14 @@ from typing import Self
 
 from lift.checking.probes import MARK_PREFIX
 from lift.checking.switches import goal_index
+from lift.kernel.paths import Assumption, Goal, Paths, paths
+from lift.kernel.symbols import closure_defined
 from lift.limits import QUESTION_RLIMIT
 from lift.smt.pruning import pruned
 from lift.smt.script import Query
 from lift.smt.solver import Z3, Solver, limited
 from lift.smt.terms import Term, negate, smtlib
-from lift.verus.encoding.quantifiers import closure_defined, without_spare_fuel
-from lift.verus.paths import Assumption, Goal, Paths, paths
+from lift.verus.encoding.quantifiers import without_spare_fuel
 
 
 @dataclass(frozen=True)

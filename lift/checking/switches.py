@@ -13,6 +13,7 @@ from itertools import pairwise
 
 from lift import limits
 from lift.errors import VcotError
+from lift.kernel.symbols import LABEL
 from lift.limits import QUESTION_RLIMIT
 from lift.smt.pruning import pruned
 from lift.smt.script import Query
@@ -20,7 +21,6 @@ from lift.smt.sexpr import Sexpr, read, write
 from lift.smt.solver import limited, resource_count
 from lift.smt.spares import LazySolver
 from lift.verus.encoding.quantifiers import is_fact, may_hold_fact, without_spare_fuel
-from lift.verus.encoding.symbols import LABEL
 
 _SWITCH = "switch%"
 _PREAMBLE = "(set-option :produce-unsat-cores true)"

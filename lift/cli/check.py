@@ -16,7 +16,7 @@ def command(
     """Check every step of a lift again, without Verus.
 
     Each step is rebuilt from the stored queries and put to Z3. The status is 1 if one does not hold, or if
-    the tables or the lifted files are not as they were written.
+    the tables or the lifted files are not as they were written. What could not be checked is listed apart.
     """
     from lift.cli.terminal import finish, running
     from lift.pipeline.commands.check import check_lifted

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from lift.smt.script import Query
 from lift.smt.sorts import Rank, Sorts, declaration
 from lift.smt.terms import Binder, Term, app, fold, outside_binders, rebuild, spell, variable
 
 _INLINE_CHARACTERS = 240
+_PREDICATES = ("forall%", "exists%")
 
 
 class Abstraction:
@@ -24,12 +24,14 @@ class Abstraction:
 
     def written(self, formula: Term) -> tuple[str, tuple[str, ...]]:
         """A formula's text, and the commands that define the names in it."""
-        return fold(self(formula), self._spell, self._texts)
+        return self._texts.get(formula) or fold(self(formula), self._spell, self._texts)
 
     def _spell(self, term: Term, below: list[tuple[str, tuple[str, ...]]]) -> tuple[str, tuple[str, ...]]:
+        if not (below or term.op.startswith(_PREDICATES)):
+            return term.op, ()
         text = spell(term, [inner for inner, _ in below])
         definitions = [command for _, commands in below for command in commands]
-        if term.op.startswith(("forall%", "exists%")):
+        if term.op.startswith(_PREDICATES):
             definitions.append(declaration(term.op, self.sorts.rank(term.op) or Rank((), "Bool")))
         if len(text) > _INLINE_CHARACTERS and below:
             name = f"t%{len(self._texts)}"
@@ -49,6 +51,10 @@ class Abstraction:
             return rebuild(term, args)
         holes: list[Term] = []
         names: dict[Term, Term] = {}
+
+        def numbered(bound: Term) -> Term:
+            return names.setdefault(bound, variable(str(len(names)), self.sorts.of(bound)))
+
         # Each occurrence is a hole of its own: `0 <= k < n` has the same shape whether or not `n` is 0.
         stack: list[tuple[Term, list[Term]]] = [(term, [])]
         while True:
@@ -61,22 +67,17 @@ class Abstraction:
                 elif child.args:
                     stack.append((child, []))
                 else:
-                    done.append(names.setdefault(child, variable(str(len(names)), self.sorts.of(child))))
+                    done.append(numbered(child))
                 continue
             stack.pop()
-            bound = [names.get(v, v) for v in part.variables] if isinstance(part, Binder) else []
+            bound = [app("bound", *map(numbered, part.variables))] if isinstance(part, Binder) else []
             shape = app(part.op, *bound, *done)
             if not stack:
                 break
             stack[-1][1].append(shape)
         # To match two `forall`s that were written apart takes an instance, and so a fact.
-        shape = app(term.qid, shape) if term.op == "forall" else shape
+        shape = app(f"qid {term.qid}", shape) if term.op == "forall" else shape
         if shape not in self._predicates:
             self._predicates[shape] = f"{term.op}%{len(self._predicates)}"
             self.sorts.add(self._predicates[shape], Rank(tuple(map(self.sorts.of, holes)), "Bool"))
         return app(self._predicates[shape], *holes)
-
-
-def abstraction_for(query: Query, last: Abstraction | None) -> Abstraction:
-    """The last one if it will do, since a function and its loops have many formulas in common."""
-    return last if last and last.sorts.extend(query.commands) else Abstraction(Sorts(query.commands))

@@ -1,261 +1,299 @@
-"""Check chains against the queries that they are about.
+"""Check chains against the query that they are about.
 
-Each premise is rebuilt or looked up here: a chain is only believed as to which ones to try. Then Z3 is asked,
-without quantifiers, whether they give the claim.
+Each premise is looked up, rebuilt or derived here. Then Z3 is asked, without quantifiers, whether they give
+the claim.
 """
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain as flat
 
-from lift import limits
-from lift.chain.steps import (
+from lift.kernel.axioms import Axioms
+from lift.kernel.chains import (
     Assert,
-    Basis,
+    Axiom,
+    Block,
+    Call,
     Case,
     Chain,
-    Choose,
-    Cited,
+    Earlier,
     Forall,
+    Given,
+    Instance,
+    Law,
     Lemma,
-    LemmaCall,
-    Premise,
     Split,
     Step,
+    Unjustified,
+    Witness,
+    walk,
 )
-from lift.chain.uses import Use
-from lift.kernel.abstraction import Abstraction, abstraction_for
-from lift.kernel.instances import Instances, Unjustified, strays
-from lift.smt.session import THOROUGH, UNLIMITED, LogSolver
-from lift.smt.solver import limited
-from lift.smt.sorts import declaration
-from lift.smt.terms import TRUE, Term, conjoin, implies, negate, subterms
-from lift.verus.encoding.axioms import Axioms
-from lift.verus.encoding.laws import is_identity, is_well_typed
-from lift.verus.obligations import Hypothesis, Obligation, Unit
+from lift.kernel.goals import Goals
+from lift.kernel.instances import Instances
+from lift.kernel.normal import typed_accessors
+from lift.kernel.questions import SAT, UNKNOWN, UNSAT, Z3, Questions
+from lift.kernel.signature import Signature
+from lift.smt.script import Command, Query
+from lift.smt.sorts import Rank, Sorts
+from lift.smt.terms import TRUE, Term, app, conjoin, disjoin, implies, negate
 
-PASSED, FAILED, UNKNOWN = "passed", "failed", "unknown"
-_NEXT = "vcot:next"
+PASSED, FAILED = "passed", "failed"
+_Lines = list[tuple[str, Term]]
 
 
 @dataclass(frozen=True)
 class Verdict:
+    #: `PASSED`, `FAILED` or `UNKNOWN`.
     outcome: str
     why: str = ""
     #: What Z3 found unsatisfiable, each formula with a word on its origin. A case asks it nothing.
     certificate: tuple[tuple[str, Term], ...] = ()
-
-
-@dataclass(frozen=True)
-class _Shown:
-    """What a step gives from a point on: the claim that it states, and all of it."""
-
-    claim: Term
-    formula: Term
-    #: The hypotheses that it takes, itself or through other steps.
-    rests_on: frozenset[Term]
+    #: The symbols in it that the query lacks.
+    symbols: Mapping[str, Rank] = field(default_factory=dict)
 
 
 @dataclass
 class _Scope:
-    hypotheses: Container[Term]
+    #: The hypotheses that hold here, in order. In a lemma, those that hold at its call.
+    place: dict[Term, None]
     instances: Instances
-    shown: dict[str, _Shown] = field(default_factory=dict)
+    #: What each earlier step has shown.
+    shown: dict[str, Sequence[Term]]
+    #: Whether the hypotheses of the place may be cited, which in a lemma they may not.
+    is_open: bool = True
     assumed: tuple[Term, ...] = ()
     #: The witnesses and arbitrary values that have a name.
     named: frozenset[Term] = frozenset()
+    #: The steps that chose a value, and so tell its type.
+    choices: list[str] = field(default_factory=list)
 
-    def inside(self, step: Step) -> "_Scope":
-        return replace(self, shown=dict(self.shown), assumed=(*self.assumed, *step.assumed))
+    def inside(self, block: Block) -> "_Scope":
+        return replace(self, shown=dict(self.shown), assumed=(*self.assumed, *block.assumed))
 
 
 class Checker:
-    """Serves one log. Its queries, and the chains of each, must come in order."""
+    """Serves one query. Its chains must come in order, since each may cite those before."""
 
-    def __init__(self, axioms: Axioms) -> None:
-        self._axioms, self._solver = axioms, LogSolver()
-        self._unit: Unit | None = None
-        self.abstraction: Abstraction
-        #: What the chains of this query have shown, in its own symbols.
-        self._earlier: dict[str, _Shown] = {}
+    def __init__(self, query: Query, z3: Z3, background: Callable[[list[Term]], Iterable[Command]]) -> None:
+        """`background` picks the axioms of the query from which to derive the laws in some formulas."""
+        self._background = background
+        self.sorts = Sorts(query.commands)
+        self.kept = typed_accessors(self.sorts)
+        self.goals = Goals(query, self.kept)
+        self._axioms, self._questions = Axioms(query, self.goals.start, self.kept), Questions(self.sorts, z3)
+        #: For each chain so far, its hypotheses and what its steps have shown in the query's own symbols.
+        self._earlier: list[tuple[dict[Term, None], dict[str, Sequence[Term]]]] = []
+        self._ids: set[str] = set()
+        self._signature: Signature
         #: For each step of this chain, the verdict if Z3 agrees, and the steps that it stands or falls with.
         self._pending: dict[str, tuple[Verdict, Sequence[str]]] = {}
+        #: For each step that takes laws, what must be contradictory for those to hold where it needs them.
+        self._doubts: dict[str, Term] = {}
 
-    def close(self) -> None:
-        self._solver.close()
+    def check(self, chain: Chain) -> dict[str, Verdict]:
+        """A verdict for each step but a split by its id, and for the last move by the chain's."""
+        ids = [step.id for step in walk(chain.steps) if not isinstance(step, Split)]
+        ids += [chain.id] * (chain.closing is not None)
+        try:
+            if len(self._ids.union(ids)) < len(self._ids) + len(ids):
+                raise Unjustified("two steps have one id")
+            self._ids.update(ids)
+            verdicts = self._chain(chain)
+        except Unjustified as error:
+            return dict.fromkeys(ids, Verdict(FAILED, str(error)))
+        return verdicts | {
+            name: Verdict(FAILED, "it is out of place") for name in ids if name not in verdicts
+        }
 
-    def check(self, chain: Chain, unit: Unit, obligation: Obligation) -> dict[str, Verdict]:
-        """A verdict for each step by its id, and for the last move by the chain's."""
-        if unit is not self._unit:
-            self._axioms.extend(unit.query)
-            self.abstraction = abstraction_for(unit.query, self.abstraction if self._unit else None)
-            self._unit, self._earlier = unit, {}
-        sorts, self._pending = self.abstraction.sorts, {}
-        symbols = {symbol: rank for symbol, rank in chain.symbols.items() if not sorts.declares(symbol)}
-        for symbol, rank in symbols.items():
-            sorts.add(symbol, rank)
-        scope = _Scope(_parts(obligation.hypotheses[: chain.known]), Instances(self._axioms, sorts))
+    def _chain(self, chain: Chain) -> dict[str, Verdict]:
+        if (goal := self.goals.by_label.get(chain.label)) is None:
+            raise Unjustified("the query has no such goal")
+        self._signature, self._pending, self._doubts = Signature(self.sorts, chain.symbols), {}, {}
+        for step in walk(chain.steps):
+            self._signature.require(
+                [step.claim, step.implied, *(step.assumed if isinstance(step, Block) else ())]
+            )
+        hypotheses = self.goals.hypotheses(goal)
+        place, end = dict.fromkeys(flat(*hypotheses[: chain.known])), dict.fromkeys(flat(*hypotheses))
+        scope = _Scope(place, Instances(self._signature), {})
         self._steps(chain.steps, scope)
         if chain.closing is not None:
-            last = Assert(id=chain.id, kind=Case.kind, claim=obligation.goal, premises=chain.closing)
-            self._step(
-                last, replace(scope, hypotheses=_parts(obligation.hypotheses), shown=dict(scope.shown))
-            )
-        verdicts = self._solve(unit, [declaration(*symbol) for symbol in symbols.items()])
-        for name, shown in scope.shown.items():
-            if verdicts[name].outcome == PASSED and not any(t.op in symbols for t in subterms(shown.claim)):
-                self._earlier[name] = replace(shown, formula=shown.claim)
+            last = Assert(id=chain.id, claim=self.goals.meaning(goal.term), premises=chain.closing)
+            self._step(last, replace(scope, place=end, shown=dict(scope.shown)))
+            if chain.id in self._doubts:
+                later = (part for part in end if part not in place and not part.quantified)
+                self._doubts[chain.id] = conjoin([*later, self._doubts[chain.id]])
+        self._questions.declare(self._signature.own)
+        verdicts = self._verdicts(self._underived(place))
+        lasting: dict[str, Sequence[Term]] = {
+            name: [part for part in parts if not self._signature.unnamed([part])]
+            for name, parts in scope.shown.items()
+            if verdicts[name].outcome == PASSED
+        }
+        self._earlier += [(place, lasting)] * bool(lasting)
         return verdicts
 
     def _steps(self, steps: Iterable[Step], scope: _Scope) -> None:
         for step in steps:
             if isinstance(step, Split):
                 self._split(step, scope)
-            elif isinstance(step, Assert | Forall | Choose | LemmaCall):
+            elif isinstance(step, Assert | Forall | Call):
                 self._step(step, scope)
-            else:
-                self._note(step, Verdict(FAILED, "it stands outside a split or a call"))
-
-    def _note(self, step: Step, verdict: Verdict, cited: Sequence[str] = ()) -> None:
-        is_new = step.id not in self._pending and step.id not in self._earlier
-        self._pending[step.id] = (verdict if is_new else Verdict(FAILED, "two steps have this id")), cited
 
     def _split(self, split: Split, scope: _Scope) -> None:
         """What a case shows is known outside it only under its guards, so a case may be left out."""
-        sides = [conjoin(case.assumed) for case in split.body]
-        learnt: dict[str, _Shown] = {}
-        for case, guard in zip(split.body, sides, strict=True):
-            inner, verdict = scope.inside(case), Verdict(PASSED)
-            self._steps(case.body, inner)
-            if (
-                len(sides) > 2
-                or (guard is not sides[0] and guard is not negate(sides[0]))
-                or sides.count(guard) > 1
-            ):
-                verdict = Verdict(FAILED, "the cases are not a condition and its negation")
-            elif not isinstance(case, Case) or guard.free or strays([case.claim], scope.named):
-                verdict = Verdict(FAILED, "its condition names a value that is not in scope")
-            self._note(case, verdict)
-            learnt |= {
-                name: _Shown(implies(guard, shown.claim), implies(guard, shown.formula), shown.rests_on)
-                for name, shown in inner.shown.items()
-                if name not in scope.shown
-            }
+        cases = [case for case in split.body if isinstance(case, Case)]
+        guards, learnt = [conjoin(case.assumed) for case in cases], dict[str, Sequence[Term]]()
+        for number, (case, guard) in enumerate(zip(cases, guards, strict=True)):
+            if number > 1 or (number == 1 and guard is not negate(guards[0])):
+                self._pending[case.id] = Verdict(FAILED, "the cases are not a condition and its negation"), ()
+            else:
+                self._case(case, scope)
+            self._steps(case.body, inner := scope.inside(case))
+            new = (name for name in inner.shown if name not in scope.shown)
+            learnt |= {name: [implies(guard, part) for part in inner.shown[name]] for name in new}
         scope.shown |= learnt
+
+    def _case(self, case: Case, scope: _Scope) -> None:
+        """What a case assumes must be the condition that it states."""
+        guard = conjoin(case.assumed)
+        if self._signature.unnamed([case.claim], scope.named):
+            self._pending[case.id] = Verdict(FAILED, "its condition names a value that is not in scope"), ()
+        else:
+            laws = [] if case.claim is guard else [app("=", case.claim, guard)]
+            self._pending[case.id] = Verdict(PASSED), self._doubt(case, scope, laws, [])
 
     def _step(self, step: Step, scope: _Scope) -> None:
         """A step that breaks a rule is still passed on, so that those after it get verdicts of their own."""
-        inner, given = scope, conjoin([step.claim, step.implied])
-        goal, cited, witnesses = given, step.cited, step.uses if isinstance(step, Forall | Choose) else ()
-        named = scope.named.union(*(use.values for use in witnesses))
+        values = [value for witness in step.witnesses for value in witness.values]
+        inner, named, guard = scope, scope.named.union(values), TRUE
+        shown, goals, cited = [step.claim, step.implied], [step.claim, step.implied], list[str]()
         if isinstance(step, Forall):
-            inner = replace(scope.inside(step), named=named)
+            inner, guard = replace(scope.inside(step), named=named), conjoin(step.assumed)
             self._steps(step.body, inner)
-            given = step.shown
-            goal = conjoin([given, implies(conjoin(g for use in witnesses for g in use.guards), step.claim)])
-        elif isinstance(step, LemmaCall) and step.body:
-            lemma = self._lemma(step.body[0])
-            given, goal, cited = lemma.claim, conjoin(lemma.assumed), [*cited, lemma.id]
+            shown, goals = [step.implied], [step.implied, implies(guard, step.claim)]
+        elif isinstance(step, Call):
+            self._lemma(step.lemma, scope)
+            shown, goals, cited = [step.claim], list(step.lemma.assumed), [step.lemma.id]
         try:
-            if goal.free or given.free or strays([step.claim], named):
+            if self._signature.unnamed([step.claim], named):
                 raise Unjustified("it names a value that is not in scope")
-            if not all(use.is_witness and not use.is_axiom for use in witnesses) or named - scope.named != {
-                value for use in witnesses for value in use.values
-            }:
+            if not scope.named.isdisjoint(values):
                 raise Unjustified("the value that it names is not fresh")
-            if isinstance(step, LemmaCall) and step.body and step.claim is not given:
+            if isinstance(step, Call) and step.claim is not step.lemma.claim:
                 raise Unjustified("it claims something else than its lemma ensures")
-            premises, rests_on = self._premises(step.premises, inner)
-            guard = conjoin(step.assumed) if inner is not scope else TRUE
+            premises, laws = self._premises(step, inner)
             lines = [(label, implies(guard, formula)) for label, formula in premises]
-            lines += [
-                (f"witness for {use.quantifier.qid}", scope.instances.formula(use)) for use in witnesses
-            ]
-            self._note(step, Verdict(PASSED, "", (*lines, ("the claim, negated", negate(goal)))), cited)
+            for witness in step.witnesses:
+                lines.append((f"witness for {witness.quantifier.qid}", scope.instances.formula(witness)))
+                # A `forall` may assume only the guards of its quantifier, which holds where they do not.
+                body = scope.instances.body(*witness)
+                goals += [implies(negate(guard), body if witness.quantifier.op == "forall" else negate(body))]
+            lines.append(("the claim, negated", negate(conjoin(goals))))
+            cited += [premise.id for premise in step.premises if isinstance(premise, Earlier)]
+            cited += self._doubt(step, inner, [law for _, law in laws], [formula for _, formula in lines])
+            lines[:0] = [(label, implies(guard, law)) for label, law in laws]
+            self._pending[step.id] = Verdict(PASSED, "", tuple(lines), self._signature.own), cited
         except Unjustified as error:
-            self._note(step, Verdict(FAILED, str(error)))
-            rests_on = frozenset()
-        scope.shown[step.id] = _Shown(
-            given if isinstance(step, Forall | LemmaCall) else step.claim, given, rests_on
-        )
-        scope.named = named if isinstance(step, Choose) else scope.named
+            self._pending[step.id] = Verdict(FAILED, str(error)), ()
+        scope.shown[step.id] = shown
+        if isinstance(step, Assert) and values:
+            scope.named = named
+            scope.choices.append(step.id)
 
-    def _lemma(self, lemma: Step) -> Step:
-        """A proof of its own, which knows nothing of the place of the call."""
-        scope = _Scope(set(lemma.assumed), Instances(self._axioms, self.abstraction.sorts))
+    def _lemma(self, lemma: Lemma, call: _Scope) -> None:
+        """A proof of its own. It takes from the place of the call only its laws, such as types."""
+        if self._signature.unnamed([lemma.claim, *lemma.assumed]):
+            raise Unjustified("the contract of its lemma names a value that is not in scope")
+        scope = _Scope(call.place, Instances(self._signature), {}, False, tuple(lemma.assumed))
         self._steps(lemma.body, scope)
-        if isinstance(lemma, Lemma) and not strays([lemma.claim, *lemma.assumed], ()):
-            self._step(lemma, scope)
-        else:
-            self._note(lemma, Verdict(FAILED, "its contract names a value that is not in scope"))
-        return lemma
+        self._step(lemma, scope)
 
-    def _premises(
-        self, premises: Iterable[Premise], scope: _Scope
-    ) -> tuple[list[tuple[str, Term]], frozenset[Term]]:
-        lines, rests_on = [], set[Term]()
-        for premise in premises:
-            formula, source = premise.formula, premise.source
-            if isinstance(source, Cited):
-                shown = scope.shown.get(source.id) or self._earlier.get(source.id)
-                if shown is None or not all(taken in scope.hypotheses for taken in shown.rests_on):
-                    raise Unjustified(f"it cites {source.id}, which is no earlier step in its scope")
-                label, formula = f"step {source.id}", shown.formula
-                rests_on |= shown.rests_on
-            elif isinstance(source, Use):
-                label = f"{'witness for' if source.is_witness else 'instance of'} {source.quantifier.qid}"
-                formula = scope.instances.formula(source)
-            elif isinstance(source, Hypothesis) or source is Basis.HYPOTHESIS:
-                if formula not in scope.hypotheses:
-                    raise Unjustified("it cites a hypothesis that does not hold where it stands")
-                label = source.label if isinstance(source, Hypothesis) else source
-                rests_on.add(formula)
-            else:
-                holds = {Basis.ASSUMED: scope.assumed.__contains__, Basis.AXIOM: self._axioms.asserts}
-                holds |= {Basis.IDENTITY: is_identity, Basis.TYPING: is_well_typed}
-                if formula.free or not holds[source](formula):
-                    raise Unjustified(
-                        f"it cites as `{source}` a formula that is no such thing where it stands"
-                    )
-                label = source
-            lines.append((label, formula))
-        return list(dict.fromkeys(lines)), frozenset(rests_on)
+    def _premises(self, step: Step, scope: _Scope) -> tuple[_Lines, _Lines]:
+        """The formulas of a step's premises: those that hold, and the laws that have yet to be derived."""
+        lines, laws = _Lines(), _Lines()
+        for premise in step.premises:
+            match premise:
+                case Earlier(name):
+                    lines.append((f"step {name}", conjoin(self._shown_by(name, scope))))
+                case Given(formula, label):
+                    if formula not in scope.assumed and not (scope.is_open and formula in scope.place):
+                        raise Unjustified(f"it takes as given what does not hold where it stands ({label})")
+                    lines.append((label, formula))
+                case Axiom(command, formula, values):
+                    switches = self._axioms.switches(command, formula)
+                    if values and formula.op != "forall":
+                        raise Unjustified("it cites an instance of an axiom that is no `forall`")
+                    label = f"instance of {getattr(formula, 'qid', '')}" if values else "axiom"
+                    body = scope.instances.body(formula, values) if values else formula
+                    lines.append((label, implies(conjoin(switches), body)))
+                    laws += [("fuel", switch) for switch in switches]
+                case Instance() | Witness():
+                    label = "instance of" if isinstance(premise, Instance) else "witness for"
+                    lines.append((f"{label} {premise.quantifier.qid}", scope.instances.formula(premise)))
+                case Law(formula, label):
+                    self._signature.require([formula])
+                    laws.append((label, formula))
+        return list(dict.fromkeys(lines)), list(dict.fromkeys(laws))
 
-    def _solve(self, unit: Unit, declarations: list[str]) -> dict[str, Verdict]:
+    def _shown_by(self, name: str, scope: _Scope) -> Sequence[Term]:
+        """A step of an earlier chain counts where all the hypotheses of its place still hold."""
+        if name in scope.shown:
+            return scope.shown[name]
+        for place, shown in self._earlier if scope.is_open else ():
+            if name in shown and place.keys() <= scope.place.keys():
+                return shown[name]
+        raise Unjustified(f"it cites {name}, which is no earlier step in its scope")
+
+    def _doubt(self, step: Step, scope: _Scope, laws: list[Term], others: list[Term]) -> list[str]:
+        """Note that a step's laws must hold wherever its `others` do. Gives the steps that this rests on.
+
+        A law need not hold elsewhere: a variable that one branch sets has its type only in that branch.
+        """
+        if not laws:
+            return []
+        choices = [name for name in scope.choices if name in scope.shown]
+        chosen = (part for name in choices for part in scope.shown[name])
+        self._doubts[step.id] = conjoin([*scope.assumed, *chosen, *others, negate(conjoin(laws))])
+        return choices
+
+    def _underived(self, place: Iterable[Term]) -> Container[str]:
+        """The steps whose laws Z3 does not derive from some axioms and the hypotheses of their place."""
+        doubts, given = self._doubts, [part for part in place if not part.quantified]
+        if not doubts:
+            return ()
+        axioms = list(map(self._axioms.text, self._background([*given, *doubts.values()])))
+        ask = partial(self._questions.answers, given=given, axioms=axioms)
+        if ask([[disjoin(doubts.values())]]) == [UNSAT]:
+            return ()
+        answers = ask([[doubt] for doubt in doubts.values()])
+        return {name for name, answer in zip(doubts, answers, strict=True) if answer != UNSAT}
+
+    def _verdicts(self, underived: Container[str]) -> dict[str, Verdict]:
         """Ask all the questions of a chain at once. A step stands only if those that it cites do."""
-        definitions, questions = dict[str, None](), {}
-        for name, (verdict, _) in self._pending.items():
-            written = [self.abstraction.written(formula) for _, formula in verdict.certificate]
-            definitions |= dict.fromkeys(command for _, commands in written for command in commands)
-            if written:
-                questions[name] = "".join(f"(assert {text})" for text, _ in written)
-        setup = "\n".join([f"{UNLIMITED}(pop)(push)", *declarations, *definitions])
-        scripts = (_question(assertions, "(check-sat)") for assertions in questions.values())
-        said = self._solver.ask(unit.query, f'(echo "{_NEXT}")'.join([setup, *scripts]))
-        complaint, *answers = (part.strip() for part in said.split(_NEXT))
-        replies = dict(zip(questions, answers, strict=True))
-        for name in [name for name, reply in replies.items() if reply == "unknown"]:
-            replies[name] = self._solver.ask(unit.query, _question(questions[name], THOROUGH)).strip()
+        asked = {
+            name: verdict.certificate for name, (verdict, _) in self._pending.items() if verdict.certificate
+        }
+        questions = [[formula for _, formula in lines] for lines in asked.values()]
+        answers = dict(zip(asked, self._questions.answers(questions), strict=True))
         verdicts: dict[str, Verdict] = {}
         for name, (verdict, cited) in self._pending.items():
-            reply = complaint or replies[name] if name in replies else "unsat"
-            fallen = next(
-                (other for other in cited if other in verdicts and verdicts[other].outcome != PASSED), None
-            )
-            if reply == "sat":
+            answer = answers.get(name, UNSAT)
+            fallen = [other for other in cited if other in verdicts and verdicts[other].outcome != PASSED]
+            if answer == SAT:
                 verdict = replace(verdict, outcome=FAILED, why="its claim does not follow from its premises")
-            elif reply == "unknown" or "canceled" in reply:
+            elif name in underived:
+                verdict = Verdict(
+                    FAILED, "it takes something for granted that does not follow from the query's axioms"
+                )
+            elif answer == UNKNOWN:
                 verdict = replace(verdict, outcome=UNKNOWN, why="Z3 does not decide it within its limit")
-            elif reply != "unsat":
-                verdict = Verdict(FAILED, f"Z3 cannot read it: {reply.splitlines()[0]}")
+            elif answer != UNSAT:
+                verdict = Verdict(FAILED, f"Z3 cannot read it: {' '.join(answer.splitlines()[:1])}")
             elif fallen:
-                verdict = replace(verdict, outcome=verdicts[fallen].outcome, why=f"it rests on {fallen}")
+                verdict = replace(
+                    verdict, outcome=verdicts[fallen[0]].outcome, why=f"it rests on {fallen[0]}"
+                )
             verdicts[name] = verdict
         return verdicts
-
-
-def _question(assertions: str, check: str) -> str:
-    return f"(push){assertions}{limited(check, limits.CERTIFICATE_RLIMIT)}(pop)"
-
-
-def _parts(hypotheses: Iterable[Hypothesis]) -> set[Term]:
-    return {part for hypothesis in hypotheses for part in hypothesis.parts}

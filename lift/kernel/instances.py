@@ -1,107 +1,74 @@
 """What a use of a quantifier gives, rebuilt from the quantifier and the values alone."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Sequence
 
-from lift.chain.uses import Use
-from lift.smt.sorts import Sorts
-from lift.smt.terms import Binder, Term, app, implies, subterms
-from lift.verus.encoding.axioms import Axioms
-from lift.verus.encoding.building import as_choice, chosen_values
-from lift.verus.encoding.normal import instance
-from lift.verus.encoding.symbols import Sense, sense
-
-
-class Unjustified(Exception):
-    """A step breaks a rule. The message says which."""
+from lift.kernel.chains import Instance, Unjustified, Witness
+from lift.kernel.normal import instance
+from lift.kernel.signature import Signature
+from lift.smt.terms import Binder, Term, implies
 
 
 class Instances:
     """Serves one proof, in which no value may be the witness of two quantifiers."""
 
-    def __init__(self, axioms: Axioms, sorts: Sorts) -> None:
-        self._axioms, self._sorts = axioms, sorts
-        #: For each Skolem symbol, the uses that it is a witness in, and the symbols that those depend on.
-        self._served: dict[str, list[tuple[Use, Term]]] = {}
+    def __init__(self, signature: Signature) -> None:
+        self._signature = signature
+        #: For each symbol, the quantifiers that it is a witness of, each with its place among the values.
+        self._served: dict[str, dict[tuple[Binder, int, Term], None]] = {}
+        #: For each symbol, those on which its value depends.
         self._needs: dict[str, set[str]] = {}
-        self._formulas: dict[Use, Term] = {}
 
-    def formula(self, use: Use) -> Term:
-        if use not in self._formulas:
-            self._formulas[use] = self._formula(use)
-        return self._formulas[use]
+    def body(self, quantifier: Term, values: tuple[Term, ...]) -> Term:
+        """The body of a quantifier at values that fit its variables."""
+        if not isinstance(quantifier, Binder) or len(values) != len(quantifier.variables):
+            raise Unjustified("the values of an instance do not fit the variables of a quantifier")
+        for variable, value in zip(quantifier.variables, values, strict=True):
+            self._signature.require([value], variable.sort)
+        return instance(quantifier, values)[0]
 
-    def _formula(self, use: Use) -> Term:
-        quantifier, values = use.quantifier, use.values
-        if quantifier.op not in ("forall", "exists") or any(term.free for term in (quantifier, *values)):
-            raise Unjustified("an instance is not of a closed quantifier at closed terms")
-        if [variable.sort for variable in quantifier.variables] != list(map(self._sorts.of, values)):
-            raise Unjustified(f"the values do not fit the variables of {quantifier.qid}")
-        body = instance(quantifier, values)[0]
-        if use.is_witness:
-            self._take_fresh(use)
-        elif use.is_axiom:
-            if not self._axioms.asserts(quantifier):
-                raise Unjustified(f"the run has no such axiom as {quantifier.qid or 'this one'}")
-            return _chosen(body) or body
-        # `forall => body` and `body => exists` hold at any value, and their converses at a witness.
-        is_forward = (quantifier.op == "forall") != use.is_witness
-        return implies(quantifier, body) if is_forward else implies(body, quantifier)
+    def formula(self, use: Instance | Witness) -> Term:
+        """`forall => body` and `body => exists` hold at any value, and their converses at a witness."""
+        self._signature.require([use.quantifier])
+        body = self.body(use.quantifier, use.values)
+        for place, value in enumerate(use.values if isinstance(use, Witness) else ()):
+            self._take_fresh(use.quantifier, place, value)
+        is_forward = (use.quantifier.op == "forall") == isinstance(use, Instance)
+        return implies(use.quantifier, body) if is_forward else implies(body, use.quantifier)
 
-    def _take_fresh(self, use: Use) -> None:
-        """Under other quantifiers, a witness is a function of their values, such as `sk(a)`."""
-        symbols = [value.op for value in use.values]
-        for value in use.values:
-            if (
-                sense(value) is not Sense.SKOLEM
-                or self._sorts.declares(value.op)
-                or symbols.count(value.op) > 1
-            ):
-                raise Unjustified(f"the value {value.op} is not fresh")
-            for other, taken in self._served.setdefault(value.op, []):
-                if [v.op for v in other.values] != symbols or not _agree(use, value, other, taken):
-                    raise Unjustified(f"the value {value.op} is not fresh: it serves two quantifiers")
-            needs = [part.op for part in strays([use.quantifier], value.args)]
-            for symbol in needs:
-                needs += self._needs.get(symbol, set()).difference(needs)
-            if not set(symbols).isdisjoint(needs):
-                raise Unjustified(f"the value {value.op} is not fresh: its own quantifier depends on it")
-            self._served[value.op].append((use, value))
-            self._needs.setdefault(value.op, set()).update(needs)
+    def _take_fresh(self, quantifier: Binder, place: int, value: Term) -> None:
+        """Under other quantifiers, a witness is a function of their values, such as `sk(a)`.
+
+        It can be defined as such if all its quantifiers are one formula of its arguments, and that formula
+        does not depend on the function itself.
+        """
+        symbol = value.op
+        if symbol not in self._signature.own:
+            raise Unjustified(f"the value {symbol} is not fresh")
+        served = {**self._served.get(symbol, {}), (quantifier, place, value): None}
+        if len(served) == len(self._served.get(symbol, ())):
+            return
+        quantifiers, places, values = zip(*served, strict=True)
+        shared = _shared_symbols(quantifiers, values)
+        if shared is None or len(set(places)) > 1:
+            raise Unjustified(f"the value {symbol} is not fresh: it serves two quantifiers")
+        needs = [other for other in shared if other in self._signature.own]
+        for other in needs:
+            needs += self._needs.get(other, set()).difference(needs)
+        if symbol in needs:
+            raise Unjustified(f"the value {symbol} is not fresh: its own quantifier depends on it")
+        self._served[symbol], self._needs[symbol] = served, set(needs)
 
 
-def strays(terms: Iterable[Term], named: Container[Term]) -> list[Term]:
-    """The values of Z3's own making in some terms, outside those that are `named`."""
-    parts = subterms(*terms, children=lambda term: () if term in named else term.args)
-    return [part for part in parts if sense(part) is Sense.SKOLEM and part not in named]
-
-
-def _agree(use: Use, value: Term, other: Use, taken: Term) -> bool:
-    """Whether two quantifiers, and their other witnesses, differ only as the arguments of these two do."""
-    seen = set(zip(value.args, taken.args, strict=True))
-    todo: list[tuple[Term, Term]] = [(use.quantifier, other.quantifier)]
-    for mine, theirs in todo:
-        if mine is not theirs and (mine, theirs) not in seen:
-            seen.add((mine, theirs))
-            binds = [term.variables if isinstance(term, Binder) else () for term in (mine, theirs)]
-            if not mine.args or (mine.op, len(mine.args), binds[0]) != (
-                theirs.op,
-                len(theirs.args),
-                binds[1],
-            ):
-                return False
-            todo += zip(mine.args, theirs.args, strict=True)
-    return all(v.args == value.args for v in use.values) or use.values == other.values
-
-
-def _chosen(body: Term) -> Term | None:
-    """The axiom of `choose` is `(exists x. P) => exists x. P && c == x`, which is to say `P` at `c`."""
-    if body.op != "=>" or not all(isinstance(part, Binder) and part.op == "exists" for part in body.args):
-        return None
-    exists, then = body.args
-    assert isinstance(exists, Binder) and isinstance(then, Binder)
-    for term in subterms(then.body):
-        if not term.free and then.body is app(
-            "and", exists.body, app("=", term, as_choice(exists.variables))
-        ):
-            return implies(exists, exists.at(chosen_values(term, exists.variables))[0])
-    return None
+def _shared_symbols(quantifiers: Sequence[Term], values: Sequence[Term]) -> set[str] | None:
+    """The symbols of the one formula that gives each quantifier from its value's arguments, if any does."""
+    seen = set(zip(*(value.args for value in values), strict=True))
+    todo, symbols = [tuple(quantifiers)], set()
+    for terms in todo:
+        if terms not in seen:
+            seen.add(terms)
+            heads = {(t.op, len(t.args), t.variables if isinstance(t, Binder) else ()) for t in terms}
+            if len(heads) > 1 or (not terms[0].args and len(set(terms)) > 1):
+                return None
+            symbols.add(terms[0].op)
+            todo += zip(*(term.args for term in terms), strict=True)
+    return symbols

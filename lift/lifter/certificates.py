@@ -8,20 +8,23 @@ from lift.kernel.checker import PASSED
 from lift.lifter.outcome import Outcome
 from lift.lifter.printer.notes import walk_notes
 from lift.smt.neutral import Neutral, solve
+from lift.smt.script import Query
+from lift.smt.sorts import Sorts
 from lift.smt.spares import LazySolver
 
 
 def exported(
-    outcomes: Sequence[Outcome], abstraction: Abstraction, solver: LazySolver
+    outcomes: Sequence[Outcome], query: Query, solver: LazySolver
 ) -> Iterator[tuple[str, str | None]]:
     """The certificates of one query, by their ids. One is None if its equations must go past the limit."""
+    abstraction = Abstraction(Sorts(query.commands))
     neutral = Neutral(abstraction.sorts)
     for outcome in outcomes:
-        for symbol, rank in outcome.chain.symbols.items() if outcome.chain else ():
-            abstraction.sorts.add(symbol, rank)
         titles = {note.id: note.text for note, _ in walk_notes(outcome.notes)}
         for name, title in (titles | {outcome.id: f"the last move: {outcome.obligation.message}"}).items():
             if (verdict := outcome.verdicts.get(name)) and verdict.certificate:
+                for symbol, rank in verdict.symbols.items():
+                    abstraction.sorts.add(symbol, rank)
                 lines = [(label, abstraction(formula)) for label, formula in verdict.certificate]
                 scripts = (neutral.script(lines, depth) for depth in range(1, limits.EXPORT_DEPTH + 1))
                 script = next(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
-from lift.kernel.storage import Part, joined
+from lift.chain.storage import Part, joined
 from lift.lifter.pieces import Result
 from lift.lifter.printer.edits import Editor, Passage
 from lift.lifter.printer.notes import Note, walk_notes

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from lift.kernel.storage import Part
+from lift.chain.storage import Part
 from lift.lifter.budget import Brevity
 from lift.lifter.printer.edits import Passage
 from lift.lifter.printer.notes import Citation, Note, walk_notes

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from lift.chain.checking import QueryChecker
 from lift.chain.steps import Chain, Cited, Kind, Step, walk
 from lift.kernel.abstraction import Abstraction
-from lift.kernel.checker import Checker
 from lift.lifter.bind.captures import after_arguments, captures
 from lift.lifter.bind.paths import Paths
 from lift.lifter.bind.places import NoPlace, Place, places
@@ -75,7 +75,7 @@ class Tools:
 
     axioms: Axioms
     solver: LogSolver
-    checker: Checker
+    checker: QueryChecker
     printer: Printer
     lemmas: LemmaIndex
     groundwork: Groundwork
@@ -116,7 +116,7 @@ class QueryLifter:
         finally:
             outcome.limits = tuple(sorted([*self.entailments.limits, *["PROOF_USES"] * found.is_cut_short]))
         chain = replace(chain, known=_known(whole, site.place), symbols=chain.symbols or found.symbols)
-        verdicts, spelled = self.tools.checker.check(chain, self.unit, whole), spell(chain, site)
+        verdicts, spelled = self.tools.checker.check(chain, whole), spell(chain, site)
         outcome.chain, outcome.verdicts = chain, verdicts
         self.planned.append(Planned(outcome, spelled, site))
         if self.planned[-1].is_inserted:

@@ -8,9 +8,9 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
+from lift.chain.checking import QueryChecker, checkers_solver
+from lift.chain.storage import part_of
 from lift.errors import VcotError
-from lift.kernel.checker import Checker
-from lift.kernel.storage import part_of
 from lift.lifter import budget
 from lift.lifter.bind.paths import Paths, paths_in
 from lift.lifter.budget import Brevity
@@ -102,7 +102,8 @@ class _Attempt:
         self._warn_of_terms()
         layout, lemmas = sources.layout(unit), LemmaIndex(settings.repeated)
         paths = Paths() if isinstance(layout, str) or not sst else paths_in(layout, sources, sst)
-        with closing(LogSolver("produce-unsat-cores true")) as solver, closing(Checker(axioms)) as checker:
+        with closing(LogSolver("produce-unsat-cores true")) as solver, closing(checkers_solver()) as judge:
+            checker = QueryChecker(unit.query, axioms, judge)
             tools = Tools(axioms, solver, checker, self.printer, lemmas, done)
             lifter = QueryLifter(unit, sst, tools, layout, paths, settings.brevity)
             if not self._plan(lifter):
@@ -115,7 +116,7 @@ class _Attempt:
             shapes=tuple(shape for shape, _ in dict.fromkeys(lifter.shapes)),
             lemmas=lemmas.declared,
             chains=part_of([(o.obligation.label, o.chain) for o in in_order if o.chain]),
-            certificates=self._certificates(checker),
+            certificates=self._certificates(),
             warnings=self.warnings,
         )
         if isinstance(layout, str) or not (function := layout.function).body:
@@ -151,13 +152,13 @@ class _Attempt:
                 passages += writer.write(planned)
         return passages
 
-    def _certificates(self, checker: Checker) -> dict[str, str | None]:
+    def _certificates(self) -> dict[str, str | None]:
         if not (self.workshop.certificates and any(outcome.verdicts for outcome in self.outcomes)):
             return {}
         from lift.lifter.certificates import exported  # pysmt is slow to load
 
         with closing(LazySolver()) as judge:
-            return dict(exported(self.outcomes, checker.abstraction, judge))
+            return dict(exported(self.outcomes, self.unit.query, judge))
 
     @contextmanager
     def _containing(self, outcome: Outcome) -> Iterator[None]:

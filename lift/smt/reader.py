@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from lift.errors import ParseError
 from lift.smt.sexpr import Sexpr, read, write
-from lift.smt.terms import PATTERN, Term, app, binder, variable
+from lift.smt.terms import PATTERN, Term, Variable, apart, app, bind, binder, variable
 
 #: A computation that asks for the terms of subexpressions, and ends with its own.
 _Reading: TypeAlias = Generator[Sexpr, Term, Term]
@@ -126,8 +126,10 @@ class _Reader:
 
     def binder(self, op: str, bindings: list[tuple[str, Sexpr]], body: Sexpr) -> _Reading:
         variables = [variable(name, write(sort)) for name, sort in bindings]
-        for bound in variables:
-            self.scopes.setdefault(bound.op, []).append(bound)
+        # The value of a `let` may mention an outer variable of the same name, which must not be captured.
+        stand_ins = [self.stand_in(bound) for bound in variables]
+        for bound, stand_in in zip(variables, stand_ins, strict=True):
+            self.scopes.setdefault(bound.op, []).append(stand_in)
         args = [(yield body)]
         qid = ""
         notes = body[2:] if isinstance(body, list) and body[:1] == ["!"] else []
@@ -138,4 +140,12 @@ class _Reader:
                 qid = write(value)
         for bound in variables:
             self.scopes[bound.op].pop()
-        return binder(op, variables, args, qid)
+        found = binder(op, stand_ins, args, qid)
+        if stand_ins == variables or not found.free.isdisjoint(variables):
+            return found
+        return binder(op, variables, bind(args, dict(zip(stand_ins, variables, strict=True))), qid)
+
+    def stand_in(self, bound: Variable) -> Variable:
+        """A variable under another name, if its own is taken by an outer one."""
+        outer = self.scopes.get(bound.op)
+        return apart(bound, outer) if outer else bound

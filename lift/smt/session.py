@@ -29,7 +29,7 @@ class LogSolver:
     """
 
     def __init__(self, *options: str) -> None:
-        self._solver = LazySolver("".join(f"(set-option :{option})" for option in (*options, *_OPTIONS)))
+        self._solver = LazySolver("".join(f"(set-option :{option})" for option in (*_OPTIONS, *options)))
         self._query: Query | None = None
         self._declared = 0
 

@@ -33,18 +33,6 @@ class Sorts:
         self._declared = {c.subject: c for c in self.declarations}
         self._ranks: dict[str, Rank | None] = {}
 
-    def extend(self, commands: Iterable[Command]) -> bool:
-        """Take in more declarations, unless one is of datatypes or gives a known symbol another meaning."""
-        known = {command.text for command in self.declarations}
-        new = [c for c in commands if c.text not in known and is_declaration(c)]
-        if any(c.head == "declare-datatypes" or c.subject in self._declared for c in new):
-            return False
-        self.declarations += new
-        for command in new:
-            self._declared[command.subject] = command
-            self._ranks.pop(command.subject, None)
-        return True
-
     def declares(self, symbol: str) -> bool:
         """Whether the script itself has the symbol. One that was only added is not."""
         return symbol in self._declared or symbol in self._datatypes[1]

@@ -6,6 +6,7 @@ dicts and lists of terms, never over sets, or the output will differ from run to
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import count
 from typing import Any, Protocol, Self, TypeVar
 from weakref import WeakValueDictionary, ref
 
@@ -78,13 +79,8 @@ class Binder(Term):
 
     def at(self, values: Sequence[Term]) -> tuple[Term, tuple[tuple[Term, ...], ...]]:
         """The body and the patterns, with values in place of the variables."""
-        memo: dict[Term, Term] = dict(zip(self.variables, values, strict=True))
-        body, *patterns = (fold(arg, rebuild, memo, _open_args) if arg.free else arg for arg in self.args)
+        body, *patterns = bind(self.args, dict(zip(self.variables, values, strict=True)))
         return body, tuple(pattern.args for pattern in patterns)
-
-
-def _open_args(term: Term) -> Sequence[Term]:
-    return term.args if term.free else ()
 
 
 _Key = tuple[str, tuple[Term, ...]]
@@ -195,6 +191,36 @@ def outside_binders(term: Term) -> Sequence[Term]:
 
 def substitute(term: Term, values: Mapping[Term, Term]) -> Term:
     return fold(term, rebuild, dict(values))
+
+
+def bind(terms: Iterable[Term], values: Mapping[Term, Term]) -> list[Term]:
+    """Put values in place of free variables. A binder hides its own, and never captures a value's."""
+    brought = {free for value in values.values() for free in value.free}
+    at_stake, memo = brought.union(values), dict(values)
+
+    def clashes(term: Term) -> bool:
+        return isinstance(term, Binder) and not at_stake.isdisjoint(term.variables)
+
+    def children(term: Term) -> Sequence[Term]:
+        return term.args if term.free and not clashes(term) else ()
+
+    def combine(term: Term, args: list[Term]) -> Term:
+        if args or not (term.free and isinstance(term, Binder)):
+            return rebuild(term, args)
+        outer = {free: value for free, value in values.items() if free in term.free}
+        incoming = term.free.union(*(value.free for value in outer.values()))
+        variables = [apart(v, [*incoming, *term.variables]) if v in incoming else v for v in term.variables]
+        outer.update((old, new) for old, new in zip(term.variables, variables, strict=True) if old is not new)
+        return binder(term.op, variables, bind(term.args, outer), term.qid)
+
+    return [fold(term, combine, memo, children) for term in terms]
+
+
+def apart(bound: Variable, others: Iterable[Term]) -> Variable:
+    """A variable like another, with a name that none of some others has."""
+    taken = {other.op for other in others}
+    names = (f"{bound.op.strip('|')}~{number}" for number in count(1))
+    return variable(next(name for name in names if name not in taken), bound.sort)
 
 
 def negate(term: Term) -> Term:

@@ -7,11 +7,11 @@ Doing the same here, with a marker for each statement, tells which statement eac
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from lift.kernel.paths import paths
+from lift.kernel.symbols import BREAK_LABEL, LABEL, SWITCH_LABEL
 from lift.smt.sexpr import Sexpr
 from lift.smt.terms import TRUE, Term, app, implies, negate
 from lift.verus.align import Origin
-from lift.verus.encoding.symbols import BREAK_LABEL, LABEL, SWITCH_LABEL
-from lift.verus.paths import paths
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from lift.errors import ParseError
+from lift.kernel.symbols import LABEL
 from lift.smt.script import Command, Query, commands, queries
 from lift.smt.sexpr import Sexpr, read
-from lift.verus.encoding.symbols import FUEL_DEFAULTS, LABEL
+from lift.verus.encoding.symbols import FUEL_DEFAULTS
 from lift.verus.runs import RECORD_AGAIN, Log
 from lift.verus.spans import log_span
 from lift.verus.sst import Sst

@@ -1,24 +1,21 @@
 """The obligations of a log, each with its function, kind, span and hypotheses."""
 
-from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cache, cached_property
 
-from lift.errors import ParseError
+from lift.kernel.goals import Goals, parts_of
+from lift.kernel.paths import Assumption
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr
-from lift.smt.terms import TRUE, Term, conjoin, conjuncts, implies, negate
+from lift.smt.terms import TRUE, Term, conjoin, implies, negate
 from lift.verus.air import Event, Timeline, timeline
 from lift.verus.align import Alignment, Origin, align, kind_of
 from lift.verus.contents import Contents, Entry, contents_of, last_name
-from lift.verus.encoding.normal import normalize
-from lift.verus.encoding.quantifiers import closure_defined
-from lift.verus.encoding.symbols import LABEL, TYPE_SORTS, decode, is_temporary, version_symbol
-from lift.verus.paths import Assumption, Paths, paths
+from lift.verus.encoding.symbols import TYPE_SORTS, decode, version_symbol
 from lift.verus.patterns import typed_declarations
-from lift.verus.runs import RECORD_AGAIN, Log
+from lift.verus.runs import Log
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.sst import Sst
 from lift.verus.types import Type, unquote
@@ -42,7 +39,7 @@ class Hypothesis:
     @cached_property
     def parts(self) -> list[Term]:
         """The formula, a conjunct at a time."""
-        return [implies(conjoin(self.conditions), part) for part in conjuncts(self.term)]
+        return parts_of(self.conditions, self.term)
 
     @property
     def kind(self) -> str:
@@ -209,40 +206,22 @@ def _locals(air: list[Sexpr], check: dict[str, Sexpr], line: Timeline) -> dict[s
 
 
 def _obligations(query: Query, mapping: _Mapping) -> tuple[tuple[Obligation, ...], _Mapping]:
-    own = query.commands[query.scope or 0 :]
-    messages = {c.subject: c.comments[0] if c.comments else "" for c in own if c.subject.startswith(LABEL)}
-    stated = [command.term for command in own if command.head == "assert" and not closure_defined(command)]
-    # Someone who wanted the proof of one obligation has switched the others off.
-    off = {term.args[0].op: term for term in stated if term.op == "not" and term.args[0].op in messages}
-    *axioms, main = [term for term in stated if term not in off.values()] or [conjoin([])]
-    found = paths(main.args[0]) if main.op == "not" else Paths()
-    if sorted(goal.label for goal in found.goals) != sorted(messages):
-        raise ParseError(
-            "the query is not in the form that Verus writes", own[-1].place if own else "", RECORD_AGAIN
-        )
-    line = mapping.timeline
+    goals = Goals(query)
+    found, meaning, line = goals.paths, goals.meaning, mapping.timeline
     if line and (len(line.assumed), len(line.asserted)) != (len(found.assumed), len(found.goals)):
         line, mapping = None, _Mapping(mapping.path, unmapped="the AIR and SMT logs have other statements")
-    memo: dict[Term, Term] = {}
-    first = len(axioms) - len(mapping.requires)
+    first = len(goals.start) - len(mapping.requires)
     origins = [Origin("typing", None, None)] * first + [Origin("requires", s, None) for s in mapping.requires]
     start = tuple(
-        Hypothesis(normalize(axiom, memo), (), origin if line else None, None, axiom)
-        for axiom, origin in zip(axioms, origins, strict=False)
+        Hypothesis(meaning(axiom), (), origin if line else None, None, axiom)
+        for axiom, origin in zip(goals.start, origins, strict=False)
     )
-    # `assert(e)` is `tmp = e; assert tmp; assume tmp`. Read `e` for `tmp`, and drop the assignment.
-    equations = [term.args for term in found.assumed if term.op == "=" and is_temporary(term.args[0])]
-    goals, times = {goal.term for goal in found.goals}, Counter(sides[0] for sides in equations)
-    asserted = {name: value for name, value in equations if name in goals and times[name] == 1}
-
-    def meaning(term: Term) -> Term:
-        return normalize(asserted.get(term, term), memo)
 
     @cache
     def hypothesis(assumption: Assumption) -> Hypothesis:
         event = line.assumed[assumption.index] if line and assumption.index >= 0 else None
         conditions = tuple(map(meaning, assumption.conditions))
-        *guards, term = (asserted.get(part, part) for part in (*assumption.conditions, assumption.term))
+        *guards, term = map(goals.encoded, (*assumption.conditions, assumption.term))
         origin = event.origin if event else None
         return Hypothesis(meaning(assumption.term), conditions, origin, event, implies(conjoin(guards), term))
 
@@ -253,15 +232,17 @@ def _obligations(query: Query, mapping: _Mapping) -> tuple[tuple[Obligation, ...
             and negate(meaning(term)) not in mapping.conditions
         ):
             mapping.conditions.setdefault(meaning(term), event)
-    obligations = {}
-    for number, goal in enumerate(found.goals):
-        path = (a for a in goal.path if not (a.term.op == "=" and a.term.args[0] in asserted))
-        obligations[goal.label] = Obligation(
-            goal.label,
-            messages[goal.label],
+    events = dict(zip(found.goals, line.asserted if line else (), strict=False))
+    obligations = tuple(
+        Obligation(
+            label,
+            next(iter(declared.comments), ""),
             meaning(goal.term),
-            start + tuple(map(hypothesis, path)),
-            line.asserted[number] if line else None,
-            asserted.get(goal.term, goal.term),
+            start + tuple(map(hypothesis, goals.path(goal))),
+            events.get(goal),
+            goals.encoded(goal.term),
         )
-    return tuple(obligations[label] for label in messages if label not in off), mapping
+        for label, declared in goals.labels.items()
+        if (goal := goals.by_label.get(label))
+    )
+    return obligations, mapping

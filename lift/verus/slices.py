@@ -6,11 +6,11 @@ of them matter, and a proof from some is a proof from all.
 
 from heapq import heappop, heappush
 
+from lift.kernel.symbols import LABEL, closure_defined
 from lift.smt.pruning import pruned
 from lift.smt.script import Query
 from lift.smt.terms import Binder, Term, fold, negate, spell, subterms
-from lift.verus.encoding.quantifiers import closure_defined
-from lift.verus.encoding.symbols import LABEL, skolem_note
+from lift.verus.encoding.symbols import skolem_note
 from lift.verus.obligations import Hypothesis, Obligation, Unit
 
 

@@ -1,14 +1,17 @@
 """`vcot check` on whole outputs: sound ones, damaged ones, and those of an earlier release."""
 
+import re
 import shutil
+from dataclasses import replace
 
 import polars as pl
 import pytest
 from damage import KINDS, is_caught
 
 import lift
-from lift.kernel.tables import placement
+from lift.chain.storage import dumps, loads
 from lift.pipeline.commands.check import written_programs
+from lift.recheck.output import check_program
 
 HERE = lift.Runner(jobs=0)
 
@@ -72,7 +75,51 @@ def test_a_folder_that_is_no_output_is_refused(tmp_path):
         lift.check_lifted(tmp_path)
 
 
-def test_the_text_of_a_lemma_may_open_its_body():
-    text = "proof fn lemma_f() ensures f(), { reveal(f);"
-    row = {"step": "o1.1", "kind": "lemma definition", "text": text, "line": 1, "end_line": 1}
-    assert not list(placement("a.rs", "fn main() {}", f"{text} }}\nfn main() {{}}", [row]))
+def test_a_form_feed_in_place_of_a_newline_is_an_edit(copy):
+    """To Rust, the comment at the end of one step then runs on over the next."""
+    path = copy / "lifted" / "deductions.rs"
+    path.write_text(re.sub(r"(assert.* // .*)\n(?= +assert)", "\\1\f", path.read_text(), count=1))
+    (failure,) = lift.check_lifted(copy, runner=HERE).failures
+    assert failure.problem.startswith("was edited after it was lifted, in step")
+
+
+def test_a_file_may_get_other_line_ends(copy):
+    path = copy / "lifted" / "deductions.rs"
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert lift.check_lifted(copy, runner=HERE).status == 0
+
+
+def test_what_is_not_checked_is_named_with_its_place_and_reason(vcot, case_runs, tmp_path):
+    lift.lift_programs([case_runs / "mixed_provers"], tmp_path, verify=False, runner=HERE)
+    done = vcot("check", tmp_path, "--jobs", 0)
+    said = " ".join(done.stdout.split())
+    assert (done.status, "not checked 2" in said, "not passed" in said) == (0, True, False)
+    assert "mixed_provers.rs:10: o9: it is left to the nonlinear_arith prover" in said
+    assert "mixed_provers.rs:22: o10: it is left to the bit_vector prover" in said
+
+
+def test_what_does_not_pass_is_named_with_its_place_and_reason(vcot, copy):
+    path = copy / "chains" / "deductions.json.gz"
+    stored = loads(path.read_bytes(), "")
+    *others, last = stored.chains
+    last = replace(last, chain=replace(last.chain, closing=()))
+    path.write_bytes(dumps(replace(stored, chains=[*others, last])))
+    rows = pl.read_parquet(copy / "obligations.parquet").filter(
+        program="deductions", obligation=last.chain.id
+    )
+    done = vcot("check", copy, "--jobs", 0)
+    said = " ".join(done.stdout.split())
+    assert (done.status, "not passed 1 " in said, "not checked:" in said) == (1, True, False)
+    place = f"deductions.rs:{rows['line'].item()}: {last.chain.id}"
+    assert f"{place}: its claim does not follow from its premises" in done.stderr
+
+
+def test_steps_whose_chain_is_about_no_query_do_not_pass(output):
+    (written,) = (w for _, w in written_programs(output, []) if w.program["program"] == "deductions")
+    stored = loads(written.chains, "")
+    moved = dumps(replace(stored, chains=[replace(placed, log="other") for placed in stored.chains]))
+    steps, obligations = (
+        [row | {"certificate": None} for row in rows] for rows in (written.steps, written.obligations)
+    )
+    faults = check_program(replace(written, chains=moved, steps=steps, obligations=obligations)).faults
+    assert {row["step"] for row in steps if row["kind"] == "fact"} <= {fault.name for fault in faults}

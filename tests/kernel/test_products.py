@@ -1,26 +1,28 @@
+from contextlib import closing
+
 import pytest
 
-from lift.chain.steps import Chain
+from lift.chain.checking import checkers_solver, z3_for
+from lift.kernel.chains import Chain
 from lift.kernel.checker import Checker
 from lift.smt.reader import parse_term
 from lift.smt.script import queries
-from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.laws import is_identity
-from lift.verus.obligations import Obligation, Unit
+
+LABEL = "%%location_label%%0"
 
 
 @pytest.mark.parametrize(("claim", "outcome"), [("(>= (* x x) 0)", "passed"), ("(> (* x x) 1)", "failed")])
 def test_a_claim_that_linear_arithmetic_leaves_open_is_decided(claim, outcome):
-    (query,), goal = queries("(declare-const x Int)(push)(check-sat)"), parse_term(claim)
-    obligation = Obligation("label", "", goal, (), None, goal)
-    unit, checker = Unit("log", 0, query, "f", "f", None, "", (obligation,)), Checker(Axioms())
-    verdicts = checker.check(Chain("o1", (), ()), unit, obligation)
-    checker.close()
-    assert verdicts["o1"].outcome == outcome
+    goal = f"(declare-const {LABEL} Bool)(assert (not (=> {LABEL} {claim})))"
+    (query,) = queries(f"(declare-const x Int)(push){goal}(check-sat)")
+    with closing(checkers_solver()) as solver:
+        checker = Checker(query, z3_for(query, solver), lambda _: [])
+        assert checker.check(Chain(id="o1", label=LABEL, closing=(), symbols={}))["o1"].outcome == outcome
 
 
 @pytest.mark.parametrize(
-    ("formula", "is_trusted"),
+    ("formula", "is_law"),
     [
         ("(=> (and (<= 0 x) (< x y)) (= (EucMod x y) x))", True),
         ("(=> (and (<= 0 x) (< x y)) (= (EucDiv x y) 0))", True),
@@ -30,5 +32,5 @@ def test_a_claim_that_linear_arithmetic_leaves_open_is_decided(claim, outcome):
         ("(=> (and (<= 0 x) (< x y)) (= (Mul x y) 0))", False),
     ],
 )
-def test_only_a_small_dividend_has_a_known_quotient_and_remainder(formula, is_trusted):
-    assert is_identity(parse_term(formula)) == is_trusted
+def test_only_a_small_dividend_has_a_known_quotient_and_remainder(formula, is_law):
+    assert is_identity(parse_term(formula)) == is_law

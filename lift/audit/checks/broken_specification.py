@@ -7,8 +7,8 @@ from lift.audit.contracts import Contract
 from lift.audit.examples import edges, example
 from lift.audit.findings import Finding
 from lift.audit.values import Condition
+from lift.kernel.paths import Goal
 from lift.smt.terms import Term, conjoin, disjoin, negate
-from lift.verus.paths import Goal
 from lift.verus.spans import LogSpan
 
 

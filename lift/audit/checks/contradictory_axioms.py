@@ -12,6 +12,7 @@ from lift.audit.identity import around
 from lift.audit.prover import Setting
 from lift.audit.values import Value
 from lift.checking.trust import Logged
+from lift.kernel.symbols import FUEL_ON
 from lift.smt.script import Command
 from lift.smt.terms import (
     FALSE,
@@ -28,7 +29,7 @@ from lift.smt.terms import (
 )
 from lift.verus.encoding.building import boxed
 from lift.verus.encoding.quantifiers import is_query_local
-from lift.verus.encoding.symbols import BOXED, FUEL_DEFAULTS, FUEL_ON, TYPE_SORTS, Sense, decode
+from lift.verus.encoding.symbols import BOXED, FUEL_DEFAULTS, TYPE_SORTS, Sense, decode
 from lift.verus.encoding.types import type_terms
 from lift.verus.types import Type
 

@@ -7,8 +7,8 @@ from lift.audit.examples import inputs
 from lift.audit.findings import Finding, listed
 from lift.audit.lemmas import lemma
 from lift.audit.values import Condition, Value, View, typed
+from lift.kernel.normal import normalize
 from lift.smt.terms import Term, app, conjuncts, implies, negate, number
-from lift.verus.encoding.normal import normalize
 from lift.verus.encoding.symbols import decode
 
 

@@ -20,7 +20,9 @@ from lift.chain.steps import (
     walk,
 )
 from lift.chain.uses import Use
-from lift.kernel.instances import Instances, Unjustified
+from lift.kernel.chains import Unjustified, Witness
+from lift.kernel.instances import Instances
+from lift.kernel.signature import Signature
 from lift.lifter.bind.lemmas import reveals_of
 from lift.lifter.budget import Brevity
 from lift.lifter.passes.situation import Situation
@@ -73,7 +75,7 @@ def extract_lemma(chain: Chain, situation: Situation) -> Chain:
     if (
         premises is None
         or not can_declare(lemma, context.setting.site)
-        or not _keeps_witnesses(lemma, context)
+        or not _keeps_witnesses(lemma, situation)
     ):
         return chain
     call = LemmaCall(
@@ -87,15 +89,17 @@ def extract_lemma(chain: Chain, situation: Situation) -> Chain:
     return chain if closing is None else replace(chain, steps=(call,), closing=closing)
 
 
-def _keeps_witnesses(lemma: Lemma, context: Context) -> bool:
+def _keeps_witnesses(lemma: Lemma, situation: Situation) -> bool:
     """`sk(a)` and `sk(b)` are no longer fresh once their quantifiers say `a` and `b` in other words."""
-    steps, instances = list(walk([lemma])), Instances(context.scope.axioms, context.sorts)
+    steps, request = list(walk([lemma])), situation.request
     uses = [
         *(use for step in steps for use in step.uses),
         *(p.source for step in steps for p in step.premises),
     ]
     with suppress(Unjustified):
-        return all(instances.formula(use) for use in uses if isinstance(use, Use) and use.is_witness)
+        instances = Instances(Signature(request.entailments.sorts, request.extract.symbols))
+        witnesses = (use for use in uses if isinstance(use, Use) and use.is_witness)
+        return all(instances.formula(Witness(use.quantifier, use.values)) for use in witnesses)
     return False
 
 

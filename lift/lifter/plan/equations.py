@@ -7,7 +7,7 @@ from lift.chain.uses import Use
 from lift.smt.sorts import Sorts
 from lift.smt.terms import FALSE, TRUE, Term, app, conjuncts, number, outside_binders, subterms, value_of
 from lift.verus.encoding.axioms import Axioms
-from lift.verus.encoding.laws import identities
+from lift.verus.encoding.laws import identities_in
 from lift.verus.encoding.symbols import EXT_EQ, Sense, decode, is_next_version, sense, unwrapped
 from lift.verus.obligations import Hypothesis
 
@@ -59,8 +59,7 @@ class Equations:
         found: list[Term] = []
         for term in terms:
             if term not in self._identities:
-                parts = [part for part in subterms(term) if part.args and not part.free]
-                self._identities[term] = [identity for part in parts for identity in identities(part)]
+                self._identities[term] = identities_in(term)
             found += self._identities[term]
         return found
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 
 from lift import limits
 from lift.chain.uses import Use
+from lift.kernel.normal import normalized_at
 from lift.smt.proof import Instantiation, Proof
 from lift.smt.sorts import Rank, Sorts, rank_of
 from lift.smt.terms import Binder, Term, Variable, app, fold, substitute, subterms
 from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.building import chosen_values
 from lift.verus.encoding.laws import as_verus_has_it
-from lift.verus.encoding.normal import normalized_at
 from lift.verus.encoding.quantifiers import is_array_literal, is_fuel_default
 from lift.verus.encoding.ranges import counts_a_range
 from lift.verus.encoding.symbols import Sense, decode, skolem_symbol

@@ -73,7 +73,7 @@ def _inline(notes: Sequence[Note], index: int, omit: Collection[Note]) -> Note |
     paired = note.first_side in notes or any(other.first_side is note for other in notes)
     children = [child for child in note.children if child not in omit]
     is_lone = note.kind == "case" and not paired and len(children) == 1
-    single = is_lone and children[0].code[0].startswith("assert(")
+    single = is_lone and children[0].code[0].startswith("assert(") and ") by (" not in children[0].code[0]
     return children[0] if single else None
 
 

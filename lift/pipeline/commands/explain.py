@@ -12,6 +12,7 @@ from lift.audit.case import Case, Subject
 from lift.audit.reliance import reliances
 from lift.errors import VcotError
 from lift.files import read_text
+from lift.kernel.normal import normalize
 from lift.lifter.driver import lift_queries
 from lift.lifter.lifting import Lifting
 from lift.lifter.pieces import Goal, Heading, Result
@@ -23,7 +24,6 @@ from lift.pipeline.inputs.gathering import gather
 from lift.smt.proof import Proof
 from lift.smt.replay import Replay
 from lift.smt.terms import subterms
-from lift.verus.encoding.normal import normalize
 from lift.verus.obligations import Obligation, Unit, read_units
 from lift.verus.programs import Program
 from lift.verus.runs import UNKNOWN_VERSION, Log, Run

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import chain
 
 from lift import cache
+from lift.kernel.symbols import LABEL
 from lift.lifter.driver import lift_with
 from lift.lifter.lifting import Lifting
 from lift.lifter.pieces import Order, Piece
@@ -16,7 +17,6 @@ from lift.pipeline.lifting.landmarks import Kept, Landmarks
 from lift.pipeline.lifting.proofs import cached_proofs
 from lift.spreading import Asked, is_worth_spreading, shares_by_log, spread
 from lift.verus.contents import Contents, Entry, contents_of
-from lift.verus.encoding.symbols import LABEL
 from lift.verus.runs import Run
 from lift.verus.scopes.sources import Sources
 from lift.verus.spans import log_span

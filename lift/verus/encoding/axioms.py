@@ -3,29 +3,27 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from lift.kernel.axioms import asserted
+from lift.kernel.symbols import closure_defined
 from lift.smt.script import Command, Query
-from lift.smt.terms import Binder, Term, conjuncts, subterms
-from lift.verus.encoding.normal import normalize
-from lift.verus.encoding.quantifiers import closure_defined, contract_qid, defined_by
+from lift.smt.terms import Binder, Term, subterms
+from lift.verus.encoding.quantifiers import QID, contract_qid, defined_by
 from lift.verus.encoding.symbols import rust_path
 
-_QID = re.compile(r":qid\s+([^\s()]+)")
 _FUELLED = re.compile(r"\(assert\s*\(=>\s*\(fuel_bool\s+([^\s()]+)\s*\)\s*(\(forall)?")
 _SUBJECT = re.compile(r"\(assert\s*(?:\((?:=|or)\s+)*\(?([^\s()]+)")
 _WORD_SIZES = ("SZ", "uHi", "iLo", "iHi")
 
 
 class Axioms:
-    """Fuel only decides whether an axiom is switched on. One that a proof used was, so it is left out."""
+    """Each is given without the fuel that switches it on. The checker asks for that."""
 
     def __init__(self) -> None:
         self._seen = 0
         self._by_qid: dict[str, list[Command]] = {}
         self._by_closure: dict[str, Command] = {}
         self._ground: list[tuple[str, Command]] = []
-        self._stated: set[Term] = set()
-        self._parsed: dict[Command, list[Term]] = {}
-        self._memo: dict[Term, Term] = {}
+        self._stated: dict[Term, Command] = {}
 
     def extend(self, query: Query) -> None:
         """Take in a query's context, which starts with that of the query before, and its own closures."""
@@ -39,14 +37,14 @@ class Axioms:
                 self._by_closure[symbol] = command
 
     def until(self, query: Query) -> "Axioms":
-        """These, less any that come after a query. What was parsed stays so."""
+        """These, less any that come after a query."""
         if self._seen > (query.scope or 0):
-            self._seen, self._by_qid, self._by_closure, self._ground, self._stated = 0, {}, {}, [], set()
+            self._seen, self._by_qid, self._by_closure, self._ground, self._stated = 0, {}, {}, [], {}
         return self
 
     def _index(self, command: Command) -> None:
         text = command.text
-        for qid in dict.fromkeys(_QID.findall(text)):
+        for qid in dict.fromkeys(QID.findall(text)):
             self._by_qid.setdefault(qid, []).append(command)
         if symbol := closure_defined(command):
             self._by_closure[symbol] = command
@@ -94,26 +92,24 @@ class Axioms:
     def ground(self, proof_text: str) -> list[Term]:
         """The unquantified axioms about symbols that a proof mentions."""
         mentioned = {key: key in proof_text for key in {key for key, _ in self._ground}}
-        found = [f for key, command in self._ground if mentioned[key] for f in self._formulas(command)]
+        found = [(f, c) for key, c in self._ground if mentioned[key] for f in self._formulas(c)]
         self._stated.update(found)
-        return found
+        return [formula for formula, _ in found]
 
-    def asserts(self, formula: Term) -> bool:
-        """Whether a formula is one of the axioms."""
+    def source(self, formula: Term) -> Command | None:
+        """The command that asserts an axiom."""
         if isinstance(formula, Binder):
-            return formula in (self.named(formula.qid) or self.unnamed(*formula.patterns[:1] or [()]))
+            closures = (self._by_closure.get(term.op) for term in subterms(*formula.args[1:]))
+            commands = self._by_qid.get(formula.qid) or filter(None, closures)
+            return next((command for command in commands if formula in self._formulas(command)), None)
         if formula not in self._stated:
-            self._stated.update(f for _, command in self._ground for f in self._formulas(command))
-        return formula in self._stated
+            self._stated.update((f, command) for _, command in self._ground for f in self._formulas(command))
+        return self._stated.get(formula)
 
     def _quantifiers(self, commands: Iterable[Command]) -> Iterator[Binder]:
         for command in commands:
             yield from (f for f in self._formulas(command) if isinstance(f, Binder) and f.op == "forall")
 
-    def _formulas(self, command: Command) -> list[Term]:
-        if command not in self._parsed:
-            term = normalize(command.term, self._memo)
-            while term.op == "=>" and term.args[0].op in ("fuel_bool", "fuel_defaults"):
-                term = term.args[1]
-            self._parsed[command] = conjuncts(term)
-        return self._parsed[command]
+    @staticmethod
+    def _formulas(command: Command) -> list[Term]:
+        return asserted(command, frozenset())[1]

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from lift.kernel.normal import normalize
 from lift.smt.terms import Term, Variable, app, number, variable
 from lift.verus.encoding.library import NO_PARAMETER
-from lift.verus.encoding.normal import normalize
 from lift.verus.encoding.symbols import BOXED, HAS_TYPE
 from lift.verus.types import Type
 

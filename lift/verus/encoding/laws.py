@@ -1,13 +1,13 @@
-"""What is taken to hold of well-typed terms without a proof. The checker trusts just these."""
+"""What the lifter expects to hold of well-typed terms. The checker derives each from the query's axioms."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from lift.kernel.normal import hides_products
+from lift.kernel.symbols import is_prelude
 from lift.smt.sorts import ARITHMETIC
 from lift.smt.terms import Term, app, conjoin, fold, implies, number, rational, rebuild, subterms, value_of
 from lift.verus.encoding.library import SEQ_LEN, VEC_LEN, VIEW
-from lift.verus.encoding.normal import hides_products
-from lift.verus.encoding.quantifiers import is_prelude
 from lift.verus.encoding.symbols import (
     CURRENT,
     FUTURE,
@@ -50,6 +50,13 @@ def identities(term: Term) -> Iterator[Term]:
         yield app("<=", app("0"), term)
         view = app(VIEW, app("$"), app("TYPE%alloc!vec.Vec.", *args[:4]), args[4])
         yield app("=", term, app(SEQ_LEN, args[0], args[1], view))
+
+
+def identities_in(term: Term) -> list[Term]:
+    """Those of a term and of its closed parts."""
+    return [
+        identity for part in subterms(term) if part.args and not part.free for identity in identities(part)
+    ]
 
 
 def product_identities(formulas: Sequence[Term]) -> Iterator[Term]:

@@ -2,10 +2,11 @@
 
 import re
 
+from lift.kernel.symbols import FUEL_ON
 from lift.smt.script import Command
 from lift.smt.terms import Binder, Term, app
 from lift.verus.encoding.quantifiers import defined_by
-from lift.verus.encoding.symbols import FUEL_ON, rust_path
+from lift.verus.encoding.symbols import rust_path
 
 _DEFINES = re.compile(r":pattern\s+\(\((\S+\.\?)\s[^:]*:qid\s+internal_\S*(?<!_pre_post)_definition\s")
 _GUARDED = re.compile(r"\(assert\s+\(=>\s+\(fuel_bool\s+fuel%(\S+\.)\s*\)")

@@ -4,11 +4,15 @@ import re
 from enum import Enum
 from functools import lru_cache
 
+from lift.kernel.symbols import FUEL_ON, closure_defined
 from lift.smt.script import Command, Query
 from lift.smt.terms import Binder, Term
-from lift.verus.encoding.symbols import FUEL_DEFAULTS, FUEL_ON, Sense, decode
+from lift.verus.encoding.symbols import FUEL_DEFAULTS, Sense, decode
 
-_CLOSURE_AXIOM = re.compile(r":pattern\s+\(\((?:%%apply%%\d+\s+\(?)?(%%(?:lambda|choose|array)%%\d+)")
+#: Those of the axioms which say that an array literal, or a closure, is the same inside its wrapper.
+WRAPPED_ARRAY_QID, WRAPPED_CLOSURE_QID = "prelude_array_new", "prelude_mk_fun"
+QID = re.compile(r":qid\s+([^\s()]+)")
+_FUELLED = re.compile(r"\(assert\s*\(=>\s*\(fuel_bool\s")
 _FUEL_DIFFERS = re.compile(r"\(assert\s+\(distinct\s+fuel%")
 _NOTATION = re.compile(
     r"user_vstd__(\w*(ext_equal|axiom_spec_len|axiom_spec_slice_index)|std_specs__(range|iter)__)"
@@ -38,6 +42,14 @@ def is_fact(qid: str) -> bool:
 def may_hold_fact(text: str) -> bool:
     """A quick test of a command, before it is parsed."""
     return ":qid user_" in text
+
+
+@lru_cache(maxsize=16_384)
+def is_encoding(axiom: Command) -> bool:
+    """Whether an axiom is neither a fact nor the body of a function or of a `requires`. It is not parsed."""
+    qid = "" if closure_defined(axiom) else next(reversed(QID.findall(axiom.text)), "")
+    is_body = qid.startswith("internal_req__") or (qid.startswith("internal_") and _FUELLED.match(axiom.text))
+    return not (is_body or is_fact(qid))
 
 
 def is_vstds(qid: str) -> bool:
@@ -71,10 +83,6 @@ def is_iterator_law(qid: str) -> bool:
 def is_array_literal(qid: str) -> bool:
     """Whether it gives the elements of those of one length. One that only a query needs is its hypothesis."""
     return qid == "__AIR_ARRAY_QID__"
-
-
-def is_prelude(qid: str) -> bool:
-    return qid.startswith("prelude_")
 
 
 def is_fuel_default(qid: str) -> bool:
@@ -119,13 +127,6 @@ def defined_by(quantifier: Binder) -> Term | None:
         body = body.args[1]
     triggers = [term for pattern in quantifier.patterns for term in pattern]
     return body.args[0] if body.op == "=" and body.args[0] in triggers else None
-
-
-def closure_defined(command: Command) -> str | None:
-    """The closure, `choose` or array literal that a command is the axiom of."""
-    match = _CLOSURE_AXIOM.search(command.text) if "%%" in command.text else None
-    is_axiom = match and isinstance(command.term, Binder) and not command.term.qid
-    return _CLOSURE_AXIOM.findall(command.text)[-1] if is_axiom else None
 
 
 def is_query_local(op: str) -> bool:

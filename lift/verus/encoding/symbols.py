@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 
+from lift.kernel.symbols import FUEL_ON, HIDDEN
 from lift.smt.terms import Term, subterms
 
-LABEL = "%%location_label%%"
-GLOBAL_LABEL = "%%global_location_label%%"
-SWITCH_LABEL, BREAK_LABEL = "%%switch_label%%", "%%break_label%%"
 CURRENT, FUTURE, UPDATE_CURRENT = "mut_ref_current%", "mut_ref_future%", "mut_ref_update_current%"
 EXT_EQ, HAS_TYPE, RESOLVED = "ext_eq", "has_type", "has_resolved"
-FUEL_DEFAULTS, FUEL_ON = "fuel_defaults", "fuel_bool"
+FUEL_DEFAULTS = "fuel_defaults"
 BOXED, FUEL, TYPE_SORTS = "Poly", "Fuel", ("Dcr", "Type")
 LIBRARIES = ("vstd", "core", "alloc", "std", "verus_builtin")
 
@@ -79,8 +77,7 @@ _NAMED = {
     Sense.LOWEST: {"iLo": "i"},
     Sense.BEYOND: {"uHi": "u", "iHi": "i"},
     Sense.WORD_SIZE: {"SZ": ""},
-    Sense.ARITHMETIC: {"Add": "+", "Sub": "-", "Mul": "*", "EucDiv": "div", "EucMod": "mod"}
-    | {"RAdd": "+", "RSub": "-", "RMul": "*", "RDiv": "/"},
+    Sense.ARITHMETIC: HIDDEN,
     Sense.BITS: {"bitand": "&", "bitor": "|", "bitxor": "^", "bitshl": "<<", "bitshr": ">>", "bitnot": "!"},
     Sense.ARRAY: {"array_new": "typed"},
     Sense.ARRAY_INDEX: {"array_index": ""},
@@ -183,11 +180,6 @@ def is_next_version(earlier: Term, later: Term) -> bool:
     return not (earlier.args or later.args) and earlier.op.rstrip("0123456789") == later.op.rstrip(
         "0123456789"
     )
-
-
-def is_temporary(term: Term) -> bool:
-    """Whether a term is one of the constants in which Verus keeps the parts of an expression."""
-    return not term.args and term.op.startswith("tmp%")
 
 
 def rust_path(symbol: str) -> str:

@@ -7,8 +7,8 @@ branches that merge are `(branches, each ending in L) or (not L and rest)`.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from lift.kernel.symbols import BREAK_LABEL, LABEL, SWITCH_LABEL
 from lift.smt.terms import Term, conjoin, disjoin, implies, negate
-from lift.verus.encoding.symbols import BREAK_LABEL, LABEL, SWITCH_LABEL
 
 
 @dataclass(frozen=True, eq=False)
