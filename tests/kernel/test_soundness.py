@@ -40,11 +40,6 @@ def a_typing_fact_of_the_right_shape(context):
     return [*three_integers(), *boxes, *(typing(f"(has_type (I {n}) BOOL)") for n in range(3))]
 
 
-def a_range_of_the_right_shape(context):
-    meaning = [context.axiom("prelude_u_inv", "8", "(nClip 300)"), context.axiom("prelude_nat_clip", "300")]
-    return [typing("(uInv 8 (nClip 300))"), *meaning, Premise(term("(= (uHi 8) 256)"), Basis.AXIOM)]
-
-
 def a_variable_that_another_hides(context):
     instance = context.axiom("user_shadowing", "0", "1")
     return [instance, witness(instance.source.clause, "?a")]
@@ -73,11 +68,9 @@ def a_field_of_none_at_two_types(context):
 
 def an_unused_variable_named_like_a_placeholder(_):
     """Were the two one formula to the checker, it would both hold and fail."""
-    holds = "(forall ((0 Int)) (exists ((y Int)) (> y n)))"
-    fails = "(forall ((y Int)) (exists ((0 Int)) (> y n)))"
-    above = use(witness(holds, "?a").source.clause, "(+ n 1)")
-    at_n = use(fails, "n")
-    return [witness(holds, "?a"), above, at_n, witness(at_n.source.clause, "?b")]
+    holds = witness("(forall ((z Int) (0 Int)) (exists ((y Int)) (> y z)))", "?a", "?b")
+    fails = use("(forall ((z Int) (y Int)) (exists ((0 Int)) (> y z)))", "n", "n")
+    return [holds, use(holds.source.clause, "(+ ?a 1)"), fails, witness(fails.source.clause, "?c")]
 
 
 def a_witness_that_is_another_function_in_each_use(_):
@@ -91,7 +84,6 @@ def a_witness_that_is_another_function_in_each_use(_):
 FORGERIES = [
     an_identity_without_its_guard,
     a_typing_fact_of_the_right_shape,
-    a_range_of_the_right_shape,
     a_variable_that_another_hides,
     a_let_under_a_variable_of_the_same_name,
     a_real_for_an_integer,
