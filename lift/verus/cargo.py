@@ -100,6 +100,8 @@ def _lone_package(folder: Path) -> Package | None:
 
 def _sources(package: Package, base: Path) -> Iterator[tuple[Path, str]]:
     """Where a macro names a file, all the Rust files beside the root and under it may be read."""
+    if not package.roots():  # It has only tests, and Cargo refuses a package with no target.
+        yield package.folder / "src" / "lib.rs", ""
     for root in (root for root in map(absolute, package.roots()) if root.is_file() and is_within(root, base)):
         texts = reachable_files(root, base)
         if any(COMPUTED_NAME.search(text) for text in texts.values()):

@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from lift.errors import VcotError
+from lift.errors import ParseError, VcotError
 from lift.files import Ledgers, read_text
 
 MANIFEST = "Cargo.toml"
@@ -76,9 +77,14 @@ def reachable_files(root: Path, top: Path | None = None) -> dict[Path, str]:
         for found, its_modules in _references(texts[file], file, modules):
             path = absolute(found)
             if path not in texts and path.is_file() and _may_bring_in(root, path, top):
-                texts[path] = read_text(path)
                 if its_modules is not None:
+                    texts[path] = read_text(path)
                     pending.append((path, its_modules))
+                else:
+                    with suppress(
+                        ParseError
+                    ):  # A program holds only text, and it is mostly tests that want more.
+                        texts[path] = read_text(path)
     return texts
 
 

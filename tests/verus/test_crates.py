@@ -221,3 +221,12 @@ def test_only_builds_that_run_the_same_code_share_a_folder(tmp_path, monkeypatch
         record(load_crate(tree(tmp_path / name, plain_crate(name) | script)))
         counts.append(len(list((tmp_path / "built").glob("vcot/*/build-*"))))
     assert counts == [1, 1, 2]
+
+
+def test_a_root_package_with_only_tests_and_a_binary_file_for_tests_do_not_spoil_the_copy(tmp_path):
+    files = {"Cargo.toml": package("all", rest='[workspace]\nmembers = ["a"]'), "tests/t.rs": ""}
+    files |= {f"a/{key}": text for key, text in plain_crate().items()}
+    files["a/src/lib.rs"] += '#[cfg(test)] const B: &[u8] = include_bytes!("b.bin");'
+    (tree(tmp_path / "given", files) / "a" / "src" / "b.bin").write_bytes(b"\xff")
+    program = load_crate(tmp_path / "given")
+    assert load_crate(tree(tmp_path / "copy", program.files)) == program
