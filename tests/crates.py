@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from lift.verus.releases import release_date
+from lift.verus.toolchain import find_toolchain
+
 needs_cargo = pytest.mark.skipif(not shutil.which("cargo"), reason="needs cargo on the PATH")
 needs_vstd = pytest.mark.skipif(
     not (shutil.which("cargo") and os.environ.get("CARGO_TARGET_DIR")),
@@ -17,7 +20,11 @@ PLAIN = """extern crate verus_builtin;
 #[verifier::verify]
 pub fn next(x: u8) -> u8 { if x < 9 { x + 1 } else { 0 } }
 """
-BUILTIN = 'verus_builtin = "=0.0.0-2026-05-17-0151"'
+_RELEASE = (
+    release_date(find_toolchain().verus_version) if shutil.which(os.environ.get("VERUS") or "verus") else None
+)
+#: Verus works only with the builtins of its own time.
+BUILTIN = f'verus_builtin = ">=0.0.0-0, <=0.0.0-{_RELEASE or 2026}-9999"'
 
 
 def tree(folder: Path, files: dict[str, str]) -> Path:
