@@ -17,6 +17,8 @@ AXIOMS = """
 (declare-const n Int) (declare-const fuel%off. FuelId)
 (assert (forall ((x Int) (y Int)) (! (exists ((x Int)) (= x y)) :qid user_shadowing)))
 (assert (forall ((x Int)) (! (let ((y x)) (exists ((x Int)) (not (= x y)))) :qid user_let)))
+(declare-fun small (Int) Int)
+(assert (forall ((x Int)) (! (<= 0 (small x) 9) :pattern ((small x)) :qid user_small)))
 (assert (=> (fuel_bool fuel%off.) (forall ((x Int)) (! (< x x) :qid user_off))))
 (assert (forall ((x Poly)) (! (not (and (has_type x BOOL) (has_type x INT))) :qid user_apart)))
 """

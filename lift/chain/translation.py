@@ -25,10 +25,10 @@ from lift.smt.script import Command
 from lift.smt.sorts import Rank
 from lift.smt.terms import Binder, Term, Variable, app, bind, conjoin, implies, subterms
 from lift.verus.encoding.axioms import Axioms
-from lift.verus.encoding.building import as_choice
+from lift.verus.encoding.building import OWN_QID, as_choice, as_type
 from lift.verus.encoding.laws import identities_in, is_identity, is_well_typed
-from lift.verus.encoding.quantifiers import WRAPPED_ARRAY_QID, WRAPPED_CLOSURE_QID
-from lift.verus.encoding.symbols import Sense, decode, sense, skolem_symbol
+from lift.verus.encoding.quantifiers import AS_TYPE_QID, WRAPPED_ARRAY_QID, WRAPPED_CLOSURE_QID
+from lift.verus.encoding.symbols import HAS_TYPE, Sense, decode, sense, skolem_symbol
 from lift.verus.encoding.types import is_typing
 from lift.verus.obligations import Hypothesis
 
@@ -114,6 +114,7 @@ class _Translation:
             yield kernel.Witness(source.quantifier, source.values)
         elif isinstance(source, Use) and not source.is_axiom:
             yield kernel.Instance(source.quantifier, source.values)
+            yield from self._at_typed_values(source) if source.quantifier.qid == OWN_QID else ()
         elif isinstance(source, Use):
             yield self._axiom(source.quantifier, source.values)
             yield from self._choice(source)
@@ -139,6 +140,17 @@ class _Translation:
             [as_choice(then.variables)], dict(zip(then.variables, self._picks[then], strict=True))
         )
         yield from (kernel.Law(law, Basis.IDENTITY) for law in identities_in(choice))
+
+    def _at_typed_values(self, use: Use) -> Iterator[kernel.Premise]:
+        """A step's own quantifier joins several of the goal's, whose witnesses have a type only if they fail.
+
+        So take it also at values that have their types in any case, and equal the witnesses where those do.
+        """
+        types = {guard.args[0]: guard.args[1] for guard in use.guards if guard.op == HAS_TYPE}
+        values = tuple(as_type(value, types[value]) if value in types else value for value in use.values)
+        yield kernel.Instance(use.quantifier, values)
+        for value in (value for value in use.values if value in types):
+            yield from self._instances(AS_TYPE_QID, (value, types[value]))
 
     def _fresh(self, bound: Variable) -> Term:
         symbol = skolem_symbol(bound.op, "choice", len(self.symbols))

@@ -39,6 +39,8 @@ from lift.smt.sorts import Rank, Sorts
 from lift.smt.terms import TRUE, Term, app, conjoin, disjoin, implies, negate
 
 PASSED, FAILED = "passed", "failed"
+#: Picks the axioms of the query from which to derive the laws in some formulas: a few, and then more.
+Background = Callable[[list[Term]], Iterable[Iterable[Command]]]
 _Lines = list[tuple[str, Term]]
 
 
@@ -75,8 +77,7 @@ class _Scope:
 class Checker:
     """Serves one query. Its chains must come in order, since each may cite those before."""
 
-    def __init__(self, query: Query, z3: Z3, background: Callable[[list[Term]], Iterable[Command]]) -> None:
-        """`background` picks the axioms of the query from which to derive the laws in some formulas."""
+    def __init__(self, query: Query, z3: Z3, background: Background) -> None:
         self._background = background
         self.sorts = Sorts(query.commands)
         self.kept = typed_accessors(self.sorts)
@@ -253,22 +254,24 @@ class Checker:
         """
         if not laws:
             return []
-        choices = [name for name in scope.choices if name in scope.shown]
-        chosen = (part for name in choices for part in scope.shown[name])
-        self._doubts[step.id] = conjoin([*scope.assumed, *chosen, *others, negate(conjoin(laws))])
-        return choices
+        # A condition may be said in words that any earlier step gives.
+        earlier = [name for name in scope.shown if name in scope.choices or isinstance(step, Block)]
+        known = (part for name in earlier for part in scope.shown[name])
+        self._doubts[step.id] = conjoin([*scope.assumed, *known, *others, negate(conjoin(laws))])
+        return earlier
 
     def _underived(self, place: Iterable[Term]) -> Container[str]:
         """The steps whose laws Z3 does not derive from some axioms and the hypotheses of their place."""
         doubts, given = self._doubts, [part for part in place if not part.quantified]
-        if not doubts:
-            return ()
-        axioms = list(map(self._axioms.text, self._background([*given, *doubts.values()])))
-        ask = partial(self._questions.answers, given=given, axioms=axioms)
-        if ask([[disjoin(doubts.values())]]) == [UNSAT]:
-            return ()
-        answers = ask([[doubt] for doubt in doubts.values()])
-        return {name for name, answer in zip(doubts, answers, strict=True) if answer != UNSAT}
+        for commands in self._background([*given, *doubts.values()]) if doubts else ():
+            ask = partial(self._questions.answers, given=given, axioms=list(map(self._axioms.text, commands)))
+            if ask([[disjoin(doubts.values())]]) == [UNSAT]:
+                return ()
+            if len(doubts) > 1:
+                answers = dict(zip(doubts, ask([[doubt] for doubt in doubts.values()]), strict=True))
+                if not (doubts := {name: doubts[name] for name in doubts if answers[name] != UNSAT}):
+                    break
+        return doubts
 
     def _verdicts(self, underived: Container[str]) -> dict[str, Verdict]:
         """Ask all the questions of a chain at once. A step stands only if those that it cites do."""

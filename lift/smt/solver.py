@@ -41,6 +41,7 @@ def z3_path() -> Path:
     raise VcotError("the z3-solver package has no z3 program", remedy="Reinstall vcot with its dependencies")
 
 
+@cache
 def z3_version() -> str:
     return metadata.version("z3-solver").removesuffix(".0")
 

@@ -111,6 +111,7 @@ def test_false_is_refused(context, premises):
         (identity("(=> (and (<= 0 n) (< n SZ)) (= (EucMod n SZ) n))"), "passed"),
         (identity("(=> (and (<= 0 n) (< n (nClip SZ))) (= (EucDiv n (nClip SZ)) 0))"), "passed"),
         (typing("(has_type (I (nClip n)) NAT)"), "passed"),
+        (typing("(has_type (I (small n)) (UINT 8))"), "passed"),
         (typing("(has_type (I 0) BOOL)"), "failed"),
         (typing("(sized $slice)"), "failed"),
         (typing("(fuel_bool fuel%off.)"), "failed"),

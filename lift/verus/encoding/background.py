@@ -1,6 +1,6 @@
 """The axioms from which the checker derives identities and typing facts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
 
 from lift.kernel.symbols import closure_defined, selector_of
@@ -14,23 +14,33 @@ from lift.verus.encoding.symbols import Sense, decode
 
 
 class Background:
-    """Those of one query that belong to the encoding. No fact is among them, so a law cannot hide one."""
+    """Those of one query."""
 
     def __init__(self, query: Query) -> None:
         self._query = query
         self._symbols = cache(_symbols)
 
-    def about(self, terms: Iterable[Term]) -> list[Command]:
-        """Those that bear on some terms. Z3 would take longer to load the others than to answer."""
-        return reached(self._triggers, set[str]().union(*map(self._symbols, terms)))
+    def about(self, terms: Iterable[Term]) -> Iterator[list[Command]]:
+        """Those of the encoding that bear on some terms, and then the facts and definitions as well.
+
+        Z3 would take longer to load the others than to answer. Few laws need a fact: one is that an `int`
+        which was read from a sequence fits a `u64`.
+        """
+        present = set[str]().union(*map(self._symbols, terms))
+        yield reached(self._encoding, present)
+        yield reached({axiom: _trigger(axiom.text) for axiom in self._axioms}, present)
 
     @cached_property
-    def _triggers(self) -> dict[Command, Trigger]:
+    def _axioms(self) -> list[Command]:
         query = without_spare_fuel(self._query)
         shared = query.scope or 0
         own = (c for c in query.commands[shared:] if c.head == "assert")
-        axioms = (*query.commands[:shared], *(c for c in own if closure_defined(c) or c.term.op == "forall"))
-        return {c: _trigger(c.text) for c in axioms if c.head == "assert" and is_encoding(c)}
+        quantified = (c for c in own if closure_defined(c) or c.term.op == "forall")
+        return [command for command in (*query.commands[:shared], *quantified) if command.head == "assert"]
+
+    @cached_property
+    def _encoding(self) -> dict[Command, Trigger]:
+        return {axiom: _trigger(axiom.text) for axiom in self._axioms if is_encoding(axiom)}
 
 
 @lru_cache(maxsize=16_384)

@@ -87,3 +87,8 @@ def own_variable(number: int) -> Variable:
 
 def has_type(box: Term, type_: Term) -> Term:
     return app(HAS_TYPE, box, type_)
+
+
+def as_type(box: Term, type_: Term) -> Term:
+    """A value of a type, which is `box` if that has the type."""
+    return app("as_type", box, type_)

@@ -11,6 +11,7 @@ from lift.verus.encoding.symbols import FUEL_DEFAULTS, Sense, decode
 
 #: Those of the axioms which say that an array literal, or a closure, is the same inside its wrapper.
 WRAPPED_ARRAY_QID, WRAPPED_CLOSURE_QID = "prelude_array_new", "prelude_mk_fun"
+AS_TYPE_QID = "prelude_as_type"
 QID = re.compile(r":qid\s+([^\s()]+)")
 _FUELLED = re.compile(r"\(assert\s*\(=>\s*\(fuel_bool\s")
 _FUEL_DIFFERS = re.compile(r"\(assert\s+\(distinct\s+fuel%")
