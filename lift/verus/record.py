@@ -43,8 +43,8 @@ _OURS = re.compile(
 _LOG_FLAGS = ("--log", "smt", "--log", "air", "--log", "vir-sst", "--time")
 _UNREAD = re.compile(r"couldn't read|file not found for module")
 _OWN_FILES = (
-    "A program may bring in only text files of its own folder, Cargo package or repository that are not hidden, "
-    "by relative paths"
+    "A program may bring in only text files of its own folder, Cargo package or repository that are not "
+    "hidden, by relative paths"
 )
 
 #: A program that any working Verus verifies.
