@@ -17,7 +17,7 @@ demo-runs: $(VENV)/.product
 	    --exclude .vcot --sort name --mtime @0 --owner 0 --group 0 --numeric-owner .
 
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --dist loadfile
 
 test-lowest:
 	$(PYTHON) -m venv $(VENV)-lowest

@@ -4,6 +4,7 @@ from functools import partial
 
 from lift import limits
 from lift.chain.accessors import Accessors
+from lift.chain.choices import Choices
 from lift.chain.steps import Chain
 from lift.chain.translation import translated
 from lift.kernel.checker import Checker, Verdict
@@ -36,10 +37,11 @@ class QueryChecker:
     def __init__(self, query: Query, axioms: Axioms, solver: LogSolver) -> None:
         """The axioms and the solver may have served earlier queries of the log."""
         axioms.extend(query)
+        self._choices = Choices()
         self._axioms, self._checker = axioms, Checker(query, z3_for(query, solver), Background(query).about)
 
     def check(self, chain: Chain, obligation: Obligation) -> dict[str, Verdict]:
         """A verdict for each step by its id, and for the last move by the chain's."""
         context = [obligation.goal, *(hypothesis.term for hypothesis in obligation.hypotheses)]
         plain = translated(chain, obligation.label, self._axioms, context)
-        return self._checker.check(Accessors(self._checker).restored(plain))
+        return self._checker.check(Accessors(self._checker).restored(self._choices.coerced(plain)))

@@ -145,6 +145,7 @@ def lifted(name):
 def test_verus_accepts_every_step(name):
     result = lifted(name)
     assert result.warnings == ()
+    assert "failed" not in {row["certificate"] for row in (*result.steps, *result.obligations)}
     assert executable_tokens(text_of(result)) == executable_tokens((FOLDER / f"{name}.rs").read_text("utf-8"))
     leaping = {row["function"].rpartition("::")[2] for row in result.obligations if row["leap"]}
     assert leaping == LEAPS.get(name, set())
