@@ -173,10 +173,14 @@ def _as_operand(nodes: Sequence[Node]) -> Iterator[list[str]]:
     if len(nodes) == 1 and nodes[0].text == "(":
         nodes = nodes[0].children
     yield ["(", *_spelling(nodes), ")"]
-    if not any(
-        n.text in (*_BINDERS, "<==", "&&&", "|||") or LEVELS.get(n.text, Level.OR) < Level.OR for n in nodes
-    ):
+    loose = (*_BINDERS, "<==", "&&&", "|||")
+    if not any(word in loose or LEVELS.get(word, Level.OR) < Level.OR for word in _keywords(nodes)):
         yield _spelling(nodes)
+
+
+def _keywords(nodes: Sequence[Node]) -> list[str]:
+    """The text of each node, or "" for the name of a method or an item, as in `p.implies(q)`."""
+    return ["" if n and nodes[n - 1].text in (".", "::") else node.text for n, node in enumerate(nodes)]
 
 
 def _only_repeats(row: Row, head: Sequence[Node]) -> bool:
@@ -186,8 +190,8 @@ def _only_repeats(row: Row, head: Sequence[Node]) -> bool:
         words = " ".join(word for word in _spelling(nodes) if word not in ("(", ")"))
         return words.replace("# [ trigger ", "")
 
-    words = [node.text for node in head]
-    start = find(head, find(head, 0, "|") + 1, "implies" if "implies" in words else "|") + 1
+    words = _keywords(head)
+    start = (words.index("implies") if "implies" in words else find(head, find(head, 0, "|") + 1, "|")) + 1
     while [node.text for node in head[start : start + 2]] == ["#", "!"]:
         start += 3
     claim = tokenize(row["text"])[0]

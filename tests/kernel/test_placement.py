@@ -95,3 +95,9 @@ def test_the_text_of_a_lemma_may_open_its_body():
     text = "proof fn lemma_f() ensures f(), { reveal(f);"
     steps = [row(1, "lemma definition", text, 1)]
     assert not list(placement("a.rs", "fn main() {}", f"{text} }}\nfn main() {{}}", steps))
+
+
+@pytest.mark.parametrize("claim", ["p.implies(q).holds()", "s.choose() > 0", "Rule::exists(a)"])
+def test_a_name_that_reads_like_a_keyword_needs_no_brackets(claim):
+    steps = [step | {"text": step["text"].replace("(r)", f"({claim})")} for step in STEPS]
+    assert not list(placement("a.rs", ORIGINAL, LIFTED.replace("==> r", f"==> {claim}"), steps))
