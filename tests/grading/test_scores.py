@@ -36,7 +36,7 @@ def asked(monkeypatch, empty_cache):
         texts.append(text)
         return GRADES.get(str(text), Grade(0, "", reward=0.0))
 
-    tools = SimpleNamespace(verus_version="0.2026.07.12.0b42f4c", z3_version="4")
+    tools = SimpleNamespace(identity=(), verus_version="0.2026.07.12.0b42f4c", z3_version="4")
     monkeypatch.setattr(command, "find_toolchain", lambda: tools)
     monkeypatch.setattr(command, "grade", grade)
     return texts
