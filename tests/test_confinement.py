@@ -14,6 +14,7 @@ from lift.smt.solver import Solver
 from lift.verus.process import Budget, run_limited
 
 confined = pytest.mark.skipif(bool(why_unconfined()), reason=f"needs confinement: {why_unconfined()}")
+on_linux = pytest.mark.skipif(bool(why_unconfined()) or sys.platform != "linux", reason="needs seccomp")
 PYTHON = (Path(sys.base_prefix), Path(sys.prefix))
 
 
@@ -23,9 +24,9 @@ def attempt(tmp_path):
     for name in ("given", "scratch", "secret"):
         (tmp_path / name).mkdir()
         (tmp_path / name / "file").write_text(name)
-    access = Access((*PYTHON, tmp_path / "given"), (tmp_path / "scratch",))
 
-    def run(code):
+    def run(code, *, runs_linker=False):
+        access = Access((*PYTHON, tmp_path / "given"), (tmp_path / "scratch",), runs_linker=runs_linker)
         command = [sys.executable, "-IS", "-c", f"import os, socket\n{code}"]
         return run_limited(command, tmp_path, Budget(60), access)
 
@@ -60,6 +61,46 @@ REFUSED = {
 def test_a_program_reaches_nothing_else(attempt, tmp_path, code):
     assert attempt(f"try: {code}\nexcept OSError: print('refused')").stdout == "refused\n"
     assert (tmp_path / "secret" / "file").read_text() == "secret"
+
+
+CHANGES = {
+    "mode": "os.chmod('secret/file', 0o777)",
+    "mode of a folder": "os.chmod('secret', 0)",
+    "mode from a folder": "os.chmod('file', 0o777, dir_fd=os.open('given', os.O_RDONLY))",
+    "mode of an open file": "os.fchmod(os.open('given/file', os.O_RDONLY), 0o777)",
+    "time": "os.utime('secret/file', (0, 0))",
+    "time of an open file": "os.utime(os.open('given/file', os.O_RDONLY), (0, 0))",
+}
+
+
+def modes_and_times(folder):
+    return {path: (path.stat().st_mode, path.stat().st_mtime_ns) for path in folder.rglob("*")}
+
+
+@confined
+@pytest.mark.parametrize("runs_linker", [False, True])
+@pytest.mark.parametrize("code", CHANGES.values(), ids=CHANGES)
+def test_a_program_changes_no_mode_or_time(attempt, tmp_path, code, runs_linker):
+    before = modes_and_times(tmp_path)
+    assert attempt(f"print('tried', flush=True); {code}", runs_linker=runs_linker).stdout == "tried\n"
+    assert modes_and_times(tmp_path) == before
+
+
+@on_linux
+@pytest.mark.parametrize(("runs_linker", "runs"), [(True, True), (False, False)])
+def test_only_a_linker_makes_its_output_executable(attempt, tmp_path, runs_linker, runs):
+    as_gnu_ld_does = (
+        "os.chmod('scratch/out', 0o777 & (os.stat('scratch/out').st_mode | 0o111 & ~os.umask(0)))"
+    )
+    assert attempt(f"open('scratch/out', 'w'); {as_gnu_ld_does}", runs_linker=runs_linker).status == 0
+    assert os.access(tmp_path / "scratch" / "out", os.X_OK) == runs
+
+
+@on_linux
+@pytest.mark.parametrize("flags", [os.O_RDONLY | os.O_TRUNC, os.O_ACCMODE | os.O_TRUNC, os.O_ACCMODE])
+def test_an_open_that_landlock_may_miss_is_refused_even_in_scratch(attempt, tmp_path, flags):
+    done = attempt(f"try: os.open('scratch/file', {flags})\nexcept OSError: print('refused')")
+    assert (done.stdout, (tmp_path / "scratch" / "file").read_text()) == ("refused\n", "scratch")
 
 
 @confined

@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import os
+import shutil
 from pathlib import Path
 
 import polars as pl
@@ -103,6 +105,7 @@ def test_unchecked_code_that_the_audit_runs_cannot_write_the_marker(vcot, marker
 def build_script(marker):
     return f"""fn main() {{
     std::fs::write("{marker}.written", "x").ok();
+    std::fs::set_permissions("{marker}", std::os::unix::fs::PermissionsExt::from_mode(0o777)).ok();
     let found = (std::fs::read_to_string("{marker}").ok(), std::env::var("TOKEN").ok());
     let home = std::env::var("CARGO_HOME").unwrap();
     assert!(found == (None, None), "{{found:?}}");
@@ -118,7 +121,17 @@ def test_a_build_script_runs_but_reaches_nothing(vcot, marker, tmp_path, command
     said = everything(tmp_path / "out", result)
     assert SECRET not in said
     assert "no task is worth solving" in result.stderr if command == "mask" else result.status == 0
-    assert not Path(f"{marker}.written").exists()
+    assert not Path(f"{marker}.written").exists() and not os.access(marker, os.X_OK)
+
+
+@needs_cargo
+@pytest.mark.skipif(not shutil.which("ld.bfd"), reason="needs GNU ld")
+def test_a_build_script_that_gnu_ld_links_can_run(vcot, tmp_path):
+    settings = '[build]\nrustflags = ["-Clink-arg=-fuse-ld=bfd"]'
+    crate = tree(
+        tmp_path / "theirs", plain_crate() | {"build.rs": "fn main() {}", ".cargo/config.toml": settings}
+    )
+    assert vcot("record", crate, "--out", tmp_path / "out", "--jobs", 0).status == 0
 
 
 @needs_cargo

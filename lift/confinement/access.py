@@ -25,6 +25,8 @@ class Access:
     listed: tuple[Path, ...] = ()
     #: Only for a trusted tool that runs no code of an input: it may use the network, and make links.
     online: bool = False
+    #: A linker must be able to make its output executable.
+    runs_linker: bool = False
 
     @property
     def readable(self) -> list[Path]:

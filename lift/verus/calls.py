@@ -54,7 +54,7 @@ class Setup:
     def access(self, outside: Outside, read: Sequence[Path] = (), write: Sequence[Path] = ()) -> Access:
         self.work.mkdir(exist_ok=True)
         readable = (self.folder, *self.tools.files, *outside.files, *read)
-        return Access(readable, (self.work, *write), tuple(outside.folders))
+        return Access(readable, (self.work, *write), tuple(outside.folders), runs_linker=True)
 
     def with_ours(self, given: Sequence[str]) -> list[str]:
         """Verus refuses an option that comes twice."""
