@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain as flat
 
+from lift.chain.rewriting import changed_premise, changed_step
 from lift.chain.steps import Basis
 from lift.kernel.axioms import asserted
 from lift.kernel.chains import (
@@ -18,7 +19,6 @@ from lift.kernel.chains import (
     Given,
     Instance,
     Law,
-    Lemma,
     Premise,
     Step,
     Witness,
@@ -68,7 +68,7 @@ class Accessors:
                 typed = self._premise(use)
                 assert isinstance(typed, Axiom | Instance | Witness)
                 self._learn(*_formulas_of(typed if has_types else typed._replace(values=use.values)))
-        steps = list(map(self._step, chain.steps))
+        steps = [changed_step(step, self._term, self._premises_of) for step in chain.steps]
         return replace(
             chain,
             steps=steps,
@@ -112,20 +112,11 @@ class Accessors:
         like = reads.get(own) or reads[max(reads, key=lambda other: _shared_length(own, other))]
         return app(like.op, *like.args[:-1], *args)
 
-    def _step(self, step: Step) -> Step:
-        claim, implied = self._term(step.claim), self._term(step.implied)
-        witnesses = [w for w in map(self._premise, step.witnesses) if isinstance(w, Witness)]
-        step = replace(step, claim=claim, implied=implied, witnesses=witnesses)
-        terms = [claim, implied, *flat.from_iterable(map(_formulas_of, witnesses))]
-        if isinstance(step, Block):
-            step = replace(
-                step, assumed=list(map(self._term, step.assumed)), body=list(map(self._step, step.body))
-            )
-            terms += step.assumed
-        elif isinstance(step, Call) and isinstance(lemma := self._step(step.lemma), Lemma):
-            step = replace(step, lemma=lemma)
-            terms += lemma.assumed
-        return replace(step, premises=self._premises(step.premises, *terms))
+    def _premises_of(self, step: Step) -> list[Premise]:
+        block = step.lemma if isinstance(step, Call) else step
+        assumed = block.assumed if isinstance(block, Block) else ()
+        witnessed = flat.from_iterable(map(_formulas_of, step.witnesses))
+        return self._premises(step.premises, step.claim, step.implied, *witnessed, *assumed)
 
     def _premises(self, premises: Iterable[Premise], *claims: Term) -> list[Premise]:
         """With the law that each read gives what its selector does, as it does on its own variant."""
@@ -138,18 +129,11 @@ class Accessors:
         ]
 
     def _premise(self, premise: Premise) -> Premise:
-        if isinstance(premise, Earlier):
-            return premise
-        if isinstance(premise, Given | Law):
-            return premise._replace(formula=self._term(premise.formula))
-        values = tuple(map(self._term, premise.values))
-        if isinstance(premise, Axiom):
-            own = asserted(premise.command, self._checker.kept)[1]
-            formula = next((f for f in own if self._erase(f) is premise.formula), premise.formula)
-            return Axiom(premise.command, formula, values)
-        quantifier = self._term(premise.quantifier)
-        assert isinstance(quantifier, Binder)
-        return premise._replace(quantifier=quantifier, values=values)
+        if not isinstance(premise, Axiom):
+            return changed_premise(premise, self._term)
+        own = asserted(premise.command, self._checker.kept)[1]
+        formula = next((f for f in own if self._erase(f) is premise.formula), premise.formula)
+        return Axiom(premise.command, formula, tuple(map(self._term, premise.values)))
 
 
 def _shared_length(one: Sequence[_Stage], other: Sequence[_Stage]) -> int:

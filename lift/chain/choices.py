@@ -7,22 +7,10 @@ a value to choose, and the text `choose|x| ...` means the coerced one.
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from lift.chain.rewriting import changed_premise, changed_step
 from lift.chain.steps import Basis
 from lift.chain.uses import Use
-from lift.kernel.chains import (
-    Axiom,
-    Block,
-    Call,
-    Chain,
-    Earlier,
-    Given,
-    Law,
-    Lemma,
-    Premise,
-    Step,
-    Witness,
-    walk,
-)
+from lift.kernel.chains import Axiom, Chain, Instance, Law, Premise, Witness, walk
 from lift.smt.terms import Binder, Term, app, fold, implies, rebuild, substitute
 from lift.verus.encoding.building import as_type
 from lift.verus.encoding.quantifiers import AS_TYPE_QID
@@ -45,7 +33,10 @@ class Choices:
         if not self._coercions:
             return chain
         closing = None if chain.closing is None else list(self._premises(chain.closing))
-        return replace(chain, steps=list(map(self._step, chain.steps)), closing=closing)
+        steps = [
+            changed_step(step, self._term, lambda own: self._premises(own.premises)) for step in chain.steps
+        ]
+        return replace(chain, steps=steps, closing=closing)
 
     def _term(self, term: Term) -> Term:
         return fold(term, self._coerce)
@@ -58,44 +49,23 @@ class Choices:
         is_coerced = sense(term) is Sense.COERCION and term.args[0].op in self._coercions
         return args[0] if is_coerced else rebuild(term, args)
 
-    def _step(self, step: Step) -> Step:
-        step = replace(
-            step,
-            claim=self._term(step.claim),
-            implied=self._term(step.implied),
-            premises=list(self._premises(step.premises)),
-            witnesses=[each for each in self._premises(step.witnesses) if isinstance(each, Witness)],
-        )
-        if isinstance(step, Block):
-            assumed = list(map(self._term, step.assumed))
-            return replace(step, assumed=assumed, body=list(map(self._step, step.body)))
-        if isinstance(step, Call) and isinstance(lemma := self._step(step.lemma), Lemma):
-            return replace(step, lemma=lemma)
-        return step
-
     def _premises(self, premises: Iterable[Premise]) -> Iterator[Premise]:
         """The axiom of `choose` speaks of the bare value, and the witness that follows it must too."""
         bare: dict[Term, Term] = {}
         for premise in premises:
-            if isinstance(premise, Earlier):
-                yield premise
-            elif isinstance(premise, Given | Law):
-                yield premise._replace(formula=self._term(premise.formula))
-            elif not isinstance(premise, Axiom):
-                quantifier = bare.get(premise.quantifier) or self._term(premise.quantifier)
-                assert isinstance(quantifier, Binder)
-                yield premise._replace(quantifier=quantifier, values=tuple(map(self._term, premise.values)))
-            else:
+            if isinstance(premise, Axiom):
                 yield (new := self._axiom(premise))
-                if (
-                    (before := _as_use(premise))
-                    and (after := _as_use(new))
-                    and before.chosen
-                    and after.chosen
-                ):
+                before, after = _as_use(premise), _as_use(new)
+                if before and after and before.chosen and after.chosen:
                     bare[before.body.args[-1]] = after.body.args[-1]
                     same = app("=", self._term(before.chosen), after.chosen)
                     yield Law(implies(after.body.args[0], same), Basis.IDENTITY)
+            elif isinstance(premise, Instance | Witness) and premise.quantifier in bare:
+                quantifier = bare[premise.quantifier]
+                assert isinstance(quantifier, Binder)
+                yield premise._replace(quantifier=quantifier, values=tuple(map(self._term, premise.values)))
+            else:
+                yield changed_premise(premise, self._term)
 
     def _axiom(self, axiom: Axiom) -> Axiom:
         """The axiom of the coercion itself is wanted at the bare value."""

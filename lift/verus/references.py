@@ -80,10 +80,8 @@ def reachable_files(root: Path, top: Path | None = None) -> dict[Path, str]:
                 if its_modules is not None:
                     texts[path] = read_text(path)
                     pending.append((path, its_modules))
-                else:
-                    with suppress(
-                        ParseError
-                    ):  # A program holds only text, and it is mostly tests that want more.
+                else:  # A program holds only text, and it is mostly tests that include other files.
+                    with suppress(ParseError):
                         texts[path] = read_text(path)
     return texts
 

@@ -7,10 +7,9 @@ from lift.kernel.axioms import asserted
 from lift.kernel.symbols import closure_defined
 from lift.smt.script import Command, Query
 from lift.smt.terms import Binder, Term, subterms
-from lift.verus.encoding.quantifiers import QID, contract_qid, defined_by
+from lift.verus.encoding.quantifiers import FUELLED, QID, contract_qid, defined_by
 from lift.verus.encoding.symbols import rust_path
 
-_FUELLED = re.compile(r"\(assert\s*\(=>\s*\(fuel_bool\s+([^\s()]+)\s*\)\s*(\(forall)?")
 _SUBJECT = re.compile(r"\(assert\s*(?:\((?:=|or)\s+)*\(?([^\s()]+)")
 _WORD_SIZES = ("SZ", "uHi", "iLo", "iHi")
 
@@ -48,7 +47,7 @@ class Axioms:
             self._by_qid.setdefault(qid, []).append(command)
         if symbol := closure_defined(command):
             self._by_closure[symbol] = command
-        fuelled = _FUELLED.match(text)
+        fuelled = FUELLED.match(text)
         if fuelled and not fuelled[2]:
             self._ground.append((f"(fuel_bool {fuelled[1]})", command))
         elif "(forall" not in text and "fuel" not in text and (subject := _SUBJECT.match(text)):
@@ -61,7 +60,7 @@ class Axioms:
     def lemma(self, qid: str) -> str | None:
         """The path of the broadcast lemma that a quantifier comes from."""
         for command in self._by_qid.get(qid, ()):
-            if fuelled := _FUELLED.match(command.text):
+            if fuelled := FUELLED.match(command.text):
                 return rust_path(fuelled[1].removeprefix("fuel%"))
         return None
 

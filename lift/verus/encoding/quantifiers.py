@@ -13,7 +13,8 @@ from lift.verus.encoding.symbols import FUEL_DEFAULTS, Sense, decode
 WRAPPED_ARRAY_QID, WRAPPED_CLOSURE_QID = "prelude_array_new", "prelude_mk_fun"
 AS_TYPE_QID = "prelude_as_type"
 QID = re.compile(r":qid\s+([^\s()]+)")
-_FUELLED = re.compile(r"\(assert\s*\(=>\s*\(fuel_bool\s")
+#: An axiom that fuel switches on: the fuel's name, and whether a quantifier follows.
+FUELLED = re.compile(r"\(assert\s*\(=>\s*\(fuel_bool\s+([^\s()]+)\s*\)\s*(\(forall)?")
 _FUEL_DIFFERS = re.compile(r"\(assert\s+\(distinct\s+fuel%")
 _NOTATION = re.compile(
     r"user_vstd__(\w*(ext_equal|axiom_spec_len|axiom_spec_slice_index)|std_specs__(range|iter)__)"
@@ -49,7 +50,7 @@ def may_hold_fact(text: str) -> bool:
 def is_encoding(axiom: Command) -> bool:
     """Whether an axiom is neither a fact nor the body of a function or of a `requires`. It is not parsed."""
     qid = "" if closure_defined(axiom) else next(reversed(QID.findall(axiom.text)), "")
-    is_body = qid.startswith("internal_req__") or (qid.startswith("internal_") and _FUELLED.match(axiom.text))
+    is_body = qid.startswith("internal_req__") or (qid.startswith("internal_") and FUELLED.match(axiom.text))
     return not (is_body or is_fact(qid))
 
 
