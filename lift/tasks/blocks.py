@@ -47,19 +47,12 @@ def find_blocks(source: Source, file: str, only: Container[Function] | None = No
     inline: list[Cut] = []
     lemmas, bodies = [], []
     done = 0
-    unchecked = Regions((file, item.start, item.end) for item in _unchecked_items(source))
-    for function in (f for f in source.functions if only is None or f in only):
-        body = function.body
-        if (
-            not body
-            or function.start < done
-            or not function.in_verus
-            or unchecked.cover(file, body.start, body.end)
-        ):
+    for cutter, body in cutters(source, file, only):
+        function = cutter.function
+        if function.start < done:
             continue
-        cutter = _Cutter(source, file, function, newline_of(source.text))
         nodes = [node for statement in body.statements for node in statement.nodes]
-        is_provable = bool(nodes) and not _trusts(nodes)
+        is_provable = bool(nodes) and not assumptions(nodes)
         if function.mode == "exec":
             inline += cutter.executable(body, 0)
             if is_provable and (function.clauses or (function.owner and function.owner.trait)):
@@ -70,8 +63,19 @@ def find_blocks(source: Source, file: str, only: Container[Function] | None = No
     return Blocks(tuple(sorted(inline, key=lambda cut: cut.start)), tuple(lemmas), tuple(bodies))
 
 
+def cutters(source: Source, file: str, only: Container[Function] | None) -> Iterator[tuple["Cutter", Block]]:
+    """Yield a cutter for each function whose body Verus checks, with that body, in source order."""
+    unchecked = Regions((file, item.start, item.end) for item in _unchecked_items(source))
+    for function in (f for f in source.functions if only is None or f in only):
+        body = function.body
+        if body and function.in_verus and not unchecked.cover(file, body.start, body.end):
+            yield Cutter(source, file, function, newline_of(source.text)), body
+
+
 @dataclass(frozen=True)
-class _Cutter:
+class Cutter:
+    """Makes the cuts of one function."""
+
     source: Source
     file: str
     function: Function
@@ -79,17 +83,27 @@ class _Cutter:
 
     def executable(self, block: Block, depth: int) -> Iterator[Cut]:
         depth += block.role == "loop"
-        if block.role == "loop":
-            for is_proof, group in groupby(block.clauses, lambda clause: clause.keyword in _LOOP_PROOF):
-                if is_proof and (clauses := list(group)):
-                    yield self._cut("invariant", clauses[0].start, clauses[-1].end, depth)
+        yield from self.invariants(block, depth)
         if block.braced:
             for run in _runs(block, [_is_proof(statement) for statement in block.statements]):
-                yield self._cut("assertion", run[0].start, run[-1].end, depth)
+                yield self.cut("assertion", run[0].start, run[-1].end, depth)
         for statement in block.statements:
             for inner in statement.blocks:
                 if not inner.ghost:
                     yield from self.executable(inner, depth)
+
+    def invariants(self, block: Block, depth: int) -> Iterator[Cut]:
+        """Cut the clauses of a loop, except `decreases`. Any other block has none."""
+        if block.role == "loop":
+            for is_proof, group in groupby(block.clauses, lambda clause: clause.keyword in _LOOP_PROOF):
+                if is_proof and (clauses := list(group)):
+                    yield self.cut("invariant", clauses[0].start, clauses[-1].end, depth)
+
+    def unbraced(self, block: Block, depth: int) -> Cut:
+        """Cut an arm or a closure's body that has no braces, and leave a pair in its place."""
+        line = self.newline + self._indent(block.start)
+        placeholder = "{" + line + "    " + MARKERS["assertion"] + line + "}"
+        return Cut("assertion", self.file, block.start, block.end, placeholder, self.function.name, depth)
 
     def lemma(self, body: Block) -> LemmaCuts:
         source, function = self.source, self.function
@@ -133,13 +147,14 @@ class _Cutter:
                 length = 0
         if block.braced:
             for run in _runs(block, removable, breaks):
-                yield self._cut("assertion", run[0].start, run[-1].end, 0)
+                yield self.cut("assertion", run[0].start, run[-1].end, 0)
         for statement in filter(_is_outline, statements):
             for inner in statement.blocks:
                 if inner.mode == "proof" and inner.role != "closure":
                     yield from self._paragraphs(inner)
 
-    def _cut(self, kind: str, start: int, end: int, depth: int) -> Cut:
+    def cut(self, kind: str, start: int, end: int, depth: int) -> Cut:
+        """Cut a span with its comments, and leave the marker on a line of its own."""
         start, end = self._widen(start, end)
         placeholder = self._break_before(start) + MARKERS[kind]
         line_end = self.source.text.find("\n", end)
@@ -180,13 +195,12 @@ def _is_outline(statement: Statement) -> bool:
 
 
 def _is_proof(statement: Statement) -> bool:
-    return statement.kind in PROOF_KINDS and not _trusts(statement.nodes)
+    return statement.kind in PROOF_KINDS and not assumptions(statement.nodes)
 
 
-def _trusts(nodes: Iterable[Node]) -> bool:
-    """Whether code rests on an assumption. No honest answer could replace it, so it is never removed."""
-    flat = list(walk(nodes))
-    return any(a.text in _TRUSTED and b.text in ("(", "!", "::") for a, b in pairwise(flat))
+def assumptions(nodes: Iterable[Node]) -> list[int]:
+    """Return the offsets at which code assumes something. That stays, as no honest answer replaces it."""
+    return [a.start for a, b in pairwise(walk(nodes)) if a.text in _TRUSTED and b.text in ("(", "!", "::")]
 
 
 def _unchecked_items(source: Source) -> Iterator[Item]:

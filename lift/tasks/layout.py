@@ -13,6 +13,7 @@ from lift.errors import ParseError, VcotError
 from lift.files import read_text
 from lift.tasks.align import find_holes
 from lift.tasks.blocks import find_blocks
+from lift.tasks.ghosts import find_ghosts
 from lift.tasks.model import BUCKETS, Cut, Task, newline_of
 from lift.tasks.published import published_cuts
 from lift.tasks.steps import parsed
@@ -73,7 +74,7 @@ def task_of_texts(
     """The task that a holed file is, given its ground truth."""
     dimension, bucket, _ = task_id.split("/", 2)
     file = program.rpartition("/")[2] + ".rs"
-    holes = find_holes(source, reference, file, _cuts(reference, file))
+    holes = find_holes(source, reference, file, _cuts(reference, file, dimension))
     return Task(task_id, program, dimension, bucket, file, source, reference, holes, file, flags)
 
 
@@ -124,7 +125,9 @@ def _read_folder(top: Path, folder: Path, program: str, entry: Entry) -> Task:
     pairs = {name: _read_pair(top, folder / name, top / "org" / program / name) for name in entry.files}
     holed = [name for name, (source, reference) in pairs.items() if source != reference] or [entry.root]
     holes = tuple(
-        hole for name in holed for hole in find_holes(*pairs[name], name, _cuts(pairs[name][1], name))
+        hole
+        for name in holed
+        for hole in find_holes(*pairs[name], name, _cuts(pairs[name][1], name, dimension))
     )
     files = without_secrets({name: reference for name, (_, reference) in pairs.items()}, entry.root)
     return Task(
@@ -153,12 +156,13 @@ def _read_pair(top: Path, path: Path, truth: Path) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=256)
-def _cuts(reference: str, file: str) -> tuple[Cut, ...]:
+def _cuts(reference: str, file: str, dimension: str) -> tuple[Cut, ...]:
     try:
         source = parse(reference, file)
     except ParseError:
         return ()  # The task still has markers, and whoever checks its ground truth reports the syntax.
-    return (*published_cuts(source, file), *find_blocks(source, file).all())
+    ghosts = find_ghosts(source, file).all() if dimension == "whole" else []
+    return (*ghosts, *published_cuts(source, file), *find_blocks(source, file).all())
 
 
 def _read_index(path: Path) -> dict[str, Entry]:

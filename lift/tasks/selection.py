@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from lift.tasks.model import BUCKETS, Cut
-from lift.tasks.regions import Regions
 from lift.tasks.survey import Survey
+from lift.tasks.whole import whole_cuts
 
 #: The most `ratio` tasks of a file, and of a function.
 MAX_RATIO_TASKS, MAX_FUNCTION_RATIO_TASKS = 30, 10
@@ -41,14 +41,11 @@ def plans(units: Sequence[Cut], lemmas: Sequence[Cut], seed: str, most: int) -> 
 
 def whole_plans(survey: Survey) -> Iterator[Plan]:
     """Remove every proof of the program; then the body of each specified executable function too."""
-    proofs = [cut for own in survey.blocks.values() for cut in (*own.inline, *(x.body for x in own.lemmas))]
     bodies = [cut for own in survey.blocks.values() for cut in own.bodies]
-    if proofs:
-        yield Plan("whole", "proof", "proof", (tuple(proofs),))
+    if proofs := whole_cuts(survey):
+        yield Plan("whole", "proof", "proof", (proofs,))
     if bodies:
-        code = Regions.of_cuts(bodies)
-        outside = [cut for cut in proofs if not code.cover(cut.file, cut.start, cut.end)]
-        yield Plan("whole", "codeproof", "codeproof", ((*bodies, *outside),))
+        yield Plan("whole", "codeproof", "codeproof", (whole_cuts(survey, bodies),))
 
 
 def ratio_bucket(removed: int, blocks: int) -> str:

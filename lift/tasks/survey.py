@@ -1,7 +1,7 @@
 """A program's blocks in all its files, and which lemmas need their contracts."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 
 from lift.limits import LARGE_PROGRAM_CHARACTERS
@@ -11,7 +11,7 @@ from lift.tasks.regions import Regions
 from lift.tasks.scope import checked_functions
 from lift.tasks.steps import parsed
 from lift.verus.programs import Program
-from lift.verus.source import walk
+from lift.verus.source import Function, Source, walk
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,9 @@ class Survey:
     blocks: Mapping[str, Blocks]  # of each file that has any
     lemmas: Mapping[Cut, LemmaCuts]  # by the cut that keeps the contract
     calls: Mapping[Cut, list[tuple[str, int]]]  # the file and offset of each mention outside the lemma
-    by_function: bool = False
+    by_function: bool
+    sources: Mapping[str, Source]
+    checked: Set[Function]  # the functions that Verus checks under the program's flags
 
     def units(self, file: str) -> list[Cut]:
         """The blocks that `ratio` and `loc` choose from, in source order. None overlaps another.
@@ -93,4 +95,4 @@ def survey(program: Program) -> Survey:
         ]
         for cut in lemmas
     }
-    return Survey(blocks, lemmas, calls, is_cut_by_function(program))
+    return Survey(blocks, lemmas, calls, is_cut_by_function(program), sources, checked)
