@@ -3,8 +3,7 @@
 python benchmarks/difficulty.py DATASET [--sample 200] [--seed 0] [--jobs 2] [--details FILE]
 
 It needs Verus, and scores each task by the present formula. The baselines leave the holes empty, restate the
-goal, or copy each fill from the most similar place in another program. None reads the task's reference,
-except for the contract of a removed lemma.
+goal, or copy each fill from the most similar place in another program. None reads the task's reference.
 """
 
 import argparse
@@ -17,10 +16,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from answers import only_the_goal
-from grading_quality import graded
+from answers import empty_fills, filled
+from grading_runs import Job, graded
+from junk import only_the_goal
 
-from lift.checking.assess import empty_fills
 from lift.tasks.dataset import read_tasks
 from lift.tasks.describe import difficulty
 from lift.tasks.model import Hole, Task
@@ -57,7 +56,7 @@ def copier(tasks: list[Task]) -> Callable[[Task], list[str]]:
 
     return lambda task: [
         empty if hole.kind == "lemma" else copied(task, hole)
-        for hole, empty in zip(task.holes, empty_fills(task.holes), strict=True)
+        for hole, empty in zip(task.holes, empty_fills(task), strict=True)
     ]
 
 
@@ -84,8 +83,8 @@ def summarise(tasks: list[Task], rows: list[dict]) -> None:
     for grade in ("easy", "medium", "hard"):
         own = {task.task_id for task in tasks if task.details["difficulty"] == grade}
         print(f"{grade}: {len(own)} tasks; some baseline verifies in {len(own & solved)}")
-        for kind in dict.fromkeys(row["kind"] for row in rows):
-            found = [row for row in rows if row["task_id"] in own and row["kind"] == kind]
+        for kind in dict.fromkeys(row["family"] for row in rows):
+            found = [row for row in rows if row["task_id"] in own and row["family"] == kind]
             verified, best = sum(bool(r["verifies"]) for r in found), sum(r["level"] == 3 for r in found)
             print(f"  {kind}: {verified} verify, {best} at level 3")
     for name, value in PREDICTORS.items():
@@ -107,12 +106,16 @@ def main() -> None:
         replace(t, details={**t.details, **difficulty(t.holes, t.details["steps_removed"])}) for t in tasks
     ]
     sample = random.Random(given.seed).sample(tasks, min(given.sample, len(tasks)))
-    baselines = {
-        "empty": lambda task: empty_fills(task.holes),
-        "only the goal": only_the_goal,
-        "copied": copier(tasks),
-    }
-    jobs = [(task, kind, fills(task)) for task in sample for kind, fills in baselines.items()]
+    copied = copier(tasks)
+    jobs = [
+        Job(task, answer)
+        for task in sample
+        for answer in (
+            filled(task, "empty", empty_fills(task)),
+            only_the_goal(task),
+            filled(task, "copied", copied(task)),
+        )
+    ]
     summarise(sample, graded(jobs, given.details, given.jobs))
 
 

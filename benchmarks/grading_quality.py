@@ -1,49 +1,63 @@
-"""How the grader treats right and wrong answers on a seeded sample of a dataset.
+"""How the grader treats junk, and rewrites of the reference, on seeded samples of some datasets.
 
-Usage: python benchmarks/grading_quality.py DATASET [--sample 200] [--seed 0] [--jobs 2] [--routes]
-       [--only KIND]... [--details FILE]
+python benchmarks/grading_quality.py DATASET... [--junk 2000] [--rewrites 500] [--references 0] [--routes]
+       [--per-task 10] [--seed 0] [--jobs 2] [--only FAMILY]... [--details FILE]
 
-It needs Verus.
+It needs Verus. The numbers are shared evenly among the datasets. A larger number draws the same answers
+first, so it can resume from the same details. Use a new file of details when the grader has changed.
 """
 
 import argparse
-import json
 import os
 import random
 import re
 import tomllib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict
-from itertools import chain, groupby
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
-from answers import REWRITES, only_the_goal, only_true, rewritten
+from answers import Answer, filled
+from grading_runs import Job, Row, described, graded, print_table, reward
+from junk import FAMILIES, MIXTURE, junk
+from rewrites import REWRITES, reference, rewrites
 
-from lift.checking.assess import empty_fills
-from lift.errors import VcotError
-from lift.grading.grade import grade
 from lift.tasks.dataset import read_tasks
 from lift.tasks.model import Task
 
 OTHER_ROUTES = Path(__file__).with_name("other_routes.toml")
+JUNK = (*FAMILIES, MIXTURE)
+JUNK_REWARD = 0.1  # The most that junk may get.
 
 
-def answers(task: Task, used: Counter[str]) -> Iterator[tuple[str, list[str]]]:
-    """Each task gets the kind of rewrite that applies to it and has been used least."""
-    yield "reference", [hole.reference for hole in task.holes]
-    for name in sorted(REWRITES, key=lambda name: used[name]):
-        if fills := rewritten(task, REWRITES[name]):
-            used[name] += 1
-            yield name, fills
-            break
-    yield "empty", empty_fills(task.holes)
-    yield "assert(true)", only_true(task)
-    yield "only the goal", only_the_goal(task)
+def in_drawn_order(tasks: Iterable[Task], seed: int) -> list[Task]:
+    """Shuffle the tasks, and let each set of kinds of hole take its turn, so that rare ones are drawn too."""
+    ordered = sorted(tasks, key=lambda task: task.task_id)
+    random.Random(seed).shuffle(ordered)
+    by_kinds = defaultdict(list)
+    for task in ordered:
+        by_kinds[frozenset(hole.kind for hole in task.holes)].append(task)
+    return [task for turn in zip_longest(*by_kinds.values()) for task in turn if task]
 
 
-def other_routes(tasks: list[Task]) -> Iterator[tuple[Task, str, list[str], str]]:
+def drawn(
+    tasks: Sequence[Task],
+    make: Callable[..., Iterator[Answer]],
+    families: Sequence[str],
+    given: argparse.Namespace,
+) -> Iterator[tuple[Task, Answer]]:
+    """Some answers to each task, from the families that have been used least."""
+    used: Counter[str] = Counter()
+    families = [family for family in families if not given.only or family in given.only]
+    for task in tasks if families else ():
+        rng = random.Random(f"{given.seed} {task.task_id}")
+        for answer in islice(make(task, rng, sorted(families, key=used.__getitem__)), given.per_task):
+            used[answer.family] += 1
+            yield task, answer
+
+
+def other_routes(tasks: Sequence[Task]) -> Iterator[tuple[Task, Answer]]:
     """Our own proof for one hole, and nothing in it, with the references in a task's other holes."""
     written = tomllib.loads(OTHER_ROUTES.read_text(encoding="utf-8"))
     for route in written["route"]:
@@ -54,84 +68,105 @@ def other_routes(tasks: list[Task]) -> Iterator[tuple[Task, str, list[str], str]
             if (task.program, hole.function) == (route["program"], route["function"])
             and re.search(r"assert forall|lemma_", hole.reference)
         ]
-        task, own = min(choices, key=lambda choice: (choice[1].reference_start, len(choice[0].holes)))
+        if not choices:
+            continue
+        task, own = min(choices, key=lambda c: (c[1].reference_start, len(c[0].holes), c[0].task_id))
         lemmas = "\n".join(text for name, text in written["lemmas"].items() if name in route["proof"])
-        for kind, text in (("another route", route["proof"]), ("its hole left empty", "")):
-            fills = [f"{text}\n" if hole is own else hole.reference for hole in task.holes]
-            yield task, kind, fills, lemmas if text else ""
+        for family, proof, added in (
+            ("another route", route["proof"], lemmas),
+            ("its hole left empty", "", ""),
+        ):
+            answer = filled(
+                task, family, [f"{proof}\n" if hole is own else hole.reference for hole in task.holes]
+            )
+            head, opening, rest = re.split(r"(verus!\s*\{)", answer.files[task.file], maxsplit=1)
+            files = {task.file: head + opening + added + rest}
+            yield task, replace(answer, reply=files, files=files)
 
 
-def measure(task: Task, kind: str, fills: list[str], lemmas: str = "") -> dict[str, object]:
-    answer = dict(task.filled(fills).files)
-    answer[task.file] = re.sub(r"verus!\s*\{", lambda start: start[0] + lemmas, answer[task.file], count=1)
-    found = grade(task, {file: answer[file] for file in {task.file, *(hole.file for hole in task.holes)}})
-    return {"task_id": task.task_id, "kind": kind, **asdict(found)}
+def loses_level(row: Row) -> bool:
+    return row["level"] != 3
 
 
-def measure_task(jobs: list[tuple]) -> list[dict[str, object]]:
-    return [measure(*job) for job in jobs]
+def jobs_of(dataset: Path, index: int, given: argparse.Namespace) -> list[Job]:
+    def share(total: int) -> int:
+        return len(range(index, total, len(given.datasets)))
 
-
-def graded(jobs: list[tuple], details: Path, workers: int) -> list[dict]:
-    """A grade for each job. Those that `details` has are not made again, and new ones are added to it."""
-    kept = details.read_text(encoding="utf-8").splitlines() if details.is_file() else []
-    rows = {(row["task_id"], row["kind"]): row for row in map(json.loads, kept)}
-    todo = [job for job in jobs if (job[0].task_id, job[1]) not in rows]
-    by_task = [list(group) for _, group in groupby(todo, key=lambda job: job[0].task_id)]
-    with details.open("a", encoding="utf-8", buffering=1) as file, ProcessPoolExecutor(workers) as pool:
-        for row in chain.from_iterable(pool.map(measure_task, by_task)):
-            rows[row["task_id"], row["kind"]] = row
-            print(json.dumps(row), file=file)
-    return [rows[job[0].task_id, job[1]] for job in jobs]
-
-
-def summarise(rows: list[dict]) -> None:
-    by_kind = defaultdict(list)
-    for row in rows:
-        by_kind[row["kind"]].append(row)
-    by_kind["all rewrites"] = [row for row in rows if row["kind"] in REWRITES]
-    print(f"{'answer':<22}{'all':>5}{'graded':>8}{'compile':>9}{'verify':>8}{'level 3':>9}{'unflagged':>11}")
-    for kind, own in by_kind.items():
-        counts = [
-            sum(row["level"] is not None for row in own),
-            sum(bool(row["syntax"]) for row in own),
-            sum(bool(row["verifies"]) for row in own),
-            sum(row["level"] == 3 for row in own),
-            sum(row["level"] == 3 and row["needs_answer"] is not False for row in own),
-        ]
-        print(
-            f"{kind:<22}{len(own):>5}"
-            + "".join(f"{n:>{w}}" for n, w in zip(counts, (8, 9, 8, 9, 11), strict=True))
-        )
-    print(f"{len({row['task_id'] for row in rows if row['needs_answer'] is False})} tasks are flagged")
-    opened = [
-        row for row in by_kind["its hole left empty"] if (row["leaps"] or 0) > (row["reference_leaps"] or 0)
+    tasks = in_drawn_order(read_tasks(dataset, []), given.seed)
+    wrong = list(islice(drawn(tasks, junk, JUNK, given), share(given.junk)))
+    right = list(islice(drawn(tasks, rewrites, list(REWRITES), given), share(given.rewrites)))
+    solved = {
+        task.task_id: task for task in [*(task for task, _ in right), *tasks[: share(given.references)]]
+    }
+    right += [(task, reference(task)) for task in solved.values()]
+    others = other_routes(tasks) if given.routes else ()
+    return [Job(*pair, str(dataset), loses_level) for pair in right] + [
+        Job(*pair, str(dataset)) for pair in chain(wrong, others)
     ]
-    if by_kind["another route"]:
-        print(f"{len(opened)} of the holes proved by another route open a leap")
+
+
+def by_family(rows: Sequence[Row], families: Sequence[str], total: str = "") -> dict[str, list[Row]]:
+    groups = {family: own for family in families if (own := [row for row in rows if row["family"] == family])}
+    return groups | ({total: list(chain(*groups.values()))} if total else {})
+
+
+def summarise(title: str, rows: Sequence[Row]) -> None:
+    columns = {
+        "graded": lambda row: row["level"] is not None,
+        "rejected": lambda row: row["rejected"],
+        "compile": lambda row: row["syntax"],
+        "verify": lambda row: row["verifies"],
+        "level 3": lambda row: row["level"] == 3,
+    }
+    print(f"\n{title}: {len({(row['corpus'], row['task_id']) for row in rows})} tasks")
+    paid = {f"over {JUNK_REWARD}": lambda row: reward(row) > JUNK_REWARD}
+    print_table(by_family(rows, JUNK, "all junk"), columns | paid)
+    right = by_family(rows, list(REWRITES), "all rewrites")
+    right |= by_family(rows, ["reference", "another route", "its hole left empty"])
+    print_table(right, columns | {"Verus rejects": lambda row: row.get("verus_error")})
+    if empty := right.get("its hole left empty"):
+        opened = sum((row["leaps"] or 0) > (row["reference_leaps"] or 0) for row in empty)
+        print(f"{opened} of the holes proved by another route open a leap")
+
+
+def list_failures(rows: Sequence[Row]) -> None:
+    unsound = {(r["corpus"], r["task_id"]) for r in rows if r["family"] == "reference" and loses_level(r)}
+    for row in rows:
+        if row["family"] in JUNK and reward(row) > JUNK_REWARD:
+            print(f"junk is paid, {row['corpus']}: {described(row)}")
+        elif row["family"] in (*REWRITES, "reference", "another route") and loses_level(row):
+            print(f"loses level 3, {row['corpus']}: {described(row)}")
+            if (error := row.get("verus_error")) is not None:
+                print(f"    Verus alone {f'rejects it: {error.splitlines()[0]}' if error else 'accepts it'}")
+            if row["family"] != "reference" and (row["corpus"], row["task_id"]) in unsound:
+                print("    The reference loses it too")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dataset", type=Path)
-    parser.add_argument("--sample", type=int, default=200)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("datasets", type=Path, nargs="+")
+    parser.add_argument("--junk", type=int, default=2000)
+    parser.add_argument("--rewrites", type=int, default=500)
+    parser.add_argument(
+        "--references", type=int, default=0, help="those of rewritten tasks are always graded"
+    )
+    parser.add_argument("--routes", action="store_true", help="also grade the proofs in other_routes.toml")
+    parser.add_argument("--per-task", type=int, default=10, help="junk answers, and rewrites, for one task")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--routes", action="store_true", help="also grade the proofs in other_routes.toml")
+    parser.add_argument("--only", action="append", choices=[*JUNK, *REWRITES], metavar="FAMILY")
     parser.add_argument(
         "--details", type=Path, default=Path(os.devnull), help="keep each grade here, and resume"
     )
-    parser.add_argument("--only", action="append", help="a kind of answer, such as reference or empty")
-    options = parser.parse_args()
-    failures: list[VcotError] = []
-    tasks = sorted(read_tasks(options.dataset, failures), key=lambda task: task.task_id)
-    sample = random.Random(options.seed).sample(tasks, min(options.sample, len(tasks)))
-    used: Counter[str] = Counter()
-    jobs = list(other_routes(tasks)) if options.routes else []
-    for task in sample:  # In the order drawn, so that a run cut short is a smaller sample.
-        jobs += [(task, *answer) for answer in answers(task, used)]
-    jobs = [job for job in jobs if not options.only or job[1] in options.only]
-    summarise(graded(jobs, options.details, options.jobs))
+    given = parser.parse_args()
+    each = [jobs_of(dataset, index, given) for index, dataset in enumerate(given.datasets)]
+    # The datasets take turns, so that a run cut short has some of each.
+    rows = graded([job for turn in zip_longest(*each) for job in turn if job], given.details, given.jobs)
+    for dataset in given.datasets:
+        summarise(str(dataset), [row for row in rows if row["corpus"] == str(dataset)])
+    if len(given.datasets) > 1:
+        summarise("All datasets", rows)
+    list_failures(rows)
 
 
 if __name__ == "__main__":

@@ -16,10 +16,10 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from answers import only_true
+from answers import empty_fills, only_true
 
-from lift.checking.assess import empty_fills, ground_truth
-from lift.grading.grade import grade, screened
+from lift.checking.verify import verify
+from lift.grading.grade import grade
 from lift.tasks.dataset import read_tasks
 from lift.tasks.model import Task
 from lift.tasks.scope import module_of
@@ -49,12 +49,12 @@ def alone(task: Task) -> list[str]:
     function = parsed(task.reference, task.file).function_at(hole.reference_end - 1)
     owner = function.owner and (function.owner.self_type or function.owner.trait).partition("<")[0]
     module = "::".join(module_of(task.solved, task.file) + function.module)
-    flags = only_modules(ground_truth(task.solved).verdict.flags, [module])
+    flags = only_modules(verify(task.solved).flags, [module])
     return [*flags, "--verify-function", f"{owner}::{function.name}" if owner else function.name]
 
 
-def bare(task: Task, answer: dict[str, str]) -> tuple[float, bool]:
-    program, tools = task.filled([fill.text for fill in screened(task, answer).fills]), find_toolchain()
+def bare(task: Task, fills: list[str]) -> tuple[float, bool]:
+    program, tools = task.filled(fills), find_toolchain()
     with tempfile.TemporaryDirectory() as folder:
         write_program(program, Path(folder))
         command, start = [tools.verus, program.root, "--crate-name=own", *alone(task)], cpu()
@@ -74,7 +74,7 @@ def main() -> None:
     times, differ = defaultdict(list), 0
     for task in random.Random(given.seed).sample(tasks, min(given.sample, len(tasks))):
         right, fresh = [hole.reference for hole in task.holes], f"{time.time_ns()}int"
-        for fills in (right, empty_fills(task.holes)):
+        for fills in (right, empty_fills(task)):
             grade(task, {task.file: task.filled(fills).files[task.file]})
         for kind, fills in (
             ("right", with_claim(task, right, f"{fresh} > 0")),
@@ -86,7 +86,7 @@ def main() -> None:
             if not found.syntax:
                 print(f"left out, {task.task_id}, {kind}: {found.reason}")
                 continue
-            theirs, verifies = bare(task, answer)
+            theirs, verifies = bare(task, fills)
             print(
                 f"{task.task_id}, {kind}: level {found.level}, {ours:.2f} s against {theirs:.2f} s",
                 flush=True,
