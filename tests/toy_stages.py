@@ -36,6 +36,20 @@ def company(_):
     return workers.get()
 
 
+def gathered(folder):
+    """Return this worker's id, once as many workers have come as the folder's name says."""
+    (folder / str(os.getpid())).touch()
+    eventually(lambda: len(list(folder.iterdir())) >= int(folder.name))
+    return os.getpid()
+
+
+def dies_once(mark):
+    if not mark.exists():
+        mark.touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+    return os.getpid()
+
+
 def hang_with_a_child(report):
     child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"])
     Path(report + ".part").write_text(f"{os.getpid()} {child.pid}")

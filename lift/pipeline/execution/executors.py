@@ -1,11 +1,12 @@
 """Where jobs run: in local processes, in this process, or on a Dask cluster."""
 
 import os
-import queue
 import signal
 import subprocess
 import sys
 import threading
+import weakref
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -24,6 +25,11 @@ _SERVE = (
     "import sys; sys.path[:] = sys.argv[5:]; from lift.pipeline.execution.worker import serve; "
     "serve(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3], int(sys.argv[4]))"
 )
+
+#: Held while a worker's pipes are opened or closed, and across a fork. So a child knows all that it inherits.
+#: The collector may close a dropped pool at any moment, so also in a thread that holds this.
+_PIPES = threading.RLock()
+_POOLS: "weakref.WeakSet[Pool]" = weakref.WeakSet()
 
 
 @dataclass(frozen=True)
@@ -75,11 +81,23 @@ class _Worker:
             self._connection.send(channel(reply))
         return bytes(reply)
 
+    def has_died(self) -> bool:
+        """Whether an idle worker is gone. One that lives has nothing to say."""
+        return self._connection.poll()
+
+    def disown(self) -> None:
+        """In a forked child, close the copies of the parent's pipes, which would keep the worker alive."""
+        self._lifeline.close()
+        self._connection.close()
+        self._process.poll()  # It learns that this is no child of ours, and so does not warn of it.
+        self._held.close()
+
     def stop(self) -> None:
         with self._stopping:
             if self._lifeline.closed:
                 return
-            self._lifeline.close()
+            with _PIPES:
+                self._lifeline.close()
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(GRACE_SECONDS)
             with suppress(ProcessLookupError, PermissionError):
@@ -89,46 +107,82 @@ class _Worker:
 
 
 class Pool:
-    """Workers that start on demand. One that dies costs one attempt at one job, and is replaced."""
+    """Workers that start on demand. One that dies at a job costs one attempt at it, and is replaced.
+
+    In a forked child a pool is empty, and the workers stay the parent's.
+    """
 
     _ATTEMPTS = 2
 
     def __init__(self, jobs: int = 1) -> None:
         self._jobs = jobs
-        self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
+        self._idle: deque[_Worker] = deque()
         self._all: list[_Worker] = []
         self._lock = threading.Lock()
         self._closed = False
+        with _PIPES:
+            _POOLS.add(self)
 
     def run(self, job: bytes, channel: Channel) -> bytes:
-        for _ in range(self._ATTEMPTS):
-            with self._lock:
-                if self._closed:
-                    break
-                if self._idle.empty():
-                    self._all.append(_Worker(self._jobs))
-                    self._idle.put(self._all[-1])
-                worker = self._idle.get()
+        for attempt in range(self._ATTEMPTS):
+            # What killed one worker may be killing the idle ones, so a second attempt gets a new one.
+            if (worker := self._take(must_be_new=attempt > 0)) is None:
+                break
             try:
                 result = worker.run(job, channel)
             except (EOFError, OSError):
-                worker.stop()
+                self._discard(worker)
             else:
-                self._idle.put(worker)
+                self._idle.append(worker)
                 return result
         return pack(StageError("its worker process died twice", "", "If memory ran out, use fewer --jobs."))
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-        for worker in self._all:
+        for worker in list(self._all):
             worker.stop()
+
+    def disown(self) -> None:
+        """In a forked child, forget the parent's workers, and a lock that one of its threads may hold."""
+        for worker in self._all:
+            worker.disown()
+        self._idle, self._all, self._lock = deque(), [], threading.Lock()
+
+    def _take(self, must_be_new: bool) -> _Worker | None:
+        """Return an idle worker that is alive, or else a new one. None if the pool is closed."""
+        with self._lock:
+            if self._closed:
+                return None
+            while self._idle and not must_be_new:
+                if not (worker := self._idle.popleft()).has_died():
+                    return worker
+                self._discard(worker)
+            with _PIPES:
+                self._all.append(worker := _Worker(self._jobs))
+            return worker
+
+    def _discard(self, worker: _Worker) -> None:
+        worker.stop()
+        self._all.remove(worker)
+
+
+def _after_fork_in_child() -> None:
+    _PIPES.release()
+    for pool in _POOLS:
+        pool.disown()
+
+
+os.register_at_fork(
+    before=_PIPES.acquire, after_in_parent=_PIPES.release, after_in_child=_after_fork_in_child
+)
 
 
 @contextmanager
 def local(jobs: int, tally: Tally) -> Iterator[Executor]:
     """A job that waits for its shares keeps its process, and gives up its core."""
-    pool, cores = Pool(jobs), threading.Semaphore(jobs)
+    pool, cores, owner = Pool(jobs), threading.Semaphore(jobs), os.getpid()
+    helpers, threads = ThreadPoolExecutor(jobs), ThreadPoolExecutor(jobs)
 
     def run(job: bytes) -> bytes:
         with cores:
@@ -141,8 +195,9 @@ def local(jobs: int, tally: Tally) -> Iterator[Executor]:
         finally:
             cores.acquire()
 
-    with ThreadPoolExecutor(jobs) as helpers, ThreadPoolExecutor(jobs) as threads:
-        try:
-            yield Executor(lambda job: threads.submit(run, job), 2 * jobs, tally)
-        finally:
-            pool.close()
+    try:
+        yield Executor(lambda job: threads.submit(run, job), 2 * jobs, tally)
+    finally:
+        if os.getpid() == owner:  # A forked child has none of the threads, and may find their locks held.
+            with helpers, threads:
+                pool.close()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -42,6 +43,18 @@ class Runner:
     progress: Progress | None = None
     effort: Effort | None = None
     _shared: Callable[[], executors.Executor] | None = field(default=None, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        is_count = isinstance(self.jobs, Integral) and not isinstance(self.jobs, bool) and self.jobs >= 0
+        for name, is_right, remedy in (
+            ("jobs", is_count, "Give a whole number: 0 to work in this process, or None for one per core"),
+            ("scheduler", isinstance(self.scheduler, str), "Give a Dask scheduler's address, as text"),
+            ("cache", isinstance(self.cache, bool), "Give True or False"),
+            ("progress", callable(self.progress), "Give a function of a label and two counts"),
+            ("effort", callable(self.effort), "Give a function of a label and a fraction"),
+        ):
+            if not is_right and (value := getattr(self, name)) is not None:
+                raise VcotError(f"`{name}` is {value!r}", "Runner", remedy)
 
     @contextmanager
     def session(self) -> Iterator["Runner"]:
