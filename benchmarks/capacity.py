@@ -4,14 +4,11 @@ python benchmarks/capacity.py PROGRAMS...
 """
 
 import argparse
+from contextlib import closing
 from pathlib import Path
 
-from lift.checking.capacity import needs_bounded_lengths
-from lift.checking.each_query import heading
-from lift.checking.leaps import place_of
-from lift.checking.verify import verify
-from lift.smt.script import queries
-from lift.verus.contents import prover_of
+from lift.audit.case import Case, Subject
+from lift.grading.exhaustion import bounded_at
 from lift.verus.inputs import find_inputs, read_program
 
 
@@ -23,12 +20,15 @@ def main() -> None:
         raise errors[0]
     rejected = 0
     for item in inputs:
-        run = verify(read_program(item)).run
-        logs = (log for log in run.logs if prover_of(log) != "bit_vector")
-        asked = (q for log in logs for q in queries(log.smt) if heading(q).startswith("Function-Def"))
-        if places := [place_of(query) for query in asked if needs_bounded_lengths(run.z3, query, True)]:
+        case = Case(Subject(read_program(item)), with_verus=True)
+        bodies = (
+            path for path, logged in case.logged.items() if logged.is_exec and path not in case.unproved
+        )
+        with closing(case.prover):
+            found = [f"{path} {how}" for root in bodies for path, _, how in bounded_at(case, root, ())]
+        if found:
             rejected += 1
-            print(f"{item.name}: {places}", flush=True)
+            print(f"{item.name}: {found}", flush=True)
     print(f"{rejected} of {len(inputs)} programs have a function that needs the bound")
 
 

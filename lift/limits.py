@@ -151,6 +151,18 @@ SAMPLE_RLIMIT = 500_000
 RUN_SECONDS = 10
 """The run of a program's functions on small inputs."""
 
+CALL_SECONDS = 1
+"""CPU time for a reference's calls on small inputs. One that takes longer is not asked of an answer."""
+
+CALL_MEMORY_MB = 128
+"""The resident memory for those calls."""
+
+CALL_MARGIN = 8
+"""How many times that time and that memory an answer gets."""
+
+CALL_WALL_SECONDS = 300
+"""Wall time for such calls. Past it the fault is the machine's."""
+
 SOLVER_SECONDS = 120
 """One answer of Z3. The resource count normally stops it long before."""
 

@@ -110,10 +110,14 @@ class Contract:
         return all(self.sorts.rank(symbol) for symbol in symbols)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def contracts_of(case: Case) -> tuple[Contract, ...]:
     """Those of the executable and proof functions, in the order of the logs."""
     return tuple(_contracts(case))
+
+
+def contract_at(case: Case, path: str) -> Contract | None:
+    return next((contract for contract in contracts_of(case) if contract.logged.path == path), None)
 
 
 def _contracts(case: Case) -> Iterator[Contract]:

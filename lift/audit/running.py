@@ -22,6 +22,7 @@ from lift.tasks.model import splice
 from lift.verus.file_runs import compile_tests
 from lift.verus.process import Budget, run_limited
 from lift.verus.programs import Program
+from lift.verus.source import Function, Source
 from lift.verus.types import VEC
 
 #: A function, what it takes and gives, and the arguments of each call.
@@ -48,7 +49,7 @@ def obstacle(contract: Contract) -> str:
         return f"it cannot be confined here ({why})" if (why := why_code_may_not_run()) else "running is off"
     if case.program.is_cargo:
         return "it is part of a Cargo package"
-    if not source or not function or function in source.templates or _place(contract) is None:
+    if not source or not function or function in source.templates or place_of_test(contract) is None:
         return "a macro or a trait defines it"
     if not contract.is_proved:
         return "Verus has not proved it"
@@ -71,7 +72,7 @@ def results(case: Case, wanted: Sequence[Calls]) -> dict[tuple[int, int], tuple[
     program = case.run.program
     edits: dict[str, list[tuple[int, int, str]]] = {}
     for number, calls in enumerate(wanted):
-        file, offset = _place(calls[0]) or ("", 0)
+        file, offset = place_of_test(calls[0]) or ("", 0)
         test = _TEST.format(number=number, results=_RESULTS, body="\n    ".join(_calls(number, *calls)))
         edits.setdefault(file, []).append((offset, offset, test))
     tested = program.with_files(
@@ -102,14 +103,18 @@ def _run(program: Program) -> tuple[list[str], bool]:
         return lines, finished.status is not None and not finished.too_large
 
 
-def _place(contract: Contract) -> tuple[str, int] | None:
+def place_of_test(contract: Contract) -> tuple[str, int] | None:
     """The end of the function's module, outside `verus!`."""
     source, function = contract.written or (None, None)
     if not source or not function or (function.owner and function.owner.trait):
         return None
+    return source.path, module_end(source, function)
+
+
+def module_end(source: Source, function: Function) -> int:
     around = (i for i in source.items if i.kind == "mod" and i.start <= function.start < i.end)
     module = max(around, key=lambda item: item.start, default=None)
-    return source.path, module.end - 1 if module else len(source.text)
+    return module.end - 1 if module else len(source.text)
 
 
 def _calls(
@@ -119,23 +124,28 @@ def _calls(
     outputs: Sequence[Slot],
     calls: Sequence[Sequence[Sample]],
 ) -> Iterator[str]:
-    assert contract.written is not None
-    function = contract.written[1]
-    name = f"<{function.owner.self_type}>::{function.name}" if function.owner else function.name
-    is_changed = [argument in contract.changed for argument in contract.arguments]
-    given = ["vcot_result"] * bool(contract.result) + [f"vcot_{n}" for n, it in enumerate(is_changed) if it]
+    changed = (n for n, argument in enumerate(contract.arguments) if argument in contract.changed)
+    given = ["vcot_result"] * bool(contract.result) + [f"vcot_{n}" for n in changed]
     for call, samples in enumerate(calls):
-        lets, arguments = [], []
-        for index, ((_, shape), sample) in enumerate(zip(inputs, samples, strict=True)):
-            lets.append(f"let mut vcot_{index} = {_owned(sample, shape)};")
-            sign = "&mut " if is_changed[index] else "&" * (shape.type.name == "&")
-            arguments.append(f"{sign}vcot_{index}")
         printed = (_printed(text, shape, count()) for text, (_, shape) in zip(given, outputs, strict=True))
         line = _joined([f'"{number}".to_string()', f'"{call}".to_string()', *printed])
         yield (
-            f"{{ {' '.join(lets)} let vcot_result = {name}({', '.join(arguments)});"
+            f"{{ {call_on(contract, inputs, samples)}"
             f' vcot_file.write_all(({line} + "\\n").as_bytes()).unwrap(); }}'
         )
+
+
+def call_on(contract: Contract, inputs: Sequence[Slot], samples: Sequence[Sample]) -> str:
+    """Statements that put the arguments in `vcot_0` and so on, and the function's result in `vcot_result`."""
+    assert contract.written is not None
+    function = contract.written[1]
+    name = f"<{function.owner.self_type}>::{function.name}" if function.owner else function.name
+    lets, arguments = [], []
+    for index, ((_, shape), sample) in enumerate(zip(inputs, samples, strict=True)):
+        lets.append(f"let mut vcot_{index} = {_owned(sample, shape)};")
+        sign = "&mut " if contract.arguments[index] in contract.changed else "&" * (shape.type.name == "&")
+        arguments.append(f"{sign}vcot_{index}")
+    return f"{' '.join(lets)} let vcot_result = {name}({', '.join(arguments)});"
 
 
 def _owned(sample: Sample, shape: Shape) -> str:

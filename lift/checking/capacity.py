@@ -25,9 +25,22 @@ def needs_bounded_lengths(z3: Z3, query: Query, trusts_arguments: bool) -> bool:
     """
     goal = without_probes(query)
     script = with_wider_usize(query, {goal_index(query): goal} if goal else {})
-    script += bounds_of_arguments(query) if trusts_arguments else ""
+    return not _holds(z3, query, script + bounds_of_arguments(query) * trusts_arguments)
+
+
+def holds_with_wider_usize(z3: Z3, query: Query, trusts_arguments: bool, known: str = "") -> bool:
+    """Whether a query still holds if a `usize` can pass `usize::MAX`.
+
+    With `trusts_arguments` those that are never assigned to cannot, nor their lengths. The constants of the
+    commands `known` count as arguments.
+    """
+    bounds = bounds_of_arguments(query, known) if trusts_arguments else ""
+    return _holds(z3, query, with_wider_usize(query, {}, known) + bounds)
+
+
+def _holds(z3: Z3, query: Query, script: str) -> bool:
     key = ("capacity", code_of("checking/capacity.py"), z3.version, script, query.rlimit)
-    return not remembered(key, partial(_is_proved, z3, script, query.rlimit or SOLVER_RLIMIT))
+    return remembered(key, partial(_is_proved, z3, script, query.rlimit or SOLVER_RLIMIT))
 
 
 def _is_proved(z3: Z3, script: str, rlimit: int) -> bool:

@@ -13,6 +13,22 @@ from lift.verus.programs import Program, write_program
 from lift.verus.toolchain import find_toolchain
 from lift.verus.unconfined import require_self_contained
 
+#: Flags that do not change the executable code of a test.
+_NO_EFFECT = ("--crate-type=", "-Zcrate-attr=verifier::")
+_LIBRARIES = ("vstd", "verus_builtin", "verus_builtin_macros", "verus_state_machines_macros")
+_ERASING = (
+    "--edition=2021",
+    "--cfg=verus_only",
+    "--cfg=verus_keep_ghost",
+    "-Zcrate-attr=feature(stmt_expr_attributes, box_patterns, negative_impls, rustc_attrs, unboxed_closures)",
+    "-Zcrate-attr=feature(register_tool, tuple_trait, custom_inner_attributes, try_trait_v2)",
+    "-Zcrate-attr=register_tool(verus, verifier, verusfmt)",
+    "-Awarnings",
+    "-Aunconditional_panic",
+    "-Aarithmetic_overflow",
+    "-Ccodegen-units=1",
+)
+
 
 def run_file(program: Program, setup: Setup) -> Generator[Call, None, None]:
     flags = setup.with_ours([*program.flags, *_threads(program, setup.budget)])
@@ -24,8 +40,26 @@ def compile_tests(program: Program, folder: Path) -> Path | None:
     """Build the `#[test]`s of a program in a folder, without verifying it. None if that fails."""
     setup = Setup(folder, find_toolchain(), Budget(), ())
     binary = setup.work / "tests"
-    flags = [*program.flags, "--no-verify", "--compile", "--test", "--forbid=unsafe_code", "-Cdebuginfo=0"]
-    return binary if _verus(program, setup, [*flags, "-o", str(binary)]).status == 0 else None
+    flags = ["--test", "--forbid=unsafe_code", "-Cdebuginfo=0", "-Cstrip=debuginfo", "-o", str(binary)]
+    if _rustc_builds(program, setup, flags):
+        return binary
+    flags = [*program.flags, "--no-verify", "--compile", *flags]
+    return binary if _verus(program, setup, flags).status == 0 else None
+
+
+def _rustc_builds(program: Program, setup: Setup, flags: Sequence[str]) -> bool:
+    """Try plain rustc, for which Verus's macros erase the ghost code. That takes a tenth of the time."""
+    homes = setup.tools.files
+    rustc = next((path for home in homes if (path := home / "bin" / "rustc").is_file()), None)
+    home = next((home for home in homes if (home / "libvstd.rlib").is_file()), None)
+    if not (rustc and home and all(flag.startswith(_NO_EFFECT) for flag in program.flags)):
+        return False
+    require_self_contained(program)
+    write_program(program, setup.tree)
+    libraries = [f"--extern={name}" for name in _LIBRARIES]
+    command = [str(rustc), *_root_arguments(program), *_ERASING, f"-L{home}", *libraries, *flags]
+    access = setup.access(outside_of(program.files, program.root, program.flags))
+    return run_limited(command, setup.tree, setup.budget, access, {"RUSTC_BOOTSTRAP": "1"}).status == 0
 
 
 def _verus(program: Program, setup: Setup, flags: Sequence[str]) -> Finished:
