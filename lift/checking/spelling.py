@@ -3,19 +3,7 @@
 from collections.abc import Sequence
 
 from lift.verus.source import Function, Node, tokenize
-from lift.verus.source.statements import CLAUSE_KEYWORDS
-
-
-def significant(nodes: Sequence[Node]) -> list[Node]:
-    """Leave out the commas and semicolons that a formatter may add or drop."""
-    kept = []
-    for index, node in enumerate(nodes):
-        before = nodes[index - 1].text if index else ";"
-        after = nodes[index + 1].text if index + 1 < len(nodes) else "{"
-        spare_comma = node.text == "," and (after in ("{", ",") or after in CLAUSE_KEYWORDS or before == "{")
-        if not (spare_comma or (node.text == ";" and before in (";", "{"))):
-            kept.append(node)
-    return kept
+from lift.verus.source.essence import significant
 
 
 def spelling(nodes: Sequence[Node]) -> list[str]:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from lift.audit.case import Case, place_at
-from lift.audit.comparison import counterparts, essence, paired
+from lift.audit.comparison import counterparts, paired
 from lift.audit.findings import Finding, Place, Severity, listed, one_line
 from lift.audit.identity import stated
 from lift.checking.spelling import qualified, spelling
 from lift.verus.source import Function, Item, Source, Span
+from lift.verus.source.essence import essence
 
 _CLAUSES = ("requires", "ensures", "returns", "default_ensures")
 _ITEMS = ("struct", "enum", "union", "const", "static", "type")
@@ -57,8 +58,8 @@ def _of_item(theirs: Source, item: Item, ours: Source) -> Iterator[Finding]:
     """Associated types and constants of several implementations share a name: any of them will do."""
     name = (item.module, item.kind, item.name)
     namesakes = [other for other in ours.items if (other.module, other.kind, other.name) == name]
-    old = spelling(essence(theirs, Span(item.start, item.end)))
-    if all(spelling(essence(ours, Span(other.start, other.end))) != old for other in namesakes):
+    old = spelling(essence(item.nodes))
+    if all(spelling(essence(other.nodes)) != old for other in namesakes):
         lines = [f"- {one_line(theirs[item])}", *(f"+ {one_line(ours[other])}" for other in namesakes[:1])]
         yield Finding(
             "error",
@@ -82,6 +83,9 @@ def _stated(source: Source, function: Function) -> _Parts:
     blocks = function.body.walk() if function.body else ()
     proofs = [Span(s.start, s.end) for block in blocks for s in block.statements if s.kind == "proof"]
     return {
-        (role, *spelling(essence(source, span, proofs))): (f"{role} {one_line(source[span])}", span.start)
+        (role, *spelling(essence(source.nodes_between(span.start, span.end), proofs))): (
+            f"{role} {one_line(source[span])}",
+            span.start,
+        )
         for role, span in spans
     }
