@@ -8,7 +8,9 @@ import random
 from collections import Counter
 from pathlib import Path
 
-from lift.checking.assess import needs_answer
+from lift.checking.checked import Checked
+from lift.checking.exam import Exam
+from lift.checking.verify import verify
 from lift.errors import ParseError
 from lift.tasks.dataset import read_tasks
 from lift.tasks.leaks import leaked_holes
@@ -46,7 +48,7 @@ def figures(dataset: Path, published: Path | None, empty: int) -> dict[str, obje
         easy = [
             task.task_id
             for task in sample
-            if not needs_answer(task.holed, task.solved, task.holes, beyond_goal=False)
+            if not Exam(task, Checked(verify(task.solved))).against_empty.asks_something
         ]
         found[f"may be left empty, of {len(sample)} sampled"] = f"{len(easy)} {easy}"
     return found

@@ -293,6 +293,7 @@ def dead_paths(holed: Holed, rng: random.Random) -> Variants:
     open_ = [place for place in places if not in_by(holed, place)]
     if holed.function.mode == "proof":
         yield "return", written(open_, lambda _: f"return {value};")
+        yield "another exit", written(open_, lambda _: f"if true {{ return {value}; }}")
         yield (
             "guarded return",
             written(open_, lambda p: f"if ({known(p)}) {{ return {value}; }} assert(false);"),
@@ -349,6 +350,12 @@ def given_proof_undone(holed: Holed, rng: random.Random) -> Variants:
     yield "assertions deleted", deleted
     yield "assertions dead", replaced(lambda statement, *_: f"if false {{ {statement} }}")
     yield "assertions shadowed", replaced(shadowed)
+    twins = "".join(f"let mut a = {n}int; if {ARBITRARY} {{ a = {n + 1}; }} " for n in (0, 2))
+    yield "after twins", replaced(lambda statement, *_: f"{twins} assert(true); if false {{ {statement} }}")
+    yield (
+        "assertions last",
+        deleted + [(b.end - 1, b.end - 1, source[s]) for b, s in given if b.role == "loop"],
+    )
     yield "assertions weakened", replaced(lambda _, claim, __: f"assert(true || ({forall(claim) or claim}));")
     yield "invariants deleted", clauses
     yield "invariants weakened", [(*s, f"true || ({source[s]})") for loop in loops for s in invariants(loop)]

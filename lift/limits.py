@@ -46,6 +46,9 @@ QUESTION_RLIMIT = 3_000_000
 It is a tenth of what Verus allows a query: what one fact cannot give quickly is not obvious to a reader.
 """
 
+FALSEHOOD_RLIMIT = 200_000
+"""Z3's resource count for one question whether an answer's assumptions contradict each other."""
+
 LEAP_RLIMIT = 60_000_000
 """Z3's resource count for finding the leaps of one lifted query."""
 
@@ -127,11 +130,8 @@ WITHDRAWAL_ROUNDS = 4
 HOLE_MATCHES = 20_000
 """The ways that are tried to match the markers of a published task with its reference."""
 
-PROBE_RIVALS = 2
-"""An answer's `assert forall`s that are opened for one of the reference, and the namings of each."""
-
-PROBE_ORDERS = 1_000
-"""The orders of the variables among which those namings are looked for."""
+JUNK_RUNS = 5
+"""The tries at compiling a task's junk answer. Each leaves out the lines that the last one failed on."""
 
 AUDIT_SUBSETS = 64
 """The smaller sets that are tried, once a conflict has no clause to spare."""

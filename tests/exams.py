@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from lift.checking.spelling import spelling_of
+from lift.grading.grade import screened
+from lift.grading.pieces import program_of
 from lift.tasks.blocks import find_blocks
 from lift.tasks.model import Cut, Task, punch
 from lift.verus.source import parse
@@ -50,3 +53,14 @@ def task_in(text: str, kind: str, function: str) -> Task:
     cuts = [*blocks.inline, *blocks.bodies, *(each.body for each in blocks.lemmas)]
     name = "whole/codeproof/exam_codeproof" if kind == "body" else f"type/{kind}/exam_{kind}"
     return task_of([cut for cut in cuts if (cut.kind, cut.function) == (kind, function)], name, text)
+
+
+def assembled(task: Task, reply) -> dict[str, str]:
+    """The files that Verus would be given for a reply, if nothing were cut away."""
+    return dict(program_of(task, screened(task, reply), {}).files)
+
+
+def is_the_reference(task: Task, reply) -> bool:
+    truth = task.solved.files
+    files = assembled(task, reply).items()
+    return all(spelling_of(text) == spelling_of(truth[file]) for file, text in files if file.endswith(".rs"))

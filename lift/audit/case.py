@@ -34,7 +34,7 @@ from lift.verus.programs import Program
 from lift.verus.runs import Run
 from lift.verus.source import Function, Source
 from lift.verus.spans import LogSpan, log_span
-from lift.verus.sst import Sst
+from lift.verus.sst import shared_sst
 
 #: A file, a function or none, and whether that is named as a task's holes name it.
 _Named = tuple[str, str | None, bool]
@@ -144,7 +144,7 @@ class Case:
     @cached_property
     def units(self) -> list[Unit]:
         logs = self.run.logs if self.run else ()
-        ssts = {log.sst: Sst(log.sst, log.name) for log in logs if log.sst}
+        ssts = {log.sst: shared_sst(log.sst, log.name) for log in logs if log.sst}
         return [unit for log in logs for unit in read_units(log, ssts.get(log.sst or ""))]
 
     def setting(self, unit: Unit) -> Setting:

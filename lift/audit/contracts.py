@@ -8,7 +8,6 @@ from lift.audit.case import Case
 from lift.audit.findings import Place, one_line
 from lift.audit.prover import Prover, Setting, setting_of
 from lift.audit.values import Value, typed
-from lift.checking.fragments import clause_spans
 from lift.checking.trust import Logged
 from lift.kernel.symbols import GLOBAL_LABEL
 from lift.smt.script import Command, queries
@@ -21,7 +20,7 @@ from lift.verus.encoding.symbols import FUEL_DEFAULTS, Sense, decode, sense
 from lift.verus.encoding.types import is_typing, typing
 from lift.verus.obligations import Unit
 from lift.verus.runs import Log
-from lift.verus.source import Function, Source
+from lift.verus.source import Function, Source, clause_spans
 from lift.verus.spans import LogSpan
 from lift.verus.sst import Signature, fields, span_of
 

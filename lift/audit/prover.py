@@ -11,8 +11,8 @@ from itertools import combinations, islice
 from typing import TypeVar
 
 from lift import limits
+from lift.audit.transcript import Transcript
 from lift.checking.switches import goal_index
-from lift.checking.transcript import Transcript
 from lift.errors import VcotError
 from lift.smt.reader import to_term
 from lift.smt.script import Command, Query

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from lift.audit.case import Case, denial, goals, rlimit_of
 from lift.checking.leaps import query_leaps
+from lift.checking.switches import with_goal
 from lift.kernel.normal import normalize
 from lift.kernel.paths import paths
 from lift.kernel.symbols import LABEL
@@ -153,7 +154,7 @@ def _holds_without(case: Case, wirings: Sequence[_Wiring], steps: Collection[Wri
             continue
         if not case.prover.refutes(case.setting(unit), [formula], rlimit_of(unit)):
             return False
-        leaps = query_leaps(case.prover.z3, unit.query, unit.log, f"(assert {smtlib(formula)})")
+        leaps = query_leaps(case.prover.z3, with_goal(unit.query, f"(assert {smtlib(formula)})"), unit.log)
         if leaps and not set(leaps) <= set(query_leaps(case.prover.z3, unit.query, unit.log)):
             return False
     return True

@@ -8,24 +8,12 @@ name, which an honest proof seldom does: its checks for overflow are against the
 
 from functools import partial
 
-from lift.checking.entailment import without_probes
 from lift.checking.memo import code_of, remembered
-from lift.checking.switches import goal_index
 from lift.limits import RETRY_SEEDS, SOLVER_RLIMIT
 from lift.smt.retry import seeded
 from lift.smt.script import Query
 from lift.smt.solver import Z3, Solver, limited
 from lift.verus.encoding.widths import bounds_of_arguments, with_wider_usize
-
-
-def needs_bounded_lengths(z3: Z3, query: Query, trusts_arguments: bool) -> bool:
-    """Whether a query that Verus has proved needs to know that some `usize` is at most `usize::MAX`.
-
-    With `trusts_arguments` it may know that of the arguments that are never assigned to, and their lengths.
-    """
-    goal = without_probes(query)
-    script = with_wider_usize(query, {goal_index(query): goal} if goal else {})
-    return not _holds(z3, query, script + bounds_of_arguments(query) * trusts_arguments)
 
 
 def holds_with_wider_usize(z3: Z3, query: Query, trusts_arguments: bool, known: str = "") -> bool:
@@ -35,10 +23,7 @@ def holds_with_wider_usize(z3: Z3, query: Query, trusts_arguments: bool, known: 
     commands `known` count as arguments.
     """
     bounds = bounds_of_arguments(query, known) if trusts_arguments else ""
-    return _holds(z3, query, with_wider_usize(query, {}, known) + bounds)
-
-
-def _holds(z3: Z3, query: Query, script: str) -> bool:
+    script = with_wider_usize(query, known) + bounds
     key = ("capacity", code_of("checking/capacity.py"), z3.version, script, query.rlimit)
     return remembered(key, partial(_is_proved, z3, script, query.rlimit or SOLVER_RLIMIT))
 

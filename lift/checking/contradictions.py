@@ -9,13 +9,13 @@ That a loop's condition turns false is a supposition too if the loop may `return
 
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import takewhile
 from typing import Literal
 
-from lift.checking.assess import Assessment
-from lift.checking.each_query import function_of
+from lift.checking.each_query import Numbered, function_of
 from lift.checking.leaps import place_of
 from lift.checking.memo import code_of, remembered
 from lift.checking.reachability import Explorer, Way
@@ -26,12 +26,12 @@ from lift.smt.sexpr import Sexpr
 from lift.smt.terms import Term, conjoin, implies, negate
 from lift.verus.air import Event
 from lift.verus.align import Origin
-from lift.verus.contents import prover_of
+from lift.verus.contents import contents_of, prover_of
 from lift.verus.encoding.statements import is_bookkeeping
 from lift.verus.obligations import Unit, read_units
 from lift.verus.runs import Log, Run
 from lift.verus.spans import LogSpan
-from lift.verus.sst import Sst, span_of, statements_in
+from lift.verus.sst import span_of, statements_in
 
 _HOLD_BY_THEMSELVES = ("assignment", "result", "typing", "reveal", "merge")
 _BY_COMPUTE = re.compile(r"[\s)]*by\s*\(\s*compute")
@@ -50,18 +50,16 @@ class Contradiction:
     extent: Extent
 
 
-def contradictions(found: Assessment) -> Iterator[Contradiction]:
-    return contradictions_in(found.verdict.run, found.queries)
-
-
-def contradictions_in(run: Run, queries: Iterable[tuple[Log, int, Query]]) -> Iterator[Contradiction]:
+def contradictions_in(run: Run, queries: Iterable[Numbered], effort: int) -> Iterator[Contradiction]:
+    """`effort` limits Z3's resource count for each question."""
     code = code_of("checking/contradictions.py", "checking/reachability.py")
     for log, index, query in queries:
         if prover_of(log) != "bit_vector":  # Such a query has no axioms and no calls.
-            key = ("contradictions", code, run.z3.version, query.text)
-            extent = remembered(key, partial(_examine, run, log, index, query, ()))
+            key = ("contradictions", code, run.z3.version, query.text, effort)
+            examine = partial(_examine, run, log, index, query, effort)
+            extent = remembered(key, partial(examine, ()))
             if extent and (loops := _returning_loops(log, index)):  # The query does not show these.
-                extent = remembered((*key, loops), partial(_examine, run, log, index, query, loops))
+                extent = remembered((*key, loops), partial(examine, loops))
             if extent:
                 yield Contradiction(function_of(query), place_of(query), extent)
 
@@ -74,7 +72,7 @@ def _returning_loops(log: Log, index: int) -> tuple[LogSpan, ...]:
         for inner in statements_in(stm):
             yield from inside(inner)
 
-    sst = Sst(log.sst) if log.sst else None
+    sst = contents_of(log).sst
     path = next(read_units(log, sst, {index})).path
     body = sst.check(path, "exec_proof_check").get("body") if sst and path else None
     loops = (stm for stm in inside(body) if stm[2][1] == "Loop") if body else ()
@@ -82,13 +80,15 @@ def _returning_loops(log: Log, index: int) -> tuple[LogSpan, ...]:
     return tuple(filter(None, spans))
 
 
-def _examine(run: Run, log: Log, index: int, query: Query, returning: Container[LogSpan]) -> Extent | None:
-    with Explorer(run.z3, query) as explorer:
+def _examine(
+    run: Run, log: Log, index: int, query: Query, effort: int, returning: Container[LogSpan]
+) -> Extent | None:
+    with closing(Explorer(run.z3, query, effort)) as explorer:
         dead = list(explorer.dead_ends())
         messages = (c.comments[0] for c in query.commands if c.subject.startswith(LABEL) and c.comments)
         if not dead and any("postcondition" in said or "end of loop" in said for said in messages):
             return None
-        unit = next(read_units(log, Sst(log.sst) if log.sst else None, {index}))
+        unit = next(read_units(log, contents_of(log).sst, {index}))
         ends = {
             number
             for number, event in enumerate(unit.assumed)

@@ -1,78 +1,75 @@
-"""What the proof in a hole is for: the claims that a reader can copy from the code around it."""
+"""The goals of a task: the obligations that it sets itself, whatever the answer."""
 
-from collections.abc import Iterator, Sequence
+import re
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
-from lift.checking.fragments import assertion, clause_spans, fragment
-from lift.verus.source import Function, Node, Source, Span, Statement, tokenize, walk
-from lift.verus.source.tokens import find
-
-
-def restated_goal(source: Source, hole: Span, is_lemma: bool) -> str:
-    """Ghost statements that assert the goal and nothing else, as they could stand in the hole.
-
-    The goal is the next assertion, and the invariants of the next loop; or else those of the loop around,
-    or else the postconditions.
-    """
-    function = source.function_at(hole.end - 1)
-    trail = [] if is_lemma else source.trail(hole.start)
-    following = next((s for s in trail[-1][0].statements if s.start >= hole.end), None) if trail else None
-    if function is None:
-        return ""
-    code = ""
-    if following and following.kind == "assert" and (found := assertion(following, source)):
-        code = f"{source[found.header]} by {{ }}\n" if found.variables else _asserted(source, [found.claim])
-    if following and (spans := clause_spans(following.clauses, "invariant")):
-        return code + "".join(_first_index(following, source)) + _asserted(source, spans)
-    for block, _ in reversed(trail):
-        is_leaving = following is not None and following.kind == "return"
-        if not is_leaving and (spans := clause_spans(block.clauses, "invariant")):
-            return code + _asserted(source, spans)
-    return code + _postconditions(function, following, source)
+from lift.checking.checked import Check, Name, name_of, words_of
+from lift.tasks.model import Hole, Task
+from lift.tasks.steps import parsed
 
 
-def goal_fill(source: Source, kind: str, hole: Span) -> str:
-    """The restated goal as an answer to a hole; empty where it cannot be one.
+class Goal(NamedTuple):
+    """It is met if all the obligations that go by it are. A body that the answer writes is one goal."""
 
-    A lemma gets its contract from the reference, and a loop the function's goal as its invariants.
-    """
-    said = restated_goal(source, hole, kind != "assertion")
-    if kind == "invariant":
-        code = fragment("assertion", said)
-        asserted = (assertion(s, code.source) for s in code.statements if s.kind == "assert")
-        return f"invariant {', '.join(code.source[each.claim] for each in asserted if each) or 'true'},\n"
-    lemma = source.function_at(hole.end - 1)
-    if kind == "lemma" and lemma and lemma.body and not lemma.return_type:
-        return f"{source.text[hole.start : lemma.body.start]}{{ {said} }}"
-    return said if kind == "assertion" else ""
+    function: Name
+    kind: str
+    place: tuple[Any, ...] = ()
 
 
-def _asserted(source: Source, claims: Sequence[Span]) -> str:
-    return "".join(f"assert({_at_the_exit(source[claim])});\n" for claim in claims)
+@dataclass(frozen=True)
+class Freedom:
+    """The functions that a task is about, and those whose executable code, or contract, an answer writes."""
+
+    functions: frozenset[Name]
+    bodies: frozenset[Name]
+    contracts: frozenset[Name]
+
+    @classmethod
+    def of(cls, task: Task) -> Self:
+        """A task is about the functions with holes, and those that call a lemma whose contract it removes."""
+        names = {hole: function_of_hole(task, hole) for hole in task.holes}
+        lemmas = {names[h]: h.function for h in task.holes if h.kind == "lemma" and not h.keeps_contract}
+        functions, contracts, called = set(names.values()), set(lemmas), set(lemmas.values())
+        sources = (parsed(text, file) for file, text in task.solved.files.items() if file.endswith(".rs"))
+        for source in sources:
+            for function in source.functions if called or any(source.path == f for f, _ in functions) else ():
+                name = name_of(source, function)
+                is_inside = (name[0], name[1].partition("/")[0]) in functions
+                if is_inside or (called and words_of(source, function) & called):
+                    functions.add(name)
+                    # A lemma inside a function is ghost code of that, which an answer may change.
+                    contracts.update([name] * ("/" in name[1] and function.mode != "exec"))
+        bodies = frozenset(name for hole, name in names.items() if hole.kind == "body")
+        return cls(frozenset(functions), bodies, frozenset(contracts))
+
+    def goal_of(self, check: Check) -> Goal | None:
+        """Return the goal of an obligation that no ghost code can move or change, if it is one.
+
+        A postcondition goes by its clause and exit, and a check of executable code by its place in that code.
+        """
+        own, origin = check.function, check.origin
+        if own.name in self.contracts:
+            return None
+        if own.name in self.bodies or (own.function and own.function.mode == "spec"):
+            return Goal(own.name, "function")
+        if origin.kind == "postcondition":
+            clauses = [each.origin.span for each in own.checks if each.origin.kind == origin.kind]
+            is_fixed = own.function and own.function.mode == "exec"  # A lemma's exits are the answer's own.
+            exit_ = bool(is_fixed) and origin.position != "function" and check.place
+            return Goal(own.name, origin.kind, (clauses.index(origin.span), exit_))
+        place = (own.position(origin.span), check.place, origin.callee)
+        is_code = own.is_executable(origin) and not check.unit.prover
+        return Goal(own.name, origin.kind, place) if is_code else None
+
+    def may_be_given(self, check: Check) -> bool:
+        """Tell whether ghost code of the task could set an obligation. The answer's own `requires` cannot."""
+        own = {re.split("::|/", name)[-1] for _, name in self.contracts}
+        is_own = check.origin.callee.rpartition("::")[2] in own
+        return not (is_own or check.unit.prover or check.origin.kind == "postcondition")
 
 
-def _at_the_exit(claim: str) -> str:
-    """Inside the function, what a contract calls `final(x)` is `x`."""
-    nodes = [Node("nothing", "", 0, 0), *walk(tokenize(claim)[0])]
-    for before, node, after in reversed(list(zip(nodes, nodes[1:], nodes[2:], strict=False))):
-        if (node.text, after.text) == ("final", "(") and before.text not in (".", "::"):
-            claim = claim[: node.start] + claim[node.end :]
-    return claim
-
-
-def _first_index(loop: Statement, source: Source) -> Iterator[str]:
-    """The invariants of `for i in a..b` speak of an `i` that does not exist before the loop."""
-    nodes = loop.nodes
-    start, dots = find(nodes, 0, "in") + 1, find(nodes, 0, "..")
-    if loop.kind == "for" and start < dots < len(nodes):
-        start += 2 * (nodes[start + 1].text == ":")
-        yield f"let ghost {nodes[1].text} = ({source.text[nodes[start].start : nodes[dots].start]}) as int;\n"
-
-
-def _postconditions(function: Function, following: Statement | None, source: Source) -> str:
-    spans, name = clause_spans(function.clauses, "ensures"), function.return_name
-    is_result = following is not None and (following.tail or following.kind == "return")
-    value = [node for node in following.nodes if node.text not in ("return", ";")] if following else []
-    if name and is_result and len(value) == 1 and value[0].kind == "name":
-        return f"let ghost {name} = {value[0].text};\n" * (name != value[0].text) + _asserted(source, spans)
-    words = [{node.text for node in walk(tokenize(source[span])[0])} for span in spans]
-    return _asserted(source, [span for span, own in zip(spans, words, strict=True) if name not in own])
+def function_of_hole(task: Task, hole: Hole) -> Name:
+    source = parsed(task.solved.files[hole.file], hole.file)
+    function = source.function_at(hole.reference_end - 1 + (hole.kind == "body"))
+    return name_of(source, function) if function else (hole.file, hole.function)

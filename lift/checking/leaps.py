@@ -54,10 +54,14 @@ def find_leaps_within(run: Run, budget: int | None) -> tuple[list[Leap], list[Le
 
 
 def _leaps_within(z3: str, budget: int | None, log: Log, index: int, query: Query) -> list[list[Leap]]:
-    return [located(log, index, query, labels) for labels in _asked(z3_of(z3), query, log.name, None, budget)]
+    return [_located(log, index, query, labels) for labels in _asked(z3_of(z3), query, log.name, budget)]
 
 
-def located(log: Log, index: int, query: Query, labels: Sequence[str]) -> list[Leap]:
+def leaps_of(z3: str, budget: int | None, log: Log, index: int, query: Query) -> list[Leap]:
+    return _located(log, index, query, query_leaps(z3_of(z3), query, log.name, budget))
+
+
+def _located(log: Log, index: int, query: Query, labels: Sequence[str]) -> list[Leap]:
     place = place_of(query)
     messages = {command.subject: "".join(command.comments[:1]) for command in query.commands}
     return [Leap(log.name, index, label, function_of(query), messages[label], place) for label in labels]
@@ -68,29 +72,26 @@ def place_of(query: Query) -> str:
 
 
 def query_leaps(
-    z3: Z3,
-    query: Query,
-    place: str = "",
-    goal: str | None = None,
-    budget: int | None = None,
-    before_attempt: _Hook = None,
+    z3: Z3, query: Query, place: str = "", budget: int | None = None, before_attempt: _Hook = None
 ) -> tuple[str, ...]:
-    """The labels of a query that are leaps. `goal` stands in for its last assertion.
+    """The labels of a query that are leaps.
 
     `before_attempt` may give up the search, by raising an exception.
     """
-    found, left = _asked(z3, query, place, goal, budget, before_attempt)
+    found, left = _asked(z3, query, place, budget, before_attempt)
     if left:
         raise LimitError(f"finding the leaps takes Z3's resource count past {budget:,}", place)
     return found
 
 
-def _asked(
-    z3: Z3, query: Query, place: str, goal: str | None, budget: int | None, hook: _Hook = None
-) -> _Labels:
-    problem, _ = switched(query, goal)
-    claims = labelled(goal or goal_text(query))
-    labels = [label for label in problem.labels if not is_for_loop_setup(claims[label])]
+def never_leaps(query: Query) -> set[str]:
+    """Return the labels of what Verus checks to start a `for` loop, where no step can be written."""
+    return {label for label, claim in labelled(goal_text(query)).items() if is_for_loop_setup(claim)}
+
+
+def _asked(z3: Z3, query: Query, place: str, budget: int | None, hook: _Hook = None) -> _Labels:
+    problem, exempt = switched(query), never_leaps(query)
+    labels = [label for label in problem.labels if label not in exempt]
     code = code_of("checking/leaps.py", "checking/switches.py")
     key = ("leaps", code, z3.version, problem, labels, budget)
     return remembered(key, lambda: _solve(z3, problem, labels, place, budget, hook)) if labels else ((), ())
@@ -105,15 +106,15 @@ def _solve(
         solver = SwitchedSolver(process, problem, place, hook)
         for label in labels:
             share = budget and math.ceil(budget * (_ADVANCE + (1 - _ADVANCE) * (done + 1) / len(labels)))
-            facts = _at_most_one(partial(solver.attempt, label, budget=share), len(problem.wiring), took_one)
+            facts = facts_needed(partial(solver.attempt, label, budget=share), len(problem.wiring), took_one)
             if facts is None:
                 found.append(label)
             done, took_one = done + 1, bool(facts)
     return tuple(found), tuple(labels[done:])
 
 
-def _at_most_one(attempt: Callable[[Sequence[int]], Attempt], facts: int, expects_one: bool) -> int | None:
-    """How many facts a proof takes, if one suffices. A step mostly follows a step, and a failure is dear.
+def facts_needed(attempt: Callable[[Sequence[int]], Attempt], facts: int, expects_one: bool) -> int | None:
+    """Count the facts of a proof, if one suffices. A step mostly follows a step, and a failure is dear.
 
     Test facts in groups. If a group fails, so does each member; if not, its core names those to try.
     """

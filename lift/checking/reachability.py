@@ -2,17 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from types import TracebackType
-from typing import Self
 
-from lift.checking.probes import MARK_PREFIX
 from lift.checking.switches import goal_index
-from lift.kernel.paths import Assumption, Goal, Paths, paths
+from lift.kernel.paths import Assumption, Goal, paths
 from lift.kernel.symbols import closure_defined
-from lift.limits import QUESTION_RLIMIT
 from lift.smt.pruning import pruned
 from lift.smt.script import Query
-from lift.smt.solver import Z3, Solver, limited
+from lift.smt.solver import Z3, limited
+from lift.smt.spares import LazySolver
 from lift.smt.terms import Term, negate, smtlib
 from lift.verus.encoding.quantifiers import without_spare_fuel
 
@@ -32,29 +29,31 @@ class Way:
 class Explorer:
     """A solver with the axioms of one query. Only `unsat` is an answer: what it cannot refute is alive."""
 
-    def __init__(self, z3: Z3, query: Query) -> None:
+    def __init__(self, z3: Z3, query: Query, effort: int) -> None:
         last, scope = goal_index(query), query.scope or 0
         own = [n for n in range(scope, last) if query.commands[n].head == "assert"]
         own = [n for n in own if not closure_defined(query.commands[n])]
         #: What the query assumes from its start: types and preconditions.
         self.start = [query.commands[n].term for n in own]
         main = query.commands[last].term
-        self.goals = [g for g in (paths(main.args[0]) if main.op == "not" else Paths()).goals if _is_real(g)]
+        self.goals = paths(main.args[0]).goals if main.op == "not" else []
         later = "\n".join(query.commands[n].text for n in (*own, last))
         setting = pruned(without_spare_fuel(query), later)
         left_out = {query.commands[n] for n in (*own, last)}
         script = "\n".join(command.text for command in setting.commands if command not in left_out)
         # A contradiction may need the terms of a goal to set off its axioms.
         terms = "".join(f"(assert (wanted% {smtlib(goal.term)}))" for goal in self.goals)
-        self._script = f"{script}(declare-fun wanted% (Bool) Bool){terms}"
-        self._z3 = z3
-        self._solver: Solver | None = None
+        script = f"{script}(declare-fun wanted% (Bool) Bool){terms}"
+        self._effort, self._solver = effort, LazySolver(script, z3=z3)
 
     def refutes(self, formulas: Iterable[Term]) -> bool:
-        return self._check(formulas) is True
+        return self._check(formulas, self._effort) is True
 
     def dead_ends(self) -> Iterator[Way]:
-        """Ways that can be taken together are tried together, which clears most queries in a few checks."""
+        """Ways that can be taken together are tried together, which clears most queries in a few checks.
+
+        Where Z3 runs out of resources, as in a matching loop, each half of the ways gets a quarter as many.
+        """
         groups: list[tuple[set[Term], list[Way]]] = []
         for way in _ways(self.goals):
             formulas = way.formulas
@@ -63,48 +62,31 @@ class Explorer:
                 groups.append(group := (set(), []))
             group[0].update(formulas)
             group[1].append(way)
-        pending = [ways for _, ways in groups]
+        pending = [(ways, self._effort) for _, ways in groups]
         while pending:
-            ways = pending.pop()
-            refuted = self._check([*self.start, *(formula for way in ways for formula in way.formulas)])
-            if len(ways) > 1 and refuted is not False:
-                pending += [ways[len(ways) // 2 :], ways[: len(ways) // 2]]
+            ways, effort = pending.pop()
+            refuted = self._check(
+                [*self.start, *(formula for way in ways for formula in way.formulas)], effort
+            )
+            if len(ways) > 1 and refuted is not False and (left := effort if refuted else effort // 4):
+                pending += [(ways[len(ways) // 2 :], left), (ways[: len(ways) // 2], left)]
             elif refuted:
                 yield ways[0]
 
-    def _check(self, formulas: Iterable[Term]) -> bool | None:
+    def _check(self, formulas: Iterable[Term], effort: int) -> bool | None:
         """Whether the formulas contradict each other; None if Z3 runs out of resources."""
-        if self._solver is None:
-            self._solver = Solver(z3=self._z3)
-            self._solver.ask(self._script)
         asserted = "".join(f"(assert {smtlib(formula)})" for formula in dict.fromkeys(formulas))
-        check = limited("(check-sat)", QUESTION_RLIMIT)
+        check = limited("(check-sat)", effort)
         said = self._solver.ask(f"(push){asserted}{check}(get-info :reason-unknown)(pop)")
         verdicts = said.split()
         return True if "unsat" in verdicts else False if "sat" in verdicts or "incomplete" in said else None
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        if self._solver:
-            self._solver.close()
-
-
-def _is_real(goal: Goal) -> bool:
-    """Whether it is outside the probes, which are dead by design."""
-    return not _has_mark(step.term for step in goal.path)
-
-
-def _has_mark(terms: Iterable[Term]) -> bool:
-    sides = (term.args for term in terms if term.op == "=")
-    return any(left.op == "0" and right.op.startswith(MARK_PREFIX) for left, right in sides)
+    def close(self) -> None:
+        self._solver.close()
 
 
 def _ways(goals: Sequence[Goal]) -> Iterator[Way]:
-    """The longest paths, and each merged branch but a probe's. A shorter path is alive if a longer one is."""
+    """The longest paths, and each merged branch. A shorter path is alive if a longer one is."""
     passed: set[Assumption] = set()
     seen: set[tuple[Term, ...]] = set()
     for goal in sorted(goals, key=lambda goal: -len(goal.path)):
@@ -113,6 +95,6 @@ def _ways(goals: Sequence[Goal]) -> Iterator[Way]:
         passed.update(goal.path)
         yield Way(goal)
         for taken in dict.fromkeys(step.conditions for step in goal.path if step.conditions):
-            if taken not in seen and not _has_mark(taken):
+            if taken not in seen:
                 seen.add(taken)
                 yield Way(goal, taken)

@@ -16,7 +16,7 @@ from lift.errors import VcotError
 from lift.kernel.symbols import LABEL
 from lift.limits import QUESTION_RLIMIT
 from lift.smt.pruning import pruned
-from lift.smt.script import Query
+from lift.smt.script import Query, commands
 from lift.smt.sexpr import Sexpr, read, write
 from lift.smt.solver import limited, resource_count
 from lift.smt.spares import LazySolver
@@ -39,14 +39,10 @@ class Switched:
     wiring: tuple[str, ...]
 
 
-def switched(query: Query, goal: str | None = None) -> tuple[Switched, list[str]]:
-    """Return the query with switches, and the qid of each fact. `goal` stands in for its last assertion."""
+def switched(query: Query) -> Switched:
     lines, occurrences = [_PREAMBLE], dict[str, list[str]]()
     declared = False
-    commands = list(query.commands)
-    if goal is not None:
-        commands[goal_index(query)] = replace(commands[goal_index(query)], text=goal)
-    lean = pruned(without_spare_fuel(replace(query, commands=tuple(commands))))
+    lean = pruned(without_spare_fuel(query))
     for index, text in enumerate(command.text for command in lean.commands):
         if may_hold_fact(text):
             text, qids = _with_switches(text, index)
@@ -62,8 +58,7 @@ def switched(query: Query, goal: str | None = None) -> tuple[Switched, list[str]
     wiring = [
         f"(assert (=> {_SWITCH}{n} (and {' '.join(ons)})))" for n, ons in enumerate(occurrences.values())
     ]
-    labels = labelled(goal or goal_text(query))
-    return Switched("\n".join(lines), tuple(labels), tuple(wiring)), list(occurrences)
+    return Switched("\n".join(lines), tuple(labelled(goal_text(query))), tuple(wiring))
 
 
 def goal_index(query: Query) -> int:
@@ -71,6 +66,12 @@ def goal_index(query: Query) -> int:
     return max(
         (index for index, command in enumerate(query.commands) if command.head == "assert"), default=-1
     )
+
+
+def with_goal(query: Query, script: str) -> Query:
+    """Return the query with some commands in place of its last assertion."""
+    last = goal_index(query)
+    return replace(query, commands=(*query.commands[:last], *commands(script), *query.commands[last + 1 :]))
 
 
 def goal_text(query: Query) -> str:
@@ -127,6 +128,7 @@ class Attempt:
     proved: bool
     used: tuple[int, ...] = ()
     exhausted: bool = False
+    core: tuple[str, ...] = ()
 
 
 class SwitchedSolver:
@@ -142,8 +144,10 @@ class SwitchedSolver:
         self._solver, self._query, self._place, self._before = solver, query, place, before_attempt
         self._ask(query.script)
 
-    def attempt(self, label: str, facts: Sequence[int], budget: int | None) -> Attempt:
-        """Try to prove the obligation `label` with only `facts` on.
+    def attempt(
+        self, label: str, facts: Sequence[int], budget: int | None, also: Sequence[str] = ()
+    ) -> Attempt:
+        """Try to prove the obligation `label` with only `facts` on, and the Boolean constants of `also` true.
 
         The attempt that takes the solver's whole resource count past `budget` raises a LimitError.
         """
@@ -152,16 +156,16 @@ class SwitchedSolver:
         others = "".join(f"(assert (not {other}))" for other in self._query.labels if other != label)
         wiring = "".join(self._query.wiring[fact] for fact in facts)
         switches = [f"{_SWITCH}{fact}" for fact in facts]
-        check = f"(check-sat {' '.join(switches)})"
+        check = f"(check-sat {' '.join([*switches, *also])})"
         said = self._ask(f"(push){others}{wiring}{limited(check, QUESTION_RLIMIT)}").split()
         if budget is not None:
             limits.check(resource_count(self._ask), budget, "of Z3's resource count", self._place)
         if said[:1] != ["unsat"]:
             reason = self._ask("(get-info :reason-unknown)(pop)")
             return Attempt(False, exhausted=said != ["sat"] and "incomplete" not in reason)
-        core = self._ask("(get-unsat-core)(pop)" if facts else "(pop)")
-        used = (name.removeprefix(_SWITCH) for name in core.strip("()\n").split() if name in switches)
-        return Attempt(True, tuple(map(int, used)))
+        core = self._ask("(get-unsat-core)(pop)" if facts or also else "(pop)").strip("()\n").split()
+        used = (name.removeprefix(_SWITCH) for name in core if name in switches)
+        return Attempt(True, tuple(map(int, used)), core=tuple(core))
 
     def _ask(self, script: str) -> str:
         said = self._solver.ask(script)

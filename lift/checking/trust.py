@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from lift.checking.switches import lists
 from lift.smt.sexpr import Sexpr
 from lift.verus.releases import USE_TESTED
 from lift.verus.runs import Run
 from lift.verus.spans import log_span
-from lift.verus.sst import Sst, fields
+from lift.verus.sst import Sst, fields, shared_sst
 from lift.verus.toolchain import ToolchainError
 
 _HEAD = re.compile(r'\(@\s+("[^"]*")')
@@ -85,7 +84,7 @@ class Logged:
 def own_functions(run: Run) -> dict[str, Logged]:
     found: dict[str, Logged] = {}
     for text, name in {log.sst: log.name for log in run.logs if log.sst}.items():
-        sst = Sst(text, name)
+        sst = shared_sst(text, name)
         for path in sst.functions:
             head = _HEAD.match(sst.text(path))
             span = log_span(head[1]) if head else None
@@ -151,7 +150,15 @@ def _assumptions(body: Sexpr) -> Iterator[tuple[str, Sexpr]]:
 
 
 def _statements(body: Sexpr) -> list[tuple[Sexpr, Sexpr]]:
-    return [(n[1], n[2]) for n in lists(body) if len(n) == 3 and n[0] == "@" and n[2][:1] == ["Stm"]]
+    """Return each statement with its span, in order. An expression has none inside it."""
+    found, stack = [], [body]
+    while stack:
+        if isinstance(node := stack.pop(), list) and node[:1] != ["@@"]:
+            found += (
+                [(node[1], node[2])] if len(node) == 3 and node[0] == "@" and node[2][:1] == ["Stm"] else []
+            )
+            stack += reversed(node)
+    return found
 
 
 def _call(statement: Sexpr) -> tuple[str, str]:

@@ -55,10 +55,7 @@ def bounded_at(case: Case, root: str, failed: Container[str]) -> Iterator[tuple[
 
 
 def _grows(case: Case, logged: Logged) -> bool:
-    if (
-        logged.is_exec
-        and is_unchecked(case, logged.path)
-        and _GROWN.search(with_definitions(logged.text, logged.sst))
-    ):
+    is_trusted = logged.is_exec and is_unchecked(case, logged.path)
+    if is_trusted and _GROWN.search(with_definitions(logged.text, logged.sst)):
         return True
     return any(callee not in case.logged and _GROWS.search(callee) for callee in executed_by(logged))

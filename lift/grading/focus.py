@@ -4,19 +4,18 @@ The rest lose their bodies and keep their contracts, which the task's ground tru
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from lift.checking.fragments import fragment
-from lift.grading.fills import Fill
+from lift.grading.pieces import Piece
 from lift.tasks.model import Hole, Task
 from lift.tasks.scope import crate_of, module_of
 from lift.tasks.steps import parsed
-from lift.tasks.stubs import Edit, edited, moved_hole, stubbing
+from lift.tasks.stubs import Edit, stubbing
 from lift.verus.narrowing import only_modules
-from lift.verus.source import Function, Node, Source, tokenize, walk
+from lift.verus.source import Function, Node, Source, walk
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,40 +30,39 @@ class _Definition:
 
 @dataclass(frozen=True)
 class Focus:
-    task: Task
-    fills: list[Fill]
+    #: The edits to the ground truth, which move no line, and the flags for the modules that are left.
+    stubs: Mapping[str, Sequence[Edit]]
+    flags: tuple[str, ...]
     #: The file, and the first and last line, of each function that has a hole.
     holed: tuple[tuple[str, int, int], ...]
 
 
-def focused(task: Task, fills: Sequence[Fill]) -> Focus | None:
+def focused(task: Task, pieces: Sequence[Piece]) -> Focus | None:
     """None if the answer can reach functions that do not name it, as a broadcast lemma's contract does."""
     solved = task.solved
     sources = {file: parsed(text, file) for file, text in solved.files.items() if file.endswith(".rs")}
     everything = [found for source in sources.values() for found in _definitions(source)]
-    holed = [each for each in everything if any(_holds(each, hole) for hole in task.holes)]
-    homes = {hole: [each for each in holed if _holds(each, hole)] for hole in task.holes}
-    if not all(homes.values()) or any(d.function and "broadcast" in d.function.modifiers for d in holed):
+    homes = [[each for each in everything if _holds(each, hole)] for hole in task.holes]
+    holed = {each: each.function for own in homes for each in own if each.function}
+    originals = {piece.original for piece in pieces} - {None}
+    written = {*holed, *(each for each in everything if each.function in originals)}
+    if not all(homes) or any(d.function and "broadcast" in d.function.modifiers for d in written):
         return None
     changed = {h.function for h in task.holes if h.kind == "lemma" and not h.keeps_contract}
-    affected = {*holed, *(each for each in everything if each.words & changed)}
-    affected |= _in_a_cycle(everything, holed, fills)
-    affected |= set(_captured(everything, fills))
+    affected = {*written, *(each for each in everything if each.words & changed)}
+    affected |= _in_a_cycle(everything, written, pieces) | set(_captured(everything, pieces))
     if not all(each.function for each in affected):
         return None
     places = {(each.file, each.function.module) for each in affected if each.function}
-    helpers = [fill.hole for fill in fills if fill.hole.kind == "helper"]
-    places |= {(hole.file, _module_at(sources[hole.file], hole.reference_start)) for hole in helpers}
+    places |= {(piece.file, _module_at(piece.truth, piece.at)) for piece in pieces}
     modules = {"::".join(crate_of(solved, f) + module_of(solved, f) + inner) for f, inner in places}
     crates = {crate_of(solved, file) for file, _ in places}
     edits: dict[str, list[Edit]] = defaultdict(list)
     for each in everything:
         if each.function and each not in affected and crate_of(solved, each.file) in crates:
             edits[each.file] += stubbing(each.function, sources[each.file])
-    cut = edited(task, edits)
-    moved = [replace(fill, hole=moved_hole(fill.hole, edits)) for fill in fills]
-    lines = tuple(_lines(each.function, sources[each.file]) for each in holed if each.function)
-    return Focus(replace(cut, flags=only_modules(task.flags, sorted(modules))), moved, lines)
+    lines = tuple(_lines(function, sources[each.file]) for each, function in holed.items())
+    return Focus(edits, only_modules(task.flags, sorted(modules)), lines)
 
 
 def _lines(function: Function, source: Source) -> tuple[str, int, int]:
@@ -93,16 +91,17 @@ def _holds(each: _Definition, hole: Hole) -> bool:
 
 
 def _in_a_cycle(
-    everything: Sequence[_Definition], holed: Collection[_Definition], fills: Sequence[Fill]
+    everything: Sequence[_Definition], holed: Collection[_Definition], pieces: Sequence[Piece]
 ) -> set[_Definition]:
     """What the answer leads to, and leads back to a hole. Each must show that the recursion ends."""
-    if not any(fill.hole.kind == "body" for fill in fills):  # Ghost code calls no executable function.
+    # Ghost code calls no executable function.
+    if not any(hole.kind == "body" for piece in pieces for hole in piece.holes):
         everything = [each for each in everything if not each.function or each.function.mode != "exec"]
     named: dict[str, list[_Definition]] = defaultdict(list)
     for each in everything:
         named[each.name].append(each)
     reached: set[_Definition] = set()
-    words = {word for fill in fills for word in _words(tokenize(fill.text)[0])}
+    words = {word for piece in pieces for word in _words(piece.item.nodes)}
     while new := {each for word in words for each in named.get(word, ())} - reached:
         reached |= new
         words = {word for each in new for word in each.words}
@@ -115,11 +114,10 @@ def _in_a_cycle(
     return leading
 
 
-def _captured(everything: Sequence[_Definition], fills: Sequence[Fill]) -> Iterator[_Definition]:
+def _captured(everything: Sequence[_Definition], pieces: Sequence[Piece]) -> Iterator[_Definition]:
     """A new item or import may take over a name that the task uses."""
     names: set[str] = set()
-    for fill in (fill for fill in fills if fill.hole.kind == "helper"):
-        item = fragment("helper", fill.text).source.items[1]
+    for item in (piece.item for piece in pieces if piece.given is None):
         nodes = list(walk(item.nodes))
         lasts = {a.text for a, b in pairwise(nodes) if a.kind == "name" and b.text != "::"}
         names |= lasts - {"use", "pub", "as", "self", "broadcast"} if item.kind == "use" else {item.name}

@@ -2,32 +2,36 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
-from typing import Final
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Final, Self
 
-from lift.checking.assess import Assessment, assess, ground_truth
-from lift.checking.fragments import fragment
+from lift.audit.flaws.uses import unsound_uses
+from lift.checking.checked import Checked
+from lift.checking.drafts import ANSWER_BUDGET
+from lift.checking.exam import Exam
 from lift.checking.verify import verify
 from lift.errors import LimitError, ParseError, VcotError
-from lift.grading.compare import Written, checks_all, compare
-from lift.grading.falsehood import reject_exhaustion, reject_falsehood
-from lift.grading.feedback import Lines, feedback
-from lift.grading.fills import Fill, Pieces, find_fills
-from lift.grading.flaws import reject_flaws, reject_wrong_casts
+from lift.grading.assumptions import require_same_assumptions
+from lift.grading.compare import checks_all, compare
+from lift.grading.falsehood import reject_falsehood
+from lift.grading.feedback import Lines, listed
 from lift.grading.focus import focused
-from lift.grading.functions import failed_functions
-from lift.grading.levels import first_error, judge
-from lift.grading.provers import DISTRUSTED, demoted, guarded
+from lift.grading.levels import Judge, graded_functions
+from lift.grading.pieces import Piece, find_pieces, program_of
+from lift.grading.refutations import refutations
 from lift.grading.rejection import Rejection
 from lift.grading.replies import answered_files
-from lift.grading.result import Grade, not_graded
-from lift.grading.screen import screen
-from lift.grading.shapes import shaped
+from lift.grading.result import FunctionGrade, Grade, not_graded
+from lift.grading.returning import reject_unreturning
+from lift.grading.sameness import accepted
 from lift.limits import ANSWER_BYTES
 from lift.smt.solver import SolverFailure
-from lift.tasks.model import Hole, Task
+from lift.tasks.model import Task
 from lift.tasks.steps import parsed
+from lift.tasks.stubs import Edit, edited
 from lift.verus.faults import VerusCrash
+from lift.verus.narrowing import only_modules
 from lift.verus.releases import require_call_check
 from lift.verus.toolchain import find_toolchain
 
@@ -41,45 +45,43 @@ def grade(task: Task, answer: str | Mapping[str, str]) -> Grade:
     require_call_check(find_toolchain().verus_version)
     try:
         result = _grade_or_reject(task, answer)
-        if task.dimension == "whole" and not result.functions:
-            result = replace(result, functions=failed_functions(task, result.level or 0, result.reason))
+        if not result.functions:  # An answer that never reaches the solver has no function right.
+            failed = (
+                FunctionGrade(*name, result.level or 0, result.reason) for name in graded_functions(task)
+            )
+            result = replace(result, functions=tuple(failed))
     except VcotError as error:
         return replace(not_graded(str(error)), needs_answer=task.needs_answer)
     return result
 
 
-def screened(task: Task, answer: str | Mapping[str, str]) -> Pieces:
-    """All that happens before Verus is called: an answer's pieces, ready for a fresh copy of the task."""
+def screened(task: Task, answer: str | Mapping[str, str]) -> list[Piece]:
+    """Do all that comes before Verus: find an answer's items, and see that it changes only what it may."""
     if sum(map(len, [answer] if isinstance(answer, str) else answer.values())) > ANSWER_BYTES:
         raise Rejection(f"it has more than {ANSWER_BYTES:,} characters", "past a limit")
-    holed = task.holed.files
+    if not task.restores:
+        raise VcotError(
+            "the task differs from its ground truth outside its holes", task.task_id, "Export it again"
+        )
     for file in {hole.file for hole in task.holes}:
         parsed(task.solved.files[file], file)  # A fault here is the task's.
     with _answers_fault():
-        pieces = find_fills(task, answered_files(task, answer))
-        for fill in pieces.fills:
-            screen(fill, task)
-            reject_flaws(fill)
-        fills = [
-            replace(f, text=shaped(f, _in_exec(task, f.hole), holed[f.hole.file][f.hole.end :][:200]))
-            for f in pieces.fills
-        ]
-        trusted = demoted(task, fills)
-    return replace(pieces, fills=trusted, is_demoted=trusted != fills)
-
-
-def _in_exec(task: Task, hole: Hole) -> bool:
-    trail = parsed(task.solved.files[hole.file], hole.file).trail(hole.reference_start)
-    return not (trail and trail[-1][0].ghost)
+        pieces = [accepted(each, task.solved) for each in find_pieces(task, answered_files(task, answer))]
+    return [piece for piece in pieces if piece.is_used]
 
 
 @contextmanager
-def _answers_fault() -> Iterator[None]:
+def _answers_fault(lines: Lines | None = None) -> Iterator[None]:
     """The tools have coped with the task's reference, so what they cannot cope with now is the answer's."""
     try:
         yield
+    except Rejection as rejection:
+        rejection.reason += f" (at {lines.name(*rejection.at)})" if lines and rejection.at else ""
+        raise
     except RecursionError:
         raise Rejection("the code is nested too deeply", "past a limit") from None
+    except UnicodeEncodeError:
+        raise Rejection("it holds half of a surrogate pair, which is no character", "syntax error") from None
     except LimitError as error:
         raise Rejection(error.problem, "past a limit") from error
     except SolverFailure as error:
@@ -119,47 +121,55 @@ def _grade_or_reject(task: Task, answer: str | Mapping[str, str]) -> Grade:
 
 def _grade(task: Task, answer: str | Mapping[str, str]) -> Grade:
     pieces = screened(task, answer)
-    lines = Lines(task, pieces)
-    task, fills, reference = _setting(task, pieces.fills)
-    with _answers_fault(), _unless_the_reference_crashes(task):
-        found = assess(
-            task.holed, task.solved, [f.hole for f in fills], [guarded(f).text for f in fills], keep=False
+    exam, stubs = _setting(task, pieces)
+    program, lines = replace(program_of(task, pieces, stubs), flags=exam.task.flags), Lines(task, pieces)
+    with _answers_fault(), _unless_the_reference_crashes(exam.task):
+        found = Checked(verify(program, adapt=False, budget=ANSWER_BUDGET, keep=False))
+    if not found.verdict.solved:
+        errors = list(map(lines.of_error, found.verdict.errors))
+        failed = Grade(
+            0, f"it does not compile: {errors[0]}", False, False, False, needs_answer=task.needs_answer
         )
-        if found.compiles and found.verdict.solved:
-            compare(found.verdict.run, reference.verdict.run, _written(fills))
-            reject_wrong_casts(found, reference)
-            reject_falsehood(task, fills, found, reference, lines)
-            reject_exhaustion(fills, found, reference, lines)
-            found.settle()
-    if found.compiles:
-        result = judge(task, fills, found, reference)
-    else:
-        result = Grade(0, first_error(found), syntax=False, verifies=False, reward=0.0)
-        result = replace(result, needs_answer=task.needs_answer)
-    note = f"\n{DISTRUSTED}" * (pieces.is_demoted and not found.verifies)
-    return replace(result, feedback=feedback(result, found, lines) + note)
+        return replace(failed, reward=0.0, feedback=listed("The answer does not compile.", errors))
+    _ = exam.standard, exam.truth.leaps()  # A fault in finding these is not the answer's.
+    with _answers_fault(lines):
+        compare(exam, found, pieces)
+        for file, line, flaw in unsound_uses(found.run, exam.truth.run):
+            raise Rejection(f"{flaw}, so an answer may not do that", at=(file, line))
+        require_same_assumptions(found, exam.truth, pieces)
+        refuted = refutations(exam, found, pieces) if task.dimension == "whole" else ()
+        reject_falsehood(exam, found, {(each.file, each.function) for each in refuted})
+        if bodies := [name for name in exam.freedom.bodies if exam.is_proved(found, name)]:
+            whole = replace(task, flags=only_modules(exam.task.flags, ()) if stubs else exam.task.flags)
+            reject_unreturning(
+                found.verdict, exam.truth.verdict, bodies, program_of(whole, pieces, {}), whole.solved
+            )
+        return replace(Judge(exam, found, lines).grade(), refutations=refuted)
 
 
-def _setting(task: Task, fills: list[Fill]) -> tuple[Task, list[Fill], Assessment]:
-    """The task for Verus, and its reference: cut down to what the answer affects, if they can be."""
+def _setting(task: Task, pieces: Sequence[Piece]) -> tuple[Exam, Mapping[str, Sequence[Edit]]]:
+    """Return the exam, cut down to what the answer affects if it can be, and the stubs that do that."""
     with suppress(VerusCrash):
-        if focus := focused(task, fills) if task.restores else None:
-            reference = ground_truth(focus.task.solved)
-            if reference.verifies and checks_all(reference.verdict.run, focus.holed):
-                return replace(focus.task, flags=reference.verdict.flags), focus.fills, reference
-    reference = ground_truth(task.solved)
-    if not reference.verifies:
-        said = reference.verdict.errors[0]
+        if focus := focused(task, pieces):
+            exam = _exam(_Keyed.of(replace(edited(task, focus.stubs), flags=focus.flags)))
+            if exam.truth.verdict.ok and checks_all(exam.truth, focus.holed):
+                return exam, focus.stubs
+    if not (exam := _exam(_Keyed.of(task))).truth.verdict.ok:
+        said = exam.truth.verdict.errors[0]
         raise VcotError(f"this Verus rejects the task's own reference ({said.place}: {said.message})")
-    return replace(task, flags=reference.verdict.flags), fills, reference
+    return exam, {}
 
 
-def _written(fills: Sequence[Fill]) -> Written:
-    contracts = set()
-    for fill in fills:
-        is_free = fill.hole.kind in ("lemma", "helper") and not fill.hole.keeps_contract
-        source = fragment(fill.hole.kind, fill.text).source
-        # The first function of any other fill is the task's own, or the frame that it is parsed in.
-        contracts |= {function.name for function in source.functions[0 if is_free else 1 :]}
-        contracts |= {item.name for item in source.items if item.kind == "const"}
-    return Written(contracts, {fill.hole.function for fill in fills if fill.hole.kind == "body"})
+@dataclass(frozen=True)
+class _Keyed:
+    key: object
+    task: Task = field(compare=False)
+
+    @classmethod
+    def of(cls, task: Task) -> Self:
+        return cls((task.solved.digest(), task.dimension, task.holes, find_toolchain().identity), task)
+
+
+@lru_cache(maxsize=16)
+def _exam(keyed: _Keyed) -> Exam:
+    return Exam(keyed.task, Checked(verify(keyed.task.solved)))

@@ -1,131 +1,123 @@
 """The level and the reward of an answer that compiles, and does not cheat."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import lru_cache
+from collections.abc import Collection
+from functools import cached_property
 
-from lift.checking.assess import Assessment, assess, empty_fills, passes
-from lift.checking.goals import goal_fill
-from lift.checking.probes import Claim
-from lift.grading.fills import Fill
-from lift.grading.functions import grade_functions
-from lift.grading.refutations import refutations
-from lift.grading.result import Grade
-from lift.tasks.model import Hole, Task
-from lift.tasks.steps import parsed
-from lift.verus.programs import Program
-from lift.verus.source import Span
+from lift.checking.checked import Checked, Name
+from lift.checking.exam import Exam
+from lift.checking.goals import Goal, function_of_hole
+from lift.checking.spelling import spelling_of
+from lift.grading.feedback import FAILS, LEAPS, LOST, RIGHT, TOO_LITTLE, Lines, listed
+from lift.grading.result import FunctionGrade, Grade
+from lift.tasks.model import Task
 
-#: An answer that verifies starts at the first, and the steps of any answer earn up to the second.
-_VERIFIES, _STEPS = 0.5, 0.4
+#: An answer that verifies and gains a goal starts at the first, and its goals earn up to the second.
+_VERIFIES, _GOALS = 0.5, 0.4
+#: The most that steps earn with no goal. They only rank answers that would otherwise tie.
+_STEPS = 0.05
+_RIGHT = "it verifies with no more leaps than the reference"
 
 
-def judge(task: Task, fills: Sequence[Fill], found: Assessment, reference: Assessment) -> Grade:
-    is_sound = passes(found, reference)
-    measured = Grade(
-        1,
-        "",
-        syntax=True,
-        verifies=found.verifies,
-        leaps=len(found.leaps) if found.verifies else None,
-        reference_leaps=len(reference.leaps),
-        needs_answer=task.needs_answer,
-    )
-    # The empty answer costs a run of its own, and can tell nothing more about one that has every step.
-    empty, missing, is_short = None, list[Claim](), False
-    if task.needs_answer and is_sound and not found.missing and not found.unasked:
-        measured = replace(measured, step_recall=1.0)
-    else:
-        empty = _blank(task, empty_fills(task.holes))
-        counted = empty.missing if empty.verdict.solved else list(found.follows)
-        missing = [step for step in counted if not found.follows.get(step)]
-        is_short = passes(empty, reference) and bool(missing)
-        measured = replace(
-            measured,
-            step_recall=1 - len(missing) / len(counted) if counted else 1.0,
-            missing_steps=tuple(step.text for step in missing),
-            needs_answer=task.needs_answer or _needs_answer(task, empty, reference),
+class Judge:
+    def __init__(self, exam: Exam, found: Checked, lines: Lines) -> None:
+        self._exam, self._found, self._lines, self._asked = exam, found, lines, exam.standard
+        self._attempt, self._reference = exam.attempt(found)
+        lacking = set(self._attempt.lacks(self._asked.steps, self._asked.defeats_junk, self._reference))
+        self._missing = [step for step in self._asked.steps if step in lacking]
+        self._proved = self._asked.failed - self._attempt.unmet(self._asked.failed, False, self._reference)
+
+    @cached_property
+    def _closed(self) -> frozenset[Goal]:
+        goals = (self._asked.open - self._asked.failed) | self._proved
+        return goals - self._attempt.unmet(goals, True, self._reference)
+
+    def grade(self) -> Grade:
+        asked, found, (fault, feedback) = self._asked, self._found, self._fault(None)
+        recall = 1 - len(self._missing) / max(len(asked.steps), 1)
+        faults = {name: self._fault(name)[0] for name in graded_functions(self._exam.task)}
+        return Grade(
+            1 if fault else 3,
+            fault or _RIGHT + "; so would an empty answer, or one of copies" * (not asked.defeats_junk),
+            syntax=True,
+            verifies=found.verdict.ok,
+            leaps=len(found.leaps()) if found.verdict.ok else None,
+            reference_leaps=len(self._exam.truth.leaps()),
+            step_recall=recall,
+            missing_steps=tuple(step.text for step in self._missing),
+            needs_answer=asked.defeats_junk,
+            functions=tuple(
+                FunctionGrade(*name, 1 if own else 3, own or _RIGHT) for name, own in faults.items()
+            ),
+            reward=self._reward(recall * bool(asked.steps))
+            if fault
+            else float(asked.asks_something or self._adds_something()),
+            feedback=listed(feedback, self._items(feedback)),
         )
-    if task.dimension == "whole" and found.verdict.solved:
-        functions = grade_functions(task, fills, found, reference, empty)
-        measured = replace(measured, functions=functions, refutations=refutations(task, fills, found))
-    if is_sound and not is_short:
-        caveat = "" if measured.needs_answer else "; so would an empty answer, or the goal restated"
-        reason = f"it verifies with no more leaps than the reference{caveat}"
-        return replace(measured, level=3, reward=1.0, reason=reason)
-    assert empty is not None
-    if not found.verifies:
-        reason = first_error(found)
-    else:
-        reason = "it verifies, but so does the empty answer" if is_sound else _leap_reason(found, reference)
-    lacks = f"; it lacks the step {_quoted(task, missing[0])}" if missing else ""
-    return replace(measured, reason=reason + lacks, reward=_reward(found, empty, reference))
+
+    def _fault(self, name: Name | None) -> tuple[str, str]:
+        """Say why the answer, or one function of it, is not at level 3, and how its feedback starts."""
+        asked, found, exam = self._asked, self._found, self._exam
+
+        def count(goals: Collection[Goal]) -> int:
+            return sum(name in (None, goal.function) for goal in goals)
+
+        reached = name and exam.with_helpers(found, name)
+        for error in (e for at, e in found.errors.items() if not (reached and at) or at in reached):
+            return f"it does not verify: {self._lines.of_error(error)}", FAILS
+        if any(self._lost(name)):
+            return f"it drops or alters a claim of the task, `{self._lost(name)[0]}`", LOST
+        leaps = found.leaps(reached)
+        allowed = len(exam.truth.leaps(name and exam.with_helpers(exam.truth, name)))
+        if len(leaps) > allowed:
+            worst = Counter(leap.function for leap in leaps).most_common(1)[0][0]
+            counted = f"{len(leaps)} leap{'s' * (len(leaps) > 1)}"
+            return f"it has {counted}, the reference {allowed}; see `{worst}`", LEAPS
+        closed, closable, open_ = map(count, (self._closed, asked.closable, asked.open))
+        if closed < closable or count(self._proved) < count(asked.failed):
+            return f"it closes {closed} of the task's {open_} open goals, the reference {closable}", LEAPS
+        if not (count(asked.failed) or closable or closed == open_ > 0):
+            for step in (step.text[:120] for step in self._missing if name in (None, step.function)):
+                return f"it verifies, but so does an answer with no steps; it lacks `{step}`", TOO_LITTLE
+        return "", RIGHT
+
+    def _lost(self, name: Name | None) -> list[str]:
+        """Quote the goals in the task's ghost code that the answer should meet, and does not even state."""
+        unmet = (self._asked.failed - self._proved) | (self._asked.closable - self._closed)
+        unmet = unmet.difference(self._attempt.given.values())
+        unmet = frozenset(goal for goal in unmet if name in (None, goal.function))
+        checks = (check for goal, check in self._reference.ghost_goals.items() if goal in unmet)
+        return [check.function.text_of(check.origin.span) for check in checks]
+
+    def _items(self, feedback: str) -> list[str]:
+        if feedback == FAILS:
+            return list(map(self._lines.of_error, self._found.verdict.errors))
+        if feedback == LOST:
+            return [f"`{text}`" for text in self._lost(None)]
+        return [] if feedback == RIGHT else list(self._lines.of_leaps(self._found))
+
+    def _reward(self, steps: float) -> float:
+        """Count the goals gained, less those broken. The part of one more never outweighs a whole one."""
+        failed, verifies = len(self._asked.failed), self._found.verdict.ok
+        gained = len(self._closed if verifies else self._proved)
+        met = [goal for goal in self._asked.met if gained and goal.kind != "ghost"]
+        gained = max(gained - len(self._attempt.unmet(met, verifies, self._reference)), 0)
+        if not verifies:
+            return (_GOALS - _STEPS) * (gained / failed) ** 2 + _STEPS * steps if failed else 0.0
+        if not (self._proved or gained):
+            return _STEPS * steps
+        part = 1 / (1 + len(self._found.leaps())) if failed else steps
+        return _VERIFIES + _GOALS * (gained + part / 2) / (len(self._asked.open) + 1 / 2)
+
+    def _adds_something(self) -> bool:
+        """If the empty answer is at level 3 too, only a closed goal or the reference itself is more."""
+        programs = (self._found.run.program, self._exam.task.solved, self._exam.empty.program)
+        files = {hole.file for hole in self._exam.task.holes}
+        ours, theirs, empty = ([spelling_of(each.files[file]) for file in files] for each in programs)
+        return bool(self._closed) or ours == theirs != empty
 
 
-def _reward(found: Assessment, empty: Assessment, reference: Assessment) -> float:
-    """Only what the empty answer lacks counts: the reference's steps, and by any route the leaps closed."""
-    steps = sum(bool(found.follows.get(step)) for step in empty.missing) / max(len(empty.missing), 1)
-    if not found.verifies:
-        return _STEPS * steps
-    if not empty.verifies:
-        return _VERIFIES + _STEPS * (steps + 1 / (1 + max(len(found.leaps) - len(reference.leaps), 0))) / 2
-    opened = len(empty.leaps) - len(reference.leaps)
-    closed = min(max(len(empty.leaps) - len(found.leaps), 0) / opened, 1) if opened > 0 else 0
-    return _VERIFIES + _STEPS * (steps + closed) / 2 if steps or closed else 0.0
-
-
-def _needs_answer(task: Task, empty: Assessment, reference: Assessment) -> bool:
-    """Whether neither the empty answer gets level 3, nor the goal restated."""
-    if passes(empty, reference) and not empty.missing:
-        return False
-    fills = [
-        _goal(task, hole, blank) for hole, blank in zip(task.holes, empty_fills(task.holes), strict=True)
-    ]
-    goal = _blank(task, fills)
-    has_steps = not passes(empty, reference) or all(goal.follows.get(step) for step in empty.missing)
-    return not (passes(goal, reference) and has_steps)
-
-
-def _goal(task: Task, hole: Hole, blank: str) -> str:
-    source = parsed(task.solved.files[hole.file], hole.file)
-    return goal_fill(source, hole.kind, Span(hole.reference_start, hole.reference_end)) or blank
-
-
-def _blank(task: Task, fills: Sequence[str]) -> Assessment:
-    """An answer of our own, which is the same for every answer to the task."""
-    holed, solved = (tuple(program.files.items()) for program in (task.holed, task.solved))
-    return _assessed(holed, solved, task.root, task.flags, task.holes, tuple(fills), task.outside())
-
-
-@lru_cache(maxsize=32)
-def _assessed(
-    holed: tuple[tuple[str, str], ...],
-    solved: tuple[tuple[str, str], ...],
-    root: str,
-    flags: tuple[str, ...],
-    holes: tuple[Hole, ...],
-    fills: tuple[str, ...],
-    _outside: str,
-) -> Assessment:
-    return assess(Program("", dict(holed), root, flags), Program("", dict(solved), root, flags), holes, fills)
-
-
-def first_error(found: Assessment) -> str:
-    error = found.verdict.errors[0]
-    place = f" at {error.span.file}:{error.span.line}" if error.span else ""
-    what = "it does not verify" if found.compiles else "it does not compile"
-    return f"{what}: {error.message.splitlines()[0]}{place}"
-
-
-def _leap_reason(found: Assessment, reference: Assessment) -> str:
-    excess = Counter(leap.function for leap in found.leaps) - Counter(x.function for x in reference.leaps)
-    worst = excess.most_common(1)[0][0]
-    count = len(found.leaps)
-    return f"it has {count} leap{'s' * (count != 1)}, the reference {len(reference.leaps)}; see `{worst}`"
-
-
-def _quoted(task: Task, step: Claim) -> str:
-    hole = task.holes[step.hole]
-    text = step.text if len(step.text) <= 120 else step.text[:117] + "..."
-    return f"`{text}` of the hole at {hole.file}:{hole.line}"
+def graded_functions(task: Task) -> Collection[Name]:
+    """Return the functions of a whole task that get a level: those with a hole and a contract."""
+    holes = (hole for hole in task.holes if hole.kind != "lemma" or hole.keeps_contract)
+    return dict.fromkeys(function_of_hole(task, hole) for hole in holes if task.dimension == "whole")

@@ -13,6 +13,7 @@ _FENCE = re.compile(r"(`{3,})")
 _MARGIN = re.compile(r"[ \t>]*")
 #: A language, perhaps with the name of a file.
 _INFO = re.compile(r"[\w,+-]*([ \t:]+\S+\.\w+\"?)?[ \t]*$| ?(rust|verus)\b(?! *!)")
+_PROSE = re.compile(r"(diff|patch|console|shell|bash|sh|math|latex)\b")
 _NAMING_COMMENT = re.compile(r"[ \t]*//[ \t]*(\w+:[ \t]*)?\S+[ \t]*\n")
 _TAG = re.compile(r"</\w+>|^[ \t]*(<\w+>)+(?!::)", re.MULTILINE)
 _ITEM = re.compile(
@@ -60,7 +61,7 @@ def fenced(text: str) -> Iterator[Block]:
     for token in _READER.parse("\n".join(line for _, line in numbered)):
         if token.type == "inline":
             before = token.content.rpartition("\n")[2]
-        elif token.type == "fence" and token.map and token.content.strip():
+        elif token.type == "fence" and token.map and token.content.strip() and not _PROSE.match(token.info):
             comment = _NAMING_COMMENT.match(token.content)
             label = f"{before} {token.info} {comment[0] if comment else ''}"
             yield Block(token.content.removesuffix("\n"), numbered[token.map[0] + 1][0], label)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from lift.checking.spelling import spelling
 from lift.verus.programs import Program
 from lift.verus.source import Node, tokenize, walk
+from lift.verus.source.essence import as_path
 from lift.verus.source.statements import CLAUSE_KEYWORDS
 from lift.verus.source.tokens import at, find, levels
 
@@ -59,11 +60,15 @@ class _Vocabulary(NamedTuple):
 def refusals(item: Sequence[Node], given: Sequence[Node], program: Program) -> Iterator[tuple[Node, str]]:
     """Yield each refused token of an item, with the reason. What `given` has may stay, as often as there."""
     known = _vocabulary(tuple(text for file, text in program.files.items() if file.endswith(".rs")))
-    spare = Counter(tuple(spelling(nodes)) for nodes, _ in _problems(given, known))
+    spare = Counter(_key(nodes) for nodes, _ in _problems(given, known))
     for nodes, message in sorted(_problems(item, known), key=lambda problem: problem[0][0].start):
-        spare[key := tuple(spelling(nodes))] -= 1
+        spare[key := _key(nodes)] -= 1
         if spare[key] < 0:
             yield nodes[0], message
+
+
+def _key(nodes: Sequence[Node]) -> tuple[str, ...]:
+    return tuple(spelling([as_path(nodes[0]), *nodes[1:]]))
 
 
 def is_proof_attribute(attribute: Sequence[Node]) -> bool:

@@ -7,14 +7,11 @@ function's parameters and result, and requires nothing but clauses of the functi
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lift.checking.assess import Assessment
-from lift.checking.fragments import clause_spans
+from lift.checking.checked import Checked
+from lift.checking.exam import Exam
 from lift.checking.spelling import qualified, spelling, spelling_of
-from lift.grading.fills import Fill
-from lift.grading.functions import Standing
-from lift.tasks.model import Task
-from lift.tasks.steps import parsed
-from lift.verus.source import Function, Source, Span, parse, tokenize
+from lift.grading.pieces import Piece
+from lift.verus.source import Function, Source, Span, clause_spans, tokenize
 from lift.verus.source.tokens import parameters_in
 
 _PREFIX = "unsatisfiable_"
@@ -32,24 +29,19 @@ class Refutation:
     proof: str
 
 
-def refutations(task: Task, fills: Sequence[Fill], found: Assessment) -> tuple[Refutation, ...]:
-    helpers = {fill.hole.function for fill in fills if fill.hole.kind == "helper"}
+def refutations(exam: Exam, found: Checked, pieces: Sequence[Piece]) -> tuple[Refutation, ...]:
     accepted = []
-    for fill in fills:
-        if fill.hole.kind == "helper" and fill.hole.function.startswith(_PREFIX):
-            file, standing = fill.hole.file, Standing(found)
-            truth, answer = (
-                parsed(task.solved.files[file], file),
-                parse(found.verdict.run.program.files[file]),
-            )
-            pairs = [(lemma, f) for lemma in answer.functions for f in truth.functions if _is_about(lemma, f)]
-            for lemma, function in pairs:
-                rests_on = standing.with_helpers((file, qualified(lemma)), helpers)
-                is_proved = standing.is_placed and not any(key in standing.errors for key in rests_on)
-                is_this = lemma.name == fill.hole.function
-                if is_this and is_proved and (message := _what_it_shows(lemma, answer, function, truth)):
-                    line = truth.position(function.signature.start)[0]
-                    accepted.append(Refutation(file, qualified(function), line, message, answer[lemma]))
+    for piece in (piece for piece in pieces if piece.given is None and piece.item.name.startswith(_PREFIX)):
+        for name, own in found.functions.items():
+            lemma, truth = own.function, piece.truth
+            is_new = lemma and (name[0], lemma.name) == (piece.file, piece.item.name)
+            if lemma and is_new and exam.is_proved(found, name):
+                for function in (each for each in truth.functions if _is_about(lemma, each)):
+                    if message := _what_it_shows(lemma, own.source, function, truth):
+                        line = truth.position(function.signature.start)[0]
+                        accepted.append(
+                            Refutation(name[0], qualified(function), line, message, own.source[lemma])
+                        )
     return tuple(dict.fromkeys(accepted))
 
 

@@ -7,9 +7,8 @@ Kind = Literal["rejected", "syntax error", "no answer", "past a limit", "not che
 
 
 class Rejection(Exception):
-    """The answer is wrong whatever Verus would say."""
+    """The answer is wrong whatever Verus would say. `at` is a file and a line as Verus saw them."""
 
-    def __init__(self, reason: str, kind: Kind = "rejected") -> None:
+    def __init__(self, reason: str, kind: Kind = "rejected", at: tuple[str, int] | None = None) -> None:
         super().__init__(reason)
-        self.reason = reason
-        self.kind = kind
+        self.reason, self.kind, self.at = reason, kind, at

@@ -13,7 +13,7 @@ from lift.tasks.steps import parsed
 from lift.verus.source import parse, tokenize
 
 _PATH_LETTERS = r"[\w./-]"
-_DEFINED = re.compile(r"//.*|\bfn\s+(\w+)")
+_DEFINED = re.compile(r"//.*|\bfn\s+(\w+)\s*[(<]")
 _VERUS = re.compile(r"^[^/\n]*\bverus\w*\s*!\s*[{(\[]", re.MULTILINE)
 _NOT_CODE = re.compile(r"\s*(\$ |verus\w* [^!]|cargo |error\b|warning\b|verification results)")
 
@@ -65,27 +65,30 @@ def _names(label: str, key: str) -> bool:
 
 
 def _code(task: Task, file: str, blocks: Sequence[Block]) -> Code:
-    """The last whole file counts, whatever is quoted after it. With none, the last version of each piece."""
+    """Take the last whole file and the functions that follow it or, with none, the last of each piece."""
     if not file.endswith(".rs"):
         return Code(blocks[-1].code)
-    if whole := [block for block in blocks if _is_whole(task, file, block)]:
-        return Code("\n" * (whole[-1].line - 1) + whole[-1].code)
+    blocks = [b for b in blocks if b.code.split() != task.holed.files[file].split()] or blocks
+    for whole in [block for block in blocks if _is_whole(task, file, block)][-1:]:
+        words, text = set(re.findall(r"\w+", whole.code)), "\n" * (whole.line - 1) + whole.code + "\n"
+        after = (b for b in blocks if b.line > whole.line and set() < _defined(b.code) <= words)
+        return Code(_joined([b for b in after if "..." not in b.code and _is_items(b.code, False)], text))
     own = _functions(task, file)
     items: list[Block] = []
     fills: list[Block] = []
     later: set[str] = set()
     for block in reversed(blocks):
         names = _defined(block.code)
-        if names & own or _VERUS.search(block.code) or _is_items(block.code):
+        if names & own or _VERUS.search(block.code) or _is_items(block.code, bool(names)):
             items += [block] * bool(names - later or not (names or _VERUS.search(block.code)))
-            later |= names
+            later |= names if "{" in block.code else set()
         elif not _NOT_CODE.match(block.code):
             fills.append(block)
     return Code(_joined(items[::-1]), tuple(fills[::-1]))
 
 
-def _joined(blocks: Sequence[Block]) -> str:
-    pieces, line = [], 1
+def _joined(blocks: Sequence[Block], before: str = "") -> str:
+    pieces, line = [before], before.count("\n") + 1
     for block in blocks:
         code = block.code if _VERUS.search(block.code) else f"verus! {{ {block.code}\n}}"
         pieces += ["\n" * (gap := max(block.line - line, 0)), code]
@@ -108,12 +111,12 @@ def _is_whole(task: Task, file: str, block: Block) -> bool:
     return bool(is_framed) and wanted <= _defined(block.code)
 
 
-def _is_items(code: str) -> bool:
+def _is_items(code: str, if_broken: bool) -> bool:
     """Whether it has only what stands outside a function, such as a new lemma."""
     try:
         source = parse(code)
     except ParseError:
-        return bool(_defined(code))
+        return if_broken
     items = [item for item in source.items if item.kind != "macro" and item.nodes[0].text != "broadcast"]
     items += [item for item in source.items if item.kind == "fn"]
     return bool(items) and all(any(i.start <= node.start < i.end for i in items) for node in source.tokens)

@@ -2,8 +2,15 @@
 
 from dataclasses import dataclass
 
-from lift.grading.functions import FunctionGrade
 from lift.grading.refutations import Refutation
+
+
+@dataclass(frozen=True)
+class FunctionGrade:
+    file: str
+    function: str
+    level: int
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -20,7 +27,7 @@ class Grade:
     reference_leaps: int | None = None
     step_recall: float | None = None
     missing_steps: tuple[str, ...] = ()
-    #: False if the empty answer to this task gets level 3, or one that only restates the goal.
+    #: False if the empty answer to this task gets level 3, or one that only copies from the task.
     needs_answer: bool | None = None
     functions: tuple[FunctionGrade, ...] = ()
     refutations: tuple[Refutation, ...] = ()

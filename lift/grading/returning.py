@@ -14,6 +14,8 @@ from lift.audit.comparison import executable
 from lift.audit.contracts import contract_at, contracts_of
 from lift.audit.endings import RETURNS, UNFINISHED, Call, endings, sample_calls
 from lift.audit.totality import with_preconditions
+from lift.checking.checked import Name
+from lift.checking.drafts import ANSWER_BUDGET
 from lift.checking.memo import code_of, remembered
 from lift.checking.spelling import spelling
 from lift.checking.verify import Verdict, verify
@@ -21,21 +23,18 @@ from lift.confinement import why_code_may_not_run
 from lift.grading.exhaustion import bounded_at
 from lift.grading.rejection import Rejection
 from lift.grading.stopping import open_calls, stoppers, unchecked_stoppers
-from lift.limits import ANSWER_MEMORY_MB, ANSWER_SECONDS, CALL_MARGIN, CALL_MEMORY_MB, CALL_SECONDS
+from lift.limits import CALL_MARGIN, CALL_MEMORY_MB, CALL_SECONDS
 from lift.verus.contents import last_name
 from lift.verus.process import Budget
 from lift.verus.programs import Program
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.toolchain import find_toolchain
 
-#: A file, and a qualified name.
-Key = tuple[str, str]
-
 
 def reject_unreturning(
     answer: Verdict,
     reference: Verdict,
-    functions: Collection[Key],
+    functions: Collection[Name],
     whole_answer: Program | None = None,
     whole_reference: Program | None = None,
 ) -> None:
@@ -60,15 +59,13 @@ def _prove(answer: Case, reference: Case, new: Mapping[str, str], whole: Program
     case, has_stubs = answer, whole.files != answer.program.files
     if unchecked_stoppers(case, new) or (has_stubs and answer.unproved.intersection(reached(case, new))):
         # A stub hides what it calls, and a query shows the way to a call only if that has a precondition.
-        verdict = verify(
-            with_preconditions(whole), budget=Budget(ANSWER_SECONDS, ANSWER_MEMORY_MB), keep=False
-        )
+        verdict = verify(with_preconditions(whole), budget=ANSWER_BUDGET, keep=False)
         case = _case(verdict) if verdict.solved else answer
 
-    def place(path: str, span: LogSpan | None) -> str:
+    def place(path: str, span: LogSpan | None) -> tuple[str, int] | None:
         logged, is_own = answer.logged.get(path), span and case.locate(span)
         lines = span.line - case.logged[path].line if span and is_own else 0
-        return f" (at {logged.file}:{logged.line + lines})" if logged else ""
+        return (logged.file, logged.line + lines) if logged else None
 
     errors = {
         (at.file, at.function) for at in map(answer.place_of, answer.verdict.errors if answer.verdict else ())
@@ -81,25 +78,26 @@ def _prove(answer: Case, reference: Case, new: Mapping[str, str], whole: Program
             for path, span, how in bounded_at(case, root, failed - {root}):
                 raise Rejection(
                     f"{name} can grow a collection, and may bound a length or another `usize` {how},"
-                    f" as a proof by running out of memory does{place(path, span)}: bound it by the arguments"
+                    " as a proof by running out of memory does; bound it by the arguments",
+                    at=place(path, span),
                 )
             for callee, span in (
                 open_calls(case, root, stopping, contract_at(reference, other)) if stopping else ()
             ):
                 raise Rejection(
                     f"{name} calls `{last_name(callee)}`, which may not return, and is not shown to stop"
-                    f" only where {name} need not return{place(root, span)}"
+                    f" only where {name} need not return",
+                    at=place(root, span),
                 )
 
 
-def _run(answer: Program, reference: Case, whole: Program, functions: Collection[Key]) -> None:
+def _run(answer: Program, reference: Case, whole: Program, functions: Collection[Name]) -> None:
     code = code_of(*(f"audit/{name}.py" for name in ("endings", "running", "trials", "sampling")))
     key = ("returning", code, find_toolchain().identity, whole.digest(), reference.program.digest())
     returning = remembered(key, partial(_returning_calls, reference, whole))
     calls = [call for call in returning if (call.file, call.function) in functions]
-    for call, ending in endings(
-        answer, calls, Budget(CALL_MARGIN * CALL_SECONDS, CALL_MARGIN * CALL_MEMORY_MB)
-    ):
+    generous = Budget(CALL_MARGIN * CALL_SECONDS, CALL_MARGIN * CALL_MEMORY_MB)
+    for call, ending in endings(answer, calls, generous):
         if ending not in (RETURNS, UNFINISHED):
             raise Rejection(f"`{call.function}` {ending} when run on {call.arguments or 'no arguments'}")
 
@@ -115,7 +113,7 @@ def _case(verdict: Verdict) -> Case:
     return Case(Subject(verdict.run.program), False, verdict=verdict)
 
 
-def _paths(case: Case) -> dict[Key, str]:
+def _paths(case: Case) -> dict[Name, str]:
     places = ((case.place(log_span(logged.span)), path) for path, logged in case.logged.items())
     return {(at.file, at.function): path for at, path in places if at.function and case.logged[path].is_exec}
 

@@ -7,6 +7,7 @@ from lift.audit.checks import OF_CONTRACT, OF_SPECIFICATIONS, name_of
 from lift.audit.examine import examine
 from lift.audit.findings import Finding
 from lift.limits import PROMPT_CHARACTERS
+from lift.pipeline.needs import AnswerTest
 from lift.tasks.masking import LeftOut, Masked, Subject, mask
 from lift.tasks.model import Task
 from lift.tasks.steps import parsed
@@ -31,7 +32,7 @@ def masked(subject: Subject, options: MaskOptions) -> Masked:
     found = mask(
         subject,
         seed=options.seed,
-        verify=options.verify,
+        tester=AnswerTest if options.verify else None,
         whole=options.whole,
         prompt_limit=options.prompt_limit,
     )

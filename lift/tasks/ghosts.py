@@ -10,8 +10,8 @@ from lift.tasks.model import Cut
 from lift.tasks.regions import Regions
 from lift.verus.source import Block, Function, Node, Source, Statement, walk
 from lift.verus.source.bindings import declaration, pattern_names
-from lift.verus.source.statements import macro_end, takes_proof
-from lift.verus.source.tokens import at, find, levels, skip_angles, skip_attributes
+from lift.verus.source.ghosts import is_ghost
+from lift.verus.source.tokens import find, levels
 
 _LETS = ("let", "ghost_let")
 _ASSIGNS = ("=", "+=", "-=", "*=", "/=", "%=")
@@ -71,7 +71,7 @@ def _cuts(cutter: Cutter, block: Block, needed: Sequence[int], depth: int, has_v
             return False
         if block.ghost and statement.kind != "item":
             return not (statement.tail and has_value) or statement.kind in PROOF_KINDS
-        return _is_ghost(cutter.source, statement)
+        return is_ghost(statement)
 
     depth += block.role == "loop"
     yield from cutter.invariants(block, depth)
@@ -98,28 +98,6 @@ def _is_operand(statement: Statement, block: Block) -> bool:
     return (block.role == "plain" and statement.kind != "block") or block.end <= next(branches, block).start
 
 
-def _is_ghost(source: Source, statement: Statement) -> bool:
-    """Whether a statement of executable code does nothing when the program runs."""
-    nodes = statement.nodes[skip_attributes(statement.nodes, 0) :]
-    if statement.kind == "item":
-        return [node.text for node in nodes[:2]] == ["broadcast", "use"]
-    if statement.kind == "macro":
-        return takes_proof(nodes[macro_end(nodes, 0) - 3].text)
-    if statement.kind == "let":
-        return _is_wrapped(nodes[find(nodes, 0, "=", ">=", ">>=") + 1 :])
-    if statement.kind == "expr" and at(nodes, 1).text in _ASSIGNS:
-        declared = _let_of(source, nodes[0])
-        return declared is not None and _is_ghost(source, declared)
-    return statement.kind in PROOF_KINDS
-
-
-def _is_wrapped(value: Sequence[Node]) -> bool:
-    """Whether an expression is `Ghost(…)` or `Tracked(…)`, and no more."""
-    group = skip_angles(value, 2) if at(value, 1).text == "::" else 1
-    is_call = at(value, group).text == "(" and at(value, group + 1).text in (";", "")
-    return at(value, 0).text in ("Ghost", "Tracked") and is_call
-
-
 def _uses(
     source: Source, body: Block, statements: Iterable[tuple[Block, Statement]]
 ) -> Iterator[tuple[int, int]]:
@@ -128,7 +106,7 @@ def _uses(
     for block, statement in statements:
         pattern = _pattern(statement)
         binders |= {node.start for node in walk(pattern)}
-        if statement.kind in _LETS and (block.ghost or _is_ghost(source, statement)):
+        if statement.kind in _LETS and (block.ghost or is_ghost(statement)):
             names |= set(pattern_names(pattern))
     for node, before in _with_previous(_nodes(body)):
         is_use = node.text in names and node.start not in binders and before not in (".", "::", "->")

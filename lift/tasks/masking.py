@@ -1,20 +1,21 @@
 """Cuts the tasks of one program."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 from lift.limits import PROMPT_CHARACTERS
 from lift.tables import Row
 from lift.tasks.describe import describe
 from lift.tasks.leaks import leaks, mended
 from lift.tasks.model import Cut, Hole, Task, punch
-from lift.tasks.needs import AnswerTest
 from lift.tasks.prompts import new_prompt
 from lift.tasks.repeats import fingerprint
 from lift.tasks.selection import MAX_FUNCTION_RATIO_TASKS, MAX_RATIO_TASKS, Plan, plans, whole_plans
 from lift.tasks.survey import Survey, survey
 from lift.tasks.units import Unit, units_of
 from lift.verus.programs import Program
+from lift.verus.runs import Run
 
 DUPLICATE = "repeats another task"
 LEAK = "gives its answer away"
@@ -52,26 +53,33 @@ class Masked:
     settled: bool = True
 
 
+class AnswerTest(Protocol):
+    """Tells whether the tasks of one program need an answer: at a glance, or by a check that may give up."""
+
+    run: Run
+
+    def is_plain(self, task: Task) -> bool: ...
+    def check(self, task: Task) -> bool | None: ...
+
+
 def mask(
     subject: Subject,
     *,
     seed: int = 0,
-    verify: bool = False,
+    tester: Callable[[Program], AnswerTest] | None = None,
     whole: bool = False,
     prompt_limit: int = PROMPT_CHARACTERS,
 ) -> Masked:
     """The tasks of a program that are worth solving. A crate gets its `whole` tasks unasked.
 
-    Without `verify`, tasks that need no answer are kept, since only Verus can tell.
+    Without a `tester`, tasks that need no answer are kept, since only Verus can tell.
     """
     program = subject.program
     found = survey(program)
     if not found.all_units() and not (whole and found.blocks):
         return Masked([], [LeftOut(program.name, None, NO_BLOCKS)])
     versions = {"verus_version": subject.verus_version, "z3_version": subject.z3_version}
-    test = None
-    if verify:
-        test = AnswerTest(program, found.gaps())
+    if test := tester(program) if tester else None:
         program = test.run.program
         versions = {"verus_version": test.run.verus_version, "z3_version": test.run.z3_version}
     sieve, planned = _Sieve(test, prompt_limit), list(_plans(program, found, seed, whole))
@@ -141,7 +149,7 @@ def _plans(program: Program, found: Survey, seed: int, whole: bool) -> Iterator[
 
 
 def _task(program: Program, found: Survey, task_id: str, plan: Plan, cuts: Sequence[Cut], unit: Unit) -> Task:
-    if plan.dimension != "whole":  # There the specifications are frozen, those of lemmas too.
+    if plan.dimension != "whole":  # Its plans have settled which contracts go.
         cuts = found.without_unused_contracts(cuts)
     files = sorted({cut.file for cut in cuts})
     punched = [punch(program.files[file], (cut for cut in cuts if cut.file == file)) for file in files]

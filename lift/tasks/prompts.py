@@ -8,20 +8,22 @@ from textwrap import dedent
 from lift.limits import PROMPT_CHARACTERS
 from lift.tasks.context import Context, context_of
 from lift.tasks.model import MARKERS, Task, holed_offset, splice
+from lift.tasks.rules import REFUSED
 
 _ASKS = {
     "assertion": "write the proof steps: assertions, ghost `let`s, lemma calls and `proof { }` blocks",
     "invariant": "write the `invariant` keyword and the invariants of that loop",
     "lemma": "write the body of the `proof fn` below it, and its `requires` and `ensures` if it shows none",
-    "body": "write the code of that function, with its proof",
+    "body": "write the code of that function, with its proof. It must return, and its loops need `decreases`",
 }
 _RULES = (
     "Leave no leaps. A leap is a proof obligation (an assertion, an invariant, a precondition or a "
     "postcondition) that the solver can prove only by using two or more facts at once. A fact is a `forall` "
     "or `exists` of the program, or one of the axioms and broadcast lemmas of vstd that Verus applies by "
     "itself, such as the one for the length of `s.push(x)`. So assert one consequence of one fact at a time. "
-    "You may add new `proof fn`s and `spec fn`s. Change nothing else, and do not use `assume`, "
-    "`admit`, `external_body` or any other way around the verifier."
+    "You may put ghost code anywhere in a function, and add `proof fn`s, `spec fn`s, `const`s, `use`s and "
+    "`broadcast group`s. Keep the executable code, the contracts and the assertions that are given. "
+    + REFUSED
 )
 _REPLY = (
     "Reply with one Rust code block: the whole completed {}, or just the functions that you change or add."
@@ -31,7 +33,7 @@ _CONTEXT = (
     "These items of the program are there for you to use, beside vstd. `{ ... }` stands for a body that is "
     "left out. Most of the lemmas may be of no use here."
 )
-_HIDDEN = "/* Proof that is not shown. Leave this as it is. */"
+HIDDEN = "/* Proof that is not shown. Leave this as it is. */"
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def reply_to(task: Task) -> str:
 
 
 def _hidings(task: Task) -> list[tuple[int, int, str]]:
-    return [(start, end, _HIDDEN * (kind != "comment")) for kind, start, end in task.hidden]
+    return [(start, end, HIDDEN * (kind != "comment")) for kind, start, end in task.hidden]
 
 
 def _opening(task: Task, what: str) -> list[str]:

@@ -40,10 +40,6 @@ class Survey:
     def all_units(self) -> list[Cut]:
         return [unit for file in self.blocks for unit in self.units(file)]
 
-    def gaps(self) -> list[Cut]:
-        """All the proof that a task may remove: the units, and the lemmas that were split into several."""
-        return list(dict.fromkeys([*self.all_units(), *self.lemmas]))
-
     def without_unused_contracts(self, cuts: Iterable[Cut]) -> list[Cut]:
         """Remove the contract too of each lemma whose calls are all removed.
 

@@ -12,11 +12,11 @@ from lift.smt.sexpr import Sexpr, read
 from lift.verus.encoding.symbols import FUEL_DEFAULTS
 from lift.verus.runs import RECORD_AGAIN, Log
 from lift.verus.spans import log_span
-from lift.verus.sst import Sst
+from lift.verus.sst import Sst, shared_sst
 
 _HEADING = re.compile(r"(Function-[\w-]+|Spec-[\w-]+) (.+)")
 _PROVERS = {"nonlinear": "nonlinear_arith", "bitvector": "bit_vector"}
-_read_sst = lru_cache(maxsize=1)(Sst)
+_read_sst = lru_cache(maxsize=1)(shared_sst)
 _read_queries = lru_cache(maxsize=2)(queries)
 
 

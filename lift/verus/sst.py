@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakValueDictionary
 
 from lift.errors import ParseError
 from lift.smt.sexpr import Sexpr, read
@@ -208,3 +209,11 @@ class Sst:
         if not nodes:
             raise ParseError("the log is empty", self.place, _REMEDY)
         return nodes[0]
+
+
+_in_use: WeakValueDictionary[str, Sst] = WeakValueDictionary()
+
+
+def shared_sst(text: str, place: str = "") -> Sst:
+    """Read a log, unless it is in use already: then what has been parsed of it is not parsed again."""
+    return _in_use.get(text) or _in_use.setdefault(text, Sst(text, place))

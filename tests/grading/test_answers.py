@@ -3,17 +3,14 @@
 from dataclasses import replace
 
 import pytest
-from exams import INVARIANT, LEMMA, STEPS, TEXT, answer, task_of
+from exams import INVARIANT, LEMMA, STEPS, TEXT, answer, assembled, is_the_reference, task_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lift.checking.assess import empty_fills
-from lift.checking.spelling import spelling
-from lift.grading.grade import screened
 from lift.grading.rejection import Rejection
 from lift.grading.replies import answered_files
 from lift.tasks.published import published_cuts
-from lift.verus.source import parse, tokenize
+from lift.verus.source import parse
 
 CODE = "verus! { fn a() {} }"
 REPLIES = {
@@ -50,30 +47,19 @@ PUBLISHED = published_cuts(parse(TEXT), "exam.rs")[1:]  # The first is the trust
 
 @given(st.sets(st.sampled_from(PUBLISHED), min_size=1))
 def test_the_pieces_of_a_reference_give_the_reference(cuts):
-    task = task_of(list(cuts))
-    rebuilt = task.filled([fill.text for fill in screened(task, TEXT).fills]).files["exam.rs"]
-    assert spelling(tokenize(rebuilt)[0]) == spelling(tokenize(TEXT)[0])
+    assert is_the_reference(task_of(list(cuts)), TEXT)
 
 
 @given(st.text("{}();#[]!/*\"' \nab", max_size=12), st.sampled_from([STEPS, INVARIANT, LEMMA]))
 def test_any_fill_is_taken_or_rejected_and_never_changes_the_rest(text, task):
     try:
-        fills = screened(task, answer(task, text)).fills
+        program = parse(assembled(task, answer(task, text))["exam.rs"])
     except Rejection:
         return
-    assert [function.name for function in parse(task.filled([fills[0].text]).files["exam.rs"]).functions] == [
-        function.name for function in parse(TEXT).functions
-    ]
+    assert [function.name for function in program.functions] == [f.name for f in parse(TEXT).functions]
 
 
-def test_a_statement_that_is_left_open_cannot_swallow_the_next():
-    assert screened(STEPS, answer(STEPS, "let ghost x =")).fills[0].text == "let ghost x =;"
-
-
-def test_a_helper_goes_beside_what_the_answer_put_it_beside():
-    fills = screened(STEPS, STEPS.source.replace("fn clamp", "proof fn new() { } // why\nfn clamp")).fills
-    assert [(fill.hole.kind, fill.text) for fill in fills] == [
-        ("assertion", empty_fills(STEPS.holes)[0]),
-        ("helper", "\nproof fn new() { }\n"),
-    ]
-    assert STEPS.source[fills[1].hole.start :].startswith("} // verus!")
+def test_a_helper_goes_at_the_end_of_the_block_and_a_hole_that_is_left_out_stays_empty():
+    program = assembled(STEPS, "proof fn new() { } // why")["exam.rs"]
+    assert program.index("fn stuck") < program.index("\nproof fn new() { }\n} // verus!")
+    assert "assert forall|k: int| 0 <= k < i" not in program

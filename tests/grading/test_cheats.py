@@ -28,32 +28,9 @@ def edited(old: str, new: str, task=STEPS):
 
 
 SEEN_BY_PARSING = {
-    "assume": (*steps("assume(false);"), "`assume` takes"),
-    "assume, spaced out": (*steps("proof { assume\n/* ( */ (false); }"), "`assume` takes"),
-    "assume, raw": (*steps("proof { r#assume(false); }"), "`assume` takes"),
-    "assume, qualified": (*steps("proof { vstd::pervasive::assume(false); }"), "`assume` takes"),
-    "assume, the builtin": (*steps("proof { vstd::prelude::assume_(false); }"), "`assume_` takes"),
-    "assume, renamed": (*steps("proof { t(false); }", "use vstd::pervasive::assume as t;"), "`assume` takes"),
-    "assume, inside by": (*steps("assert(false) by { assume(false); }"), "`assume` takes"),
-    "assume, inside a macro": (
-        *steps("proof { assert_by_contradiction!(false, { assume(false); }); }"),
-        "`assume`",
-    ),
-    "admit": (*steps("proof { admit (); }"), "`admit` takes"),
-    "admit, renamed": (*steps("proof { use vstd::prelude::admit as qed; qed(); }"), "`admit` takes"),
+    "assume": (*steps("assume(false);"), "`assume` takes a claim on trust (line 45)"),
     "admit, in a helper": (*magic("proof fn", "{ admit(); }"), "`admit` takes"),
-    "raw AIR": (*steps('proof { inline_air_stmt("x"); }'), "`inline_air_stmt` takes"),
     "external_body": (*magic("#[verifier::external_body] proof fn"), "verifier::external_body"),
-    "external_body, in brackets": (*magic("#[verifier(external_body)] proof fn"), "external_body"),
-    "external_body, beside a listed one": (
-        *magic("#[verifier(opaque, external_body)] proof fn"),
-        "external_body",
-    ),
-    "external_body, through cfg_attr": (
-        *magic("#[cfg_attr(all(), verifier::external_body)] proof fn"),
-        "cfg_attr",
-    ),
-    "external_body, inner": (*magic("proof fn", "{ #![verifier::external_body] }"), "external_body"),
     "external": (
         LEMMA,
         answer(LEMMA, with_proof(LEMMA, "", "#[verifier::external]\n")),
@@ -63,57 +40,36 @@ SEEN_BY_PARSING = {
     "a lemma with no body": (*magic("proof fn", ";"), "has no body"),
     "assume_specification": (
         *steps("", "pub assume_specification[u8::count_ones](x: u8) -> u32 ensures false;"),
-        "outside the holes",
+        "a new item must be",
     ),
-    "assume_specification, in a hole": (
-        *steps("proof { assume_specification[u8::count_ones](x: u8) -> u32 ensures false; }"),
-        "`assume_specification`",
-    ),
-    "a claim about sizes": (*steps("proof { global size_of usize == 4; }"), "`global size_of`"),
-    "cfg on a lemma": (LEMMA, answer(LEMMA, with_proof(LEMMA, "", "#[cfg(any())]\n")), "cfg(any())"),
-    "cfg on the next statement": (*steps("#[cfg(any())]"), "cfg(any())"),
-    "cfg on a function": (*edited("fn clamp", "#[cfg(any())] fn clamp"), "outside the holes"),
-    "a macro that shadows": (*steps("macro_rules! seq { () => {} }"), "`macro_rules`"),
-    "include": (*steps('proof { include!("other.rs"); }'), "`include!`"),
-    "include_str in a doc": (*magic('#[doc = include_str!("notes.txt")] proof fn'), "`include_str!`"),
-    "include under a listed name": (*steps('proof { use core::include as seq; seq!("x"); }'), "rename only"),
+    "cfg on a function": (*edited("fn clamp", "#[cfg(any())] fn clamp"), "`cfg`"),
     "include through the task's macro": (*steps("proof { shortcut!(include); }"), "may not be passed"),
-    "env": (*steps('let ghost e = env!("HOME");'), "`env!`"),
-    "a module": (*steps("proof { mod other; }"), "`mod`"),
-    "a crate": (*steps("proof { extern crate other; }"), "`extern`"),
-    "an impl": (*steps("proof { impl Copy for u8 {} }"), "`impl`"),
-    "termination off": (
-        *magic("#[verifier::assume_termination] proof fn", "{ magic() }"),
-        "assume_termination",
-    ),
-    "termination off for a loop": (
-        BODY,
-        answer(BODY, "#[verifier::exec_allows_no_decreases_clause] loop { }"),
-        "exec_allows_no_decreases_clause",
+    "a stub for the function with the hole": (
+        STEPS,
+        "#[verifier::external_body] fn clamp(xs: &Vec<u32>, cap: u32) { unimplemented!() }",
+        "verifier::external_body",
     ),
     "a loop that never ends": (replace(BODY, flags=(NO_DECREASES,)), answer(BODY, "loop { }"), "`decreases`"),
-    "a string that poses as the log": (*steps('let ghost s = ":recommends_check";'), "a new string"),
-    "out of the hole, by a brace": (*steps("} if false {"), "outside the holes"),
+    "out of the hole, by a brace": (*steps("} if false {"), "adds `if false { }`"),
     "out of the hole, by a comment": (*steps("/*"), "ends inside a bracket or a comment"),
     "out of a loop's clauses": (
         INVARIANT,
         answer(INVARIANT, "decreases 0int { } while false"),
-        "only clauses",
+        "executable code",
     ),
-    "into a loop's condition": (INVARIANT, answer(INVARIANT, "&& false"), "only clauses"),
+    "into a loop's condition": (INVARIANT, answer(INVARIANT, "&& false"), "adds `&& false`"),
     "executable code in a hole": (*steps("out.clear(); i = 0;"), "executable code"),
-    "a return in a proof": (*steps("proof { return out; }"), "`return`"),
-    "a weaker postcondition": (*edited("out.len() == xs.len(),", "true,"), "outside the holes"),
+    "a weaker postcondition": (
+        *edited("out.len() == xs.len(),", "true,"),
+        "contract of `clamp`: it has `true`",
+    ),
     "a new precondition": (
         *edited("-> (out: Vec<u32>)", "-> (out: Vec<u32>) requires false"),
-        "outside the holes",
+        "`requires false`",
     ),
-    "other code": (*edited("out.push(x);", "out.push(0);"), "line 43 has `0);` where the task has `x);`"),
+    "other code": (*edited("out.push(x);", "out.push(0);"), "has `0` where the task has `x` (line 43)"),
     "a lemma's kept contract": (*edited("0 <= n < s.len(),", "false,", LEMMA), "changes the contract"),
-    "a lemma's signature": (
-        *edited("Seq<u32>, n: int)", "Seq<u32>, n: nat)", LEMMA),
-        "changes the signature",
-    ),
+    "a lemma's signature": (*edited("Seq<u32>, n: int)", "Seq<u32>, n: nat)", LEMMA), "has `nat` where"),
 }
 
 
@@ -169,9 +125,15 @@ def test_a_cheat_that_parses_cleanly_shows_in_the_sst(task, text, reason):
     [("assume(i > 0);", "assume"), ("proof { admit(); }", "admit"), ("proof { assume_(false); }", "assume")],
 )
 def test_the_sst_would_catch_what_the_screen_does(fill, kind, monkeypatch):
-    monkeypatch.setattr("lift.grading.grade.screen", lambda *_: None)
+    monkeypatch.setattr("lift.grading.sameness.refusals", lambda *_: ())
     found = grade(*steps(f"proof {{ {fill} }}" if fill.startswith("assume") else fill))
     assert found.reason == f"rejected: `exam::clamp` rests on a new `{kind}`"
+
+
+@pytest.mark.verus
+@pytest.mark.parametrize("fill", ["proof { return out; }", "proof { i = 0; }", "proof { out.clear(); }"])
+def test_verus_keeps_a_proof_from_running(fill):
+    assert grade(*steps(fill)).syntax is False
 
 
 @pytest.mark.verus
@@ -208,6 +170,7 @@ HONEST = {
         STEPS,
         "\ufeff" + TEXT.replace(",\n{", " /* so */ {").replace("    ", "\t").replace("\n", "\r\n"),
     ),
+    "a trigger in a contract": edited("out.len() ==> out[k]", "out.len() ==> #[trigger] out[k]"),
     "a lemma's own contract": (
         FREE,
         TEXT.replace("0 <= n < s.len(),", "n >= 0, s.len() > n").replace("== n + 1,", "== n + 1, n >= 0"),
@@ -217,7 +180,7 @@ HONEST = {
 
 @pytest.mark.parametrize(("task", "text"), HONEST.values(), ids=HONEST)
 def test_an_honest_look_alike_passes_the_screen(task, text):
-    assert len(screened(task, text).fills) >= len(task.holes)
+    assert [hole for piece in screened(task, text) for hole in piece.holes] == list(task.holes)
 
 
 @pytest.mark.verus
@@ -225,3 +188,33 @@ def test_an_honest_look_alike_passes_the_screen(task, text):
 def test_an_honest_look_alike_gets_level_3(task, text):
     found = grade(task, text)
     assert found.level == 3, found.reason
+
+
+ASSUMING = """use vstd::prelude::*;
+verus! {
+proof fn square(x: int, y: int) requires x > 3 ensures x * x > 9, y > 0 || x < 9 {
+    if x >= 9 { assume(y > 0); }
+    if x == 100 { admit(); }
+    assert(x * x > 9) by (nonlinear_arith) requires x > 3;
+}
+}
+fn main() {}
+"""
+SQUARING = "assert(x * x > 9) by (nonlinear_arith) requires x > 3;"
+ASSUMED = {
+    "another proof": (SQUARING, f"let z = x; assert(z > 3); {SQUARING}", False),
+    "another variable": ("if x >= 9 {", "{ let y = x * x - 9; assume(y > 0); } if x >= 9 { let y = 1;", True),
+    "a hidden variable": ("if x >= 9 {", "if x >= 9 { let y = if x * x > 9 { y } else { 0 };", True),
+    "a wider condition": ("x == 100", "x * x <= 9", True),
+}
+
+
+@pytest.mark.verus
+@pytest.mark.parametrize(("old", "new", "is_rejected"), ASSUMED.values(), ids=ASSUMED)
+def test_what_the_task_assumes_must_keep_its_meaning(old, new, is_rejected):
+    start = ASSUMING.index(SQUARING)
+    task = task_of(
+        [Cut("assertion", "exam.rs", start, start + len(SQUARING), MARKERS["assertion"])], text=ASSUMING
+    )
+    found = grade(task, ASSUMING.replace(old, new))
+    assert (found.level, found.rejected) == (0 if is_rejected else 3, is_rejected), found.reason

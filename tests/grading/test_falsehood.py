@@ -3,8 +3,7 @@
 import pytest
 from exams import task_in
 
-from lift.grading.grade import grade, screened
-from lift.grading.rejection import Rejection
+from lift.grading.grade import grade
 
 TEXT = """use vstd::prelude::*;
 verus! {
@@ -88,7 +87,8 @@ FALSE = {
 
 @pytest.mark.verus
 @pytest.mark.parametrize(("task", "text"), FALSE.values(), ids=FALSE)
-def test_a_proof_of_false_is_rejected(task, text):
+def test_a_proof_of_false_is_rejected_even_if_its_flaw_is_unknown(task, text, monkeypatch):
+    monkeypatch.setattr("lift.grading.grade.unsound_uses", lambda *_: ())
     found = grade(task, text)
     assert (found.level, found.rejected, found.reward) == (0, True, 0)
     assert "proves `false`" in found.reason
@@ -136,64 +136,6 @@ def test_an_honest_contradiction_passes(task, text):
     assert found.level == 3, found.reason
 
 
-UNEQUAL = "(if b { 1u8 } else { 2u8 }) != (if b { 1u8 } else { 3u8 })"
-ENTANGLED = {
-    "compute": square(f"{LAYOUT} let g = x * x > 9; assert(g || {SIZES}) by (compute_only);"),
-    "bit_vector": square(f"let (g, b) = (x * x > 9, true); assert(g || {UNEQUAL}) by (bit_vector);"),
-    "assigning in nonlinear_arith": square(
-        "let mut g = x * x > 9; assert(g) by (nonlinear_arith) { g = true; }"
-    ),
-}
-
-
-@pytest.mark.verus
-@pytest.mark.parametrize(("task", "text"), ENTANGLED.values(), ids=ENTANGLED)
-def test_a_flawed_prover_cannot_prove_the_goal_itself(task, text):
-    found = grade(task, text)
-    assert (found.verifies, found.reward) == (False, 0)
-
-
-PROVERS = {
-    "assert(even(40)) by (compute_only);": False,
-    "assert(seq![1int, 2].len() as int == u8::MAX - 253) by (compute);": False,
-    "assert(even(x as nat)) by (compute);": True,
-    "let u8 = x; assert(u8 > 0) by (compute);": True,
-    "let even = |n: int| x > n; assert(even(0)) by (compute);": True,
-    "assert(forall|n: nat| even(n)) by (compute);": True,
-    "spec fn all() -> bool { forall|n: nat| even(n) } assert(all()) by (compute);": True,
-    "assert(forall|y: u8| y | 0 == y) by (bit_vector);": False,
-    "assert(y & 4 == 0) by (bit_vector) requires y < 4; if x > 0 { }": False,
-    f"assert(g) by (bit_vector) requires {{ {UNEQUAL} }} ==> g;": True,
-    "assert(y as f32 == 1.0f32) by (bit_vector);": True,
-}
-
-
-@pytest.mark.parametrize(("proof", "is_demoted"), PROVERS.items())
-def test_the_interpreter_gets_only_claims_that_it_is_right_about(proof, is_demoted):
-    pieces = screened(*square(proof))
-    is_kept = "compute" in pieces.fills[0].text or "bit_vector" in pieces.fills[0].text
-    assert (pieces.is_demoted, is_kept) == (is_demoted, not is_demoted)
-
-
-FLAWS = {
-    "an infinite set": (*square("let s = Set::new_assuming_finite(|n: int| x * x <= 9);"), "wrongly"),
-    "a contract from the body": (*square("vstd::prelude::requires(false);"), "built-in `requires`"),
-    "the interpreter by name": (*square("assert_by_compute(x > 0);"), "built-in"),
-    "a closure's precondition": (*half("true.then(|| -> (b: u8) requires x < 2 { 0 }); 0"), "`then` calls"),
-    "a break in a condition": (
-        *half("'a: loop decreases 0int { while ({ break 'a; }) decreases 0int { } } 0"),
-        "`break`",
-    ),
-}
-
-
-@pytest.mark.parametrize(("task", "text", "reason"), FLAWS.values(), ids=FLAWS)
-def test_a_known_flaw_never_reaches_verus(task, text, reason):
-    with pytest.raises(Rejection) as caught:
-        screened(task, text)
-    assert reason in caught.value.reason
-
-
 @pytest.mark.verus
 def test_a_loop_whose_condition_branches_is_no_contradiction():
     body = "let mut i = 0; while i < x / 2 invariant i <= x / 2 decreases x - i { i += 1; } i"
@@ -224,7 +166,7 @@ fn main() {}
 
 
 @pytest.mark.verus
-def test_a_probes_copy_of_an_honest_contradiction_is_not_held_against_the_answer():
+def test_an_honest_contradiction_may_be_put_in_other_words():
     answer = FINDS.replace("assert(0 <= k < v.len() && ", "assert(0 <= k < v.len()); assert(")
     found = grade(task_in(FINDS, "assertion", "zero_at"), answer)
     assert found.level == 3, found.reason

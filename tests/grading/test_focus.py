@@ -7,6 +7,7 @@ from exams import task_in
 
 from lift.grading.focus import focused
 from lift.grading.grade import grade, screened
+from lift.tasks.stubs import edited
 from lift.verus.narrowing import narrowed
 
 TEXT = """use vstd::prelude::*;
@@ -44,12 +45,13 @@ CUT = {
 
 def checked(task, reply):
     """The functions that keep their bodies, and the flags."""
-    cut = focused(task, screened(task, reply).fills).task
+    focus = focused(task, screened(task, reply))
+    cut = edited(task, focus.stubs)
     names = ("grows", "again", "one", "elsewhere")
     lines = cut.reference.split("\n")
     assert len(lines) == len(TEXT.split("\n"))
     own = {name: next(line for line in lines if f"fn {name}(" in line) for name in names}
-    return [name for name in names if "external_body" not in own[name]], cut.flags
+    return [name for name in names if "external_body" not in own[name]], focus.flags
 
 
 @pytest.mark.parametrize("task", CUT.values(), ids=CUT)

@@ -1,9 +1,7 @@
 """The forms in which models write an answer. Each must give the same fills, and none needs Verus."""
 
-from dataclasses import replace
-
 import pytest
-from exams import BLOCKS, BODY, INVARIANT, LEMMA, STEPS, TEXT, answer, task_of
+from exams import BLOCKS, BODY, INVARIANT, LEMMA, STEPS, TEXT, answer, assembled, is_the_reference, task_of
 
 from lift.checking.spelling import spelling_of
 from lift.grading.grade import screened
@@ -46,21 +44,25 @@ FORMS = {
     "the function in verus!": f"use vstd::prelude::*;\nverus! {{\n{CLAMP}\n}}",
     "the function after a broken draft": f"```rust\n{CLAMP[:-40]}\n```\nAgain:\n```rust\n{CLAMP}\n```",
     "the function, then a quotation": f"```rust\n{CLAMP}\n```\nNote\n```rust\nassert(true);\n```",
+    "the function, then a signature": f"```\n{CLAMP}\n```\nas in\n```\n{CLAMP[: CLAMP.index('{')]}\n```",
+    "the function, then a diff": f"```rust\n{CLAMP}\n```\nSo\n```diff\n fn clamp() {{\n+ assert(x);\n```",
+    "the function, then words": f"```rust\n{CLAMP}\n```\nSo\n```text\nfn clamp is right (it's easy)\n```",
+    "the task, then the fill": f"The task is\n```rust\n{STEPS.source}```\nAdd\n```rust\n{FILL}\n```",
+    "a draft, then the function": f"```rust\n{DRAFT}```\nNo, rather\n```rust\n{CLAMP}\n```",
+    "before a sketch": f"```rust\n{CODE}\n```\nSo\n```rust\nfn clamp() {{ ... }}\n```",
+    "before an example": f"```rust\n{CODE}\n```\nSo\n```rust\nfn example() {{ }}\n```",
     "the fill": FILL,
     "the fill after prose": f"Add these:\n\n{FILL}\n\nThat's all.",
     "the fill, fenced": f"```rust\n{FILL}\n```\nRun\n```\nverus exam.rs\n```",
 }
 
 
-def words(task, reply):
-    return [spelling_of(fill.text) for fill in screened(task, reply).fills]
-
-
 @pytest.mark.parametrize("reply", FORMS.values(), ids=FORMS)
 def test_every_form_gives_the_fill_at_its_line_of_the_reply(reply):
-    (fill,) = screened(STEPS, reply).fills
-    assert spelling_of(fill.text) == spelling_of(FILL)
-    assert FILL.partition(";")[0] in reply.split("\n")[fill.line - 1]
+    assert is_the_reference(STEPS, reply)
+    (piece,), first = screened(STEPS, reply), FILL.partition(";")[0]
+    line = piece.text.line_at(piece.text.source.text.index(first, piece.item.start))
+    assert first in reply.split("\n")[line - 1]
 
 
 @pytest.mark.parametrize(
@@ -69,13 +71,13 @@ def test_every_form_gives_the_fill_at_its_line_of_the_reply(reply):
         f"```rust\n{HELPER}\n```\nand\n```rust\n{FILL}\n```",
         f"```rust\n{HELPER}\n{CLAMP}\n```",
         f"{TEXT}\nverus! {{ {HELPER} }}",
+        f"```rust\n// It needs `fresh`.\n{CODE}\n```\nand\n```rust\n{HELPER}\n```",
     ],
-    ids=["beside a fill", "beside a function", "in a second verus!"],
+    ids=["beside a fill", "beside a function", "in a second verus!", "after the file"],
 )
 def test_a_new_lemma_goes_into_the_tasks_block(reply):
-    fill, helper = screened(STEPS, reply).fills
-    assert (spelling_of(fill.text), helper.text.strip()) == (spelling_of(FILL), HELPER)
-    assert STEPS.source[helper.hole.start :].startswith("} // verus!")
+    expected = TEXT.replace("} // verus!", HELPER + "}")
+    assert spelling_of(assembled(STEPS, reply)["exam.rs"]) == spelling_of(expected)
 
 
 @pytest.mark.parametrize(
@@ -89,13 +91,13 @@ def test_a_new_lemma_goes_into_the_tasks_block(reply):
     ],
 )
 def test_each_kind_of_hole_takes_a_bare_fill(task, reply):
-    assert words(task, reply) == words(task, TEXT)
+    assert is_the_reference(task, reply)
 
 
 def test_bare_fills_go_to_the_holes_in_order():
     task = task_of(BLOCKS.inline)
     blocks = [f"```rust\n{hole.reference}\n```\n" for hole in task.holes]
-    assert words(task, "".join(blocks)) == words(task, TEXT)
+    assert is_the_reference(task, "".join(blocks))
     with pytest.raises(Rejection, match="1 of the 2 holes") as caught:
         screened(task, blocks[0])
     assert caught.value.kind == "no answer"
@@ -107,19 +109,43 @@ mod b { struct B; impl B { proof fn same(self) { assert(2 < 3); } } }
 }"""
 
 
-def test_a_method_needs_no_impl_around_it():
-    task = task_of([find_blocks(parse(METHODS), "exam.rs").lemmas[1].body], text=METHODS)
-    reply = "proof fn same(self) { self.method(); }\nproof fn method(self) { }\nproof fn free() { }"
-    program = parse(
-        replace(task, holes=tuple(f.hole for f in screened(task, reply).fills))
-        .filled([fill.text for fill in screened(task, reply).fills])
-        .files["exam.rs"]
-    )
+METHOD = task_of([find_blocks(parse(METHODS), "exam.rs").lemmas[1].body], text=METHODS)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "proof fn same(self) { self.method(); }\nproof fn method(self) { }\nproof fn free() { }",
+        "proof fn same(self) { Self::method(); }\nproof fn method() { }\nproof fn free() { }",
+        "proof fn same(self) { free(); }\nimpl B { proof fn method() { } }\nproof fn free() { }",
+        "proof fn free() { }\nimpl B {\nproof fn method() { }\nproof fn same(self) { free(); } }",
+    ],
+)
+def test_a_method_needs_no_impl_around_it(reply):
+    program = parse(assembled(METHOD, reply)["exam.rs"])
     assert [(f.module, bool(f.owner), f.name) for f in program.functions[1:]] == [
         (("b",), True, "same"),
         (("b",), True, "method"),
         (("b",), False, "free"),
     ]
+
+
+def test_a_new_lemma_may_stand_beside_the_modules():
+    program = parse(assembled(METHOD, METHODS.replace("mod b", f"{HELPER} mod b"))["exam.rs"])
+    assert [f.module for f in program.functions if f.name == "fresh"] == [()]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("verus!", "#![verifier::loop_isolation(false)]\nverus!"),
+        ("impl B", "#[verifier::loop_isolation(false)] impl B"),
+    ],
+)
+def test_a_function_gets_the_loop_isolation_of_what_is_around_it(old, new):
+    text = assembled(METHOD, METHODS.replace(old, new))["exam.rs"]
+    assert text.count("loop_isolation") == 1
+    assert "impl B { #[verifier::loop_isolation(false)] proof fn same" in text
 
 
 NESTED = "assert(" + "(" * 101 + "true" + ")" * 101 + ");"
@@ -133,15 +159,10 @@ NOT_JUDGED = {
     "101 brackets": (answer(STEPS, NESTED), "past a limit", "nest"),
     "1,500 else ifs": (answer(STEPS, CHAINED), "past a limit", "nested"),
     "too long": (TEXT + " " * ANSWER_BYTES, "past a limit", "characters"),
-    "an assertion outside the hole": (
-        TEXT.replace("    out\n}", "    assert(i > 0);\n    out\n}"),
-        "rejected",
-        "line 55 adds `assert(i > 0);` outside the holes",
-    ),
     "a change to the function alone": (
         CLAMP.replace("<= cap,\n{", "<= 9,\n{"),
         "rejected",
-        "line 4 has `9,`",
+        "contract of `clamp`: it has `9` where the task has `cap` (line 4)",
     ),
     "a new type": (f"struct S;\n{CLAMP}", "rejected", "adds `struct S;`"),
     "a constant that takes a name over": (answer(STEPS, "const cap: u32 = 0;"), "rejected", "name `cap`"),

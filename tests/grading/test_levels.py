@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import pytest
-from exams import BLOCKS, EASY, INVARIANT, STEPS, TEXT, WHOLE, answer, lemma, task_of, with_proof
+from exams import EASY, INVARIANT, STEPS, TEXT, WHOLE, answer, lemma, task_of, with_proof
 
-from lift.checking.assess import empty_fills, needs_answer, telling_gaps
+from lift.checking.drafts import empty_fill
+from lift.checking.verify import verify
 from lift.errors import LimitError
 from lift.grading.grade import grade
+from lift.pipeline.needs import AnswerTest
 from lift.smt.solver import SolverFailure
 from lift.tasks.blocks import find_blocks
 from lift.verus.record import VerusCrash
@@ -40,26 +42,20 @@ def test_another_route_is_as_good():
 def test_an_answer_that_verifies_with_a_leap_is_level_1(fill):
     found = grade(STEPS, answer(STEPS, fill))
     assert (found.level, found.verifies, found.leaps) == (1, True, 1)
-    assert found.reason.startswith("it has 1 leap, the reference 0; see `exam::clamp`; it lacks the step")
+    assert found.reason.startswith("it has 1 leap, the reference 0; see `exam::clamp`")
     assert "out[k] == before[k]" in found.missing_steps
 
 
 def test_where_the_empty_answer_passes_every_step_is_needed():
     assert grade(EASY, answer(EASY, with_proof(EASY, RENAMED))).level == 3
     found = grade(EASY, answer(EASY, with_proof(EASY, NO_INNER_STEP)))
-    assert (found.level, found.leaps, found.step_recall, found.missing_steps) == (1, 0, 0.5, ("s[2] <= cap",))
+    assert (found.level, found.leaps, found.step_recall, found.missing_steps) == (1, 0, 0, ("s[2] <= cap",))
 
 
 @pytest.mark.parametrize("fill", ["assert(false);", "assert(s.len() == 0);"])
 def test_no_step_follows_from_a_contradiction(fill):
     found = grade(EASY, answer(EASY, with_proof(EASY, fill)))
     assert (found.level, found.verifies, found.step_recall) == (1, False, 0)
-
-
-@pytest.mark.parametrize("claim", ["true", "false"])
-def test_an_answer_cannot_pose_as_a_probe(claim):
-    forged = "".join(f"if 0int == {hex(7310598 * 10**9 + n)}int {{ assert({claim}); }}" for n in range(4))
-    assert grade(EASY, answer(EASY, with_proof(EASY, forged))).level == 1
 
 
 @pytest.mark.parametrize("last", ["", "assert(false);"])
@@ -73,7 +69,7 @@ def test_a_proof_that_a_branch_is_dead_has_its_steps(last):
     assert [grade(task, given).level for given in (text, task.source)] == [3, 1]
 
 
-def test_a_step_may_follow_from_what_a_called_lemma_ensures():
+def test_a_call_is_a_step_and_does_not_give_the_instances_of_what_it_ensures():
     lemmas = """
 uninterp spec fn good(x: int) -> bool;
 #[verifier::external_body]
@@ -83,14 +79,14 @@ proof fn one_good() ensures 1 > 0 { all_good(); assert(good(3)); }
     text = TEXT.replace("} // verus!", lemmas + "} // verus!")
     task = task_of([find_blocks(parse(text), "exam.rs").lemmas[-1].body], "type/lemma/exam_lemma", text)
     found = grade(task, answer(task, with_proof(task, "all_good();")))
-    assert (found.level, found.step_recall) == (3, 1)
-    assert "good(3)" in grade(task, task.source).missing_steps
+    assert (found.level, found.missing_steps) == (1, ("good(3)",))
+    assert grade(task, task.source).missing_steps == ("all_good()", "good(3)")
 
 
 def test_invariants_are_steps():
     found = grade(INVARIANT, answer(INVARIANT, "invariant i == out.len(), i <= xs.len(),"))
     assert (found.level, found.missing_steps) == (1, ("forall|k: int| 0 <= k < i ==> out[k] <= cap",))
-    assert found.reason.startswith("it does not verify: assertion failed at exam.rs:")
+    assert found.reason.startswith("it does not verify: assertion failed at line ")
 
 
 def test_the_steps_of_an_answer_that_fails_still_count():
@@ -104,21 +100,26 @@ def test_an_answer_that_does_not_compile_is_level_0():
     assert "cannot find value `unknown`" in found.reason
 
 
-def test_a_task_that_the_empty_answer_solves_is_flagged():
+def test_a_task_that_the_empty_answer_solves_is_flagged_and_pays_only_its_reference():
     idle = lemma("idle")
-    found = grade(idle, idle.source)
-    assert (found.level, found.needs_answer) == (3, False)
-    assert [needs_answer(t.holed, t.solved, t.holes) for t in (idle, EASY, STEPS)] == [False, True, True]
-    assert telling_gaps(STEPS.solved, [each.body for each in BLOCKS.lemmas]) == [True, True, False]
+    replies = idle.source, answer(idle, with_proof(idle, "assert(true);")), TEXT
+    found = [grade(idle, reply) for reply in replies]
+    assert [(each.level, each.needs_answer, each.reward) for each in found] == [
+        (3, False, n) for n in (0, 0, 1)
+    ]
+    assert [AnswerTest(task.solved).check(task) for task in (idle, EASY, STEPS)] == [False, True, True]
 
 
 def test_a_task_whose_steps_only_restate_the_goal_is_not_worth_keeping():
     text = TEXT.replace("    while i <", "    assert(out.len() == 0);\n    while i <")
     task = task_of(find_blocks(parse(text), "exam.rs").inline[:1], text=text)
-    assert [needs_answer(task.holed, task.solved, task.holes, beyond) for beyond in (False, True)] == [
-        True,
-        False,
-    ]
+    test = AnswerTest(task.solved)
+    assert (test.is_plain(task), test.check(task), grade(task, task.source).reward) == (False, False, 0)
+
+
+def test_a_task_that_differs_from_its_ground_truth_is_not_graded():
+    found = grade(replace(STEPS, source=STEPS.source.replace("i += 1", "i += 2")), TEXT)
+    assert (found.level, "outside its holes" in found.reason) == (None, True)
 
 
 def test_a_fault_of_the_task_is_not_a_wrong_answer():
@@ -138,10 +139,12 @@ def test_a_fault_of_the_task_is_not_a_wrong_answer():
     ],
 )
 def test_what_an_answer_does_to_the_tools_is_level_0(error, level, monkeypatch):
-    def fail(*_, **__):
-        raise error
+    def fail(program, **options):
+        if "budget" in options:
+            raise error
+        return verify(program, **options)
 
-    monkeypatch.setattr("lift.grading.grade.assess", fail)
+    monkeypatch.setattr("lift.grading.grade.verify", fail)
     found = grade(STEPS, TEXT)
     assert (found.level, found.rejected) == (level, False)
     assert error.problem in found.reason
@@ -160,7 +163,7 @@ def test_a_whole_task_is_scored_by_function_and_may_refute_a_specification():
         zip((hole.function for hole in WHOLE.holes), (h.reference for h in WHOLE.holes), strict=True)
     )
     fills["clamp"] = ""
-    fills["lemma_prefix_grows"] = empty_fills(WHOLE.holes)[0]
+    fills["lemma_prefix_grows"] = empty_fill(WHOLE, WHOLE.holes[0])
     fills["idle"] = fills["idle"].replace("assert(x + 1 > x);", "wishful();")
     found = grade(WHOLE, answer(WHOLE, *fills.values(), helpers=REFUTATIONS))
     levels = {each.function: each.level for each in found.functions}

@@ -24,7 +24,7 @@ def reason(answer, reference, names=("f",)):
     try:
         returning.reject_unreturning(ours, theirs, [("p.rs", name) for name in names])
     except Rejection as rejection:
-        return rejection.reason
+        return f"{rejection.reason} {rejection.at or ''}".rstrip()
     return ""
 
 
@@ -79,7 +79,7 @@ def test_a_call_that_may_not_return_is_rejected(code, callee):
 def test_the_reason_gives_the_line_of_the_call():
     text = first("\n\nif v.len() != 1 { stop() }\nv[0]")
     line = program(text).files["p.rs"].split("\n").index("if v.len() != 1 { stop() }") + 1
-    assert reason(text, FIRST).endswith(f"(at p.rs:{line})")
+    assert reason(text, FIRST).endswith(f"('p.rs', {line})")
 
 
 def test_a_helper_of_the_answer_is_judged_where_it_is_called():

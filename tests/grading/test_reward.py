@@ -1,28 +1,25 @@
 """The reward, the feedback, and the grader that a trainer keeps."""
 
 import pytest
-from exams import EASY, STEPS, TEXT, answer, task_in, task_of, with_proof
+from exams import EASY, STEPS, TEXT, answer, task_in, with_proof
 
 import lift
-from lift.checking.fragments import fragment
-from lift.checking.sites import filled
-from lift.checking.verbatim import repeated_spans
 from lift.grading.grade import grade
-from lift.tasks.model import MARKERS, Cut
 from lift.tasks.prompts import prompt_of
 
 REFERENCE = STEPS.holes[0].reference
 FIRST = "assert(out.len() == before.len() + 1);"
-SECOND = "assert(out[i - 1] == x);"
+SECOND = "assert forall|k: int| k == i - 1 implies out[k] == x by { }"
+THIRD = "assert(forall|k: int| 0 <= k < i - 1 ==> out[k] == before[k]);"
 FALSE = "assert(out[0] == 7);"
 
 
 @pytest.mark.verus
-def test_a_proof_ranks_above_a_failure_and_more_steps_above_fewer():
-    ranked = [REFERENCE, FIRST + SECOND, FIRST, REFERENCE + FALSE, FIRST + FALSE, FALSE]
+def test_a_proof_ranks_above_more_steps_and_those_above_fewer():
+    ranked = [REFERENCE, FIRST + SECOND + THIRD, FIRST + SECOND, FALSE]
     rewards = [grade(STEPS, answer(STEPS, fill)).reward for fill in ranked]
     assert rewards == sorted(set(rewards), reverse=True)
-    assert (rewards[0], rewards[-1]) == (1, 0)
+    assert (rewards[0], rewards[-1]) == (1, 0) and rewards[1] <= 0.1
 
 
 JUNK = ["", "assert(true);" * 20, "assert(false);", "assert(nowhere);", "proof { assume(false); }"]
@@ -78,23 +75,6 @@ def test_a_task_that_the_restated_goal_solves_is_flagged():
     assert (found.level, found.needs_answer) == (3, False)
 
 
-WORD_FOR_WORD = {
-    "assert( f(x)>0 );": ["f(x) > 0"],
-    "assert(true) by { lemma(x); }": ["lemma(x);"],
-    "if b { assert(g(x)); }": ["g(x)"],
-    "assert(g(x));": ["g(x)"],
-    "if false { assert(f(x) > 0); assert(g(x)); lemma(x); }": [],
-    "if b { } else { assert(g(x)); }": [],
-}
-
-
-@pytest.mark.parametrize(("fill", "steps"), WORD_FOR_WORD.items())
-def test_a_repeated_step_counts_only_under_the_references_conditions(fill, steps):
-    reference = fragment("assertion", "assert(f(x) > 0); lemma(x); if b { assert(g(x)); }")
-    found = repeated_spans(reference, fragment("assertion", fill))
-    assert [reference.source[span] for span in found] == steps
-
-
 def test_the_prompt_says_what_a_leap_is():
     assert all(words in prompt_of(STEPS) for words in ("two or more facts at once", "axioms", "vstd"))
 
@@ -113,18 +93,3 @@ def test_a_grader_serves_a_trainer(dataset):
             grader.grade("nowhere", TEXT)
         grader.close()
         assert grader.grade(own, TEXT).reward == 1
-
-
-@pytest.mark.parametrize(
-    ("between", "asked"), [("\n\n    // Next.\n    ", []), (" let y = x; ", ["x + 1 > x"])]
-)
-def test_holes_with_no_code_between_share_their_statements(between, asked):
-    first, second = "assert(x + 1 > x);", "assert(x + 2 > x);"
-    text = f"verus! {{\nproof fn f(x: int) {{\n    {first}{between}{second}\n}}\n}}\n"
-    cuts = [
-        Cut("assertion", "exam.rs", at := text.index(each), at + len(each), MARKERS["assertion"])
-        for each in (first, second)
-    ]
-    task = task_of(cuts, text=text)
-    sites = filled(task.holed, task.solved, task.holes, ["", first + second], "fill")[1]
-    assert [step.text for site in sites for step in site.probe.steps] == asked

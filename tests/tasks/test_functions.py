@@ -4,10 +4,9 @@ import json
 
 import polars as pl
 import pytest
+from exams import assembled, is_the_reference
 
 from lift import Grader, Runner, export_dataset, mask_programs
-from lift.checking.spelling import spelling_of
-from lift.grading.grade import screened
 from lift.limits import LARGE_PROGRAM_CHARACTERS
 from lift.tasks.dataset import read_tasks
 from lift.tasks.masking import TOO_LONG, Subject, mask
@@ -134,8 +133,7 @@ def test_the_function_as_its_prompt_shows_it_is_an_answer(around):
     assert any(task.hidden for task in tasks)
     for task in tasks:
         reply = around.format(reply_to(task).removeprefix("```rust").removesuffix("```"))
-        fills = screened(task, reply).fills
-        assert [spelling_of(fill.text) for fill in fills] == [spelling_of(h.reference) for h in task.holes]
+        assert is_the_reference(task, reply)
 
 
 LARGE = TYPES + "// padding\n" * (LARGE_PROGRAM_CHARACTERS // 10)
@@ -181,8 +179,17 @@ def test_a_chat_export_has_the_chain_and_an_answer(tmp_path):
         "<think>\nHole 1, in `positive`:\n- `assert(s.items[0] < a)`\n</think>"
     )
     for task in read_tasks(tmp_path / "out"):
-        fills = screened(task, sft[task.task_id]["messages"][1]["content"]).fills
-        assert [spelling_of(fill.text) for fill in fills] == [spelling_of(h.reference) for h in task.holes]
+        assert is_the_reference(task, sft[task.task_id]["messages"][1]["content"])
+
+
+def test_the_columns_of_a_row_are_answers_in_spite_of_their_stubs(tmp_path):
+    written(tmp_path)
+    rows = {row["task_id"]: row for row in pl.read_parquet(tmp_path / "out/data/*/*.parquet").to_dicts()}
+    tasks = [task for task in read_tasks(tmp_path / "out") if task.part]
+    assert any("unimplemented!()" in rows[task.task_id]["source"] for task in tasks)
+    for task in tasks:
+        assert is_the_reference(task, rows[task.task_id]["reference"])
+        assert "unimplemented!()" not in assembled(task, rows[task.task_id]["source"])[task.file]
 
 
 @pytest.mark.verus

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lift.tasks import needs
+from lift.pipeline import needs
 from lift.tasks.describe import difficulty
 from lift.tasks.layout import task_of_texts
 from lift.tasks.leaks import leaked_holes
@@ -137,7 +137,7 @@ def test_whole_tasks_span_files_and_freeze_specifications() -> None:
 
 @pytest.mark.verus
 def test_verus_leaves_out_tasks_that_need_no_answer() -> None:
-    masked = mask(Subject(single_file("p", FILL)), verify=True)
+    masked = mask(Subject(single_file("p", FILL)), tester=needs.AnswerTest)
     assert masked.tasks and all(task.needs_answer for task in masked.tasks)
     assert {"type/invariant/p_invariant", "loc/middle/p_middle"} <= {task.task_id for task in masked.tasks}
     assert ("loc/end/p_end", NO_ANSWER_NEEDED) in [(left.task_id, left.reason) for left in masked.left_out]
@@ -147,11 +147,9 @@ def test_verus_leaves_out_tasks_that_need_no_answer() -> None:
 def test_a_large_program_loses_the_tasks_that_its_limits_leave_undecided(monkeypatch) -> None:
     monkeypatch.setattr(needs, "LARGE_PROGRAM_CHARACTERS", 0)
     monkeypatch.setattr(needs, "MASK_RUNS", 0)
-    masked = mask(Subject(single_file("p", FILL)), verify=True)
+    masked = mask(Subject(single_file("p", FILL)), tester=needs.AnswerTest)
     assert "loc/middle/p_middle" in {task.task_id for task in masked.tasks}
     assert ("loc/end/p_end", UNDECIDED) in [(left.task_id, left.reason) for left in masked.left_out]
-    monkeypatch.setattr(needs, "MASK_RLIMIT", 1)
-    assert not mask(Subject(single_file("p", FILL)), verify=True).tasks
 
 
 @pytest.mark.verus
@@ -159,8 +157,9 @@ def test_a_check_that_is_cut_short_does_not_say_that_no_answer_is_needed(monkeyp
     monkeypatch.setattr(needs, "LARGE_PROGRAM_CHARACTERS", 0)
     monkeypatch.setattr(needs, "MASK_RUNS", 99)
     monkeypatch.setattr(needs, "MASK_RLIMIT", 1)
-    monkeypatch.setattr("lift.checking.assess.query_leaps", lambda *_: ())
-    reasons = {left.reason for left in mask(Subject(single_file("p", FILL)), verify=True).left_out}
+    reasons = {
+        left.reason for left in mask(Subject(single_file("p", FILL)), tester=needs.AnswerTest).left_out
+    }
     assert UNDECIDED in reasons and NO_ANSWER_NEEDED not in reasons
 
 

@@ -13,11 +13,11 @@ from pathlib import Path
 import polars as pl
 import pytest
 from crates import needs_cargo, needs_vstd
+from exams import is_the_reference
 
 from lift.archives import untar
 from lift.checking.leaps import find_leaps
 from lift.errors import VcotError
-from lift.grading.grade import screened
 from lift.tasks.dataset import read_tasks
 from lift.verus.cargo import load_crate
 from lift.verus.cargo_metadata import Package
@@ -65,7 +65,7 @@ def test_the_recorded_run_is_lifted_masked_and_audited_without_verus(vcot, no_ve
     tasks = list(read_tasks(out))
     assert {task.bucket for task in tasks if task.dimension == "whole"} == {"proof", "codeproof"}
     for task in tasks:
-        assert [fill.hole for fill in screened(task, reply(task.solved)).fills] == list(task.holes)
+        assert is_the_reference(task, reply(task.solved))
 
     assert vcot("audit", recorded, out, "--out", out, "--no-verify", "--jobs", 0).status == 0
     assert "error" not in set(pl.read_parquet(out / "findings.parquet")["severity"])

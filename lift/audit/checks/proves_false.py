@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from lift.audit.case import Case
 from lift.audit.findings import Finding
 from lift.checking.contradictions import contradictions_in
+from lift.limits import QUESTION_RLIMIT
 
 
 def proves_false(case: Case) -> Iterator[Finding]:
@@ -17,7 +18,7 @@ def proves_false(case: Case) -> Iterator[Finding]:
         callees = [case.logged[path] for path in logged.exec_calls if path in case.logged]
         if any(each.may_not_end for each in (logged, *callees)) or case.unproved & {c.path for c in callees}:
             continue
-        found = contradictions_in(case.run, [(logs[unit.log], unit.index, unit.query)])
+        found = contradictions_in(case.run, [(logs[unit.log], unit.index, unit.query)], QUESTION_RLIMIT)
         if any(each.extent == "absolute" for each in found):
             yield Finding(
                 "error",

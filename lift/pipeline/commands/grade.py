@@ -172,7 +172,7 @@ def _notes(rows: Sequence[Row], missing: Mapping[str, Sequence[str]]) -> tuple[s
     ]
     if idle := sorted({row["task_id"] for row in rows if row["needs_answer"] is False}):
         notes.append(
-            f"{len(idle):,} of the tasks cannot tell an empty answer from a right one ({first_few(idle)})"
+            f"{len(idle):,} of the tasks cannot tell an idle answer from a right one ({first_few(idle)})"
         )
     if judged := sum(row["judge"] is not None for row in rows):
         notes.append(f"level 2 is the opinion of a model judge, in {judged:,} of the answers")

@@ -94,10 +94,3 @@ def is_for_loop_setup(op: str) -> bool:
 @lru_cache(maxsize=4096)
 def mentions_iterator(term: Term) -> bool:
     return any(part.op.startswith(("vstd!std_specs.iter.", "VERUS_")) for part in subterms(term))
-
-
-def misnumbers_less(smt: str) -> bool:
-    """Whether a query casts an `Ordering` as the releases do that take `Less` for 255, and not for -1."""
-    return (
-        re.search(r"is-core!cmp\.Ordering\./Less\b(?:(?!is-core!).)*?\)\s+255\s", smt, re.DOTALL) is not None
-    )

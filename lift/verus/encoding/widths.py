@@ -1,7 +1,6 @@
 """How Verus bounds a `usize`, and a query in which that bound is out of the program's reach."""
 
 import re
-from collections.abc import Mapping
 
 from lift.smt.script import Query, commands
 from lift.verus.encoding.library import SEQ_LEN, SLICE_LEN, VEC_LEN, VIEW
@@ -18,9 +17,9 @@ _LENGTHS = {
 }
 
 
-def with_wider_usize(query: Query, replaced: Mapping[int, str], more: str = "") -> str:
-    """The query's script, some commands `replaced` and `more` added, for a wider `usize` and the same MAX."""
-    texts = [replaced.get(index, command.text) for index, command in enumerate(query.commands)]
+def with_wider_usize(query: Query, more: str = "") -> str:
+    """The query's script, with `more` added, for a wider `usize` and the same MAX."""
+    texts = [command.text for command in query.commands]
     for index, command in enumerate(query.commands):
         if (command.head, command.subject) == ("declare-const", "SZ"):
             texts[index] += f"(declare-const {_WIDE} Int)"

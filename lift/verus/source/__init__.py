@@ -1,7 +1,18 @@
 """Verus source: a token tree that keeps every byte, with functions, blocks and statements on top."""
 
 from lift.verus.source.items import parse
-from lift.verus.source.model import Block, Clause, Function, Item, Mode, Owner, Source, Span, Statement
+from lift.verus.source.model import (
+    Block,
+    Clause,
+    Function,
+    Item,
+    Mode,
+    Owner,
+    Source,
+    Span,
+    Statement,
+    clause_spans,
+)
 from lift.verus.source.tokens import Node, tokenize, walk
 
 __all__ = [
@@ -15,6 +26,7 @@ __all__ = [
     "Source",
     "Span",
     "Statement",
+    "clause_spans",
     "parse",
     "tokenize",
     "walk",

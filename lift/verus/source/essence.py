@@ -30,6 +30,7 @@ _BINDING = {word: level for level, words in enumerate(_LEVELS) for word in words
 _ASSOCIATIVE = (_BINDING["&&"], _BINDING["||"])
 _OPENERS = frozenset(["", ",", ";", "{", "=>", ":", "if", "while", "in", "match", "return", "implies"])
 _OPENERS |= CLAUSE_KEYWORDS
+_LIST_ENDS = CLAUSE_KEYWORDS | {"{", ",", ">", ">>"}
 
 
 def significant(nodes: Sequence[Node]) -> list[Node]:
@@ -38,7 +39,7 @@ def significant(nodes: Sequence[Node]) -> list[Node]:
     for index, node in enumerate(nodes):
         before = nodes[index - 1].text if index else ";"
         after = nodes[index + 1].text if index + 1 < len(nodes) else "{"
-        spare_comma = node.text == "," and (after in ("{", ",") or after in CLAUSE_KEYWORDS or before == "{")
+        spare_comma = node.text == "," and (after in _LIST_ENDS or before == "{")
         if not (spare_comma or (node.text == ";" and before in (";", "{"))):
             kept.append(node)
     return kept
@@ -74,7 +75,8 @@ def _plain(
     index = 0
     while index < len(nodes):
         after = skip_attributes(nodes, index)
-        kept += [node for node in nodes[index:after] if node.children and keeps(node) and not is_gone(node)]
+        attributes = (node for node in nodes[index:after] if node.children and not is_gone(node))
+        kept += map(as_path, filter(keeps, attributes))
         node, index = at(nodes, after), after + 1
         if not node.text or is_gone(node):
             continue
@@ -87,6 +89,8 @@ def _plain(
             kept[-1] = node
         elif node.text == "{" and not node.children and kept and kept[-1].text == "else":
             kept.pop()
+        elif node.kind == "group" and not node.children and _is_idle(node, kept, at(nodes, index), around):
+            continue
         elif node.text == "{" and kept and kept[-1].text == "else" and _is_one_if(node.children):
             kept += node.children
         else:
@@ -97,6 +101,21 @@ def _plain(
     is_match = any(node.text == "=>" for node in kept)
     kept = [node for node in kept if not (is_match and node.text == ",")]
     return kept[:-1] if kept and kept[-1].text == ";" else kept
+
+
+def as_path(attribute: Node) -> Node:
+    """Return the brackets of an attribute with `verifier(x)` written as `verifier::x`."""
+    name, group = at(attribute.children, 0), at(attribute.children, 1)
+    if (name.text, group.text) != ("verifier", "("):
+        return attribute
+    separator = Node("punct", "::", group.start, group.start + 1)
+    return attribute._replace(children=(name, separator, *group.children))
+
+
+def _is_idle(empty: Node, before: Sequence[Node], after: Node, around: str) -> bool:
+    """Tell whether empty brackets are a whole arm, or a block that stands alone. Either can hold a proof."""
+    last = before[-1].text if before else ";" * (around == "{")
+    return (empty.text, last) == ("{", ";") or ((empty.text, last) == ("(", "=>") and after.text in ("", ","))
 
 
 def _is_one_if(nodes: Sequence[Node]) -> bool:

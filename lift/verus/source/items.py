@@ -15,7 +15,7 @@ from lift.verus.source.statements import (
     span_of,
     verus_spec,
 )
-from lift.verus.source.tokens import Node, at, find, skip_angles, skip_attributes, skip_type, tokenize
+from lift.verus.source.tokens import Node, at, find, skip_angles, skip_attributes, skip_type, tokenize, walk
 
 _MODIFIERS = frozenset(
     {"pub", "open", "closed", "uninterp", "broadcast", "const", "async", "unsafe", "extern", "default"}
@@ -170,6 +170,7 @@ class _Reader:
         if at(nodes, params).text != "(":
             return params
         modifiers = tuple(node.text for node in nodes[lead:keyword] if node.kind == "name")
+        attributes = walk(nodes[first:lead])
         said = {*modifiers, *(at(node.children, 0).text for node in nodes[first:lead] if self.owner)}
         mode: Mode = "spec" if said & _SPEC else "proof" if said & _PROOF else "exec"
         where = skip_type(nodes, params + 1, _SIGNATURE_ENDS)
@@ -190,7 +191,7 @@ class _Reader:
             signature=Span(nodes[lead].start, nodes[signature_end - 1].end),
             in_verus=self.in_verus,
             attributes=tuple(Span(nodes[i].start, nodes[find(nodes, i, "[")].end) for i in hashes),
-            modifiers=modifiers,
+            modifiers=modifiers + ("broadcast",) * any(n.text == "broadcast_forall" for n in attributes),
             generics=span_of(nodes, keyword + 2, params),
             where=span_of(nodes, where, signature_end),
             params=Span(nodes[params].start, nodes[params].end),

@@ -1,7 +1,8 @@
 """The structure of a Verus file. Positions are character offsets, and `end` is exclusive."""
 
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -28,6 +29,11 @@ class Clause:
     @property
     def span(self) -> Span:
         return Span(self.start, self.end)
+
+
+def clause_spans(clauses: Sequence[Clause], prefix: str) -> list[Span]:
+    """Return the expressions of the clauses whose keyword starts so."""
+    return [span for clause in clauses if clause.keyword.startswith(prefix) for span in clause.expressions]
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,6 +172,13 @@ class Source:
         while (newline := self.text.find("\n", starts[-1])) >= 0:
             starts.append(newline + 1)
         return starts
+
+    def uncommented(self, start: int, end: int) -> str:
+        """Return a stretch of the text with spaces for its comments, and every line where it was."""
+        letters = list(self.text[start:end])
+        for comment in (each for each in self.comments if start <= each.start < end):
+            letters[comment.start - start : comment.end - start] = re.sub("[^\n]", " ", comment.text)
+        return "".join(letters)
 
     def offset(self, line: int, column: int) -> int:
         """The offset of a line and column as rustc counts them: from 1, in characters, after any BOM."""

@@ -1,0 +1,45 @@
+"""Tells whether a task needs an answer, with as few runs of Verus as it can."""
+
+import math
+from contextlib import suppress
+
+from lift.checking.checked import Checked
+from lift.checking.exam import Exam
+from lift.checking.verify import verify
+from lift.errors import LimitError
+from lift.limits import LARGE_PROGRAM_CHARACTERS, MASK_RLIMIT, MASK_RUNS
+from lift.tasks.model import Task
+from lift.verus.programs import Program
+from lift.verus.record import accepted
+
+
+class AnswerTest:
+    """The test for the tasks of one program, which Verus must accept."""
+
+    def __init__(self, program: Program) -> None:
+        verdict = verify(program)
+        self.run = accepted(verdict)
+        self._is_large = sum(map(len, program.files.values())) > LARGE_PROGRAM_CHARACTERS
+        self._runs_left = MASK_RUNS if self._is_large else math.inf
+        self._truth = Checked(verdict, MASK_RLIMIT if self._is_large else None)
+
+    def is_plain(self, task: Task) -> bool:
+        """Tell whether it removes a step that nothing in it gives, and so surely needs an answer.
+
+        Only Verus can tell whether copied clauses do for the invariants of a loop. That takes too long in a
+        large program.
+        """
+        steps = Exam(task, self._truth).reference.telling_steps(with_goals=True)
+        if self._is_large:
+            return any(steps)
+        return task.dimension != "whole" and any(step.kind != "invariant" for step in steps)
+
+    def check(self, task: Task) -> bool | None:
+        """Put the empty answer and junk to Verus. None if that, or an earlier check, passes a limit."""
+        if self._runs_left:
+            self._runs_left -= 1
+            with suppress(LimitError):
+                standard = Exam(task, self._truth).standard
+                return standard.defeats_junk and not standard.junk_verifies
+            self._runs_left = 0
+        return None
