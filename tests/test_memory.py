@@ -16,11 +16,22 @@ class Loop:
 @pytest.mark.parametrize(("many", "is_freed"), [(0, True), (10**12, False)])
 def test_garbage_is_looked_for_only_in_a_large_heap(monkeypatch, many, is_freed):
     monkeypatch.setattr(memory, "_MANY_BLOCKS", many)
+    monkeypatch.setattr(memory, "_alive", 0)
     loop = Loop()
     gc.collect(1)
     watched, loop = weakref.ref(loop), None
     memory.release()
     assert (watched() is None) is is_freed
+
+
+def test_a_large_heap_that_is_alive_is_searched_only_once(monkeypatch):
+    searches = []
+    monkeypatch.setattr(memory, "_MANY_BLOCKS", 10_000)
+    monkeypatch.setattr(memory, "_alive", 0)
+    monkeypatch.setattr(gc, "collect", lambda: searches.append(1))
+    for _ in range(3):
+        memory.release()
+    assert searches == [1]
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
