@@ -79,7 +79,8 @@ class Claims:
         self._memo, self._mirrored, self._depths = dict[Term, Term](), dict[Term, Term](), dict[Term, int]()
         #: The query's own name of each closure, `choose` and array literal, by ours.
         self.closures: dict[str, str] = {}
-        self._ghosts: dict[str, str] = {}
+        #: Our name of each closure and ghost variable. Inside its own definition, that is only a prefix.
+        self._defined: dict[str, str] = {}
         self._steps = list(zip(map(origin_of, unit.assumed), self._goals.paths.assumed, strict=False))
 
     @cached_property
@@ -152,25 +153,36 @@ class Claims:
         if (local := self.unit.locals.get(term.op)) and not term.free:
             name = f"code%{own}" if (own := self.names.get(local.variable)) else self._ghost(local)
             return app(f"{name}@{local.version or 0}{OF_SORT}{self.sorts.of(term)}")
-        if is_query_local(term.op) and decode(term.op).sense is not Sense.VARIABLE:
+        return self._anonymous(term, args)
+
+    def _anonymous(self, term: Term, args: list[Term]) -> Term:
+        """Rebuild a term without a closure's number, or without a quantifier's triggers and names."""
+        if isinstance(term, Binder):
+            depth = sum(isinstance(part, Binder) for part in subterms(args[0])) if args[0].quantified else 0
+            new = [terms.variable(f"bound%{depth}%{n}", each.sort) for n, each in enumerate(term.variables)]
+            body = terms.bind(args[:1], dict(zip(term.variables, new, strict=True)))
+            return terms.binder(term.op, new, body)
+        if not is_query_local(term.op) or decode(term.op).sense is Sense.VARIABLE:
+            return rebuild(term, args)
+        if term.op not in self._defined:
+            self._defined[term.op] = "closure%"
             commands = (command for command in self.unit.query.commands if term.op in command.text)
-            axioms = (command.term for command in commands if closure_defined(command) == term.op)
-            meaning = (repr(self.sorts.rank(term.op)), [repr(fold(axiom, _anonymous)) for axiom in axioms])
-            self.closures[name := f"closure%{digest(meaning)[:16]}"] = term.op
-            return app(name, *args)
-        return _anonymous(term, args)
+            axioms = [fold(c.term, self._anonymous) for c in commands if closure_defined(c) == term.op]
+            self._defined[term.op] += digest(repr((self.sorts.rank(term.op), axioms)))[:16]
+            self.closures[self._defined[term.op]] = term.op
+        return app(self._defined[term.op], *args)
 
     def _ghost(self, local: Local) -> str:
         """Name a ghost variable by what first defines it, so that it can be renamed and not redefined."""
-        if local.variable not in self._ghosts:
-            self._ghosts[local.variable] = GHOST
+        if local.variable not in self._defined:
+            self._defined[local.variable] = GHOST
             firsts = (own._first_use(local.variable) for own in self.function.claims.values())
             first = min(filter(None, firsts), default=((), ""))[1]
             events = (event for unit in self.function.units for event in unit.events)
             is_updated = sum(list(event.node[:2]) == ["assign", local.variable] for event in events) > 1
             name = GHOST + digest([first, is_updated and local.name])[:16]
-            self._ghosts[local.variable] = name + f"%{sum(name in own for own in self._ghosts.values())}"
-        return self._ghosts[local.variable]
+            self._defined[local.variable] = name + f"%{sum(name in own for own in self._defined.values())}"
+        return self._defined[local.variable]
 
     def _first_use(self, variable: str) -> tuple[tuple[int, ...], str] | None:
         """Return the place and the wording of the first assignment or call that has a variable."""
@@ -199,13 +211,3 @@ class Claims:
 
 def _bound(depth: int, sort: str) -> Term:
     return app(f"bound%{depth}{OF_SORT}{sort}")
-
-
-def _anonymous(term: Term, args: list[Term]) -> Term:
-    """Rebuild a term without a closure's number, or without a quantifier's triggers and names."""
-    if not isinstance(term, Binder):
-        is_closure = args and is_query_local(term.op)
-        return app(term.op.rstrip("0123456789"), *args) if is_closure else rebuild(term, args)
-    inside = sum(isinstance(part, Binder) for part in subterms(args[0])) if args[0].quantified else 0
-    names = [terms.variable(f"bound%{inside}%{n}", each.sort) for n, each in enumerate(term.variables)]
-    return terms.binder(term.op, names, terms.bind(args[:1], dict(zip(term.variables, names, strict=True))))

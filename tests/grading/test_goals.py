@@ -351,3 +351,17 @@ def test_a_goal_is_not_proved_by_moving_it(body):
 def test_half_of_a_surrogate_pair_is_a_syntax_error():
     found = grade(BOTH, both('let text = "\ud800";'))
     assert (found.level, found.syntax) == (0, False)
+
+
+def test_a_closure_goes_by_its_definition_and_not_by_its_number():
+    def text(proof, inner="i + i"):
+        return f"""proof fn square(x: int) requires x > 3 {{
+        {proof}
+        assert(at(|k: int| at(|i: int| {inner}, k), x * x) > 10);
+        }}
+        spec fn at(f: spec_fn(int) -> int, x: int) -> int {{ f(x) }}"""
+
+    proof = "assert(x * x > 9) by (nonlinear_arith) requires x > 3;"
+    task = without(program(text(proof)), proof)
+    assert grade(task, text(f"assert(at(|n: int| n - n, 0) == 0); {proof}")).level == 3
+    assert grade(task, text("", "11int")).reward == 0
