@@ -351,7 +351,8 @@ def _solved_functions(task: Task) -> list[Holed]:
 
 
 def reference(task: Task) -> Answer:
-    return _unchanged(task, _solved_functions(task))
+    functions, files = _solved_functions(task), {task.file: task.reference}
+    return _unchanged(task, functions) if functions else Answer("reference", "", files, files)
 
 
 def rewrites(task: Task, rng: random.Random, families: Sequence[str] = tuple(REWRITES)) -> Iterator[Answer]:

@@ -57,10 +57,19 @@ class _Vocabulary(NamedTuple):
     macros: frozenset[str]
 
 
-def refusals(item: Sequence[Node], given: Sequence[Node], program: Program) -> Iterator[tuple[Node, str]]:
-    """Yield each refused token of an item, with the reason. What `given` has may stay, as often as there."""
+def refusals(
+    item: Sequence[Node], given: Sequence[Node], program: Program, holes: Sequence[range] = ()
+) -> Iterator[tuple[Node, str]]:
+    """Yield each refused token of an item, with the reason.
+
+    What `given` has may stay, as often as there, but for an assumption in one of its `holes`.
+    """
     known = _vocabulary(tuple(text for file, text in program.files.items() if file.endswith(".rs")))
-    spare = Counter(_key(nodes) for nodes, _ in _problems(given, known))
+    spare = Counter(
+        _key(nodes)
+        for nodes, _ in _problems(given, known)
+        if not (_ASSUMPTION.fullmatch(nodes[0].text) and any(nodes[0].start in hole for hole in holes))
+    )
     for nodes, message in sorted(_problems(item, known), key=lambda problem: problem[0][0].start):
         spare[key := _key(nodes)] -= 1
         if spare[key] < 0:

@@ -48,7 +48,8 @@ def has_new_code(piece: Piece) -> bool:
 def _problems(piece: Piece, truth: Program) -> Iterator[tuple[int, str]]:
     ours, theirs, source = piece.function, piece.original, piece.text.source
     if piece.is_used:
-        refused = refusals(piece.item.nodes, piece.given.nodes if piece.given else (), truth)
+        holes = [range(hole.reference_start, hole.reference_end) for hole in piece.holes]
+        refused = refusals(piece.item.nodes, piece.given.nodes if piece.given else (), truth, holes)
         yield from ((node.start, problem) for node, problem in refused)
     if piece.given is None:
         if ours and ours.body is None:

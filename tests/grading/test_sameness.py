@@ -3,10 +3,11 @@
 from contextlib import nullcontext
 
 import pytest
-from exams import BODY, STEPS, TEXT, task_in
+from exams import BODY, STEPS, TEXT, task_in, task_of
 
 from lift.grading.grade import screened
 from lift.grading.rejection import Rejection
+from lift.tasks.model import MARKERS, Cut
 
 LOOP, PUSH, STEP = "    while i < xs.len()", "out.push(x);", "        i += 1;"
 SAME = {
@@ -106,3 +107,11 @@ def test_a_new_body_needs_a_measure_unless_it_is_the_references_code():
     for each in (task, BODY):
         with pytest.raises(Rejection, match="needs a `decreases`"):
             screened(each, text.replace("i += 1", "i = i + 1"))
+
+
+@pytest.mark.parametrize("removed", ["assert(true);", "assume(x > 0);"])
+def test_an_assumption_may_stay_only_if_the_task_shows_it(removed):
+    text = "verus! { proof fn trusting(x: int) ensures x > 0 {\nassert(true);\nassume(x > 0);\n} }"
+    cut = Cut("assertion", "exam.rs", at := text.index(removed), at + len(removed), MARKERS["assertion"])
+    with pytest.raises(Rejection, match="on trust") if "assume" in removed else nullcontext():
+        assert screened(task_of([cut], text=text), text)
