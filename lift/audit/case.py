@@ -21,9 +21,7 @@ from lift.smt.script import Command
 from lift.smt.solver import own_z3
 from lift.smt.terms import Term
 from lift.tables import Row
-from lift.tasks.blocks import find_blocks
-from lift.tasks.model import Cut, Hole, Task
-from lift.tasks.published import published_cuts
+from lift.tasks.model import Hole, Task
 from lift.tasks.scope import checked_functions
 from lift.tasks.steps import ProofStatement, parsed, steps_between
 from lift.verus.contents import contents_of
@@ -134,12 +132,6 @@ class Case:
         """The lines that lifting added."""
         placed = (row for row in self.subject.steps if row["line"] is not None)
         return {(row["file"], line) for row in placed for line in range(row["line"], row["end_line"] + 1)}
-
-    @cached_property
-    def blocks(self) -> list[Cut]:
-        """All that a task may remove, by VCoT-Bench's rules or by ours."""
-        found = ((*published_cuts(s, file), *find_blocks(s, file).all()) for file, s in self.sources.items())
-        return [cut for cuts in found for cut in cuts]
 
     @cached_property
     def units(self) -> list[Unit]:

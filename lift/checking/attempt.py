@@ -63,15 +63,17 @@ class Attempt:
             return not is_wrong and not (shortfall.strict and self.checked.leaps([goal.function]))
         if check.claim is None or not (context := self._context(goal.function, check.loop)):
             return False
-        earned = (claim for claim in self._known(context, False) if shortfall.allows(context, claim.event))
-        return list(entailed(context, earned, [check.claim.parts], even_if_dead=True)) == [True]
+        own, known = self.checked.functions[goal.function], self._known(context, False)
+        earned = (claim for claim in known if shortfall.allows(own, context.unit, claim.event))
+        return list(entailed(own.run.z3, context, earned, [check.claim.parts], even_if_dead=True)) == [True]
 
     def lacks(self, steps: Collection[Step], with_goals: bool, reference: "Drafted") -> Iterator[Step]:
         """Yield the steps that do not follow from what it states, once for each query of theirs."""
         for place, every in reference.steps.items():
             parts = {step: own for step, own in every.items() if step in steps}
             if parts and (context := self._context(*place)):
-                answers = entailed(context, self._known(context, with_goals), list(parts.values()))
+                known, z3 = self._known(context, with_goals), self.checked.run.z3
+                answers = entailed(z3, context, known, list(parts.values()), even_if_dead=False)
                 yield from (step for step, follows in zip(parts, answers, strict=True) if not follows)
             else:
                 yield from parts
@@ -141,7 +143,7 @@ class Drafted(Attempt):
         return (each for each in super()._known(context, with_goals) if not self._is_removed(context, each))
 
     def _is_removed(self, context: Claims, claim: Claim) -> bool:
-        name, at = context.function.name, context.function.offsets(claim.origin.span)
+        at = self.checked.functions[name := context.function.name].offsets(claim.origin.span)
         if claim.origin.kind == "postcondition":
             return name in self._freedom.contracts
         return at is not None and self._draft.given_offset(name[0], at.start) is None

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Container, Iterable
 from functools import cached_property, partial
 
-from lift.checking.claims import Claim, Claims, origin_of
+from lift.checking.claims import Claim, Claims, Queries, origin_of
 from lift.checking.each_query import Numbered, of_each
 from lift.checking.leaps import Leap, leaps_of
 from lift.checking.spelling import qualified
@@ -132,7 +132,10 @@ class CheckedFunction:
     @cached_property
     def claims(self) -> dict[int | None, Claims]:
         """What the query of each isolated loop states, and under None the function's own."""
-        return {self.loop_of(unit): Claims(self, unit) for unit in self.units if not unit.prover}
+        found: dict[int | None, Claims] = {}
+        queries = Queries(self.name, self.units, found, self.is_executable)
+        found |= {self.loop_of(unit): Claims(queries, unit) for unit in self.units if not unit.prover}
+        return found
 
     def offsets(self, span: LogSpan | None) -> Span | None:
         """Return where a span is in the function's file; None if it is outside the function."""

@@ -5,11 +5,12 @@ a call by its order, a bound variable by its depth, and a closure or another gho
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from lift.cache import digest
+from lift.kernel.goals import Goals
 from lift.kernel.paths import Assumption
 from lift.kernel.symbols import closure_defined, is_temporary
 from lift.smt import terms
@@ -19,14 +20,11 @@ from lift.verus.air import Event
 from lift.verus.align import Origin
 from lift.verus.encoding.quantifiers import contract_qid, is_query_local
 from lift.verus.encoding.statements import is_bookkeeping
-from lift.verus.encoding.symbols import Sense, decode
+from lift.verus.encoding.symbols import EXT_EQ, HAS_TYPE, Sense, decode
 from lift.verus.obligations import Local, Unit
 
-if TYPE_CHECKING:
-    from lift.checking.checked import CheckedFunction
-
-#: The first ends the name of a constant here, and its sort follows. The other starts a ghost variable's.
-OF_SORT, GHOST = "^", "ghost%"
+#: In our name of a constant: what precedes its sort, and what marks a ghost variable or a call's result.
+OF_SORT, GHOST, RESULT = "^", "ghost%", "result%"
 _DEFINITIONS = ("assignment", "merge", "result")
 #: The assumptions that hold wherever they are reached. Any other is a condition of all that follows it.
 _FACTS = (*_DEFINITIONS, "assertion", "invariant", "call", "typing", "reveal")
@@ -72,8 +70,17 @@ def origin_of(event: Event | None) -> Origin:
     return (event and event.origin) or Origin("check", None, None)
 
 
+class Queries(NamedTuple):
+    """The queries of a function, the claims of those that have any, and its test for executable code."""
+
+    name: tuple[str, str]
+    units: Mapping[Unit, Goals]
+    claims: Mapping[int | None, "Claims"]
+    is_executable: Callable[[Origin | None], bool]
+
+
 class Claims:
-    def __init__(self, function: "CheckedFunction", unit: Unit) -> None:
+    def __init__(self, function: Queries, unit: Unit) -> None:
         self.function, self.unit, self._goals = function, unit, function.units[unit]
         self.sorts = Sorts(unit.query.commands)
         self._memo, self._mirrored, self._depths = dict[Term, Term](), dict[Term, Term](), dict[Term, int]()
@@ -103,7 +110,7 @@ class Claims:
         """Return a key that is the same for parts which differ only in the order of sides or conditions."""
 
         def mirrored(term: Term, args: list[Term]) -> Term:
-            if term.op in ("=", "ext_eq"):
+            if term.op in ("=", EXT_EQ):
                 args[-2:] = sorted(args[-2:], key=id)
             return app(_TURNED[term.op], *reversed(args)) if term.op in _TURNED else rebuild(term, args)
 
@@ -113,7 +120,7 @@ class Claims:
     def _after(self, step: Assumption, scope: Part, stated: dict[Event, Claim]) -> Part:
         """Note an assumption that is a fact, or add one that is not to the conditions."""
         event, first = self.unit.assumed[step.index], next(iter(step.term.args), step.term)
-        local = self.unit.locals.get(first.op) if step.term.op == "has_type" else None
+        local = self.unit.locals.get(first.op) if step.term.op == HAS_TYPE else None
         if local and local.kind == "AssertByVar" and first not in self._depths:
             self._depths[first], scope = scope.depth, scope._replace(depth=scope.depth + 1)
         elif origin_of(event).kind in _FACTS or is_bookkeeping(event.node[1]):
@@ -203,7 +210,7 @@ class Claims:
                 local, is_named = unit.locals.get(term.op), not is_temporary(term)
                 needs_name = is_named or (unit is self.unit and term not in self._values)
                 if local and local.variable not in found and needs_name:
-                    counts[name := local.name if is_named else "tmp%"] += 1
+                    counts[name := local.name if is_named else RESULT] += 1
                     found[local.variable] = f"{name}%{counts[name]}"
         given = (local for local in self.unit.locals.values() if local.kind in ("Param", "Return"))
         return found | {local.variable: f"{local.name}%{local.kind}" for local in given}

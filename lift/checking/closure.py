@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from functools import cache, partial
 
 from lift.checking.checked import Check, Checked, CheckedFunction
-from lift.checking.claims import Claims, origin_of
+from lift.checking.claims import origin_of
 from lift.checking.leaps import facts_needed, never_leaps
 from lift.checking.switches import Attempt, SwitchedSolver, goal_index, switched, with_goal
 from lift.kernel.symbols import LABEL
@@ -58,12 +58,10 @@ class Shortfall:
                     self.short.add(check)
                 rests[check] = found or []
 
-    def allows(self, context: Claims, event: Event | None) -> bool:
+    def allows(self, function: CheckedFunction, unit: Unit, event: Event | None) -> bool:
         """Tell whether an obligation or an assumption may be relied on."""
         is_short = event and any(check.event is event for check in self.short)
-        return not event or not (
-            is_short or self.short & {*self._earners(context.function, context.unit, event)}
-        )
+        return not event or not (is_short or self.short & {*self._earners(function, unit, event)})
 
     def _relevant(self, wanted: Iterable[Check], rests: Mapping[Check, Sequence[Check]]) -> list[Check]:
         found = dict.fromkeys(wanted)

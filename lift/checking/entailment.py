@@ -9,6 +9,7 @@ from lift.checking.switches import SwitchedSolver, switched
 from lift.kernel.abstraction import Abstraction
 from lift.kernel.symbols import LABEL, closure_defined
 from lift.smt.script import commands
+from lift.smt.solver import Z3
 from lift.smt.sorts import Rank, declaration
 from lift.smt.spares import LazySolver
 from lift.smt.terms import FALSE, Term, app, fold, rebuild, subterms
@@ -16,7 +17,7 @@ from lift.verus.encoding.symbols import Sense, decode
 
 
 def entailed(
-    context: Claims, known: Iterable[Claim], wanted: Sequence[Sequence[Part]], even_if_dead: bool = False
+    z3: Z3, context: Claims, known: Iterable[Claim], wanted: Sequence[Sequence[Part]], even_if_dead: bool
 ) -> Iterator[bool]:
     """Tell for each list of parts whether they all follow from some claims of a query.
 
@@ -32,7 +33,7 @@ def entailed(
     ]
     dead = {part: Part(part.conditions, FALSE) for part in asked}
     labels = {part: f"{LABEL}step%{n}" for n, part in enumerate(dict.fromkeys([*asked, *dead.values()]))}
-    with LazySolver(z3=context.function.run.z3) as process:
+    with LazySolver(z3=z3) as process:
         load = cache(lambda: _load(process, context, known, labels))
 
         @cache

@@ -119,10 +119,8 @@ def _is_assumed(function: Logged, run: Run) -> bool:
         return False
     module = re.search(r":owning_module\s+(\S+?)(::)?\s", function.text)
     is_foreign = module is not None and not function.path.startswith(f"{module[1]}::")
-    return (
-        is_foreign
-        or "assume_specification" in run.program.files[function.file].split("\n")[function.line - 1]
-    )
+    line = run.program.files[function.file].split("\n")[function.line - 1]
+    return is_foreign or "assume_specification" in line
 
 
 def _assumptions(body: Sexpr) -> Iterator[tuple[str, Sexpr]]:
@@ -154,9 +152,8 @@ def _statements(body: Sexpr) -> list[tuple[Sexpr, Sexpr]]:
     found, stack = [], [body]
     while stack:
         if isinstance(node := stack.pop(), list) and node[:1] != ["@@"]:
-            found += (
-                [(node[1], node[2])] if len(node) == 3 and node[0] == "@" and node[2][:1] == ["Stm"] else []
-            )
+            if len(node) == 3 and node[0] == "@" and node[2][:1] == ["Stm"]:
+                found.append((node[1], node[2]))
             stack += reversed(node)
     return found
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from lift.checking.checked import Checked, Name, name_of
+from lift.checking.claims import RESULT
 from lift.checking.exam import Exam
 from lift.checking.trust import Logged, trusted_in
 from lift.grading.pieces import Piece
@@ -55,8 +56,8 @@ def compare(exam: Exam, found: Checked, pieces: Sequence[Piece]) -> None:
 def _types(checked: Checked, name: Name) -> dict[str, str]:
     """Return the type of each variable of a function's executable code."""
     contexts = checked.functions[name].claims.values() if name in checked.functions else ()
-    named = ((c.names.get(v.variable, "tmp%"), v.type) for c in contexts for v in c.unit.locals.values())
-    return {own: _INCIDENTAL.sub("", repr(type_)) for own, type_ in named if not own.startswith("tmp%")}
+    named = ((c.names.get(v.variable, RESULT), v.type) for c in contexts for v in c.unit.locals.values())
+    return {own: _INCIDENTAL.sub("", repr(type_)) for own, type_ in named if not own.startswith(RESULT)}
 
 
 def checks_all(found: Checked, functions: Iterable[tuple[str, int, int]]) -> bool:

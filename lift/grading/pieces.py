@@ -125,9 +125,8 @@ def program_of(task: Task, pieces: Sequence[Piece], stubs: Mapping[str, Sequence
     """Return the task with an answer's items in it, and some other functions cut down to stubs."""
     files = {}
     for file, text in task.solved.files.items():
-        files[file] = splice(
-            text, [*(edit for edit, _ in edits_of(task, pieces, file)), *stubs.get(file, ())]
-        )
+        edits = [edit for edit, _ in edits_of(task, pieces, file)]
+        files[file] = splice(text, [*edits, *stubs.get(file, ())])
     return task.solved.with_files(files)
 
 

@@ -21,7 +21,7 @@ from lift.tasks.stubs import function_around
 from lift.tasks.units import part_of
 from lift.verus.cargo_settings import without_secrets
 from lift.verus.programs import checked_key
-from lift.verus.source import Function, parse
+from lift.verus.source import Function, Source, parse
 
 INDEX = "programs.json"
 _INDEX_FORMAT = 1
@@ -161,7 +161,12 @@ def _cuts(reference: str, file: str, dimension: str) -> tuple[Cut, ...]:
         source = parse(reference, file)
     except ParseError:
         return ()  # The task still has markers, and whoever checks its ground truth reports the syntax.
-    ghosts = find_ghosts(source, file).all() if dimension == "whole" else []
+    return possible_cuts(source, file, whole=dimension == "whole")
+
+
+def possible_cuts(source: Source, file: str, whole: bool) -> tuple[Cut, ...]:
+    """Return all that a task, or a `whole` one, may remove: by VCoT-Bench's rules or by ours."""
+    ghosts = find_ghosts(source, file).all() if whole else []
     return (*ghosts, *published_cuts(source, file), *find_blocks(source, file).all())
 
 

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from lift.audit.case import Case, place_in
 from lift.audit.findings import Finding, listed, one_line
+from lift.tasks.layout import possible_cuts
 
 
 def stray_hole(case: Case) -> Iterator[Finding]:
-    spans = {(cut.file, cut.start, cut.end) for cut in case.blocks} if case.subject.tasks else set()
+    is_whole = {task.dimension == "whole" for task in case.subject.tasks}
+    spans = {whole: _spans(case, whole) for whole in is_whole}
     for task in case.subject.tasks:
         if not task.restores:
             yield Finding(
@@ -18,7 +20,8 @@ def stray_hole(case: Case) -> Iterator[Finding]:
                 "Cut the task from the ground truth again.",
             )
         elif not case.unparsed:
-            stray = [h for h in task.holes if (h.file, h.reference_start, h.reference_end) not in spans]
+            own = spans[task.dimension == "whole"]
+            stray = [h for h in task.holes if (h.file, h.reference_start, h.reference_end) not in own]
             if stray:
                 yield Finding(
                     "error",
@@ -29,3 +32,8 @@ def stray_hole(case: Case) -> Iterator[Finding]:
                     ),
                     "Cut blocks out by their position, not by searching for their text.",
                 )
+
+
+def _spans(case: Case, whole: bool) -> set[tuple[str, int, int]]:
+    cuts = (cut for file, source in case.sources.items() for cut in possible_cuts(source, file, whole))
+    return {(cut.file, cut.start, cut.end) for cut in cuts}

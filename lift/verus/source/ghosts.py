@@ -14,7 +14,7 @@ from lift.verus.source.tokens import Node, find, levels, skip_attributes, walk
 _WRAPPED = r"(Ghost|Tracked) (:: < .* )?\( ;"
 _WRAPPING_LET = rf"let (mut )?\w+ (: [^=]* )?>*= {_WRAPPED}"
 _GHOST = re.compile(
-    r"(?!.* by .*\{ [.?])assert (\(|forall .*)( by( \()?( requires .*| \{)?)?( ;)?"
+    r"(?!.* by .*\{ [?.])assert (\(|forall .*)( by( \()?( requires .*| \{)?)?( ;)?"
     r"|((assume|reveal|reveal_with_fuel|reveal_strlit|hide) \(|proof \{|proof(_decl)? ! \{)( ;)?"
     rf"|let (ghost|tracked) [\w(\[].*|broadcast use .*|\w+ = {_WRAPPED}|{_WRAPPING_LET}"
 )
