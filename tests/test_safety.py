@@ -10,6 +10,10 @@ import polars as pl
 import pytest
 from crates import PLAIN, needs_cargo, plain_crate, tree
 
+from lift.tasks.blocks import find_blocks
+from lift.tasks.model import punch
+from lift.verus.source import parse
+
 SECRET = "hunter2" + "marker"
 JOIN = (Path(__file__).parents[1] / "data" / "demo" / "programs" / "join.rs").read_text()
 pytestmark = [pytest.mark.verus, pytest.mark.usefixtures("empty_cache")]
@@ -58,7 +62,8 @@ def test_a_source_cannot_read_the_marker(vcot, marker, tmp_path, command, code):
 
 def test_a_task_cannot_read_the_marker_into_a_grade(vcot, marker, tmp_path):
     text = JOIN + f'compile_error!(include_str!("{marker}"));'
-    holed = text.replace("invariant", "// Fill in loop invariants here\ninvariant", 1)
+    cuts = find_blocks(parse(text), "p.rs").inline
+    holed, _ = punch(text, [cut for cut in cuts if cut.kind == "invariant"])
     dataset = tree(tmp_path / "theirs", {"org/p.rs": text, "type/invariant/p_invariant.rs": holed})
     answer = json.dumps({"task_id": "type/invariant/p_invariant", "answer": text})
     answers = tree(tmp_path, {"answers.jsonl": answer}) / "answers.jsonl"

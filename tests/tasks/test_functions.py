@@ -196,9 +196,10 @@ def test_the_columns_of_a_row_are_answers_in_spite_of_their_stubs(tmp_path):
 def test_a_completed_function_is_graded(tmp_path):
     written(tmp_path, verify=True)
     tasks = {task.task_id: task for task in read_tasks(tmp_path / "out")}
+    assert f"type/invariant/{CHECK}_invariant" not in tasks  # A copy of the precondition solves it.
     with Grader(tmp_path / "out", runner=Runner(0)) as grader:
         for task in (
-            tasks[f"type/invariant/{CHECK}_invariant"],
+            tasks[f"type/assertion/{CHECK}_assertion"],
             tasks["type/lemma/main/types/positive_lemma"],
         ):
             empty = task.details["prompt"].rpartition("```rust")[2].removesuffix("```")
