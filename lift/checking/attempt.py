@@ -6,7 +6,7 @@ another, or put an assertion where it is never reached.
 
 from collections.abc import Collection, Container, Iterator, Mapping
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cache, cached_property, partial
 from math import inf
 from typing import NamedTuple
 
@@ -38,13 +38,15 @@ class Attempt:
         self, checked: Checked, checks: list[Check], given: Mapping[Check, Goal], free: Collection[Check]
     ) -> None:
         self.checked, self.checks, self.given, self._free = checked, checks, given, free
+        self._shortfall = cache(partial(Shortfall, checked, checks, free))
 
     def unmet(self, goals: Collection[Goal], strict: bool, reference: "Drafted") -> set[Goal]:
         """Return the goals that are not proved or, if `strict`, not closed."""
         absent = set(goals).difference(self.given.values())
         wanted = [check for check, goal in self.given.items() if goal in goals]
-        shortfall = Shortfall(self.checked, self.checks if goals else [], self._free, strict)
-        shortfall.settle(wanted)
+        if not goals:
+            return absent
+        (shortfall := self._shortfall(strict)).settle(wanted)
         found = {self.given[check] for check in wanted if check in shortfall.short}
         if absent:  # What stands for a goal may not rest on one that the task has after it.
             first = min((goal.place[0] for goal in absent if goal.kind == "ghost"), default=inf)

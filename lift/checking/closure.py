@@ -4,7 +4,7 @@ What the task gives may be assumed. What an answer adds has to be earned, so a l
 with another or moved into a lemma is still there.
 """
 
-from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from contextlib import ExitStack
 from functools import cache, partial
 
@@ -38,17 +38,16 @@ class Shortfall:
         self._known = {name for name in checked.functions if checked.errors.keys().isdisjoint({None, name})}
         leaps = checked.leaps(self._known & {check.function.name for check in checks}) if strict else ()
         self.short = {check for check in checks if check.is_among(leaps)}
+        self._rests: dict[Check, list[Check]] = {}
 
     def settle(self, wanted: Sequence[Check]) -> None:
         """Try the `wanted` obligations and all that their proofs rest on, until none rests on a short one."""
         is_known = all(check.function.name in self._known for check in (*wanted, *self._added))
         if is_known and self.short.isdisjoint(self._added):
             return
-        rests, unit = dict[Check, list[Check]](), None
+        rests, unit = self._rests, None
         with ExitStack() as stack:
-            while todo := [
-                c for c in self._relevant(wanted, rests) if c not in rests or self.short & {*rests[c]}
-            ]:
+            while todo := [c for c in self._relevant(wanted) if c not in rests or self.short & {*rests[c]}]:
                 check = next((each for each in todo if each.unit is unit), todo[0])
                 if check.unit is not unit:
                     stack.close()
@@ -63,10 +62,10 @@ class Shortfall:
         is_short = event and any(check.event is event for check in self.short)
         return not event or not (is_short or self.short & {*self._earners(function, unit, event)})
 
-    def _relevant(self, wanted: Iterable[Check], rests: Mapping[Check, Sequence[Check]]) -> list[Check]:
+    def _relevant(self, wanted: Iterable[Check]) -> list[Check]:
         found = dict.fromkeys(wanted)
         for check in (waiting := [*found]):
-            new = [each for each in rests.get(check, ()) if each not in found and check not in self.short]
+            new = [c for c in self._rests.get(check, ()) if c not in found and check not in self.short]
             found |= dict.fromkeys(new)
             waiting += new
         return [check for check in found if check not in self.short]
@@ -80,7 +79,8 @@ class Shortfall:
         fixed = self._ambient + [each for e, own in earners.items() if e.node[1] == "false" for each in own]
         if not self.short.isdisjoint(fixed):
             return None
-        if check.label and (off or check.function.name not in self._known):
+        is_known = check.function.name in self._known or (check.unit.query.passed and not self.strict)
+        if check.label and (off or not is_known):
             used = load()(check.label, off, self.strict)
         else:
             used = list(earners) if check.label else []

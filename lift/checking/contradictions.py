@@ -133,23 +133,25 @@ class _Replay:
         self._is_proved = cache(self._proves)
 
     def is_contradictory(self) -> bool:
+        if self._explorer.check(self._kept(self._way.goal.path, all_earned=True)) is False:
+            return False  # This spares most of the proofs below.
         for goal in self._goals:  # In order, so that each finds the earlier ones settled.
             if self._goals[goal].number < self._goals.get(self._way.goal, self._goals[goal]).number:
                 self._is_proved(goal)
         return self._explorer.refutes(self._kept(self._way.goal.path))
 
     def _proves(self, goal: Goal) -> bool:
-        is_elsewhere = any(negate(step.term) in self._out for step in goal.path if not step.conditions)
-        return not is_elsewhere and self._explorer.refutes([*self._kept(goal.path), negate(goal.term)])
+        is_here = all(negate(step.term) not in self._out for step in goal.path if not step.conditions)
+        return is_here and self._explorer.refutes([*self._kept(goal.path), negate(goal.term)])
 
-    def _kept(self, path: Sequence[Assumption]) -> list[Term]:
+    def _kept(self, path: Sequence[Assumption], all_earned: bool = False) -> list[Term]:
         kept = list(self._start)
         for step in path:
             needs = self._needs(step)
             if any(negate(condition) in self._out for condition in step.conditions):
                 continue
             is_beside = needs is None and not step.conditions and step.term not in self._out
-            if is_beside or (needs is not None and all(map(self._is_proved, needs))):
+            if is_beside or (needs is not None and (all_earned or all(map(self._is_proved, needs)))):
                 kept.append(implies(conjoin(c for c in step.conditions if c not in self._out), step.term))
         return kept
 

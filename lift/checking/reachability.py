@@ -47,7 +47,7 @@ class Explorer:
         self._effort, self._solver = effort, LazySolver(script, z3=z3)
 
     def refutes(self, formulas: Iterable[Term]) -> bool:
-        return self._check(formulas, self._effort) is True
+        return self.check(formulas) is True
 
     def dead_ends(self) -> Iterator[Way]:
         """Ways that can be taken together are tried together, which clears most queries in a few checks.
@@ -65,18 +65,16 @@ class Explorer:
         pending = [(ways, self._effort) for _, ways in groups]
         while pending:
             ways, effort = pending.pop()
-            refuted = self._check(
-                [*self.start, *(formula for way in ways for formula in way.formulas)], effort
-            )
+            refuted = self.check([*self.start, *(each for way in ways for each in way.formulas)], effort)
             if len(ways) > 1 and refuted is not False and (left := effort if refuted else effort // 4):
                 pending += [(ways[len(ways) // 2 :], left), (ways[: len(ways) // 2], left)]
             elif refuted:
                 yield ways[0]
 
-    def _check(self, formulas: Iterable[Term], effort: int) -> bool | None:
+    def check(self, formulas: Iterable[Term], effort: int = 0) -> bool | None:
         """Whether the formulas contradict each other; None if Z3 runs out of resources."""
         asserted = "".join(f"(assert {smtlib(formula)})" for formula in dict.fromkeys(formulas))
-        check = limited("(check-sat)", effort)
+        check = limited("(check-sat)", effort or self._effort)
         said = self._solver.ask(f"(push){asserted}{check}(get-info :reason-unknown)(pop)")
         verdicts = said.split()
         return True if "unsat" in verdicts else False if "sat" in verdicts or "incomplete" in said else None

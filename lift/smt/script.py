@@ -52,6 +52,8 @@ class Query:
     comments: tuple[str, ...]
     #: The resource limit that the script set for the check, or 0.
     rlimit: int
+    #: Whether its scope ends with no model and no reason asked for, which Verus does only after `unsat`.
+    passed: bool = False
 
     @property
     def text(self) -> str:
@@ -103,7 +105,7 @@ def queries(text: str, place: str = "") -> list[Query]:
     active: list[Command] = []
     scopes: list[int] = []
     comments: list[str] = []
-    rlimit, checked = 0, False
+    rlimit, checked, doubted = 0, False, False
     # Verus indents a formula further at each statement, so a long function's log is mostly spaces.
     for command in commands(_INDENT.sub("\n", text), place):
         comments += command.comments
@@ -114,11 +116,15 @@ def queries(text: str, place: str = "") -> list[Query]:
             if not scopes:
                 raise ParseError("`pop` has no `push`", command.place, _REMEDY)
             del active[scopes.pop() :]
+            if checked and not doubted:
+                found[-1] = replace(found[-1], passed=True)
             checked = False
         elif command.head == "check-sat":
             if not checked:
                 found.append(Query(tuple(active), scopes[-1] if scopes else None, tuple(comments), rlimit))
-            comments, checked = [], True
+            comments, checked, doubted = [], True, checked
+        elif command.head == "get-model" or command.subject == ":reason-unknown":
+            doubted = True
         elif command.subject == ":rlimit":
             limit = command.node[-1]
             rlimit = int(limit) if isinstance(limit, str) and limit.isdecimal() and len(limit) < 20 else 0

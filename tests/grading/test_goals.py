@@ -12,6 +12,7 @@ from lift.grading.grade import grade
 from lift.pipeline.needs import AnswerTest
 from lift.tasks.blocks import find_blocks
 from lift.tasks.model import MARKERS, Cut
+from lift.verus.programs import single_file
 from lift.verus.source import parse
 
 pytestmark = pytest.mark.verus
@@ -365,3 +366,14 @@ def test_a_closure_goes_by_its_definition_and_not_by_its_number():
     task = without(program(text(proof)), proof)
     assert grade(task, text(f"assert(at(|n: int| n - n, 0) == 0); {proof}")).level == 3
     assert grade(task, text("", "11int")).reward == 0
+
+
+def test_the_log_tells_which_queries_of_a_failing_function_passed():
+    loops = """fn count(n: u8) {
+        let mut i = 0; while i < n invariant i <= n decreases n - i { i += 1; }
+        let mut j = 0; while j < n invariant j == 0 decreases n - j { j += 1; }
+        assert(n & 1 == 0) by (bit_vector);
+    }"""
+    count = Checked(verify(single_file("exam", program(loops)))).functions["exam.rs", "count"]
+    passed = {unit.prover or count.loop_of(unit): unit.query.passed for unit in count.units}
+    assert passed == {0: True, 1: False, None: True, "bit_vector": False}

@@ -143,6 +143,20 @@ def test_each_query_has_what_is_in_force_at_its_first_check():
     assert second.text.endswith("(set-option :smt.arith.solver 6)\n(push)\n(assert c)")
 
 
+@pytest.mark.parametrize(
+    ("after", "passed"),
+    [
+        ("(set-option :rlimit 0) (get-info :all-statistics) (pop)", True),
+        ("(get-model) (pop)", False),
+        ("(get-info :reason-unknown) (pop)", False),
+        ("(assert b) (check-sat) (pop)", False),
+    ],
+)
+def test_a_query_has_passed_only_if_its_scope_ends_with_no_further_question(after, passed):
+    found = queries(f"(push) (check-sat) {after} (push) (check-sat) (pop) (push) (check-sat)")
+    assert [query.passed for query in found] == [passed, True, False]
+
+
 @pytest.mark.parametrize("text", ["(a)\n(assert (f", "(a)\n(pop)", "(a)\nstray", '(a)\n(echo "open)'])
 def test_a_damaged_script_is_refused_with_its_name_and_a_remedy(text):
     with pytest.raises(ParseError, match=r"root\.smt2:\d+: .* record the run again"):
