@@ -131,7 +131,10 @@ HOLE_MATCHES = 20_000
 """The ways that are tried to match the markers of a published task with its reference."""
 
 JUNK_RUNS = 5
-"""The tries at compiling a task's junk answer. Each leaves out the lines that the last one failed on."""
+"""The tries at compiling a task's junk answer. Each leaves out the lines that the last one failed on.
+
+Two more then do without its assertions, and without its invariants.
+"""
 
 AUDIT_SUBSETS = 64
 """The smaller sets that are tried, once a conflict has no clause to spare."""

@@ -28,7 +28,7 @@ _Insertion = tuple[int, list[str]]
 
 
 def junk_answer(empty: Draft, names: Collection[Name]) -> Draft | None:
-    """Put junk into some functions of the empty answer. A line that does not compile is left out."""
+    """Put junk into some functions. Lines that do not compile go, and at last all assertions and clauses."""
     wanted: dict[tuple[str, int], list[str]] = {}
     for file in {file for file, _ in names} - {""}:
         source = parsed(empty.program.files[file], file)
@@ -36,15 +36,13 @@ def junk_answer(empty: Draft, names: Collection[Name]) -> Draft | None:
         for function in (f for f in outermost(source) if name_of(source, f) in names):
             for offset, lines in _Copier(source, function, holes).insertions():
                 wanted.setdefault((file, offset), []).extend(lines)
-    refused: set[str] = set()
-    # Only its queries are of use, so Verus is to give up on each at once.
-    flags = re.sub(r"--rlimit[=\0][^\0]*", "", "\0".join(empty.program.flags)).split("\0")
-    empty = replace(empty, program=replace(empty.program, flags=(*filter(None, flags), "--rlimit=0.001")))
+    flags = (*empty.program.flags, '-Zcrate-attr=recursion_limit="512"')  # Our attributes nest macros deeper.
+    empty, refused = replace(empty, program=replace(empty.program, flags=flags)), set[str]()
     with suppress(LimitError, VerusCrash):
-        for _ in range(JUNK_RUNS):
+        for dropped in [*[()] * JUNK_RUNS, ("assert",), ("assert", "(")]:
             edits: dict[str, list[Edit]] = {}
             for (file, offset), lines in wanted.items():
-                text = "".join(f"\n{line}" for line in lines if line not in refused)
+                text = "".join(f"\n{x}" for x in lines if x not in refused and not x.startswith(dropped))
                 edits.setdefault(file, []).append((offset, offset, f"{text}\n"))
             if (draft := empty.edited(edits)).verdict.solved:
                 return draft
@@ -62,8 +60,10 @@ class _Copier:
         body, loops = self._function.body, loops_in(self._function.body)
         if body is None:
             return
-        if loops:
-            yield self._function.signature.start, ["#[verifier::loop_isolation(false)]"]
+        # Only its queries are of use, so Z3 is to give up at once. `--rlimit` would stop `compute` too.
+        is_complex = any(c.keyword in ("invariant_except_break", "ensures") for x in loops for c in x.clauses)
+        attributes = ["rlimit(0.001)", "loop_isolation(false)", *["allow_complex_invariants"] * is_complex]
+        yield self._function.signature.start, [f"#[verifier::{each}]" for each in attributes]
         clauses = [*clause_spans(self._function.clauses, "requires"), *self._ensures]
         clauses += [span for loop in loops for span in clause_spans(loop.clauses, "invariant")]
         for loop in (loop for loop in loops if all(c.keyword != "invariant" for c in loop.clauses)):
@@ -72,7 +72,8 @@ class _Copier:
             claims += [_OLD.sub("", claim) for claim in claims]
             yield min([*later, loop.start]), ["invariant true,", *(f"({c})," for c in dict.fromkeys(claims))]
         for block in (block for block in body.walk() if block.braced and block.mode != "spec"):
-            yield from self._restated(block, body)
+            if not any(outer.prover for outer, _ in self._source.trail(block.start)):
+                yield from self._restated(block, body)
 
     def _restated(self, block: Block, body: Block) -> Iterator[_Insertion]:
         loops = [b for b, _ in self._source.trail(block.start) if b.role == "loop"]

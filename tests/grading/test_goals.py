@@ -7,6 +7,7 @@ from exams import task_in, task_of
 
 from lift.checking.checked import Checked
 from lift.checking.exam import Exam
+from lift.checking.junk import junk_answer
 from lift.checking.verify import verify
 from lift.grading.grade import grade
 from lift.pipeline.needs import AnswerTest
@@ -267,6 +268,33 @@ def test_a_task_that_copied_clauses_solve_is_left_out():
     tasks = task_in(program(COPIED), "invariant", "zeros"), HALVES
     assert [AnswerTest(task.solved).check(task) for task in tasks] == [False, True]
     assert grade(tasks[0], COPIED).needs_answer is False
+
+
+BESIDE_THE_LOOP = {
+    "another prover": "assert(n * n >= 0) by (nonlinear_arith) {}",
+    "the interpreter": "assert(n & n == n) by (bit_vector); assert((1 + 2) * 3 == 9) by (compute);",
+    "a loop that breaks": "loop invariant_except_break n >= 0 ensures n >= 0 decreases 0int { break; }",
+}
+
+
+@pytest.mark.parametrize("beside", BESIDE_THE_LOOP.values(), ids=BESIDE_THE_LOOP)
+def test_junk_compiles_whole_beside_any_kind_of_proof(beside):
+    promises = ", ".join(f"v.len() + {k} > 0" for k in range(1, 9))
+    text = program(COPIED.replace("== n {", f"== n ensures {promises} {{ {beside}", 1))
+    start, end = re.search(r"invariant v.*,", text).span()
+    task = task_of([Cut("invariant", "exam.rs", start, end, MARKERS["invariant"])], text=text)
+    exam = Exam(task, Checked(verify(task.solved)))
+    junk = junk_answer(exam.empty, exam.freedom.functions)
+    assert "assert(v.len() + 8 > 0);" in junk.program.files["exam.rs"]
+    assert exam.standard.junk_verifies
+
+
+def test_junk_that_keeps_failing_to_compile_goes_without_its_assertions(monkeypatch):
+    monkeypatch.setattr("lift.checking.junk.JUNK_RUNS", 0)
+    task = task_in(program(COPIED.replace("== n {", "== n ensures n >= 0 {", 1)), "invariant", "zeros")
+    exam = Exam(task, Checked(verify(task.solved)))
+    text = junk_answer(exam.empty, exam.freedom.functions).program.files["exam.rs"]
+    assert ("(v.len() == n)," in text, "assert" in text) == (True, False)
 
 
 def test_a_goal_that_another_one_restated_closes_is_not_asked():

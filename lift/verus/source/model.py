@@ -55,6 +55,7 @@ class Block:
     # The condition of an `if` or `while`, `x in xs` of a `for`, or the claim of an `assert ... by`.
     condition: Span | None = None
     clauses: tuple[Clause, ...] = ()  # of a loop, a closure or `assert ... by (prover)`
+    prover: str = ""  # that of `assert ... by (prover)`, which sees only its own `requires`
     declares: bool = (
         False  # that of `proof_decl!`, whose `let`s say `ghost` and belong to the block around it
     )

@@ -289,12 +289,13 @@ class Scanner:
             index = self._expression(nodes, first + 1, "spec", out, False)
         if at(nodes, index).text != "by":
             return index
-        claim = span_of(nodes, first + 1, index)
-        clauses, index = self.clauses(nodes, index + 1 + (at(nodes, index + 1).text == "("), out)
+        claim, after = span_of(nodes, first + 1, index), at(nodes, index + 1)
+        prover = at(after.children, 0).text if after.text == "(" else ""
+        clauses, index = self.clauses(nodes, index + 1 + (after.text == "("), out)
         if at(nodes, index).text != "{":
             return index
         body = self.block(nodes[index], "proof", "by", nodes[first].start)
-        out.append(replace(body, condition=claim, clauses=clauses))
+        out.append(replace(body, condition=claim, clauses=clauses, prover=prover))
         return index + 1
 
 
