@@ -44,9 +44,7 @@ class Attempt:
         """Return the goals that are not proved or, if `strict`, not closed."""
         absent = set(goals).difference(self.given.values())
         wanted = [check for check, goal in self.given.items() if goal in goals]
-        if not goals:
-            return absent
-        (shortfall := self._shortfall(strict)).settle(wanted)
+        (shortfall := self._shortfall(strict and bool(goals))).settle(wanted)
         found = {self.given[check] for check in wanted if check in shortfall.short}
         if absent:  # What stands for a goal may not rest on one that the task has after it.
             first = min((goal.place[0] for goal in absent if goal.kind == "ghost"), default=inf)

@@ -25,7 +25,9 @@ class Judge:
         self._attempt, self._reference = exam.attempt(found)
         lacking = set(self._attempt.lacks(self._asked.steps, self._asked.defeats_junk, self._reference))
         self._missing = [step for step in self._asked.steps if step in lacking]
-        self._proved = self._asked.failed - self._attempt.unmet(self._asked.failed, False, self._reference)
+        may_not_return = {name for name in exam.freedom.bodies if not exam.is_proved(found, name)}
+        failed = frozenset(goal for goal in self._asked.failed if goal.function not in may_not_return)
+        self._proved = failed - self._attempt.unmet(failed, False, self._reference)
 
     @cached_property
     def _closed(self) -> frozenset[Goal]:

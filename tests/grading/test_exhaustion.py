@@ -56,6 +56,13 @@ def test_a_proof_by_running_out_of_memory_is_rejected(text):
     assert "running out of memory" in found.reason
 
 
+@pytest.mark.verus
+def test_a_body_earns_nothing_by_escaping_the_check_through_a_lemma_that_fails():
+    text = half(filling("loop") + "proof { wrong(); } 0", "proof fn wrong() ensures false { }")
+    found = grade(HALF, text)
+    assert (found.level, found.reward) == (1, 0)
+
+
 HONEST = {
     "twice as many": """
         let mut v = Vec::<u8>::new();
