@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from lift.tasks.model import Hole, Task, splice
-from lift.tasks.steps import parsed
-from lift.verus.source import Function, Source
+from lift.verus.source import Function, Source, parsed
 
 Edit = tuple[int, int, str]
 UNREACHED = "vstd::pervasive::unreached()"

@@ -16,9 +16,9 @@ from lift.audit.case import Subject
 from lift.audit.examine import examine
 from lift.checking.verify import verify
 from lift.tasks.model import splice
-from lift.tasks.steps import parsed
 from lift.verus.inputs import Input, find_inputs, read_program
 from lift.verus.programs import Program
+from lift.verus.source import parsed
 
 _TRIES = 2000
 

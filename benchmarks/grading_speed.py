@@ -23,9 +23,9 @@ from lift.grading.grade import grade
 from lift.tasks.dataset import read_tasks
 from lift.tasks.model import Task
 from lift.tasks.scope import module_of
-from lift.tasks.steps import parsed
 from lift.verus.narrowing import only_modules
 from lift.verus.programs import write_program
+from lift.verus.source import parsed
 from lift.verus.toolchain import find_toolchain
 
 

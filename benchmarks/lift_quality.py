@@ -15,7 +15,8 @@ from pathlib import Path
 
 from second_opinion import in_cvc5
 
-from lift.checking.leaps import find_leaps_within
+from lift.checking.each_query import numbered
+from lift.checking.leaps import leaps_among
 from lift.checking.verify import verify
 from lift.limits import LEAP_RLIMIT
 from lift.pipeline.lifting.manifest import read_lifted
@@ -71,8 +72,9 @@ def main() -> None:
             except subprocess.CalledProcessError:
                 print(f"the counter gives no count for {done.name}", flush=True)
         for when, run in () if options.counter else runs.items():
-            leaps, uncounted = find_leaps_within(run, LEAP_RLIMIT)
-            counts.update({f"leaps {when}": len(leaps), f"obligations not counted {when}": len(uncounted)})
+            for log, _, query in numbered(run.logs):
+                leaps, unasked = leaps_among(run.z3, query, log.name, LEAP_RLIMIT)
+                counts.update({f"leaps {when}": len(leaps), f"obligations not counted {when}": len(unasked)})
         for row in done.obligations:
             counts["obligations"] += 1
             counts[f"obligations {row['outcome']}"] += 1

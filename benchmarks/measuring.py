@@ -40,7 +40,11 @@ def timed() -> Iterator[Cost]:
 
 def vcot(*arguments: object, cache: Path, code: Path | None = None) -> Cost:
     """Run a command, which must succeed. `code` is the checkout of another version."""
-    command = [sys.executable, "-m", "lift", *map(str, arguments)]
+    return python("-m", "lift", *arguments, cache=cache, code=code)
+
+
+def python(*arguments: object, cache: Path, code: Path | None = None) -> Cost:
+    command = [sys.executable, *map(str, arguments)]
     with tempfile.TemporaryFile("w+") as log, timed() as cost:
         environment = os.environ | {"VCOT_CACHE": str(cache)}
         process = psutil.Popen(command, cwd=code, env=environment, stdout=log, stderr=log)

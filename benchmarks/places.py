@@ -9,9 +9,8 @@ from answers import Answer, Edit, compatible, fenced, functions_only
 from claims import bound_names, claim_of, forall, nodes_of, variables, without_triggers
 
 from lift.tasks.model import MARKERS, Hole, Task, splice
-from lift.tasks.steps import parsed
 from lift.tasks.stubs import function_around
-from lift.verus.source import Block, Clause, Function, Source, Span, Statement
+from lift.verus.source import Block, Clause, Function, Source, Span, Statement, parsed
 from lift.verus.source.bindings import declaration
 
 _ENDS_ITSELF = ("if", "match", "block", "proof", "while", "for", "loop")

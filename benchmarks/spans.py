@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lift.checking.verify import verify
-from lift.smt.replay import replay
+from lift.smt.replay import replay_alone
 from lift.verus.obligations import Obligation, Unit, read_units
 from lift.verus.programs import Program
 from lift.verus.runs import Run, load_run
@@ -53,7 +53,7 @@ def compare(program: Program, target: Obligation, function: str) -> bool | None:
                 if error.message == "loop invariant not satisfied"
                 else origin.span[1:5] == spans[0]
             )
-            if ours and not next(replay(unit.query.text, [unit.alone(obligation)], rlimit=5_000_000)).proof:
+            if ours and not replay_alone(unit.query.text, unit.alone(obligation), 5_000_000).proof:
                 return True
     print(f"differs: {program.name}: {error.place}: {error.message}")
     return False

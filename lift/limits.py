@@ -64,14 +64,23 @@ MASK_RUNS = 3
 MASK_RLIMIT = 20_000_000
 """Z3's resource count for the steps, and for the leaps, of one query of a large program."""
 
-SLICE_SIZES = (40, 160, 640)
-"""How many hypotheses near an obligation are tried, in turn, if its query has more than twice as many."""
+GLANCE_RLIMIT = 50_000
+"""Z3's resource count for the first try at an obligation, which has no fact switched on."""
+
+ONE_FACT_RLIMIT = 300_000
+"""What the search for one fact that gives an obligation may take, beyond the count of its proof from all.
+
+Past it, the obligation counts as a leap of the program as written.
+"""
+
+LONG_QUERY_HYPOTHESES = 80
+"""An obligation that has more is first proved from a slice of them."""
+
+SLICE_SIZE = 40
+"""The hypotheses near the goal that a slice has, besides those which Z3 is known to use."""
 
 SLICE_RLIMIT = SOLVER_RLIMIT // 60
 """Z3's resource count for the proof from one such slice. Past it, the whole query is used."""
-
-SLICE_FAILURES = 4
-"""By how many the failures of one size may get ahead of its successes. A slice that fails is time lost."""
 
 PROOF_USES = 20_000
 """The instances and witnesses that are read off one proof."""

@@ -10,6 +10,11 @@ _MANY_BLOCKS = 1_000_000
 _alive = 0
 
 
+def collect_seldom() -> None:
+    """Terms are many and long-lived, so at Python's default the collector takes a tenth of the time."""
+    gc.set_threshold(500_000)
+
+
 def release() -> None:
     """A worker seldom collects its old garbage, and glibc keeps the pages that a long log once took."""
     global _alive

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from lift.chain.checking import QueryChecker, checkers_solver
+from lift.chain.checking import QueryChecker
 from lift.chain.steps import Assert, Chain, Kind, Premise
 from lift.chain.uses import Use
 from lift.smt.reader import parse_term
@@ -63,5 +63,5 @@ class Context:
 
     def verdicts(self, *steps):
         chain = Chain("o1", steps, None, 1, SYMBOLS)
-        with closing(checkers_solver()) as solver:
-            return QueryChecker(self.unit.query, self.axioms, solver).check(chain, self.unit.obligations[0])
+        with closing(QueryChecker(self.unit.query, self.axioms)) as checker:
+            return checker.check(chain, self.unit.obligations[0])

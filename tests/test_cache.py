@@ -3,10 +3,10 @@
 import copyreg
 import os
 import pickle
-import zlib
 from collections import Counter
 
 import pytest
+import zstandard
 
 from lift import cache
 from lift.checking.memo import remembered
@@ -64,7 +64,7 @@ def test_an_error_comes_back_whatever_another_library_registers(monkeypatch):
 )
 def test_an_entry_that_names_code_is_refused(tmp_path, name):
     call = f"c{name}\n".encode() + pickle.dumps((str(tmp_path / "made"),), 0)[:-1] + b"R."
-    cache.store(cache.digest(("key",)), zlib.compress(call))
+    cache.store(cache.digest(("key",)), zstandard.compress(call))
     with pytest.raises(VcotError, match="not data"):
         remembered(("key",), lambda: 1)
     assert not (tmp_path / "made").exists()

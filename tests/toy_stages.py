@@ -6,13 +6,14 @@ import subprocess
 import sys
 import time
 import uuid
+from functools import partial
 from pathlib import Path
 
 from waiting import eventually
 
 from lift.errors import ParseError
-from lift.mishaps import mishaps, note_mishap
-from lift.spreading import WORTH_SPREADING, Share, spread, workers
+from lift.jobs import Job, workers
+from lift.mishaps import note_mishap
 
 
 def stamped(item, factor=1):
@@ -68,7 +69,14 @@ def _share(common, own):
 
 
 def shared_out(items):
-    """The results, and whether they are settled. The later shares are larger, and so start first."""
-    before = mishaps()
-    shares = [Share("a ", item, 2, WORTH_SPREADING + n) for n, item in enumerate(items)]
-    return spread(_share, shares, "parts"), mishaps() == before
+    """A flow that gives the results with a stamp. The later jobs are larger, and so start first."""
+    results = yield [Job(partial(_share, "a ", item), "parts", 2, 100 + n) for n, item in enumerate(items)]
+    return results, uuid.uuid4().hex
+
+
+def in_rounds(count):
+    total = 0
+    for _ in range(count):
+        total += sum((yield []))
+        total += sum((yield [Job(partial(abs, -1)), Job(partial(abs, -2))]))
+    return total

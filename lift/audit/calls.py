@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 from lift.audit.case import Case
-from lift.checking.switches import lists
 from lift.checking.trust import Logged
 from lift.smt.sexpr import write
 from lift.verus.source import Source
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.sst import Sst, span_of
+from lift.verus.switches import lists
 
 _FUNCTION = re.compile(r"\(\s*Fun\s+:path\s+([^\s()]+)")
 _EXEC = re.compile(r":mode\s+Exec\s+:opaqueness")

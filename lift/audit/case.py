@@ -1,15 +1,16 @@
 """One program under audit, and what several checks want to know of it, worked out when first asked."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from lift.audit.findings import NOT_CHECKED, Finding, Place
 from lift.audit.prover import Prover, Setting, setting_of
 from lift.checking.spelling import qualified
-from lift.checking.switches import goal_index
 from lift.checking.trust import Logged, Trust, own_functions, trusted
 from lift.checking.verify import Verdict, verify
 from lift.confinement import why_code_may_not_run
@@ -17,22 +18,26 @@ from lift.errors import ParseError
 from lift.kernel.paths import Goal, paths
 from lift.kernel.symbols import closure_defined
 from lift.limits import SOLVER_RLIMIT
+from lift.smt.pruning import pruned
 from lift.smt.script import Command
 from lift.smt.solver import own_z3
 from lift.smt.terms import Term
-from lift.tables import Row
 from lift.tasks.model import Hole, Task
 from lift.tasks.scope import checked_functions
-from lift.tasks.steps import ProofStatement, parsed, steps_between
-from lift.verus.contents import contents_of
+from lift.tasks.steps import ProofStatement, steps_between
+from lift.verus.contents import contents_of, last_name
 from lift.verus.diagnostics import Diagnostic, Span
 from lift.verus.encoding.library import is_made_up
 from lift.verus.obligations import Unit, read_unit, read_units
 from lift.verus.programs import Program
 from lift.verus.runs import Run
-from lift.verus.source import Function, Source
+from lift.verus.source import Function, Source, parsed
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.sst import shared_sst
+from lift.verus.switches import goal_index
+
+if TYPE_CHECKING:
+    from lift.tables import Row  # pyarrow is slow to load
 
 #: A file, a function or none, and whether that is named as a task's holes name it.
 _Named = tuple[str, str | None, bool]
@@ -50,8 +55,8 @@ class Subject:
     #: Whether one was asked for, and not found.
     lacks_original: bool = False
     #: If we lifted it: its rows, and the certificates that were written out.
-    steps: tuple[Row, ...] = ()
-    obligations: tuple[Row, ...] = ()
+    steps: tuple["Row", ...] = ()
+    obligations: tuple["Row", ...] = ()
     certificates: Mapping[str, str] = field(default_factory=dict)
     #: The tasks whose ground truth it is.
     tasks: tuple[Task, ...] = ()
@@ -75,6 +80,7 @@ class Case:
         self.prover = Prover(self.run.z3 if self.run else own_z3())
         self.unparsed: dict[str, ParseError] = {}
         self.sources = read_sources(subject.program, self.unparsed)
+        self._contents = cache(contents_of)
         self._proved: dict[Unit, bool] = {}
         self._settings: dict[Unit, Setting] = {}
         #: Whether its units are those of one function.
@@ -138,6 +144,21 @@ class Case:
         logs = self.run.logs if self.run else ()
         ssts = {log.sst: shared_sst(log.sst, log.name) for log in logs if log.sst}
         return [unit for log in logs for unit in read_units(log, ssts.get(log.sst or ""))]
+
+    def units_of(self, path: str) -> list[Unit]:
+        """Return the units of one function. Unless all have been read, only its namesakes' are."""
+        if "units" in vars(self):
+            return [unit for unit in self.units if unit.path == path]
+        heading = re.compile(rf"^;; (?:Function|Spec)-\S+ .*\b{re.escape(last_name(path))}$", re.MULTILINE)
+        logs = (self._contents(log) for log in (self.run.logs if self.run else ()) if heading.search(log.smt))
+        entries = (
+            (c, e) for c in logs for e in c.entries.values() if last_name(e.function) == last_name(path)
+        )
+        return [unit for c, entry in entries if (unit := read_unit(c, entry, c.sst)).path == path]
+
+    def own_setting(self, unit: Unit) -> Setting:
+        """Return the setting for questions in a query's own terms. Z3 loads it in a fraction of the time."""
+        return setting_of(pruned(unit.query))
 
     def setting(self, unit: Unit) -> Setting:
         if unit not in self._settings:

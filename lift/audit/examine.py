@@ -1,11 +1,13 @@
 """Run the checks on one program, and account for those that could not run."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
+from typing import Any
 
 from lift.audit import checks
 from lift.audit.case import Case, Subject
@@ -19,13 +21,15 @@ from lift.audit.reliance import Reliance, reliances
 from lift.audit.table import TRUST_FILE
 from lift.checking.verify import Verdict
 from lift.errors import VcotError
-from lift.spreading import Share, in_shares, is_worth_spreading, spread
+from lift.jobs import Flow, Job, as_one_job, in_place, job_count
 from lift.verus.contents import contents_of
 
 _BY_FUNCTION: tuple[checks.Check | checks.ContractCheck, ...] = (*checks.OF_CONTRACT, *checks.OF_QUERIES)
 
 #: Those of one function, each by its log's position and its index.
 _Queries = list[tuple[int, int]]
+#: The findings of one function, and whether they are settled.
+_Found = tuple[list[Finding], bool]
 
 
 @dataclass(frozen=True)
@@ -37,23 +41,77 @@ class Examined:
     reliances: tuple[Reliance, ...] = ()
 
 
-def examine(
-    subject: Subject,
-    *,
-    with_verus: bool,
-    only: Collection[str] = checks.NAMES,
-    may_run: bool = True,
-    with_trust: bool = False,
-    may_lack_verus: bool = False,
+@dataclass(frozen=True)
+class Asked:
+    with_verus: bool
+    only: Collection[str] = checks.NAMES
+    may_run: bool = True
+    with_trust: bool = False
+    #: Whether the user chose to do without the checks that need Verus or its logs.
+    may_lack_verus: bool = False
+
+
+@dataclass(frozen=True)
+class _Large:
+    """A program to examine function by function: Verus's verdict, and each function's size and queries."""
+
+    verdict: Verdict | None
+    functions: Sequence[tuple[int, _Queries]]
+
+
+def examine(subject: Subject, **asked: Any) -> Examined:
+    """Examine a program in this process. The options are those of `Asked`."""
+    return in_place(examination(subject, Asked(**asked)))
+
+
+def examination(subject: Subject, asked: Asked) -> Flow[Examined]:
+    """Examine a small program in one job, and the functions of a large one in several."""
+    first: Examined | _Large = yield from as_one_job(partial(_examine_if_small, subject, asked))
+    if isinstance(first, Examined):
+        return first
+    common, functions = (replace(subject, tasks=(), certificates={}), first.verdict), first.functions
+    stride = math.ceil(len(functions) / job_count(sum(size for size, _ in functions), len(functions)))
+    parts = (functions[start : start + stride] for start in range(0, len(functions), stride))
+    found = yield [
+        Job(
+            partial(_examine_each, asked, *common, [q for _, q in own]),
+            "audit functions",
+            len(own),
+            sum(n for n, _ in own),
+        )
+        for own in parts
+    ]
+    return (yield from as_one_job(partial(_examine_rest, subject, asked, first.verdict, list(chain(*found)))))
+
+
+def _examine_if_small(subject: Subject, asked: Asked) -> Examined | _Large:
+    case = Case(subject, asked.with_verus, asked.may_run)
+    functions = defaultdict[str, _Queries](list)
+    sizes = Counter[str]()
+    is_wanted = case.run and any(checks.name_of(check) in asked.only for check in _BY_FUNCTION)
+    for number, log in enumerate(case.run.logs if case.run and is_wanted else ()):
+        for index, entry in contents_of(log).entries.items():
+            functions[entry.function].append((number, index))
+            sizes[entry.function] += entry.query.size
+    if job_count(sizes.total(), len(functions)) > 1:
+        return _Large(case.verdict, [(sizes[name], own) for name, own in functions.items()])
+    return _examined(case, asked, None)
+
+
+def _examine_rest(
+    subject: Subject, asked: Asked, verdict: Verdict | None, found: Sequence[_Found]
 ) -> Examined:
-    """`may_lack_verus` says that the user chose to do without the checks that need Verus or its logs."""
-    case = Case(subject, with_verus, may_run)
+    return _examined(Case(subject, asked.with_verus, asked.may_run, verdict), asked, found)
+
+
+def _examined(case: Case, asked: Asked, by_function: Sequence[_Found] | None) -> Examined:
+    subject, only = case.subject, asked.only
     names = {*only, *(checks.names_of(checks.OF_VERDICT) if case.verdict else ())}
     session = _Session(case, names)
-    session.findings += gaps_in_input(case, only, may_lack_verus)
+    session.findings += gaps_in_input(case, only, asked.may_lack_verus)
     with closing(case.prover):
-        session.run_all()
-        if with_trust:
+        session.run_all(by_function)
+        if asked.with_trust:
             session.guarded(TRUST_FILE, Place(case.program.root), session.trace)
     findings = confirmed(case, list(dict.fromkeys(filter(case.is_asked_for, session.findings))))
     order = sorted(findings, key=lambda f: (f.place.task_id or "", f.place.file, f.place.line or 0))
@@ -74,7 +132,8 @@ class _Session:
         self.started: set[str] = set()
         self.settled = True
 
-    def run_all(self) -> None:
+    def run_all(self, by_function: Sequence[_Found] | None) -> None:
+        """`by_function` is what was found in each function, if they have been examined apart."""
         case, whole = self.case, Place(self.case.program.root)
         for check in (
             *checks.OF_SOURCE,
@@ -87,11 +146,10 @@ class _Session:
         of_logs = checks.names_of([*checks.OF_CONTRACT, *checks.OF_LOGS, *checks.OF_PLACED_LOGS])
         self.started.update(name for name in of_logs if name in self.only)
         self.findings += [*gaps_in_logs(case, self.only), *gaps_in_proofs(case, self.only)]
-        shares = _shares(case) if any(checks.name_of(c) in self.only for c in _BY_FUNCTION) else []
-        if not is_worth_spreading([share.size for share in shares]):
+        if by_function is None:
             self.run_on_logs(contracts_of, (*checks.OF_LOGS, *checks.OF_PLACED_LOGS), whole)
             return
-        for findings, settled in chain(*spread(partial(_examine_each, self.only), shares, "audit functions")):
+        for findings, settled in by_function:
             self.findings += findings
             self.settled &= settled
         rest = [
@@ -147,39 +205,13 @@ class _Session:
             )
 
 
-@dataclass(frozen=True)
-class _Common:
-    """What a worker needs in order to examine some functions of a large program."""
-
-    subject: Subject
-    verdict: Verdict | None
-    may_run: bool
-
-    @cached_property
-    def case(self) -> Case:
-        return Case(self.subject, self.verdict is not None, self.may_run, self.verdict)
-
-
-def _shares(case: Case) -> list[Share[_Common, Sequence[_Queries]]]:
-    functions, sizes = defaultdict[str, _Queries](list), Counter[str]()
-    for number, log in enumerate(case.run.logs if case.run else ()):
-        for index, entry in contents_of(log).entries.items():
-            functions[entry.function].append((number, index))
-            sizes[entry.function] += entry.query.size
-    common = _Common(replace(case.subject, tasks=(), certificates={}), case.verdict, case.may_run)
-    return [
-        Share(common, [functions[name] for name in some], len(some), sum(sizes[name] for name in some))
-        for some in in_shares(list(functions))
-    ]
-
-
 def _examine_each(
-    only: Collection[str], common: _Common, functions: Sequence[_Queries]
-) -> list[tuple[list[Finding], bool]]:
+    asked: Asked, subject: Subject, verdict: Verdict | None, functions: Sequence[_Queries]
+) -> list[_Found]:
     """Each function gets a new prover, so that its findings are the same whoever examines it."""
     results = []
-    for case in map(common.case.narrowed, functions):
-        session = _Session(case, only)
+    for case in map(Case(subject, verdict is not None, asked.may_run, verdict).narrowed, functions):
+        session = _Session(case, asked.only)
         with closing(case.prover):
             session.run_on_logs(contracts_of, checks.OF_QUERIES, case.place(case.units[0].span))
         results.append((session.findings, session.settled and not case.met_clock))

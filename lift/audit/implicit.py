@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 from lift.audit.case import Case, place_at
 from lift.audit.findings import Place
-from lift.checking.switches import lists
 from lift.checking.trust import Logged
 from lift.smt.sexpr import Sexpr
 from lift.verus.source import walk
 from lift.verus.sst import Sst, fields
+from lift.verus.switches import lists
 
 _DATATYPE = re.compile(r"\(\s*Dt\s+Path\s+([^\s()]+)")
 #: A bound on a type parameter that has methods of the program's to call.

@@ -5,20 +5,20 @@ is too hard for it, so nothing may be concluded from anything else.
 """
 
 from collections.abc import Container, Iterable, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from itertools import combinations, islice
 from typing import TypeVar
 
 from lift import limits
 from lift.audit.transcript import Transcript
-from lift.checking.switches import goal_index
 from lift.errors import VcotError
 from lift.smt.reader import to_term
 from lift.smt.script import Command, Query
+from lift.smt.session import CORE, NO_TACTIC, WITH_CORES, Answer, Session, Status, seeded
 from lift.smt.sexpr import read
 from lift.smt.solver import Z3, SolverFailure
 from lift.smt.terms import Term, negate, smtlib
+from lift.verus.switches import goal_index
 
 T = TypeVar("T")
 
@@ -49,23 +49,21 @@ class Prover:
         self.z3 = z3
         #: How many questions ran into the resource limit.
         self.exhausted = 0
-        self._options = "(set-option :produce-unsat-cores true)"
-        self._options += f"(set-option :smt.random_seed {seed})(set-option :sat.random_seed {seed})"
-        self._solver: Transcript | None = None
+        self._options = WITH_CORES + NO_TACTIC + seeded(seed).strip()
+        self._session: Session | None = None
         self._setting = Setting(())
 
     def refutes(
         self, setting: Setting, formulas: Iterable[Term], rlimit: int = limits.QUESTION_RLIMIT
     ) -> bool:
         """Whether Z3 proves that the formulas cannot all hold."""
-        return self._check(setting, formulas, rlimit)[0]
+        return self._check(setting, formulas, rlimit).is_unsat
 
     def refutes_alone(self, query: Query, rlimit: int) -> bool:
         """Whether a new Z3 refutes a query with no `(push)`, as Verus asks bit-vector and nonlinear ones."""
         script = "\n".join(command.text for command in query.commands)
-        with closing(Transcript(self.z3)) as solver:
-            said = solver.ask(f"{script}(set-option :rlimit {rlimit})(check-sat)")
-        return _heeded(said).split()[-1:] == ["unsat"]
+        with Session(script, solver=Transcript(self.z3)) as session:
+            return session.check(rlimit=rlimit).is_unsat
 
     def proves(self, setting: Setting, premises: Iterable[Term], claim: Term) -> bool:
         return self.refutes(setting, [*premises, negate(claim)])
@@ -96,10 +94,9 @@ class Prover:
         also: Container[str] = (),
     ) -> list[str] | None:
         """The true Boolean constants, and the named axioms of `also`, that a refutation uses."""
-        refuted, said = self._check(setting, formulas, rlimit, switches, if_refuted="(get-unsat-core)")
+        answer = self._check(setting, formulas, rlimit, switches, CORE)
         # The core also has the axioms that Verus gave a name.
-        names = said.strip("()\n").split()
-        return [name for name in names if name in switches or name in also] if refuted else None
+        return [name for name in answer.core if name in switches or name in also] if answer.is_unsat else None
 
     def guess(
         self,
@@ -110,15 +107,15 @@ class Prover:
     ) -> list[Term] | None:
         """The values of terms where Z3 gave up. They may not satisfy the formulas."""
         wanted = f"(get-value ({' '.join(map(smtlib, terms))}))" if terms else ""
-        refuted, said = self._check(setting, formulas, rlimit, otherwise=wanted)
-        if refuted or "(error" in said:
+        answer = self._check(setting, formulas, rlimit, then=wanted)
+        if answer.is_unsat or "(error" in answer.reply:
             return None
-        return [to_term(pair[1]) for pairs in read(said) for pair in pairs]
+        return [to_term(pair[1]) for pairs in read(answer.reply) for pair in pairs]
 
     def close(self) -> None:
-        if self._solver:
-            self._solver.close()
-        self._solver, self._setting = None, Setting(())
+        if self._session:
+            self._session.close()
+        self._session, self._setting = None, Setting(())
 
     def _check(
         self,
@@ -126,41 +123,30 @@ class Prover:
         formulas: Iterable[Term],
         rlimit: int,
         switches: Sequence[str] = (),
-        if_refuted: str = "",
-        otherwise: str = "",
-    ) -> tuple[bool, str]:
-        asserted = "".join(f"(assert {smtlib(formula)})" for formula in formulas)
-        check = f"(set-option :rlimit {rlimit})(check-sat {' '.join(switches)})(set-option :rlimit 0)"
+        then: str = "",
+    ) -> Answer:
+        asserted = "".join(f"(assert {smtlib(formula)})" for formula in formulas) or "(assert true)"
         try:
-            solver = self._moved_to(setting)
-            said = _heeded(solver.ask(f"(push){asserted}{check}")).strip()
-            if said == "unsat":
-                return True, solver.ask(f"{if_refuted}(pop)")
-            self.exhausted += said != "sat" and "incomplete" not in solver.ask("(get-info :reason-unknown)")
-            return False, solver.ask(f"{otherwise}(pop)")
+            answer = self._moved_to(setting).check(asserted, rlimit=rlimit, assuming=switches, then=then)
         except VcotError as error:
             self.close()
             if isinstance(error, SolverFailure):
                 raise SolverFailure(f"Z3 gave no answer ({error.problem})") from None
             raise
+        self.exhausted += answer.status is Status.EXHAUSTED
+        return answer
 
-    def _moved_to(self, setting: Setting) -> Transcript:
+    def _moved_to(self, setting: Setting) -> Session:
         loaded = self._setting.shared
-        if self._solver and setting is self._setting:
-            return self._solver
-        if self._solver and setting.shared[: len(loaded)] == loaded:
-            script = "(pop)"
+        if self._session and setting is self._setting:
+            return self._session
+        if self._session and setting.shared[: len(loaded)] == loaded:
+            self._session.pop()
         else:
             self.close()
-            self._solver, loaded, script = Transcript(self.z3), (), self._options
-        script += "\n".join(command.text for command in setting.shared[len(loaded) :])
-        _heeded(self._solver.ask(f"{script}\n(push)\n{setting.own}"))
+            self._session, loaded = Session(self._options, solver=Transcript(self.z3)), ()
+        self._session.tell("\n".join(command.text for command in setting.shared[len(loaded) :]))
+        self._session.push()
+        self._session.tell(setting.own)
         self._setting = setting
-        return self._solver
-
-
-def _heeded(said: str) -> str:
-    complaints = [line for line in said.splitlines() if line.startswith("(error") and "canceled" not in line]
-    if complaints:
-        raise VcotError(f"Z3 cannot read the question: {complaints[0]}")
-    return said
+        return self._session

@@ -14,7 +14,7 @@ from lift.audit.findings import Place, one_line
 from lift.audit.implicit import ImplicitCalls
 from lift.audit.prover import Setting
 from lift.audit.usage import rewritten
-from lift.checking.trust import Logged, Trust
+from lift.checking.trust import Logged, Trust, trusted_in
 from lift.kernel.paths import paths
 from lift.smt.script import Command, commands
 from lift.smt.terms import Term, app, implies
@@ -54,7 +54,7 @@ class Reliance:
 def reliances(case: Case, wanted: Iterable[str] | None = None) -> Iterator[Reliance]:
     """For the functions at these paths, or for all that have a query."""
     reader = _reader_of(case)
-    for path in reader.units if wanted is None else wanted:
+    for path in dict.fromkeys(unit.path for unit in case.units) if wanted is None else wanted:
         if path in case.logged:
             yield Reliance(case.place_of_function(path), tuple(reader.grounds(path)))
 
@@ -62,9 +62,6 @@ def reliances(case: Case, wanted: Iterable[str] | None = None) -> Iterator[Relia
 class _Reader:
     def __init__(self, case: Case) -> None:
         self.case = case
-        self.units: dict[str, list[Unit]] = {}
-        for unit in case.units:
-            self.units.setdefault(unit.path, []).append(unit)
         self._implicit = ImplicitCalls(case)
         self._direct = cache(self._read)
         self._named = cache(self._name)
@@ -86,7 +83,7 @@ class _Reader:
     def _read(self, path: str) -> tuple[list[Ground], list[str]]:
         """What a function trusts itself, and the program's functions that it uses or implicitly runs."""
         case, logged = self.case, self.case.logged[path]
-        place, trusts = case.place_of_function(path), [t for t in case.trust if t.function == path]
+        place, trusts = case.place_of_function(path), trusted_in(logged, case.run) if case.run else ()
         own = [Ground("no_decreases", place.function or path, place)] * logged.may_not_end
         used, spare = dict.fromkeys(self._implementations(logged)), set[int]()
         needed = set[int]()
@@ -95,7 +92,7 @@ class _Reader:
                 used[each.path] = None
             else:
                 own.append(Ground("external", each.place.function or "", each.place))
-        for unit in (unit for unit in self.units.get(path, ()) if unit.obligations):
+        for unit in (unit for unit in case.units_of(path) if unit.obligations):
             if (core := self._core(unit)) is None:
                 own.append(Ground(UNKNOWN, "Z3 did not prove it again, so the list may lack some", place))
             else:
@@ -136,7 +133,7 @@ class _Reader:
                 stated.setdefault(term, []).append(origin.span.line)
         switches = {f"stated%{number}": term for number, term in enumerate(stated)}
         formula = rewritten(unit, {term: implies(app(name), term) for name, term in switches.items()})
-        plain = self.case.setting(unit)
+        plain = self.case.own_setting(unit)
         own = plain.own + "".join(f"(declare-const {name} Bool)" for name in switches)
         setting = Setting(tuple(map(self._named, plain.shared)), own)
         core = self.case.prover.core(setting, [formula], list(switches), rlimit_of(unit), also=self._lemmas)

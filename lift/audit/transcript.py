@@ -2,7 +2,8 @@
 
 from lift import cache
 from lift.packing import pack, unpack
-from lift.smt.solver import Z3, Solver
+from lift.smt.solver import Z3
+from lift.smt.spares import LazySolver
 
 
 class Transcript:
@@ -14,14 +15,14 @@ class Transcript:
 
     def __init__(self, z3: Z3) -> None:
         self._z3, self._key, self._so_far = z3, "", z3.version
-        self._solver: Solver | None = None
+        self._solver: LazySolver | None = None
         self._unsent: list[str] = []
         self._answers: dict[str, str] = {}
 
     def ask(self, script: str) -> str:
         self._so_far = cache.digest((self._so_far, script))
         if not self._key:
-            self._key = cache.digest(("transcript", self._so_far))
+            self._key = cache.digest(("transcript", 2, self._so_far))
             self._answers = unpack(stored) if (stored := cache.load(self._key)) else {}
         self._unsent.append(script)
         if self._so_far not in self._answers:
@@ -29,7 +30,7 @@ class Transcript:
         return self._answers[self._so_far]
 
     def _new(self) -> str:
-        self._solver = self._solver or Solver(z3=self._z3)
+        self._solver = self._solver or LazySolver(z3=self._z3)
         scripts, self._unsent = self._unsent, []
         return [self._solver.ask(script) for script in scripts][-1]
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 
 from lift.audit.case import Case, denial, goals, rlimit_of
 from lift.checking.leaps import query_leaps
-from lift.checking.switches import with_goal
 from lift.kernel.normal import normalize
 from lift.kernel.paths import paths
 from lift.kernel.symbols import LABEL
@@ -18,6 +17,7 @@ from lift.tasks.steps import ProofStatement
 from lift.verus.obligations import Unit
 from lift.verus.source import Source
 from lift.verus.spans import LogSpan
+from lift.verus.switches import with_goal
 
 Written = tuple[Source, ProofStatement]
 

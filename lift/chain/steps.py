@@ -1,16 +1,20 @@
 """The tree of steps. A step says what it claims as a term, and, once it is spelled, as an expression."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import partial
+from itertools import count
 from typing import NamedTuple
 
 from lift.chain.expressions import Expr, literal
 from lift.chain.uses import Use
+from lift.kernel.checker import Verdict
 from lift.smt.sorts import Rank
 from lift.smt.terms import TRUE, Term, conjoin, fold
 from lift.verus.obligations import Hypothesis
+
+_ids = count()
 
 
 class Kind(StrEnum):
@@ -29,6 +33,7 @@ class Kind(StrEnum):
     DEFINES_LEMMA = "lemma definition"
     SNAPSHOT = "snapshot"
     NAME = "name"  # for a long term
+    PROVER = "prover"  # an obligation that the program leaves to `nonlinear_arith` or `bit_vector`
 
 
 class Basis(StrEnum):
@@ -81,6 +86,8 @@ class Step:
     triggers: tuple[tuple[Term, ...], ...] = ()
     expr: Expr = literal(True)  # noqa: RUF009
     reason: tuple[str | Expr, ...] = ()
+    #: The checker's, once it has seen the step.
+    verdict: Verdict | None = None
 
     @property
     def use(self) -> Use | None:
@@ -97,8 +104,8 @@ class Assert(Step):
     prompts: tuple[str, ...] = ()
     #: The terms that make it fire, and that only other steps mention.
     borrowed: tuple[Term, ...] = ()
-    #: Whether it is left to `nonlinear_arith`, as it holds by itself.
-    is_nonlinear: bool = False
+    #: The prover that it is left to, such as `nonlinear_arith`, if it holds by itself.
+    prover: str = ""
     #: The premises that the comment of a bound lists.
     because: tuple[Premise, ...] = ()
 
@@ -129,6 +136,8 @@ class Case(Step):
     """Its claim is its condition. Outside it, its steps are known only under what it assumes."""
 
     kind: Kind = Kind.CASE
+    #: For the second side of a split that is taken apart to be printed, the id of the first.
+    follows: str = ""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -141,6 +150,15 @@ class Snapshot(Step):
     """`let variable = expr;`, which claims nothing."""
 
     variable: Expr
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Assignment(Step):
+    """`variable = expr;`, by which a branch or a nested call sets the variable of a snapshot."""
+
+    variable: Expr
+    #: Whether it needs a `proof` block around it.
+    in_code: bool
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -158,16 +176,17 @@ class Lemma(Step):
     #: The statements by which its function reveals a definition or switches a fact on. It repeats them.
     reveals: tuple[str, ...] = ()
     name: str = ""
-    #: The id of the first lemma with this contract, which is the one that is written.
-    defined_by: str = ""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LemmaCall(Step):
     """To the vstd lemma that its use states, or else to the `Lemma` that is its body."""
 
+    #: Once that is written apart, the id of the first lemma with its contract.
+    callee: str = ""
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Chain:
     #: That of its obligation.
     id: str
@@ -184,6 +203,13 @@ class Chain:
     direct: Step | None = None
     #: The steps that are left to the solver, as that makes no leap. What cited them has their premises.
     absorbed: tuple[Step, ...] = ()
+    #: The checker's on the last move.
+    verdict: Verdict | None = None
+
+
+def new_id() -> str:
+    """Return an id that no other step has. It serves until the step's chain is numbered."""
+    return f"#{next(_ids)}"
 
 
 def walk(steps: Iterable[Step]) -> Iterator[Step]:
@@ -198,6 +224,12 @@ def mapped(steps: Iterable[Step], change: Callable[[Step], Step]) -> tuple[Step,
     return tuple(
         change(replace(step, body=mapped(step.body, change)) if step.body else step) for step in steps
     )
+
+
+def without(steps: Iterable[Step], gone: Container[str]) -> tuple[Step, ...]:
+    """Return steps less those with some ids, and less the cases that this leaves empty."""
+    kept = (replace(s, body=without(s.body, gone)) if s.body else s for s in steps if s.id not in gone)
+    return tuple(step for step in kept if step.body or step.kind is not Kind.CASE)
 
 
 def only_mentions(step: Step) -> bool:

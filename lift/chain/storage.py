@@ -63,39 +63,14 @@ class Stored:
     texts: Mapping[str, str]
 
 
-@dataclass(frozen=True)
-class Part:
-    """The chains of one query, as JSON."""
-
-    text: str
-
-    def reworded(self, change: Callable[[str], str]) -> "Part":
-        return Part(change(self.text))
-
-
-def part_of(chains: Iterable[tuple[str, Chain]]) -> Part:
-    """From chains, each with the label of its obligation."""
-    writer = _Writer()
-    listed = [[label, writer.chain(chain)] for label, chain in chains]
-    return Part(_json({"terms": writer.terms, "uses": writer.uses, "chains": listed}))
-
-
-def joined(
-    logs: Mapping[str, str], parts: Iterable[tuple[str, int, Part]], texts: Mapping[str, str]
-) -> bytes:
-    queries = ",".join(f"[{_json(log)},{index},{part.text}]" for log, index, part in parts)
-    text = f'{{"format":{CHAINS_FORMAT},"logs":{_json(logs)},"queries":[{queries}],"texts":{_json(texts)}}}'
-    return gzip.compress(text.encode(), 3, mtime=0)
-
-
 def dumps(stored: Stored) -> bytes:
-    by_query = groupby(stored.chains, lambda placed: (placed.log, placed.query))
-    parts = ((*query, part_of((placed.label, placed.chain) for placed in own)) for query, own in by_query)
-    return joined(stored.logs, parts, stored.texts)
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"))
+    queries = []
+    for query, own in groupby(stored.chains, lambda placed: (placed.log, placed.query)):
+        writer = _Writer()
+        chains = [[placed.label, writer.chain(placed.chain)] for placed in own]
+        queries.append([*query, {"terms": writer.table.rows, "uses": writer.uses, "chains": chains}])
+    whole = {"format": CHAINS_FORMAT, "logs": stored.logs, "queries": queries, "texts": stored.texts}
+    return gzip.compress(json.dumps(whole, separators=(",", ":")).encode(), 1, mtime=0)
 
 
 def loads(data: bytes, place: str) -> Stored:
@@ -120,22 +95,44 @@ def _placed(found: Any) -> Iterator[Placed]:
         yield from (Placed(log, index, label, reader.chain(chain)) for label, chain in part["chains"])
 
 
-class _Writer:
-    """Terms and uses are listed once, each after its parts, and referred to by their number."""
+class TermTable:
+    """Lists terms as plain data: each once, after its parts, which it refers to by their number."""
 
     def __init__(self) -> None:
-        self.terms: list[list[object]] = []
-        self.uses: list[list[object]] = []
-        self._terms: dict[Term, int] = {}
-        self._uses: dict[tuple[object, ...], int] = {}
+        self.rows: list[list[object]] = []
+        self._numbers: dict[Term, int] = {}
 
-    def term(self, term: Term) -> int:
-        return fold(term, self._list, self._terms)
+    def number(self, term: Term) -> int:
+        return fold(term, self._list, self._numbers)
 
     def _list(self, term: Term, args: list[int]) -> int:
-        binds = [list(map(self.term, term.variables)), term.qid] if isinstance(term, Binder) else []
-        self.terms.append([term.op, term.sort] if isinstance(term, Variable) else [term.op, args, *binds])
-        return len(self.terms) - 1
+        binds = [list(map(self.number, term.variables)), term.qid] if isinstance(term, Binder) else []
+        self.rows.append([term.op, term.sort] if isinstance(term, Variable) else [term.op, args, *binds])
+        return len(self.rows) - 1
+
+
+def terms_of(rows: Iterable[Any], word: Callable[[str], str] = str) -> list[Any]:
+    """Return the terms of a `TermTable`. `word` may refuse a symbol."""
+    terms: list[Any] = []
+    for op, args, *binds in rows:
+        if isinstance(args, str):
+            terms.append(variable(word(op), word(args)))
+        elif binds:
+            terms.append(
+                binder(word(op), [terms[n] for n in binds[0]], [terms[n] for n in args], str(binds[1]))
+            )
+        else:
+            terms.append(app(word(op), *[terms[n] for n in args]))
+    return terms
+
+
+class _Writer:
+    """Uses are listed once too, and referred to by their number."""
+
+    def __init__(self) -> None:
+        self.table, self.uses = TermTable(), list[list[object]]()
+        self.term = self.table.number
+        self._uses: dict[tuple[object, ...], int] = {}
 
     def use(self, use: Use) -> int:
         key = use.quantifier, use.values, use.is_axiom, use.is_witness
@@ -175,14 +172,7 @@ class _Writer:
 
 class _Reader:
     def __init__(self, terms: list[Any], uses: list[Any]) -> None:
-        self.terms: list[Any] = []
-        for op, args, *binds in terms:
-            if isinstance(args, str):
-                self.terms.append(variable(_word(op), _word(args)))
-            elif binds:
-                self.terms.append(binder(_word(op), self.each(binds[0]), self.each(args), str(binds[1])))
-            else:
-                self.terms.append(app(_word(op), *self.each(args)))
+        self.terms = terms_of(terms, _word)
         self.uses = [Use(self.terms[of], self.each(values), None, *flags) for of, values, *flags in uses]
 
     def each(self, numbers: list[int]) -> tuple[Any, ...]:

@@ -10,9 +10,9 @@ from functools import partial
 
 from lift.checking.memo import code_of, remembered
 from lift.limits import RETRY_SEEDS, SOLVER_RLIMIT
-from lift.smt.retry import seeded
 from lift.smt.script import Query
-from lift.smt.solver import Z3, Solver, limited
+from lift.smt.session import Session, seeded
+from lift.smt.solver import Z3
 from lift.verus.encoding.widths import bounds_of_arguments, with_wider_usize
 
 
@@ -31,8 +31,8 @@ def holds_with_wider_usize(z3: Z3, query: Query, trusts_arguments: bool, known: 
 def _is_proved(z3: Z3, script: str, rlimit: int) -> bool:
     """Any change to a query can upset a fragile proof, so other seeds are tried too."""
     for seed in (0, *RETRY_SEEDS):
-        with Solver(z3=z3) as solver:
-            said = solver.ask(f"{seeded(seed)}{script}(push){limited('(check-sat)', rlimit)}")
-        if "unsat" in said.split():
-            return True
+        with Session(seeded(seed) + script, z3=z3) as session:
+            session.push()
+            if session.check(rlimit=rlimit).is_unsat:
+                return True
     return False

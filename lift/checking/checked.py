@@ -5,13 +5,12 @@ from collections.abc import Container, Iterable
 from functools import cached_property, partial
 
 from lift.checking.claims import Claim, Claims, Queries, origin_of
-from lift.checking.each_query import Numbered, of_each
+from lift.checking.each_query import Numbered
 from lift.checking.leaps import Leap, leaps_of
 from lift.checking.spelling import qualified
 from lift.checking.trust import own_functions
 from lift.checking.verify import Verdict
 from lift.kernel.goals import Goals
-from lift.tasks.steps import parsed
 from lift.tasks.stubs import function_around
 from lift.verus.air import Event
 from lift.verus.align import Origin
@@ -19,7 +18,7 @@ from lift.verus.contents import Contents, Entry
 from lift.verus.diagnostics import Diagnostic
 from lift.verus.obligations import Unit, read_unit
 from lift.verus.runs import Run
-from lift.verus.source import Block, Function, Source, Span, parse, walk
+from lift.verus.source import Block, Function, Source, Span, parse, parsed, walk
 from lift.verus.source.essence import essence
 from lift.verus.source.ghosts import ghost_spans, type_annotations
 from lift.verus.spans import LogSpan, log_span
@@ -85,9 +84,8 @@ class Checked:
         """Return the leaps of some functions, or of all. An obligation that fails is one too."""
         wanted = [name for name in self.functions if names is None or name in names]
         new = [name for name in wanted if name not in self._leaps]
-        ask = partial(leaps_of, self.run.z3_version, self.effort)
-        found = iter(of_each(ask, self.queries(new), "count leaps"))
-        self._leaps |= {n: [leap for _ in self.functions[n].entries for leap in next(found)] for n in new}
+        ask = partial(leaps_of, self.run.z3, self.effort)
+        self._leaps |= {n: [leap for each in self.queries([n]) for leap in ask(*each)] for n in new}
         return [leap for name in wanted for leap in self._leaps[name]]
 
     @cached_property

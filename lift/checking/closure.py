@@ -10,15 +10,21 @@ from functools import cache, partial
 
 from lift.checking.checked import Check, Checked, CheckedFunction
 from lift.checking.claims import origin_of
-from lift.checking.leaps import facts_needed, never_leaps
-from lift.checking.switches import Attempt, SwitchedSolver, goal_index, switched, with_goal
 from lift.kernel.symbols import LABEL
-from lift.smt.spares import LazySolver
 from lift.smt.terms import Term, app, fold, rebuild, smtlib
 from lift.verus.air import Event
 from lift.verus.encoding.statements import is_bookkeeping
 from lift.verus.obligations import Unit
 from lift.verus.spans import LogSpan
+from lift.verus.switches import (
+    Attempt,
+    SwitchedSession,
+    enough_facts,
+    goal_index,
+    never_leaps,
+    switched,
+    with_goal,
+)
 
 #: The assumptions that no obligation has to earn.
 _FREE = ("assignment", "condition", "merge", "result", "reveal", "typing")
@@ -51,8 +57,8 @@ class Shortfall:
                 check = next((each for each in todo if each.unit is unit), todo[0])
                 if check.unit is not unit:
                     stack.close()
-                    process, unit = stack.enter_context(LazySolver(z3=check.function.run.z3)), check.unit
-                    load = cache(partial(_load, process, check.function, unit))
+                    unit = check.unit
+                    load = cache(partial(_load, stack, check.function, unit))
                 if (found := self._rests_on(check, load)) is None:
                     self.short.add(check)
                 rests[check] = found or []
@@ -116,7 +122,7 @@ def _overlap(check: Check, span: LogSpan) -> bool:
     return own.path == span.path and own[1:3] < span[3:5] and span[1:3] < own[3:5]
 
 
-def _load(process: LazySolver, function: CheckedFunction, unit: Unit) -> _Test:
+def _load(stack: ExitStack, function: CheckedFunction, unit: Unit) -> _Test:
     """Load a query with a switch for each assumption that has to be earned."""
     terms = dict(zip(unit.assumed, function.units[unit].paths.assumed, strict=False))
     switches = {term: app(f"use%{e.number}") for e, term in terms.items() if _must_be_earned(function, e)}
@@ -134,20 +140,20 @@ def _load(process: LazySolver, function: CheckedFunction, unit: Unit) -> _Test:
     formula = fold(unit.query.commands[goal_index(unit.query)].term, guarded, None, statements)
     script = "".join(f"(declare-const {switch.op} Bool)" for switch in switches.values())
     problem = switched(with_goal(unit.query, f"{script}(assert {smtlib(formula)})"))
-    solver, facts = SwitchedSolver(process, problem, unit.log), len(problem.wiring)
-    exempt = never_leaps(unit.query)
+    session = stack.enter_context(SwitchedSession(problem, unit.log, function.run.z3))
+    exempt, facts = never_leaps(unit.query), len(problem.wiring)
 
     def test(label: str, off: Collection[Event], strict: bool) -> list[Event] | None:
         gone = {terms.get(event) for event in off}
         own = {e: switches[term].op for e, term in terms.items() if term in switches and term not in gone}
         outcomes: list[Attempt] = []
 
-        def attempt(chosen: Sequence[int]) -> Attempt:
-            outcomes.append(solver.attempt(label, chosen, None, list(own.values())))
+        def attempt(chosen: Sequence[int], is_traced: bool) -> Attempt:
+            outcomes.append(session.attempt(label, chosen, is_traced, also=list(own.values())))
             return outcomes[-1]
 
         lax = not strict or label in exempt
-        is_proved = attempt(range(facts)).proved if lax else facts_needed(attempt, facts, False) is not None
+        is_proved = attempt(range(facts), False).proved if lax else enough_facts(attempt, facts) is not None
         return [event for event, name in own.items() if name in outcomes[-1].core] if is_proved else None
 
     return test

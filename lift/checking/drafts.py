@@ -7,10 +7,10 @@ from functools import cached_property
 from lift.checking.verify import Verdict, verify
 from lift.limits import ANSWER_MEMORY_MB, ANSWER_SECONDS
 from lift.tasks.model import MARKERS, Hole, Task, splice
-from lift.tasks.steps import parsed
 from lift.tasks.stubs import Edit, function_around
 from lift.verus.process import Budget
 from lift.verus.programs import Program
+from lift.verus.source import parsed
 
 #: A task is of no use if it cannot be checked within what an answer to it will get.
 ANSWER_BUDGET = Budget(ANSWER_SECONDS, ANSWER_MEMORY_MB)

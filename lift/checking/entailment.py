@@ -1,19 +1,19 @@
 """Ask which claims follow from those of a query, with no fact switched on."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
 
 from lift.checking.claims import OF_SORT, Claim, Claims, Part
-from lift.checking.switches import SwitchedSolver, switched
 from lift.kernel.abstraction import Abstraction
 from lift.kernel.symbols import LABEL, closure_defined
 from lift.smt.script import commands
 from lift.smt.solver import Z3
 from lift.smt.sorts import Rank, declaration
-from lift.smt.spares import LazySolver
 from lift.smt.terms import FALSE, Term, app, fold, rebuild, subterms
 from lift.verus.encoding.symbols import Sense, decode
+from lift.verus.switches import Switched, SwitchedSession, switched
 
 
 def entailed(
@@ -33,22 +33,26 @@ def entailed(
     ]
     dead = {part: Part(part.conditions, FALSE) for part in asked}
     labels = {part: f"{LABEL}step%{n}" for n, part in enumerate(dict.fromkeys([*asked, *dead.values()]))}
-    with LazySolver(z3=z3) as process:
-        load = cache(lambda: _load(process, context, known, labels))
+    with ExitStack() as stack:
+
+        @cache
+        def load() -> tuple[SwitchedSession, Container[str]]:
+            problem, sayable = _problem(context, known, labels)
+            return stack.enter_context(SwitchedSession(problem, context.unit.log, z3)), sayable
 
         @cache
         def is_proved(part: Part) -> bool:
-            solver, sayable = load()
-            return labels[part] in sayable and solver.attempt(labels[part], [], None).proved
+            session, sayable = load()
+            return labels[part] in sayable and session.attempt(labels[part], ()).proved
 
         for parts in wanted:
             yield all(is_proved(p) and (even_if_dead or not is_proved(dead[p])) for p in parts if p in dead)
 
 
-def _load(
-    process: LazySolver, context: Claims, known: Sequence[Claim], labels: Mapping[Part, str]
-) -> tuple[SwitchedSolver, Container[str]]:
-    """Load a query's axioms, the claims, and a labelled goal for each part that the query has words for."""
+def _problem(
+    context: Claims, known: Sequence[Claim], labels: Mapping[Part, str]
+) -> tuple[Switched, Container[str]]:
+    """Return a query's axioms, the claims, and a labelled goal for each part that the query has words for."""
     query, sorts, memo = context.unit.query, context.sorts, dict[Term, Term]()
 
     def in_own_words(term: Term, args: list[Term]) -> Term:
@@ -78,5 +82,4 @@ def _load(
     script.append(f"(assert (not (and true {labelled})))")
     own = list(enumerate(query.commands))[query.scope or 0 :]
     rest = query.without({n for n, each in own if each.head == "assert" and not closure_defined(each)})
-    problem = switched(replace(rest, commands=(*rest.commands, *commands("\n".join(script)))))
-    return SwitchedSolver(process, problem, context.unit.log), claims
+    return switched(replace(rest, commands=(*rest.commands, *commands("\n".join(script))))), claims

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from lift.checking.checked import Check, Name, name_of, words_of
 from lift.tasks.model import Hole, Task
-from lift.tasks.steps import parsed
+from lift.verus.source import parsed
 
 
 class Goal(NamedTuple):

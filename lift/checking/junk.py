@@ -13,10 +13,10 @@ from lift.checking.checked import Name, loops_in, name_of
 from lift.checking.drafts import Draft
 from lift.errors import LimitError
 from lift.limits import JUNK_RUNS
-from lift.tasks.steps import parsed, steps_between
+from lift.tasks.steps import steps_between
 from lift.tasks.stubs import Edit, outermost
 from lift.verus.faults import VerusCrash
-from lift.verus.source import Block, Function, Node, Source, Span, Statement, clause_spans, walk
+from lift.verus.source import Block, Function, Node, Source, Span, Statement, clause_spans, parsed, walk
 from lift.verus.source.bindings import declaration
 from lift.verus.source.tokens import find
 

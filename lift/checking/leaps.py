@@ -5,21 +5,18 @@ The count means something only for a program that Verus accepts.
 
 import math
 import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 
-from lift.checking.each_query import function_of, numbered, of_each
+from lift.checking.each_query import function_of, numbered
 from lift.checking.memo import code_of, remembered
-from lift.checking.switches import Attempt, Switched, SwitchedSolver, goal_text, labelled, switched
 from lift.errors import LimitError
 from lift.smt.script import Query
 from lift.smt.solver import Z3
-from lift.smt.spares import LazySolver
-from lift.verus.encoding.library import is_for_loop_setup
+from lift.verus.encoding.quantifiers import written_in
 from lift.verus.runs import Log, Run
-from lift.verus.toolchain import z3_of
+from lift.verus.switches import Switched, SwitchedSession, enough_facts, never_leaps, switched
 
 _SPAN = re.compile(r".+\.rs:\d+:\d+(?=: )")
 #: The share of a budget that a query has from the start. The rest comes with its obligations, one by one, so
@@ -27,8 +24,7 @@ _SPAN = re.compile(r".+\.rs:\d+:\d+(?=: )")
 _ADVANCE = 0.15
 
 #: Those that are leaps, and those that were not asked.
-_Labels = tuple[tuple[str, ...], tuple[str, ...]]
-_Hook = Callable[[], None] | None
+Labels = tuple[tuple[str, ...], tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -44,96 +40,57 @@ class Leap:
 
 
 def find_leaps(run: Run) -> list[Leap]:
-    return find_leaps_within(run, None)[0]
+    return [leap for each in numbered(run.logs) for leap in leaps_of(run.z3, None, *each)]
 
 
-def find_leaps_within(run: Run, budget: int | None) -> tuple[list[Leap], list[Leap]]:
-    """The leaps, and the obligations that were not asked, as their query had used up its `budget`."""
-    results = of_each(partial(_leaps_within, run.z3_version, budget), numbered(run.logs), "count leaps")
-    return [leap for found, _ in results for leap in found], [leap for _, left in results for leap in left]
-
-
-def _leaps_within(z3: str, budget: int | None, log: Log, index: int, query: Query) -> list[list[Leap]]:
-    return [_located(log, index, query, labels) for labels in _asked(z3_of(z3), query, log.name, budget)]
-
-
-def leaps_of(z3: str, budget: int | None, log: Log, index: int, query: Query) -> list[Leap]:
-    return _located(log, index, query, query_leaps(z3_of(z3), query, log.name, budget))
-
-
-def _located(log: Log, index: int, query: Query, labels: Sequence[str]) -> list[Leap]:
-    place = place_of(query)
+def leaps_of(z3: Z3, budget: int | None, log: Log, index: int, query: Query) -> list[Leap]:
     messages = {command.subject: "".join(command.comments[:1]) for command in query.commands}
-    return [Leap(log.name, index, label, function_of(query), messages[label], place) for label in labels]
+    return [
+        Leap(log.name, index, label, function_of(query), messages[label], place_of(query))
+        for label in query_leaps(z3, query, log.name, budget)
+    ]
 
 
 def place_of(query: Query) -> str:
     return next((match[0] for text in reversed(query.comments) if (match := _SPAN.match(text))), "")
 
 
-def query_leaps(
-    z3: Z3, query: Query, place: str = "", budget: int | None = None, before_attempt: _Hook = None
-) -> tuple[str, ...]:
-    """The labels of a query that are leaps.
-
-    `before_attempt` may give up the search, by raising an exception.
-    """
-    found, left = _asked(z3, query, place, budget, before_attempt)
+def query_leaps(z3: Z3, query: Query, place: str = "", budget: int | None = None) -> tuple[str, ...]:
+    """Return the labels of a query that are leaps. To run out of `budget` raises a `LimitError`."""
+    found, left = leaps_among(z3, query, place, budget)
     if left:
         raise LimitError(f"finding the leaps takes Z3's resource count past {budget:,}", place)
     return found
 
 
-def never_leaps(query: Query) -> set[str]:
-    """Return the labels of what Verus checks to start a `for` loop, where no step can be written."""
-    return {label for label, claim in labelled(goal_text(query)).items() if is_for_loop_setup(claim)}
-
-
-def _asked(z3: Z3, query: Query, place: str, budget: int | None, hook: _Hook = None) -> _Labels:
+def leaps_among(
+    z3: Z3, query: Query, place: str, budget: int | None, wanted: Mapping[str, str | None] | None = None
+) -> Labels:
+    """Ask all labels, or the `wanted` ones. Each of those has the function whose fact it likely takes."""
     problem, exempt = switched(query), never_leaps(query)
-    labels = [label for label in problem.labels if label not in exempt]
-    code = code_of("checking/leaps.py", "checking/switches.py")
-    key = ("leaps", code, z3.version, problem, labels, budget)
-    return remembered(key, lambda: _solve(z3, problem, labels, place, budget, hook)) if labels else ((), ())
+    likely = {
+        label: None
+        if wanted is None
+        else [n for n, qid in enumerate(problem.qids) if written_in(qid) == wanted[label]]
+        for label in problem.labels
+        if label not in exempt and (wanted is None or label in wanted)
+    }
+    key = ("leaps", code_of("checking/leaps.py", "verus/switches.py"), z3.version, problem, likely, budget)
+    return remembered(key, lambda: _solve(z3, problem, likely, place, budget)) if likely else ((), ())
 
 
 def _solve(
-    z3: Z3, problem: Switched, labels: Sequence[str], place: str, budget: int | None, hook: _Hook
-) -> _Labels:
+    z3: Z3, problem: Switched, likely: Mapping[str, Sequence[int] | None], place: str, budget: int | None
+) -> Labels:
     """To run out of budget is a result to remember too, and the dearest to find again."""
-    found, done, took_one = [], 0, False
-    with LazySolver(z3=z3) as process, suppress(LimitError):
-        solver = SwitchedSolver(process, problem, place, hook)
-        for label in labels:
-            share = budget and math.ceil(budget * (_ADVANCE + (1 - _ADVANCE) * (done + 1) / len(labels)))
-            facts = facts_needed(partial(solver.attempt, label, budget=share), len(problem.wiring), took_one)
-            if facts is None:
+    found, labels, facts, took_one = list[str](), list(likely), len(problem.wiring), False
+    with SwitchedSession(problem, place, z3) as session:
+        for done, (label, own) in enumerate(likely.items()):
+            if budget and session.work > math.ceil(budget * (_ADVANCE + (1 - _ADVANCE) * done / len(labels))):
+                return tuple(found), tuple(labels[done:])
+            # A step mostly follows a step.
+            first = range(facts if took_one else 0) if own is None else own
+            if (enough := enough_facts(partial(session.attempt, label), facts, first)) is None:
                 found.append(label)
-            done, took_one = done + 1, bool(facts)
-    return tuple(found), tuple(labels[done:])
-
-
-def facts_needed(attempt: Callable[[Sequence[int]], Attempt], facts: int, expects_one: bool) -> int | None:
-    """Count the facts of a proof, if one suffices. A step mostly follows a step, and a failure is dear.
-
-    Test facts in groups. If a group fails, so does each member; if not, its core names those to try.
-    """
-    needs_none = cache(lambda: attempt([]).proved)
-    if not expects_one and needs_none():
-        return 0
-    groups = [list(range(facts))]
-    while groups:
-        if not (group := groups.pop()):
-            continue
-        outcome = attempt(group)
-        if outcome.proved and len(group) == 1:
-            return 1
-        if not outcome.used and needs_none():
-            return 0
-        if outcome.used:
-            groups.append([fact for fact in group if fact not in outcome.used])
-            groups += [[fact] for fact in outcome.used]
-        elif len(group) > 1 and (outcome.proved or outcome.exhausted):
-            # Facts may serve only to bring in a term, which leaves them out of the core.
-            groups += [group[: len(group) // 2], group[len(group) // 2 :]]
-    return None
+            took_one = bool(enough)
+    return tuple(found), ()

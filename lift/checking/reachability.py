@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from lift.checking.switches import goal_index
 from lift.kernel.paths import Assumption, Goal, paths
 from lift.kernel.symbols import closure_defined
 from lift.smt.pruning import pruned
 from lift.smt.script import Query
-from lift.smt.solver import Z3, limited
-from lift.smt.spares import LazySolver
+from lift.smt.session import LEAN, Session, Status
+from lift.smt.solver import Z3
 from lift.smt.terms import Term, negate, smtlib
 from lift.verus.encoding.quantifiers import without_spare_fuel
+from lift.verus.switches import goal_index
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Explorer:
         # A contradiction may need the terms of a goal to set off its axioms.
         terms = "".join(f"(assert (wanted% {smtlib(goal.term)}))" for goal in self.goals)
         script = f"{script}(declare-fun wanted% (Bool) Bool){terms}"
-        self._effort, self._solver = effort, LazySolver(script, z3=z3)
+        self._effort, self._session = effort, Session(LEAN + script, z3=z3)
 
     def refutes(self, formulas: Iterable[Term]) -> bool:
         return self.check(formulas) is True
@@ -74,13 +74,11 @@ class Explorer:
     def check(self, formulas: Iterable[Term], effort: int = 0) -> bool | None:
         """Whether the formulas contradict each other; None if Z3 runs out of resources."""
         asserted = "".join(f"(assert {smtlib(formula)})" for formula in dict.fromkeys(formulas))
-        check = limited("(check-sat)", effort or self._effort)
-        said = self._solver.ask(f"(push){asserted}{check}(get-info :reason-unknown)(pop)")
-        verdicts = said.split()
-        return True if "unsat" in verdicts else False if "sat" in verdicts or "incomplete" in said else None
+        answer = self._session.check(asserted or "(assert true)", rlimit=effort or self._effort)
+        return None if answer.status is Status.EXHAUSTED else answer.is_unsat
 
     def close(self) -> None:
-        self._solver.close()
+        self._session.close()
 
 
 def _ways(goals: Sequence[Goal]) -> Iterator[Way]:

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from lift import memory
 from lift.errors import VcotError
 
 COMMANDS = [
@@ -60,6 +61,7 @@ def _vcot(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit with its status. An error that stops it is one message, and status 2."""
+    memory.collect_seldom()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):  # An ASCII locale must not stop a message.
         sys.stdout.reconfigure(errors="backslashreplace")

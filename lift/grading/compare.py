@@ -12,10 +12,10 @@ from lift.grading.pieces import Piece
 from lift.grading.rejection import Rejection
 from lift.grading.sameness import changes_annotations
 from lift.smt.sexpr import Sexpr, write
-from lift.tasks.steps import parsed
 from lift.tasks.stubs import function_around
 from lift.verus.contents import last_name
 from lift.verus.runs import Run
+from lift.verus.source import parsed
 
 # Spans, the numbers that keep variables and closures apart, and layout.
 _INCIDENTAL = re.compile(r'"[^"]*\(#\d+\)"|(?<=VarIdentDisambiguate)[^()]*|(?<=%)\d+|\s+')

@@ -6,8 +6,8 @@ from lift.checking.checked import Checked
 from lift.grading.pieces import Piece, edits_of
 from lift.limits import FEEDBACK_ITEMS
 from lift.tasks.model import Task, holed_offset, splice
-from lift.tasks.steps import parsed
 from lift.verus.diagnostics import Diagnostic
+from lift.verus.source import parsed
 
 RIGHT, FAILS = "Verus accepts the answer, and it is explicit enough.", "Verus does not accept the answer."
 LEAPS = (

@@ -12,10 +12,9 @@ from itertools import pairwise
 from lift.grading.pieces import Piece
 from lift.tasks.model import Hole, Task
 from lift.tasks.scope import crate_of, module_of
-from lift.tasks.steps import parsed
 from lift.tasks.stubs import Edit, stubbing
 from lift.verus.narrowing import only_modules
-from lift.verus.source import Function, Node, Source, walk
+from lift.verus.source import Function, Node, Source, parsed, walk
 
 
 @dataclass(frozen=True, eq=False)

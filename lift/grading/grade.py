@@ -28,11 +28,11 @@ from lift.grading.sameness import accepted
 from lift.limits import ANSWER_BYTES
 from lift.smt.solver import SolverFailure
 from lift.tasks.model import Task
-from lift.tasks.steps import parsed
 from lift.tasks.stubs import Edit, edited
 from lift.verus.faults import VerusCrash
 from lift.verus.narrowing import only_modules
 from lift.verus.releases import require_call_check
+from lift.verus.source import parsed
 from lift.verus.toolchain import find_toolchain
 
 __all__ = ["NOT_CHECKABLE", "Grade", "grade", "screened"]

@@ -17,10 +17,9 @@ from lift.grading.rejection import Rejection
 from lift.grading.replies import Code
 from lift.tasks.model import Hole, Task, splice
 from lift.tasks.prompts import HIDDEN
-from lift.tasks.steps import parsed
 from lift.tasks.stubs import Edit
 from lift.verus.programs import Program
-from lift.verus.source import Function, Item, Source, Span, parse
+from lift.verus.source import Function, Item, Source, Span, parse, parsed
 from lift.verus.source.statements import CLAUSE_KEYWORDS
 
 

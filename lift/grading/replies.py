@@ -9,8 +9,7 @@ from lift.errors import ParseError
 from lift.grading.markdown import Block, bare, fenced, said
 from lift.grading.rejection import Rejection
 from lift.tasks.model import Task
-from lift.tasks.steps import parsed
-from lift.verus.source import parse, tokenize
+from lift.verus.source import parse, parsed, tokenize
 
 _PATH_LETTERS = r"[\w./-]"
 _DEFINED = re.compile(r"//.*|\bfn\s+(\w+)\s*[(<]")

@@ -293,7 +293,7 @@ class Checker:
             elif answer == UNKNOWN:
                 verdict = replace(verdict, outcome=UNKNOWN, why="Z3 does not decide it within its limit")
             elif answer != UNSAT:
-                verdict = Verdict(FAILED, f"Z3 cannot read it: {' '.join(answer.splitlines()[:1])}")
+                verdict = Verdict(FAILED, answer)
             elif fallen:
                 verdict = replace(
                     verdict, outcome=verdicts[fallen[0]].outcome, why=f"it rests on {fallen[0]}"

@@ -1,22 +1,15 @@
 """Put questions to Z3. Each is some formulas, and is answered by whether they can all hold."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from lift.kernel.abstraction import Abstraction
 from lift.smt.sorts import Rank, Sorts, declaration
 from lift.smt.terms import Term
 
 UNSAT, SAT, UNKNOWN = "unsat", "sat", "unknown"
-_NEXT = "vcot next"
-
-
-class Z3(NamedTuple):
-    #: Runs commands and gives what they print. At first, and after it raises, the solver has the query's
-    #: declarations, no assertion, and an empty scope.
-    ask: Callable[[str], str]
-    #: Forms of `(check-sat)`. Each is tried if those before leave a question open.
-    checks: Sequence[str]
+#: Is given definitions, whether to forget the earlier ones first, assertions, and some questions that each
+#: add to those. Gives `UNSAT`, `SAT`, `UNKNOWN` or Z3's complaint for each. Z3 has the query's declarations.
+Z3 = Callable[[str, bool, str, Sequence[str]], list[str]]
 
 
 class Questions:
@@ -42,6 +35,8 @@ class Questions:
         self, questions: Sequence[Iterable[Term]], given: Iterable[Term] = (), axioms: Iterable[str] = ()
     ) -> list[str]:
         """`UNSAT`, `SAT`, `UNKNOWN` or Z3's complaint for each. `given` and `axioms` are a part of all."""
+        if not questions:
+            return []
         definitions = dict.fromkeys(self._declarations)
 
         def asserted(formulas: Iterable[Term]) -> str:
@@ -50,22 +45,10 @@ class Questions:
             return "".join(f"(assert {text})" for text, _ in written)
 
         shared, scripts = "\n".join([*axioms, asserted(given)]), list(map(asserted, questions))
-        answers = [UNKNOWN] * len(scripts)
-        for check in self._z3.checks:
-            if left := [number for number, answer in enumerate(answers) if answer == UNKNOWN]:
-                replies = self._ask(definitions, shared, [scripts[number] + check for number in left])
-                for number, reply in zip(left, replies, strict=True):
-                    answers[number] = UNKNOWN if "canceled" in reply else reply
-        return answers
-
-    def _ask(self, definitions: Iterable[str], shared: str, scripts: Sequence[str]) -> list[str]:
-        """What each script prints, or the complaint about what they share."""
         sent, self._sent = self._sent, set()
-        new = [command for command in definitions if command not in sent]
-        asked = "".join(f'(echo "{_NEXT}")(push){script}(pop)' for script in scripts)
-        said = self._z3.ask("\n".join(["" if sent else "(pop)(push)", *new, f"(push){shared}{asked}(pop)"]))
-        complaint, *replies = (part.strip() for part in said.split(f"{_NEXT}\n"))
-        if not complaint:
+        new = "\n".join(command for command in definitions if command not in sent)
+        answers = self._z3(new, not sent, shared, scripts)
+        if set(answers) <= {UNSAT, SAT, UNKNOWN}:
             self._sent = sent
-            sent.update(new)
-        return [complaint or reply for reply in replies]
+            sent.update(definitions)
+        return answers

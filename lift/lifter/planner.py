@@ -17,6 +17,8 @@ from lift.verus.encoding.quantifiers import Role, is_fact
 
 def instance(task: Task) -> Move | None:
     """The first use that can be stated as it is, in the order of the proof."""
+    heads = (use.unfolding[0] for use in task.pending if use.role is not Role.FACT and use.unfolding)
+    task.context.observe([head for head in heads if task.context.sorts.of(head) == "Bool"])
     moves = (
         (facts.state(task, use) or witnesses.of_goal(task, use))
         if use.role is Role.FACT
@@ -73,8 +75,10 @@ class _Planner:
 
     def attempt(self, request: Request, name: str, *, hopeful: bool) -> tuple[Chain, Context | None]:
         goal, context = request.obligation.goal, first_context(request, hopeful=hopeful)
+        request.entailments.expect(context.known)
         uses = context.needed(request.shown, goal) if request.shown else []
-        pending = prepared(context, uses, goal) if uses else []
+        context, pending = prepared(context, uses, goal) if uses else (context, [])
+        request.entailments.expect(context.known)
         if pending and {use.formula for use in pending} != {use.formula for use in uses or ()}:
             pending = self.needed(context, goal, pending)
         steps, context = self.prove(context.changed(), goal, pending)

@@ -1,52 +1,67 @@
-"""Get the proofs of a query, and try harder for those that Z3 does not find at once."""
+"""Get the proofs of a query's obligations, from the facts that each needs if that works."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cached_property
 
 from lift import limits
-from lift.smt.replay import Replay, replay
-from lift.smt.retry import insist
+from lift.lifter.sorting import Needs, Sorter
+from lift.smt.pruning import pruned
+from lift.smt.replay import Replay, replay, replay_alone, retry
+from lift.smt.session import WITH_PROOFS, Session
 from lift.verus.encoding.quantifiers import without_spare_fuel
-from lift.verus.obligations import Obligation, Unit
+from lift.verus.obligations import Obligation
 from lift.verus.slices import Slicer
 
-#: Gives the proofs of a query's obligations, in their order.
-Prover = Callable[[Unit], Iterable[Replay]]
+#: While Z3 records a proof it soon loses its way in a matching loop. So deep instances wait for the others.
+_SHALLOW_FIRST = "(set-option :smt.qi.eager_threshold 8.0)"
 
 
-def prove(unit: Unit) -> list[Replay]:
-    unit = replace(unit, query=without_spare_fuel(unit.query))
-    results = _from_slices(unit)
-    left = [obligation for obligation in unit.obligations if obligation not in results]
-    results |= zip(left, insist(unit.query, [unit.alone(obligation) for obligation in left]), strict=True)
-    return [results[obligation] for obligation in unit.obligations]
+class Prover:
+    """Serves one query, and must be closed."""
 
+    def __init__(self, sorter: Sorter) -> None:
+        self._unit = replace(sorter.unit, query=without_spare_fuel(sorter.unit.query))
+        self._sorter = sorter
+        self._whole = Session(
+            WITH_PROOFS + sorter.problem.options + _SHALLOW_FIRST + sorter.problem.script + sorter.unwatched
+        )
+        self._sliced: Session | None = None
 
-def prove_alone(unit: Unit, obligation: Obligation) -> Replay:
-    """The proof of a goal that the query does not have, from all the hypotheses that it is given."""
-    slicer = Slicer(replace(unit, query=without_spare_fuel(unit.query), obligations=()), is_pruned=False)
-    goal = slicer.commands(obligation, tuple(range(len(obligation.hypotheses))))
-    (result,) = replay(slicer.context.text, [goal], rlimit=limits.FIRST_TRY_RLIMIT)
-    return result
+    def prove(self, obligation: Obligation, needs: Needs) -> Replay:
+        """Try the facts of the core, and then all: some serve only to bring in a term."""
+        if (result := self._from_slice(obligation, needs)) and result.proof:
+            return result
+        problem = self._sorter.problem
+        for facts in dict.fromkeys([needs.facts, tuple(range(len(problem.wiring)))]):
+            result = replay(self._whole, problem.goal(obligation.label, facts), limits.FIRST_TRY_RLIMIT)
+            if result.outcome in ("proved", "error"):
+                return result
+        assert result is not None
+        return retry(self._unit.query, self._unit.alone(obligation)) or result
 
+    def prove_instead(self, obligation: Obligation) -> Replay:
+        """Prove a goal that the query does not have, from all the hypotheses that it is given."""
+        goal = self._slicer.commands(obligation, tuple(range(len(obligation.hypotheses))))
+        return replay_alone(pruned(self._slicer.context, goal).text, goal, limits.FIRST_TRY_RLIMIT)
 
-def _from_slices(unit: Unit) -> dict[Obligation, Replay]:
-    results: dict[Obligation, Replay] = {}
-    if unit.prover or all(len(o.hypotheses) <= 2 * limits.SLICE_SIZES[0] for o in unit.obligations):
-        return results
-    slicer, left = Slicer(unit), list(unit.obligations)
-    tried: set[tuple[Obligation, tuple[int, ...]]] = set()
-    for size in limits.SLICE_SIZES:
-        is_first = size == limits.SLICE_SIZES[0]
-        left = [o for o in left if o not in results and (is_first or len(o.hypotheses) > 2 * size)]
-        slices = [part for o in left if (part := (o, slicer.nearest(o, size))) not in tried]
-        goals = (slicer.commands(*part) for part in slices)
-        found = replay(slicer.context.text, goals, rlimit=limits.SLICE_RLIMIT)
-        patience = limits.SLICE_FAILURES
-        for (obligation, given), result in zip(slices, found, strict=True):
-            tried.add((obligation, given))
-            if result.proof:
-                results[obligation] = replace(result, given=given)
-            if not (patience := min(patience + 1, limits.SLICE_FAILURES) if result.proof else patience - 1):
-                break
-    return results
+    def _from_slice(self, obligation: Obligation, needs: Needs) -> Replay | None:
+        """In a long query, try only the hypotheses of the core and those near the goal."""
+        if len(obligation.hypotheses) <= limits.LONG_QUERY_HYPOTHESES:
+            return None
+        self._sliced = self._sliced or Session(WITH_PROOFS + pruned(self._slicer.context, self._own).text)
+        given = self._slicer.nearest(obligation, needs.hypotheses, limits.SLICE_SIZE)
+        result = replay(self._sliced, self._slicer.commands(obligation, given), limits.SLICE_RLIMIT)
+        return replace(result, given=given)
+
+    @cached_property
+    def _slicer(self) -> Slicer:
+        return Slicer(self._unit)
+
+    @property
+    def _own(self) -> str:
+        query = self._unit.query
+        return "\n".join(command.text for command in query.commands[query.scope or 0 :])
+
+    def close(self) -> None:
+        for session in filter(None, (self._whole, self._sliced)):
+            session.close()

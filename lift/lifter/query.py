@@ -1,222 +1,201 @@
-"""Plan one query: for each obligation, find a place, plan the chain, improve it and check it."""
+"""Lift one query: sort its obligations, prove and plan those that may get steps, and check their chains."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, lru_cache, partial
 
 from lift.chain.checking import QueryChecker
-from lift.chain.steps import Chain, Cited, Kind, Step, walk
-from lift.kernel.abstraction import Abstraction
-from lift.lifter.bind.captures import after_arguments, captures
-from lift.lifter.bind.paths import Paths
-from lift.lifter.bind.places import NoPlace, Place, places
-from lift.lifter.bind.site import Site
-from lift.lifter.budget import Brevity
-from lift.lifter.outcome import Outcome, Planned
-from lift.lifter.passes import lemma
-from lift.lifter.passes.absorb import absorb
-from lift.lifter.passes.bound import add_bound
-from lift.lifter.passes.combination import add_combination
-from lift.lifter.passes.declare import LemmaIndex
-from lift.lifter.passes.division import add_division
-from lift.lifter.passes.join import join
-from lift.lifter.passes.merge import merge
-from lift.lifter.passes.number import number
-from lift.lifter.passes.products import add_products
-from lift.lifter.passes.prune import prune
-from lift.lifter.passes.restatement import drop_restatement
-from lift.lifter.passes.situation import Pass, Situation
-from lift.lifter.passes.spell import spell
-from lift.lifter.passes.unite import unite
-from lift.lifter.plan.context import Context
-from lift.lifter.plan.entailments import Answers, Entailments
-from lift.lifter.plan.equations import Equations
-from lift.lifter.plan.extract import Extract, extract
-from lift.lifter.plan.inline import inseparable, why_inline
-from lift.lifter.plan.products import with_known_factors
-from lift.lifter.plan.start import Request
-from lift.lifter.planner import plan
-from lift.lifter.printer.statements import Printer
-from lift.lifter.proving import prove_alone
-from lift.lifter.resorts import Resorts
-from lift.lifter.rules.ranges import counting
+from lift.chain.steps import Assert, Chain, Kind, walk
+from lift.kernel.checker import Verdict
+from lift.kernel.questions import UNKNOWN
+from lift.lifter.arrange import budget
+from lift.lifter.arrange.placing import with_ids
+from lift.lifter.bind.reasons import hypothesis_name
+from lift.lifter.bind.typing import path
+from lift.lifter.chaining import Chainer
+from lift.lifter.outcome import LiftedQuery, Outcome, contained
+from lift.lifter.passes.arithmetic import may_get_arithmetic
+from lift.lifter.printer.citations import QUOTED
+from lift.lifter.proving import Prover
+from lift.lifter.sorting import Needs, Sorter
+from lift.smt.proof import Proof
 from lift.smt.replay import Replay
-from lift.smt.session import LogSolver
-from lift.smt.sorts import Sorts
-from lift.smt.terms import Term
+from lift.smt.solver import SolverFailure
+from lift.smt.terms import Binder, fold, spell
+from lift.verus.contents import Contents, Entry, contents_of
 from lift.verus.encoding.axioms import Axioms
-from lift.verus.obligations import Obligation, Unit
+from lift.verus.encoding.symbols import unknown_terms
+from lift.verus.obligations import Obligation, Unit, read_unit
+from lift.verus.runs import Run
 from lift.verus.scopes.layout import Layout
-from lift.verus.scopes.locals import Locals
-from lift.verus.sst import Sst
-
-#: What a planned chain goes through before it is numbered and checked. Then it is spelled, its
-#: snapshots are taken, its lemma is declared and its long terms are named, which leaves its claims alone.
-PASSES = (
-    merge,
-    prune,
-    unite,
-    absorb,
-    join,
-    drop_restatement,
-    add_products,
-    lemma.extract_lemma,
-    add_division,
-    add_combination,
-    add_bound,
-)
-#: What has been worked out from each obligation's proof, by its label. A briefer chain starts from that.
-Groundwork = dict[str, tuple[Extract, Answers]]
+from lift.verus.scopes.sources import Sources
 
 
-@dataclass
-class Tools:
-    """What the obligations of one query share."""
+@dataclass(frozen=True)
+class Detail:
+    """What `vcot explain` asks beyond a lift. Its steps have no budget."""
 
-    axioms: Axioms
-    solver: LogSolver
-    checker: QueryChecker
-    printer: Printer
-    lemmas: LemmaIndex
-    groundwork: Groundwork
+    #: Picks the only obligations to lift. Each gets a proof and a chain, even if it needs no step.
+    is_asked: Callable[[Unit, Obligation], bool] | None = None
+    #: A proof of the whole query, which takes the place of Z3's.
+    proof: Proof | None = None
 
 
-class QueryLifter:
-    def __init__(
-        self, unit: Unit, sst: Sst | None, tools: Tools, layout: Layout | str, paths: Paths, brevity: Brevity
-    ) -> None:
-        """`layout` is the reason why the query has none, if it has none."""
-        tools.axioms.extend(unit.query)
-        abstraction = Abstraction(Sorts(unit.query.commands))
-        self.unit, self.tools, self.layout, self.paths = unit, tools, layout, paths
-        self.sst, self.brevity = sst, brevity
-        self.locals = Locals(layout) if isinstance(layout, Layout) else None
-        self.entailments = Entailments(unit.query, abstraction, tools.solver)
-        self.equations = Equations(tools.axioms, abstraction.sorts)
-        self.planned: list[Planned] = []
-        #: The shape of each chain that becomes a lemma if it repeats, with where it is.
-        self.shapes: list[tuple[tuple[str, ...], int]] = []
-        self._unfolded: set[Term] = set()
-        self._sites: dict[tuple[Place | None, bool], Site] = {}
-
-    def plan(self, outcome: Outcome, replay: Replay) -> None:
-        if replay.proof is None:
-            outcome.remark = f"Z3 gave no proof: {replay.detail or replay.outcome}"
-            return
-        whole = obligation = outcome.obligation
-        if replay.given is not None:
-            obligation = replace(whole, hypotheses=tuple(whole.hypotheses[n] for n in replay.given))
-        if whole.label not in (done := self.tools.groundwork):
-            found = extract(replay.proof, obligation, self.tools.axioms, self.entailments.sorts)
-            done[whole.label] = found, Answers()
-        found, answers = done[whole.label]
-        self.entailments.restart(found.symbols, answers)
-        try:
-            chain, site = self._chain(outcome, obligation, found)
-        finally:
-            outcome.limits = tuple(sorted([*self.entailments.limits, *["PROOF_USES"] * found.is_cut_short]))
-        chain = replace(chain, known=_known(whole, site.place), symbols=chain.symbols or found.symbols)
-        verdicts, spelled = self.tools.checker.check(chain, whole), spell(chain, site)
-        outcome.chain, outcome.verdicts = chain, verdicts
-        self.planned.append(Planned(outcome, spelled, site))
-        if self.planned[-1].is_inserted:
-            self._unfolded.update(step.claim for step in walk(chain.steps) if step.kind is Kind.DEFINITION)
-
-    def _chain(self, outcome: Outcome, obligation: Obligation, found: Extract) -> tuple[Chain, Site]:
-        """Take the first place at which the chain has no gap, or else the first."""
-        options: Sequence[Place | None] = [None]
-        try:
-            if isinstance(self.layout, str):
-                raise NoPlace(self.layout)
-            options = places(self.layout, outcome.obligation)
-        except NoPlace as why:
-            outcome.remark = outcome.unplaced = str(why)
-        attempts = []
-        for place in options:
-            inherited = self._inherited(place, None if obligation is outcome.obligation else obligation)
-            known = _known(obligation, place)
-            request = Request(
-                obligation,
-                found,
-                self._site(place),
-                known,
-                inherited,
-                self.entailments,
-                self.equations,
-                self.brevity,
-            )
-            request = with_known_factors(request)
-            opening, request = counting(request, partial(self._proved, request))
-            attempts.append((*plan(request, outcome.id, strict=place is not options[0]), request, opening))
-            if not attempts[-1][0].gap:
-                break
-        chain, context, request, opening = min(attempts, key=lambda attempt: bool(attempt[0].gap))
-        if use := inseparable(request):
-            outcome.inline = why_inline(use, self.locals.layout if self.locals else None)
-            request = replace(request, must_leap=True)
-        chain = self._improved(chain, context, request, PASSES)
-        chain, request = Resorts(PASSES, self._improved, self._proved, self._wider).best(chain, request)
-        return number(replace(chain, steps=(*opening, *chain.steps))), request.site
-
-    def _wider(self, request: Request) -> Iterator[Request]:
-        place, obligation = request.site.place, request.obligation
-        sorts, axioms = self.entailments.sorts, self.tools.axioms
-        yield replace(request, site=self._site(place, models=True))
-        if place is None or self.locals is None:
-            return
-        for there in filter(None, (place, after_arguments(self.locals.layout, place, obligation))):
-            if found := captures(self.locals.layout, there, obligation):
-                site = Site(there, self.locals, self.unit, self.paths, sorts, axioms, self.sst, True, found)
-                yield replace(request, site=site, known=_known(obligation, there))
-
-    def _improved(
-        self, chain: Chain, context: Context | None, request: Request, passes: Sequence[Pass]
-    ) -> Chain:
-        situation = context and Situation(
-            request, context, partial(self._wants_lemma, request.site.place), self._unfolded
-        )
-        for improve in passes:
-            chain = improve(chain, situation) if situation else chain
-        return chain
-
-    def _proved(self, request: Request, goal: Term) -> Extract | None:
-        proof = prove_alone(self.unit, obligation := request.instead(goal)).proof
-        return extract(proof, obligation, self.tools.axioms, self.entailments.sorts) if proof else None
-
-    def _site(self, place: Place | None, *, models: bool = False) -> Site:
-        if (place, models) not in self._sites:
-            tools, sorts = self.tools, self.entailments.sorts
-            site = Site(place, self.locals, self.unit, self.paths, sorts, tools.axioms, self.sst, models)
-            self._sites[place, models] = site
-        return self._sites[place, models]
-
-    def _inherited(self, place: Place | None, sliced: Obligation | None) -> dict[Term, Cited]:
-        """What earlier steps show at a place. A sliced obligation takes those that share a hypothesis."""
-        found: dict[Term, Cited] = {}
-        for earlier in self.planned:
-            there = earlier.site.place
-            is_visible = place and there and earlier.is_inserted and there.is_visible_from(place)
-            if is_visible and not (sliced and earlier.rests_on.isdisjoint(sliced.hypotheses)):
-                found |= earlier.established
-        return found
-
-    def _wants_lemma(self, place: Place | None, steps: Sequence[Step]) -> bool:
-        if not (place and self.locals and self.locals.layout.may_call_lemmas):
-            return False
-        size = lemma.size(steps)
-        if self.brevity is Brevity.APART:
-            return size > 1
-        if size < lemma.SHORTEST or (size >= lemma.LONG and self.brevity is Brevity.FULL):
-            return size >= lemma.LONG
-        shape = lemma.shape(steps)
-        self.shapes.append((shape, place.event.number))
-        return shape in self.tools.lemmas.repeated
-
-
-def _known(obligation: Obligation, place: Place | None) -> int:
-    """How many of the hypotheses come before a place."""
-    numbered = enumerate(obligation.hypotheses)
-    return next(
-        (n for n, h in numbered if place and h.event and h.event.number >= place.event.number),
-        len(obligation.hypotheses),
+def lift_query(
+    contents: Contents, entry: Entry, sources: Sources, detail: Detail | None = None
+) -> LiftedQuery:
+    unit = read_unit(contents, entry, contents.sst)
+    found = LiftedQuery(
+        unit.log, unit.index, unit.function, unit.path, unit.span, unit.prover, unit.unmapped, ()
     )
+    if not unit.obligations:
+        return found
+    with closing(_QueryLifter(unit, contents, sources, detail)) as lifter:
+        outcomes = lifter.outcomes()
+    words = lifter.chainer.words if any(outcome.steps for outcome in outcomes) else frozenset()
+    found = replace(found, outcomes=outcomes, words=words, is_terse=lifter.is_terse)
+    found = replace(found, warnings=_warnings(unit, sources))
+    found = _with_verdicts(found, verdicts(found, unit, contents))
+    # The reason why a step does not pass may name another, which has yet to get its final id.
+    return replace(found, is_checked=not any(outcome.rejection for outcome in found.outcomes))
+
+
+def rechecked(query: LiftedQuery, run: Run) -> LiftedQuery:
+    """Return a query with verdicts on its chains, if those have changed since the checker saw them."""
+    if query.is_checked:
+        return query
+    query = with_ids(query)
+    return replace(_with_verdicts(query, verdicts(query, *unit_of(query, run))), is_checked=True)
+
+
+def unit_of(query: LiftedQuery, run: Run) -> tuple[Unit, Contents]:
+    """Read a query again, without its spans."""
+    contents = contents_of(next(log for log in run.logs if log.name == query.log))
+    return read_unit(contents, contents.entries[query.index], None), contents
+
+
+def verdicts(query: LiftedQuery, unit: Unit, contents: Contents) -> dict[str, Verdict]:
+    """Put the chains of a query to the checker. If Z3 breaks down over one, its steps are undecided."""
+    found: dict[str, Verdict] = {}
+    if chains := list(query.chains()):
+        with closing(QueryChecker(unit.query, axioms_of(contents, unit))) as checker:
+            for outcome, chain in chains:
+                try:
+                    found |= checker.check(chain, unit.obligations[outcome.number - 1])
+                except SolverFailure as failure:
+                    undecided = Verdict(UNKNOWN, f"Z3 gave no answer ({failure.problem})")
+                    found |= dict.fromkeys([chain.id, *(step.id for step in walk(chain.steps))], undecided)
+    return found
+
+
+def _with_verdicts(query: LiftedQuery, found: Mapping[str, Verdict]) -> LiftedQuery:
+    return replace(query, outcomes=tuple(outcome.checked(found) for outcome in query.outcomes))
+
+
+def axioms_of(contents: Contents, unit: Unit) -> Axioms:
+    """Return the axioms of a query. A log's queries share one index, as long as they come in order."""
+    axioms = _axioms(contents).until(unit.query)
+    axioms.extend(unit.query)
+    return axioms
+
+
+@lru_cache(maxsize=1)
+def _axioms(_: Contents) -> Axioms:
+    return Axioms()
+
+
+class _QueryLifter:
+    def __init__(self, unit: Unit, contents: Contents, sources: Sources, detail: Detail | None) -> None:
+        self.unit, self.contents, self.sources, self.detail = unit, contents, sources, detail
+        self.sorter, self.layout, self.is_terse = Sorter(unit), sources.layout(unit), False
+        self.prover = Prover(self.sorter)
+
+    @cached_property
+    def chainer(self) -> Chainer:
+        axioms = axioms_of(self.contents, self.unit)
+        return Chainer(self.unit, self.contents.sst, self.sources, self.layout, axioms, self.prover)
+
+    def outcomes(self) -> tuple[Outcome, ...]:
+        """Once the steps are past the query's allowance, only leaps keep or get any."""
+        is_asked = self.detail and self.detail.is_asked
+        wanted = [o for o in self.unit.obligations if not is_asked or is_asked(self.unit, o)]
+        sorts, done = self.sorter.sort(wanted), list[Outcome]()
+        room = (
+            budget.allowance(self.layout) if isinstance(self.layout, Layout) and not self.detail else math.inf
+        )
+        numbers = {obligation: number for number, obligation in enumerate(self.unit.obligations, 1)}
+        for obligation in sorted(wanted, key=lambda own: own.event.number if own.event else 0):
+            needs = sorts[obligation]
+            outcome = Outcome(
+                numbers[obligation],
+                obligation.label,
+                obligation.message,
+                obligation.kind,
+                obligation.origin,
+                is_leap=needs.is_leap,
+                hypotheses=needs.hypotheses,
+                limits=("ONE_FACT_RLIMIT",) if needs.is_limited else (),
+            )
+            lifted = contained(partial(self._lifted, outcome, sorts, done))
+            done.append(outcome.failed(lifted) if isinstance(lifted, Exception) else lifted)
+            room -= budget.lines(done[-1].steps)
+            if room < 0 and not self.is_terse:
+                self.is_terse, done = True, budget.only_for_leaps(done)
+        return tuple(outcome.meeting("QUERY_LINES") if self.is_terse else outcome for outcome in done)
+
+    def _lifted(
+        self, outcome: Outcome, sorts: dict[Obligation, Needs], earlier: Sequence[Outcome]
+    ) -> Outcome:
+        unit, detail = self.unit, self.detail
+        obligation = unit.obligations[outcome.number - 1]
+        if unit.prover:
+            return self._delegated(outcome)
+        if not (detail and detail.is_asked) and (why := self._why_no_step(obligation, sorts[obligation])):
+            return replace(outcome, remark=why)
+        saved = detail and detail.proof
+        replay = Replay("proved", saved) if saved else self.prover.prove(obligation, sorts[obligation])
+        if replay.proof is None:
+            why = f"Z3 gave no proof: {replay.detail or replay.outcome}"
+            return replace(outcome, replay=replay.outcome, remark=why)
+        outcome = replace(outcome, proof_size=replay.proof.size)
+        return self.chainer.chained(outcome, replay, earlier, is_terse=self.is_terse)
+
+    def _why_no_step(self, obligation: Obligation, needs: Needs) -> str:
+        """Return why an obligation needs no proof and no chain, or nothing if it may get a step."""
+        if needs.is_leap is not False:
+            return ""
+        if not (needs.facts or needs.unfolds):
+            is_plain = self.is_terse or not may_get_arithmetic(obligation, needs.hypotheses)
+            return "it follows from its hypotheses without any fact" if is_plain else ""
+        if isinstance(goal := obligation.goal, Binder) and not needs.unfolds:
+            for hypothesis in (h for h in needs.hypotheses if not h.conditions):
+                if any((part.op, part.args) == (goal.op, goal.args) for part in hypothesis.parts):
+                    layout = self.layout if isinstance(self.layout, Layout) else None
+                    return f"it is one instance of the {hypothesis_name(hypothesis, layout)}"
+        return budget.NO_LEAP if self.is_terse else ""
+
+    def _delegated(self, outcome: Outcome) -> Outcome:
+        """The program already says all that there is to say: which prover it is left to."""
+        quoted = self.sources.quote(outcome.origin.span if outcome.origin else None)
+        claim = path(quoted[2][:QUOTED] if quoted and quoted[2] != "assert" else "...")
+        name, reason = f"o{outcome.number}", f"left to the {self.unit.prover} prover"
+        step = Assert(id=f"{name}.1", kind=Kind.PROVER, expr=claim, reason=(reason,), prover=self.unit.prover)
+        return replace(outcome, chain=Chain(name, (step,)), remark=f"it is {reason}")
+
+    def close(self) -> None:
+        self.prover.close()
+        if "chainer" in vars(self):
+            self.chainer.close()
+
+
+def _warnings(unit: Unit, sources: Sources) -> dict[str, str]:
+    """Return one for each symbol of the query that vcot does not know."""
+    stated = (f for o in unit.obligations for f in (o.goal, *(h.term for h in o.hypotheses)))
+    found: dict[str, str] = {}
+    for term in () if unit.prover else unknown_terms(dict.fromkeys(stated)):
+        warning = f"Verus {sources.run.verus_version} uses `{term.op}`, which no step can mention"
+        quoted = fold(term, lambda part, args: spell(part, args)[:QUOTED])
+        found.setdefault(term.op, f"{warning}: {unit.function} has {quoted}")
+    return found

@@ -1,17 +1,19 @@
 """The work of `vcot mask` on one program: cut its tasks, and give each the audit's findings."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from lift.audit import case
 from lift.audit.checks import OF_CONTRACT, OF_SPECIFICATIONS, name_of
-from lift.audit.examine import examine
+from lift.audit.examine import Asked, examination
 from lift.audit.findings import Finding
+from lift.jobs import Flow, as_one_job
 from lift.limits import PROMPT_CHARACTERS
 from lift.pipeline.needs import AnswerTest
 from lift.tasks.masking import LeftOut, Masked, Subject, mask
 from lift.tasks.model import Task
-from lift.tasks.steps import parsed
 from lift.tasks.stubs import function_around
+from lift.verus.source import parsed
 
 WEAK = "has a specification that needs no work"
 _CHECKS = (*map(name_of, OF_CONTRACT), *map(name_of, OF_SPECIFICATIONS))
@@ -28,17 +30,16 @@ class MaskOptions:
     keep_weak: bool = False
 
 
-def masked(subject: Subject, options: MaskOptions) -> Masked:
-    found = mask(
-        subject,
-        seed=options.seed,
-        tester=AnswerTest if options.verify else None,
-        whole=options.whole,
-        prompt_limit=options.prompt_limit,
+def masked(subject: Subject, options: MaskOptions) -> Flow[Masked]:
+    tester, whole, limit = AnswerTest if options.verify else None, options.whole, options.prompt_limit
+    found = yield from as_one_job(
+        partial(mask, subject, seed=options.seed, tester=tester, whole=whole, prompt_limit=limit)
     )
     if not (options.verify and options.audit and found.tasks):
         return found
-    examined = examine(case.Subject(found.tasks[0].solved), with_verus=True, only=_CHECKS, may_run=False)
+    examined = yield from examination(
+        case.Subject(found.tasks[0].solved), Asked(True, _CHECKS, may_run=False)
+    )
     result = Masked([], found.left_out, examined.settled)
     for task in found.tasks:
         own = [finding for finding in examined.findings if _concerns(finding, task)]

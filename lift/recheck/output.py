@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from lift.chain.checking import QueryChecker, checkers_solver
+from lift.chain.checking import QueryChecker
 from lift.chain.steps import Kind, Split, walk
 from lift.chain.storage import Stored, loads
 from lift.kernel.checker import FAILED, PASSED, Verdict
@@ -13,12 +13,12 @@ from lift.recheck.citations import citations
 from lift.recheck.faults import Fault, Row, name_of
 from lift.recheck.placement import placement
 from lift.smt.neutral import solve
-from lift.smt.spares import LazySolver
+from lift.smt.session import Session
 from lift.verus.encoding.axioms import Axioms
 from lift.verus.obligations import read_units
 from lift.verus.runs import Log
 
-_CLAIM_NOTHING = (Kind.SNAPSHOT, Kind.NAME, "prover")
+_CLAIM_NOTHING = (Kind.SNAPSHOT, Kind.NAME, Kind.PROVER)
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,22 @@ class Checked:
 
 
 def claims_among(steps: Sequence[Row], obligations: Sequence[Row]) -> list[Row]:
-    """The rows that have something to check: the steps that claim something, and the last moves."""
-    return [*(row for row in steps if row["kind"] not in _CLAIM_NOTHING), *obligations]
+    """The rows that have something to check: the steps that claim something, and the last moves.
+
+    An obligation that Z3 proves with one fact at most, and that has no chain, has no last move.
+    """
+    moves = (
+        row
+        for row in obligations
+        if row["steps"] or row["certificate"] or row["leap_as_written"] is not False
+    )
+    return [*(row for row in steps if row["kind"] not in _CLAIM_NOTHING), *moves]
 
 
 def check_program(written: Written) -> Checked:
     faults = [*citations(written.steps, written.obligations, written.program), *_files(written)]
-    with closing(LazySolver()) as solver:
-        outcomes = {name: solve(solver, text, f"{name}.smt2") for name, text in written.certificates.items()}
+    with Session() as session:
+        outcomes = {name: solve(session, text, f"{name}.smt2") for name, text in written.certificates.items()}
     faults += (
         Fault(name, "its file in certificates/ has a counterexample")
         for name in outcomes
@@ -108,12 +116,11 @@ def _chains(stored: Stored, obligations: Sequence[Row], verdicts: dict[str, Verd
     ids = {(row["log"], row["query"], row["label"]): row["obligation"] for row in obligations}
     for name, text in stored.logs.items():
         axioms = Axioms()
-        with closing(checkers_solver()) as solver:
-            for unit in read_units(Log(name, text, None, None), None):
-                found = {o.label: (o, ids.pop((name, unit.index, o.label), None)) for o in unit.obligations}
-                if any(own is None for _, own in found.values()):
-                    yield Fault(unit.function, "has an obligation with no row in obligations.parquet")
-                checker = QueryChecker(unit.query, axioms, solver)
+        for unit in read_units(Log(name, text, None, None), None):
+            found = {o.label: (o, ids.pop((name, unit.index, o.label), None)) for o in unit.obligations}
+            if any(own is None for _, own in found.values()):
+                yield Fault(unit.function, "has an obligation with no row in obligations.parquet")
+            with closing(QueryChecker(unit.query, axioms)) as checker:
                 for placed in (p for p in stored.chains if (p.log, p.query) == (name, unit.index)):
                     obligation, own = found.get(placed.label, (None, None))
                     if obligation is not None and own == placed.chain.id:

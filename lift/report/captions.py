@@ -6,9 +6,8 @@ from contextlib import suppress
 from lift.checking.spelling import qualified
 from lift.errors import ParseError
 from lift.tables import Row
-from lift.tasks.steps import parsed
 from lift.verus.programs import Program
-from lift.verus.source import Block, Function, Source
+from lift.verus.source import Block, Function, Source, parsed
 
 _LOOP = re.compile(r"('\w+\s*:\s*)?(for|while|loop)\b")
 
@@ -32,10 +31,8 @@ class Captions:
         source = self._sources.get(row.get("file") or "")
         if source is None or not row.get("line"):
             return row | {"title": "in code that has no place in the source"}
-        start, end = (
-            source.offset(row["line"], row["column"]),
-            source.offset(row["end_line"], row["end_column"]),
-        )
+        start = source.offset(row["line"], row["column"])
+        end = source.offset(row["end_line"], row["end_column"])
         function = source.function_at(start)
         row |= {"title": " ".join(source.text[start:end].split()), "owner": function and qualified(function)}
         loops = (b for b in function.body.walk() if b.role == "loop") if function and function.body else ()

@@ -15,9 +15,8 @@ from pysmt.utils import quote
 
 from lift import limits
 from lift.smt.script import commands
-from lift.smt.solver import limited
+from lift.smt.session import Refusal, Session, Status
 from lift.smt.sorts import Rank, Sorts, declaration
-from lift.smt.spares import LazySolver
 from lift.smt.terms import Term, app, conjoin, disjoin, fold, implies, negate, number, rational, subterms
 
 _ORDER = "(_ partial-order 0)"
@@ -29,11 +28,14 @@ _OWN_NAMES = {"div": "quotient%", "mod": "remainder%", "/": "ratio%", "to_int": 
 _CLAIMS = ("assert", "declare-sort", "declare-fun", "declare-const")
 
 
-def solve(solver: LazySolver, script: str, place: str = "") -> str:
+def solve(session: Session, script: str, place: str = "") -> str:
     """ "passed" if a script is unsatisfiable, "failed" if not, or "unknown". Only its claims reach Z3."""
     claims = "\n".join(command.text for command in commands(script, place) if command.head in _CLAIMS)
-    answer = solver.ask(f"(push)\n{claims}{limited('(check-sat)', limits.CERTIFICATE_RLIMIT)}(pop)").strip()
-    return {"unsat": "passed", "sat": "failed"}.get(answer, "unknown")
+    try:
+        status = session.check(claims, rlimit=limits.CERTIFICATE_RLIMIT).status
+    except Refusal:
+        return "unknown"
+    return {Status.UNSAT: "passed", Status.SAT: "failed"}.get(status, "unknown")
 
 
 class Neutral:

@@ -1,14 +1,16 @@
-"""Get Z3's proof of each goal of a query."""
+"""Get Z3's proof of a goal, and try other ways for one that Z3 solves but not while it records proofs."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lift.limits import SOLVER_RLIMIT, SOLVER_SECONDS
+from lift.limits import FIRST_TRY_RLIMIT, RETRY_RLIMIT, RETRY_SEEDS, SOLVER_RLIMIT
 from lift.smt.proof import Proof
-from lift.smt.solver import Solver, SolverFailure, limited
-from lift.smt.spares import LazySolver
+from lift.smt.pruning import pruned
+from lift.smt.script import Query
+from lift.smt.session import CORE, PROOF, WITH_CORES, WITH_PROOFS, Refusal, Session, Status, seeded
+from lift.smt.solver import SolverFailure
 
-_PROOF_MODE = "(set-option :produce-proofs true)\n"
+_LINEAR = "(set-option :smt.arith.nl false)"
 
 
 @dataclass(frozen=True)
@@ -22,45 +24,56 @@ class Replay:
     given: tuple[int, ...] | None = None
 
 
-def replay(
-    script: str,
-    goals: Iterable[str],
-    *,
-    rlimit: int = SOLVER_RLIMIT,
-    seconds: float = SOLVER_SECONDS,
-    start: Callable[[], Solver | LazySolver] = LazySolver,
-) -> Generator[Replay, None, None]:
-    """Prove each goal (some further commands) after `script`, in order and in one fresh solver.
+def replay(session: Session, goal: str, rlimit: int = SOLVER_RLIMIT) -> Replay:
+    """Prove a goal, which is some further commands, in a session that starts `WITH_PROOFS`.
 
-    A proof depends on what the solver did before, so the same script and goals give the same proofs.
-    A solver that fails is replaced, and the remaining goals go on.
+    A proof depends on what the session did before, so the same goals in the same order give the same proofs.
     """
-    solver: Solver | LazySolver | None = None
     try:
-        for goal in goals:
-            try:
-                if solver is None:
-                    solver = start()
-                    if "(error" in (complaint := solver.ask(_PROOF_MODE + script, seconds)):
-                        solver.close()
-                        solver = None
-                        yield Replay("error", detail=complaint.strip().splitlines()[0])
-                        continue
-                yield _prove(solver, goal, rlimit, seconds)
-            except SolverFailure as failure:
-                solver = None
-                yield Replay(failure.problem)
-    finally:
-        if solver is not None:
-            solver.close()
+        answer = session.check(goal, rlimit=rlimit, then=PROOF)
+    except SolverFailure as failure:
+        return Replay(failure.problem)
+    except Refusal as refusal:
+        session.close()
+        return Replay("error", detail=refusal.problem)
+    if answer.is_unsat:
+        return Replay("proved", Proof(answer.reply))
+    return Replay("sat" if answer.status is Status.SAT else "unknown")
 
 
-def _prove(solver: Solver | LazySolver, goal: str, rlimit: int, seconds: float) -> Replay:
-    check = f"(push)\n{goal}\n{limited('(check-sat)', rlimit)}"
-    verdict = solver.ask(check, seconds).strip()
-    if verdict == "unsat":
-        return Replay("proved", Proof(solver.ask("(get-proof)(pop)", seconds)))
-    solver.ask("(pop)", seconds)
-    if verdict in ("sat", "unknown") or "canceled" in verdict:
-        return Replay("sat" if verdict == "sat" else "unknown")
-    return Replay("error", detail=verdict.partition("\n")[0])
+def replay_alone(script: str, goal: str, rlimit: int = SOLVER_RLIMIT) -> Replay:
+    """Prove a goal after a script, in a solver of its own."""
+    with Session(WITH_PROOFS + script) as session:
+        return replay(session, goal, rlimit)
+
+
+def retry(query: Query, goal: str) -> Replay | None:
+    """Try nonlinear arithmetic, then only the axioms of an unsat core, and then other seeds."""
+    results = (replay_alone(script, goal, rlimit) for script, rlimit in _scripts(pruned(query, goal), goal))
+    return next((result for result in results if result.proof), None)
+
+
+def _scripts(query: Query, goal: str) -> Iterator[tuple[str, int]]:
+    if _LINEAR in query.text:  # another Z3 may have worked out a product that this one takes for an unknown
+        yield query.text.replace(_LINEAR, "(set-option :smt.arith.nl true)"), FIRST_TRY_RLIMIT
+    core = next(filter(None, (_core(query, goal, seed) for seed in (0, *RETRY_SEEDS[:1]))), None)
+    yield (core or query).text, SOLVER_RLIMIT
+    for seed in RETRY_SEEDS:
+        yield seeded(seed) + (core if core and seed != RETRY_SEEDS[-1] else query).text, RETRY_RLIMIT
+
+
+def _core(query: Query, goal: str, seed: int) -> Query | None:
+    """Return the query with only the axioms that a run without proofs uses."""
+    shared = query.scope or 0
+    axioms = {n for n, command in enumerate(query.commands[:shared]) if command.head == "assert"}
+    lines = [
+        f"(assert (! {command.text[len('(assert') : -1]} :named a%{n}))" if n in axioms else command.text
+        for n, command in enumerate(query.commands)
+    ]
+    try:
+        with Session("\n".join([seeded(seed), WITH_CORES, *lines])) as session:
+            answer = session.check(goal, rlimit=SOLVER_RLIMIT // 2, then=CORE)
+    except (SolverFailure, Refusal):
+        return None
+    used = set(answer.core)
+    return query.without({n for n in axioms if f"a%{n}" not in used}) if answer.is_unsat else None

@@ -6,7 +6,7 @@ import select
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -59,16 +59,6 @@ def solver_files(program: Path) -> tuple[Path, ...]:
     """The files that a solver needs to start: itself, and the libraries of an installation that it is in."""
     real = program.resolve()
     return (real, real.parent.parent / "lib") if real.parent.name == "bin" else (real,)
-
-
-def limited(check: str, rlimit: int) -> str:
-    """A check with a resource limit of its own. Left in force, a limit would count all later work too."""
-    return f"(set-option :rlimit {rlimit}){check}(set-option :rlimit 0)"
-
-
-def resource_count(ask: Callable[[str], str]) -> int:
-    """All the work that a solver has done. Unlike its time, that is the same on every machine."""
-    return int(ask("(get-info :rlimit)").strip("()\n").split()[-1])
 
 
 class Solver:

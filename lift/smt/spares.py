@@ -2,10 +2,8 @@
 
 import re
 from contextlib import suppress
-from types import TracebackType
 
-from lift.limits import SOLVER_SECONDS
-from lift.smt.solver import Z3, Solver, SolverFailure, resource_count
+from lift.smt.solver import Z3, Solver, SolverFailure
 
 _LEADING_OPTIONS = re.compile(r"(?:\s*\(set-option :(?!rlimit)[^()]*\))*")
 _OPTION = re.compile(r"\(set-option :(?!rlimit)")
@@ -38,22 +36,21 @@ class LazySolver:
     Options outlast a reset. So a spare serves only a conversation that starts with the options it has.
     """
 
-    def __init__(self, options: str = "", *, z3: Z3 | None = None) -> None:
-        self._options, self._z3 = options, z3
+    def __init__(self, *, z3: Z3 | None = None) -> None:
+        self._z3 = z3
         self._solver: Solver | None = None
         self._kind: _Kind | None = None
 
-    def ask(self, script: str, seconds: float = SOLVER_SECONDS) -> str:
+    def ask(self, script: str) -> str:
         start = 0
         if self._solver is None:
-            script = self._options + script
             start = match.end() if (match := _LEADING_OPTIONS.match(script)) else 0
             self._kind = self._z3, script[:start]
             self._solver = _take(self._kind)
         if _OPTION.search(script, start):
             self._kind = None
         try:
-            said = self._solver.ask(script, seconds)
+            said = self._solver.ask(script)
         except BaseException:  # An interrupted solver would give this answer to the next question.
             self._kind = None
             self.close()
@@ -64,14 +61,6 @@ class LazySolver:
         solver, self._solver = self._solver, None
         if solver and not (self._kind and _kept(self._kind, solver)):
             solver.close()
-
-    def __enter__(self) -> "LazySolver":
-        return self
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        self.close()
 
 
 def _take(kind: _Kind) -> Solver:
@@ -85,7 +74,8 @@ def _kept(kind: _Kind, solver: Solver) -> bool:
     if _spares is None:
         return False
     with suppress(SolverFailure):
-        if resource_count(solver.ask) < _LIGHT_WORK and not solver.ask("(set-option :rlimit 0)(reset)"):
+        work = int(solver.ask("(get-info :rlimit)").strip("()\n").split()[-1])
+        if work < _LIGHT_WORK and not solver.ask("(set-option :rlimit 0)(reset)"):
             _spares.append((kind, solver))
             if len(_spares) > _ROOM:
                 _spares.pop(0)[1].close()

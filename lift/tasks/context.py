@@ -11,7 +11,7 @@ from textwrap import indent
 from lift.tasks.definitions import Definition, Library, library, words_between
 from lift.tasks.model import Task
 from lift.tasks.scope import module_of
-from lift.tasks.steps import parsed
+from lift.verus.source import parsed
 
 #: The least relevance at which a lemma or a spec function is offered, and what it gains by being in the
 #: same file, or of a type or trait that the function names.

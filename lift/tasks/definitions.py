@@ -13,8 +13,8 @@ from math import log
 from textwrap import dedent
 
 from lift.tasks.model import splice
-from lift.tasks.steps import flat_tokens, parsed, tokens_between
-from lift.verus.source import Function, Item, Source, walk
+from lift.tasks.steps import flat_tokens, tokens_between
+from lift.verus.source import Function, Item, Source, parsed, walk
 from lift.verus.source.items import state_machine
 
 _DECLARES = frozenset({"struct", "enum", "fn", "type", "const", "trait"})

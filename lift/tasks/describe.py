@@ -10,8 +10,8 @@ from lift.tables import Row
 from lift.tasks.model import BUCKETS, Cut, Hole, Task
 from lift.tasks.prompts import prompt_of
 from lift.tasks.regions import Regions
-from lift.tasks.steps import flat_tokens, parsed, steps_between, tokens_between
-from lift.verus.source import Source
+from lift.tasks.steps import flat_tokens, steps_between, tokens_between
+from lift.verus.source import Source, parsed
 
 _WORDS = {
     "arithmetic": {"+", "-", "*", "/", "%", "<<", ">>", "nonlinear_arith", "bit_vector", "integer_ring"},

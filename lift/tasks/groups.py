@@ -9,12 +9,12 @@ from math import ceil
 
 from lift.errors import VcotError
 from lift.tasks.regions import Regions
-from lift.tasks.steps import flat_tokens, parsed, tokens_between
+from lift.tasks.steps import flat_tokens, tokens_between
 from lift.tasks.stubs import outermost, stubbing
 from lift.tasks.survey import survey
 from lift.tasks.units import Unit, units_of
 from lift.verus.programs import Program
-from lift.verus.source import Source
+from lift.verus.source import Source, parsed
 
 #: Two pieces are alike if they share this much of their runs of so many tokens.
 _ALIKE, _RUN = 0.7, 8

@@ -16,12 +16,11 @@ from lift.tasks.blocks import find_blocks
 from lift.tasks.ghosts import find_ghosts
 from lift.tasks.model import BUCKETS, Cut, Task, newline_of
 from lift.tasks.published import published_cuts
-from lift.tasks.steps import parsed
 from lift.tasks.stubs import function_around
 from lift.tasks.units import part_of
 from lift.verus.cargo_settings import without_secrets
 from lift.verus.programs import checked_key
-from lift.verus.source import Function, Source, parse
+from lift.verus.source import Function, Source, parse, parsed
 
 INDEX = "programs.json"
 _INDEX_FORMAT = 1

@@ -7,8 +7,8 @@ from functools import lru_cache
 from lift.tasks.blocks import PROOF_KINDS
 from lift.tasks.model import Hidden, Hole, Task
 from lift.tasks.regions import Regions
-from lift.tasks.steps import flat_tokens, parsed, steps_between, tokens_between
-from lift.verus.source import Source, Span
+from lift.tasks.steps import flat_tokens, steps_between, tokens_between
+from lift.verus.source import Source, Span, parsed
 
 _SHORTEST_CLAIM = 8  # `i <= n` in a comment tells nothing that the code does not.
 

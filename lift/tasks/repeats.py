@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from lift.tasks.groups import own_names
 from lift.tasks.model import MARKERS, Task, holed_offset
-from lift.tasks.steps import parsed
+from lift.verus.source import parsed
 
 _WORDS = re.compile("|".join([*map(re.escape, MARKERS.values()), r"//.*|\w+|\S"]))
 

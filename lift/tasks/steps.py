@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from lift.verus.source import Block, Node, Source, Span, Statement, parse, walk
+from lift.verus.source import Block, Node, Source, Span, Statement, walk
 
 
 @dataclass(frozen=True)
@@ -13,12 +13,6 @@ class ProofStatement:
     kind: str  # "assert", "invariant", "call", "reveal" or "witness"
     span: Span  # less the proof in a `by` block, whose steps follow
     claim: Span  # what it states
-
-
-@lru_cache(maxsize=64)
-def parsed(text: str, file: str) -> Source:
-    """Many tasks share one ground truth, which is parsed once."""
-    return parse(text, file)
 
 
 def steps_between(source: Source, start: int, end: int) -> list[ProofStatement]:

@@ -9,9 +9,8 @@ from lift.tasks.blocks import Blocks, LemmaCuts, find_blocks
 from lift.tasks.model import Cut
 from lift.tasks.regions import Regions
 from lift.tasks.scope import checked_functions
-from lift.tasks.steps import parsed
 from lift.verus.programs import Program
-from lift.verus.source import Function, Source, walk
+from lift.verus.source import Function, Source, parsed, walk
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ import pyarrow as pa
 from lift.errors import ParseError
 from lift.tables import Row, added, read_rows, schema
 from lift.tasks.model import BUCKETS, Hidden, Hole, Task, splice
-from lift.tasks.steps import parsed
 from lift.tasks.stubs import edited, outermost, shifted, stubbing
 from lift.verus.cargo_settings import without_secrets
+from lift.verus.source import parsed
 
 _TEXTS = pa.list_(pa.string())
 _HOLE_TYPES = {str: pa.string(), int: pa.int32(), bool: pa.bool_()}

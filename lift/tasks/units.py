@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from lift.tasks.model import Cut
-from lift.tasks.steps import parsed
 from lift.tasks.stubs import outermost
 from lift.tasks.survey import Survey
 from lift.verus.programs import Program
-from lift.verus.source import Function, Source
+from lift.verus.source import Function, Source, parsed
 
 
 @dataclass(frozen=True)

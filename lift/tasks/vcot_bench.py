@@ -10,7 +10,7 @@ from lift.tasks.layout import task_of_texts
 from lift.tasks.leaks import mended
 from lift.tasks.model import Cut, Task, newline_of, punch
 from lift.tasks.published import Selection, published_cuts
-from lift.tasks.steps import parsed
+from lift.verus.source import parsed
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,15 @@
 """What a run of Verus on a file and one on a Cargo crate have in common."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from lift.confinement import Access
 from lift.verus.collisions import ONE_THREAD
 from lift.verus.outside import Outside
-from lift.verus.process import Budget, Finished, Wait
+from lift.verus.process import Budget, Finished
 from lift.verus.toolchain import Toolchain
 
-#: Work to do while Verus runs, given the folder of its logs. Cargo's runs have none.
-Meanwhile = Callable[[Path, Wait], None]
 THREADS = "--num-threads"
 
 
@@ -36,7 +34,6 @@ class Setup:
     flags: tuple[str, ...]
     #: Whether to keep the logs that Verus would write over, which costs its threads.
     keeps_logs: bool = False
-    meanwhile: Meanwhile | None = None
 
     @property
     def tree(self) -> Path:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Generator, Sequence
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 from lift.verus.calls import THREADS, Call, Setup
@@ -71,8 +70,7 @@ def _verus(program: Program, setup: Setup, flags: Sequence[str]) -> Finished:
         environment["VERUS_Z3_PATH"] = str(keeper)
     access = setup.access(outside_of(program.files, program.root, program.flags))
     command = [str(setup.tools.verus), *_root_arguments(program), *flags]
-    meanwhile = setup.meanwhile and partial(setup.meanwhile, setup.logs)
-    return run_limited(command, setup.tree, setup.budget, access, environment, meanwhile)
+    return run_limited(command, setup.tree, setup.budget, access, environment)
 
 
 def _threads(program: Program, budget: Budget) -> list[str]:

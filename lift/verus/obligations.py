@@ -31,6 +31,8 @@ class Hypothesis:
     event: Event | None
     #: The formula with what steers the solver left in.
     encoded: Term = TRUE
+    #: Its number among the query's assertions and then the assumptions of its goal; -1 if it sums up several.
+    position: int = -1
 
     @property
     def formula(self) -> Term:
@@ -213,8 +215,8 @@ def _obligations(query: Query, mapping: _Mapping) -> tuple[tuple[Obligation, ...
     first = len(goals.start) - len(mapping.requires)
     origins = [Origin("typing", None, None)] * first + [Origin("requires", s, None) for s in mapping.requires]
     start = tuple(
-        Hypothesis(meaning(axiom), (), origin if line else None, None, axiom)
-        for axiom, origin in zip(goals.start, origins, strict=False)
+        Hypothesis(meaning(axiom), (), origin if line else None, None, axiom, position)
+        for position, (axiom, origin) in enumerate(zip(goals.start, origins, strict=False))
     )
 
     @cache
@@ -222,8 +224,9 @@ def _obligations(query: Query, mapping: _Mapping) -> tuple[tuple[Obligation, ...
         event = line.assumed[assumption.index] if line and assumption.index >= 0 else None
         conditions = tuple(map(meaning, assumption.conditions))
         *guards, term = map(goals.encoded, (*assumption.conditions, assumption.term))
-        origin = event.origin if event else None
-        return Hypothesis(meaning(assumption.term), conditions, origin, event, implies(conjoin(guards), term))
+        origin, encoded = event.origin if event else None, implies(conjoin(guards), term)
+        position = len(start) + assumption.index if assumption.index >= 0 else -1
+        return Hypothesis(meaning(assumption.term), conditions, origin, event, encoded, position)
 
     for term, event in zip(found.assumed, line.assumed if line else (), strict=False):
         if (

@@ -4,10 +4,9 @@ import os
 import signal
 import subprocess
 import threading
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from lift.confinement import Access, inherited_environment, start
@@ -17,12 +16,7 @@ from lift.smt.solver import HUGE_PAGES
 # The command joins the process group of a watchdog that waits on a pipe from us. When we die, even by
 # `kill -9`, the pipe closes and the watchdog kills the group, Verus's solvers included.
 _WATCHDOG = ["/bin/sh", "-c", "read _; kill -9 0"]
-#: Time enough to read what a command has printed.
-_GLANCE_SECONDS = 0.002
 _MEMORY_SECONDS = 0.2
-
-#: Waits at most so many seconds for a command. True if that has ended, or its time is up.
-Wait = Callable[[float], bool]
 
 
 @dataclass(frozen=True)
@@ -46,25 +40,6 @@ class Finished:
     too_large: bool = False
 
 
-@dataclass
-class _Running:
-    process: subprocess.Popen[str]
-    deadline: float
-    finished: Finished | None = None
-    #: What it has written to its two streams so far.
-    said: tuple[bytes | None, bytes | None] = None, None
-
-    def wait(self, seconds: float) -> bool:
-        if self.finished is None:
-            seconds = max(_GLANCE_SECONDS, min(seconds, self.deadline - time.monotonic()))
-            try:
-                stdout, stderr = self.process.communicate(timeout=seconds)
-                self.finished = Finished(self.process.returncode, stdout, stderr)
-            except subprocess.TimeoutExpired as late:
-                self.said = late.stdout, late.stderr
-        return self.finished is not None or time.monotonic() >= self.deadline
-
-
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -75,12 +50,8 @@ def run_limited(
     budget: Budget,
     access: Access,
     environment: Mapping[str, str] | None = None,
-    meanwhile: Callable[[Wait], None] | None = None,
 ) -> Finished:
-    """Run a command in `folder`. The first folder that it may write is its home and its `$TMPDIR`.
-
-    `meanwhile` runs while the command does. It must wait often, as only that reads the output.
-    """
+    """Run a command in `folder`. The first folder that it may write is its home and its `$TMPDIR`."""
     home = {name: str(path) for path in access.write[:1] for name in ("HOME", "TMPDIR")}
     with (
         _process_group() as group,
@@ -99,14 +70,13 @@ def run_limited(
         ) as process,
     ):
         try:
-            running = _Running(process, time.monotonic() + budget.seconds)
-            if meanwhile:
-                meanwhile(running.wait)
-            running.wait(budget.seconds)
-            so_far = [(stream or b"").decode(errors="replace") for stream in running.said]
-            return replace(
-                running.finished or Finished(None, so_far[0], so_far[1]), too_large=too_large.is_set()
+            stdout, stderr = process.communicate(timeout=budget.seconds)
+            return Finished(process.returncode, stdout, stderr, too_large.is_set())
+        except subprocess.TimeoutExpired as late:
+            stdout, stderr = (
+                (stream or b"").decode(errors="replace") for stream in (late.stdout, late.stderr)
             )
+            return Finished(None, stdout, stderr, too_large.is_set())
         finally:
             _kill(group)
 

@@ -12,12 +12,13 @@ from lift.scratch import scratch
 from lift.smt.spares import end_spares
 from lift.verus.accounting import last_account, lost_queries, names_collide
 from lift.verus.aliases import Aliases
-from lift.verus.calls import Call, Meanwhile, Setup
+from lift.verus.calls import Call, Setup
 from lift.verus.cargo_runs import portable, run_crates
 from lift.verus.collisions import restore_logs
 from lift.verus.diagnostics import Diagnostic, read_diagnostics
 from lift.verus.faults import VerusCrash, is_unexplained, machine_fault, raise_faults
 from lift.verus.file_runs import run_file
+from lift.verus.flags import asked_for, foreseen
 from lift.verus.logs import Log, read_logs
 from lift.verus.narrowing import not_found, with_children
 from lift.verus.process import Budget, Finished
@@ -25,17 +26,6 @@ from lift.verus.programs import Program, single_file
 from lift.verus.runs import Run
 from lift.verus.toolchain import ToolchainError, find_toolchain
 
-NO_DECREASES = "-Zcrate-attr=verifier::exec_allows_no_decreases_clause"
-OLD_MUT_REFS = "-Zcrate-attr=verifier::deprecated_postcondition_mut_ref_style(true)"
-LIBRARY = "--crate-type=lib"
-
-# Each flag goes with the words by which Verus asks for it. Given unasked, the two attributes push
-# macro-heavy programs past the recursion limit.
-_ASKED_FOR = {
-    LIBRARY: "`main` function not found",
-    NO_DECREASES: "use #[verifier::exec_allows_no_decreases_clause] on the function",
-    OLD_MUT_REFS: "to dereference a mutable reference parameter in a postcondition",
-}
 # Verus empties the folder that `--log-dir` names. The others change what it prints or writes.
 _OURS = re.compile(
     r"--(log(-dir|-all)?|output-json|error-format|no-verify|compile|record|emit|out-dir)(=|$)|-o$"
@@ -95,11 +85,11 @@ def accepted(verdict: Verdict) -> Run:
 
 
 def adapted(program: Program, attempt: Callable[[Program], Verdict]) -> Verdict:
-    """Try a program again and again, for as long as Verus's errors ask for another flag."""
+    """Try a program with the flags that its source needs, and again whenever Verus asks for another."""
+    program = replace(program, flags=(*program.flags, *foreseen(program)))
     while True:
         verdict = attempt(program)
-        said = [text for error in verdict.errors for text in (error.message, *error.notes)]
-        asked = [flag for flag, words in _ASKED_FOR.items() if any(words in text for text in said)]
+        asked = asked_for(text for error in verdict.errors for text in (error.message, *error.notes))
         flags = program.flags + tuple(flag for flag in asked if flag not in program.flags)
         if missing := not_found(verdict.errors):
             flags = with_children(flags, *missing[1:]) or flags
@@ -108,9 +98,7 @@ def adapted(program: Program, attempt: Callable[[Program], Verdict]) -> Verdict:
         program = replace(program, flags=flags)
 
 
-def run_verus(
-    program: Program, *, solve: bool = True, budget: Budget | None = None, meanwhile: Meanwhile | None = None
-) -> Verdict:
+def run_verus(program: Program, *, solve: bool = True, budget: Budget | None = None) -> Verdict:
     """Run Verus with the program's flags as they are. Without `solve`, only compile.
 
     A crash, or an error at no place, may be the machine's. It counts as the program's only if Verus then
@@ -122,10 +110,10 @@ def run_verus(
     end_spares()  # A worker needs most memory while Verus runs.
     memory.release()
     with suppress(VerusCrash):
-        if not is_unexplained((verdict := _with_all_logs(program, solve, budget, meanwhile)).errors):
+        if not is_unexplained((verdict := _with_all_logs(program, solve, budget)).errors):
             return verdict
     _require_working(program, budget)
-    return _with_all_logs(program, solve, budget, None)
+    return _with_all_logs(program, solve, budget)
 
 
 def _require_working(program: Program, budget: Budget) -> None:
@@ -136,9 +124,9 @@ def _require_working(program: Program, budget: Budget) -> None:
         raise ToolchainError(problem, remedy="Run `vcot doctor`") from error
 
 
-def _with_all_logs(program: Program, solve: bool, budget: Budget, meanwhile: Meanwhile | None) -> Verdict:
+def _with_all_logs(program: Program, solve: bool, budget: Budget) -> Verdict:
     with suppress(_LostLogs):
-        return _run(program, solve, budget, meanwhile)
+        return _run(program, solve, budget)
     return _run(program, solve, budget, keeps_logs=True)
 
 
@@ -146,15 +134,12 @@ def _run(
     program: Program,
     solve: bool,
     budget: Budget,
-    meanwhile: Meanwhile | None = None,
     keeps_logs: bool = False,
 ) -> Verdict:
     ours = (*(_LOG_FLAGS if solve else ["--no-verify"]), "--output-json", *Aliases(program.files).flags)
     try:
         with scratch() as folder:
-            return _verdict(
-                program, solve, Setup(folder, find_toolchain(), budget, ours, keeps_logs, meanwhile)
-            )
+            return _verdict(program, solve, Setup(folder, find_toolchain(), budget, ours, keeps_logs))
     except OSError as error:
         raise machine_fault(error) from error
 

@@ -4,10 +4,10 @@ A function of ten times the length has ten times the obligations, and each has t
 of them matter, and a proof from some is a proof from all.
 """
 
+from collections.abc import Sequence
 from heapq import heappop, heappush
 
 from lift.kernel.symbols import LABEL, closure_defined
-from lift.smt.pruning import pruned
 from lift.smt.script import Query
 from lift.smt.terms import Binder, Term, fold, negate, spell, subterms
 from lift.verus.encoding.symbols import skolem_note
@@ -15,8 +15,8 @@ from lift.verus.obligations import Hypothesis, Obligation, Unit
 
 
 class Slicer:
-    def __init__(self, unit: Unit, *, is_pruned: bool = True) -> None:
-        query = pruned(unit.query) if is_pruned else unit.query
+    def __init__(self, unit: Unit) -> None:
+        query = unit.query
         shared = query.scope or 0
         own = query.commands[shared:]
         kept = (
@@ -34,13 +34,13 @@ class Slicer:
             for variable in self._variables_in(hypothesis.term):
                 self._about.setdefault(variable, []).append(hypothesis)
 
-    def nearest(self, obligation: Obligation, count: int) -> tuple[int, ...]:
-        """The positions of the hypotheses that mention no variable, and of `count` that are near the goal.
+    def nearest(self, obligation: Obligation, used: Sequence[Hypothesis], count: int) -> tuple[int, ...]:
+        """Return the positions of the `used` hypotheses, those with no variable, and `count` near the goal.
 
         Two formulas are near if they share a variable that few others mention, and have few besides.
         """
         positions = dict(zip(obligation.hypotheses, range(len(obligation.hypotheses)), strict=True))
-        chosen = {h: None for h in self._general if h in positions}
+        chosen = {h: None for h in (*self._general, *used) if h in positions}
         count += len(chosen)
         reached: set[Term] = set()
         queue: list[tuple[int, int, Hypothesis]] = []
@@ -54,7 +54,7 @@ class Slicer:
                     others = sum(other not in reached for other in self._mentioned[h])
                     heappush(queue, (distance + 1 + others * len(about), -positions[h], h))
 
-        reach(self._variables_in(obligation.goal), 0)
+        reach(self._variables_in(obligation.goal, *(h.term for h in used)), 0)
         while queue and len(chosen) < count:
             distance, _, hypothesis = heappop(queue)
             if hypothesis not in chosen:

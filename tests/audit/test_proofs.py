@@ -171,4 +171,4 @@ def test_a_lifted_case_is_used_if_a_step_in_it_is(case_runs):
         return [f.evidence for f in audit(subject, "unused-step") if "lifted step" in f.message]
 
     assert uncited(tuple(lifted.obligations)) == []
-    assert any(evidence.startswith("if 1 <= s.len()") for evidence in uncited(()))
+    assert any(evidence.startswith("if 0 <= k <= s.len()") for evidence in uncited(()))

@@ -20,7 +20,7 @@ def answers(*scripts):
 
 def test_the_same_conversation_needs_no_solver(monkeypatch):
     first = answers(START, ASK, "(assert (< x x))", ASK)
-    monkeypatch.setattr("lift.audit.transcript.Solver", None)
+    monkeypatch.setattr("lift.audit.transcript.LazySolver", None)
     assert answers(START, ASK, "(assert (< x x))", ASK) == first == ["", "sat", "", "unsat"]
     with cache.in_use(False), pytest.raises(TypeError):
         answers(START)

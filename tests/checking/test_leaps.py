@@ -2,10 +2,11 @@
 
 import pytest
 
-from lift.checking.leaps import Leap, find_leaps, find_leaps_within
-from lift.checking.switches import SwitchedSolver
+from lift.checking.each_query import numbered
+from lift.checking.leaps import Leap, find_leaps, leaps_among
 from lift.verus.programs import single_file
 from lift.verus.runs import Log, Run, load_run
+from lift.verus.switches import SwitchedSession
 
 OPTIONS = "(set-option :auto_config false)(set-option :smt.mbqi false)(set-option :smt.case_split 3)"
 FOR_LOOP = "req%vstd!std_specs.iter.impl&%1.new."
@@ -78,11 +79,11 @@ def test_known_counts_of_verus_bench(verus_bench_runs):
 
 
 def test_leaps_past_the_budget_are_uncounted_and_not_sought_twice(monkeypatch):
-    run = run_of([P_Q, Q_R], "(r a)")
-    unasked = find_leaps(run)
-    assert find_leaps_within(run, 1) == ([], unasked) != ([], [])
-    monkeypatch.setattr("lift.checking.leaps.LazySolver", None)
-    assert find_leaps_within(run, 1) == ([], unasked)
+    run = run_of([P_Q, Q_R], "(r a)", "(r a)")
+    ((_, _, query),), (first, second) = numbered(run.logs), find_leaps(run)
+    assert leaps_among(run.z3, query, "", 1) == ((first.label,), (second.label,))
+    monkeypatch.setattr("lift.checking.leaps.SwitchedSession", None)
+    assert leaps_among(run.z3, query, "", 1) == ((first.label,), (second.label,))
 
 
 @pytest.mark.parametrize(("facts", "goal", "count"), CASES.values(), ids=CASES)
@@ -92,12 +93,12 @@ def test_the_count_is_the_same_after_an_obligation_that_takes_a_fact(facts, goal
 
 
 def test_in_a_row_of_steps_only_the_first_is_tried_without_a_fact(monkeypatch, empty_cache):
-    attempt, asked = SwitchedSolver.attempt, []
+    attempt, asked = SwitchedSession.attempt, []
 
-    def counting(self, label, facts, budget):
+    def counting(self, label, facts, is_traced):
         asked.append(len(facts))
-        return attempt(self, label, facts, budget)
+        return attempt(self, label, facts, is_traced)
 
-    monkeypatch.setattr(SwitchedSolver, "attempt", counting)
+    monkeypatch.setattr(SwitchedSession, "attempt", counting)
     assert leaps([P_Q, rule("p", "(r x)", "user_m__f_2")], "(q a)", "(r a)", "(q a)") == []
     assert asked == [0, 2, 1, 2, 1, 2, 1]

@@ -25,7 +25,7 @@ def test_the_help_loads_no_library_and_lists_every_command():
 def test_a_lift_loads_pysmt_only_for_certificates():
     script = "import sys, lift.pipeline.commands.lift; print(*sys.modules)"
     said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert "lift.lifter.driver" in said.split() and "pysmt" not in said.split()
+    assert "lift.lifter.query" in said.split() and "pysmt" not in said.split()
 
 
 def test_each_command_is_a_typed_function_of_the_package():

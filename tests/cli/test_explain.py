@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from lift.smt.replay import replay
+from lift.smt.replay import replay_alone
 from lift.smt.script import queries
 
 
@@ -46,7 +46,7 @@ def test_a_bare_log(vcot, log):
 def test_a_saved_proof(vcot, log, tmp_path, goal):
     (query,) = queries(log.read_text())
     (tmp_path / "query.smt2").write_text(f"{query.text.replace('(push)', '')}{goal}(check-sat)(get-proof)")
-    (tmp_path / "saved").write_text("unsat\n" + next(replay(query.text, [goal])).proof.text)
+    (tmp_path / "saved").write_text("unsat\n" + replay_alone(query.text, goal).proof.text)
     done = vcot("explain", tmp_path / "query.smt2", "--proof", tmp_path / "saved")
     assert done.status == 0
     assert "why    the pushed element is last (certificate passed)" in done.stdout

@@ -8,7 +8,7 @@ from exams import BODY, INVARIANT, LEMMA, STEPS, TEXT, answer, lemma, task_of, w
 from lift.grading.grade import grade, screened
 from lift.grading.rejection import Rejection
 from lift.tasks.model import MARKERS, Cut
-from lift.verus.record import NO_DECREASES
+from lift.verus.flags import NO_DECREASES
 
 PROOF = STEPS.holes[0].reference + "\n"
 CALL = "proof { magic(); }"

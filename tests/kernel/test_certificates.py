@@ -1,17 +1,15 @@
 """The question that is put to a solver for each step, and its copy for other solvers."""
 
-from contextlib import closing
-
 import pytest
 from second_opinion import in_cvc5
 
 from lift.kernel.abstraction import Abstraction
-from lift.lifter.driver import lift_queries
+from lift.pipeline.lifting.stage import lift_run
 from lift.smt.neutral import Neutral, solve
 from lift.smt.reader import parse_term
 from lift.smt.script import commands
+from lift.smt.session import Session
 from lift.smt.sorts import Sorts
-from lift.smt.spares import LazySolver
 from lift.smt.terms import negate
 from lift.verus.runs import load_run
 
@@ -24,7 +22,7 @@ INSTANCE = f"(=> {ALL} (=> (< i n) (> (at i) 0)))"
 
 @pytest.fixture(scope="module")
 def solver():
-    with closing(LazySolver()) as started:
+    with Session() as started:
         yield started
 
 
@@ -61,6 +59,6 @@ def test_a_certificate_passes_only_if_its_claim_follows(solver, premises, claim,
 
 @pytest.mark.parametrize("name", ["awkward_places", "scoping"])
 def test_cvc5_accepts_the_certificates_of_a_program(case_runs, name):
-    lifting = lift_queries(load_run(case_runs / name), certificates=True)
+    lifting = lift_run(load_run(case_runs / name), verify=False, certificates=True)
     assert len(lifting.certificates) > 10
     assert {in_cvc5(script) for script in lifting.certificates.values()} == {"unsat"}

@@ -33,7 +33,8 @@ def copy(output, tmp_path):
 def test_a_plain_lift_passes_without_verus(vcot, output, no_verus):
     summary = lift.check_lifted(output, runner=HERE)
     steps, obligations = (pl.read_parquet(output / f"{name}.parquet") for name in ("steps", "obligations"))
-    assert summary.counts["steps and last moves passed"] == steps["certificate"].count() + len(obligations)
+    checked = steps["certificate"].count() + obligations["certificate"].count()
+    assert summary.counts["steps and last moves passed"] == checked
     assert vcot("check", output, "--jobs", 0).status == 0
 
 

@@ -1,8 +1,6 @@
-from contextlib import closing
-
 import pytest
 
-from lift.chain.checking import checkers_solver, z3_for
+from lift.chain.checking import checkers_session, z3_for
 from lift.kernel.chains import Chain
 from lift.kernel.checker import Checker
 from lift.smt.reader import parse_term
@@ -16,8 +14,8 @@ LABEL = "%%location_label%%0"
 def test_a_claim_that_linear_arithmetic_leaves_open_is_decided(claim, outcome):
     goal = f"(declare-const {LABEL} Bool)(assert (not (=> {LABEL} {claim})))"
     (query,) = queries(f"(declare-const x Int)(push){goal}(check-sat)")
-    with closing(checkers_solver()) as solver:
-        checker = Checker(query, z3_for(query, solver), lambda _: [])
+    with checkers_session(query) as session:
+        checker = Checker(query, z3_for(session), lambda _: [])
         assert checker.check(Chain(id="o1", label=LABEL, closing=(), symbols={}))["o1"].outcome == outcome
 
 

@@ -9,3 +9,9 @@ from lift.verus.runs import load_run
 @pytest.fixture(scope="session")
 def lifted(case_runs):
     return cache(lambda name, **options: lift_run(load_run(case_runs / name), **{"verify": False, **options}))
+
+
+@pytest.fixture(autouse=True)
+def _no_query_is_kept(monkeypatch):
+    """The tests change limits and rules, which no key holds."""
+    monkeypatch.setattr("lift.pipeline.lifting.keeping.Keeper.key", lambda *_: "")

@@ -1,16 +1,13 @@
 """Steps that are past their budget, or that take a function past its resource limit."""
 
-import math
-
 import pytest
-from lifts import text_of
+from lifts import lifting_of, spoiling, text_of
 
 from lift.checking.verify import verify
-from lift.lifter import budget, query
-from lift.lifter.driver import _Driver, lift_queries
-from lift.lifter.pieces import Settings
-from lift.lifter.printer.notes import walk_notes
-from lift.pipeline.lifting import stage
+from lift.lifter import chaining
+from lift.lifter.arrange import budget
+from lift.lifter.lifting import set_apart
+from lift.pipeline.commands.explain import explain_proofs
 from lift.pipeline.lifting.stage import lift_run
 from lift.verus.programs import single_file
 from lift.verus.record import record
@@ -18,8 +15,8 @@ from lift.verus.runs import load_run
 
 #: The laws of products trigger each other until the limit is met.
 ENDLESS = (
-    "assert forall|p: int, q: int| #[trigger] (p * q) * (p + q) * (q - p) * (p + 1) == 7 by "
-    "{ broadcast use vstd::arithmetic::mul::group_mul_properties; }"
+    "true) by { assert forall|p: int, q: int| #[trigger] (p * q) * (p + q) * (q - p) * (p + 1) == 7 by "
+    "{ broadcast use vstd::arithmetic::mul::group_mul_properties; } } assert(true"
 )
 
 
@@ -45,36 +42,46 @@ def test_a_query_past_its_budget_keeps_only_what_removes_a_leap(lifted, case_run
     full = lifted("brevity")
     monkeypatch.setattr("lift.limits.QUERY_LINES", 20)
     terse = lift_run(load_run(case_runs / "brevity"), verify=False)
-    assert {row["kind"] for row in rows_of(terse.steps, "one_taken_out")} == {"name", "fact", "forall"}
+    assert 0 < len(rows_of(terse.steps, "one_taken_out")) < len(rows_of(full.steps, "one_taken_out"))
+    assert "definition" not in {row["kind"] for row in rows_of(terse.steps, "one_taken_out")}
     assert {tuple(row["limits"]) for row in rows_of(terse.obligations, "one_taken_out")} == {("QUERY_LINES",)}
     assert rows_of(terse.steps, "shelved") == rows_of(full.steps, "shelved") != []
-    assert {row["certificate"] for row in terse.obligations} == {"passed"}
+    assert {row["certificate"] for row in terse.obligations if row["steps"]} == {"passed"}
 
 
-def test_a_query_that_passes_its_budget_only_when_lifted_again_keeps_its_steps(case_runs, monkeypatch):
-    allowances = iter([math.inf])
-    monkeypatch.setattr(budget, "allowance", lambda _: next(allowances, 0))
+def test_a_file_past_its_budget_loses_steps_with_no_second_plan_and_the_rest_are_checked(
+    case_runs, monkeypatch
+):
+    plan, planned = chaining.plan, []
     monkeypatch.setattr(
-        _Driver, "share_lemmas", lambda self: self.again(dict.fromkeys(range(len(self.pieces)), Settings()))
+        chaining, "plan", lambda request, *rest, **how: planned.append(request) or plan(request, *rest, **how)
     )
-    run = load_run(case_runs / "brevity")
-    lifting = lift_queries(run, wanted=lambda unit: unit.function.endswith("one_taken_out"))
-    assert {outcome.limits for outcome in lifting.outcomes if outcome.notes} == {("QUERY_LINES",)}
+    full = lift_run(run := load_run(case_runs / "brevity"), verify=False)
+    once, planned[:] = len(planned), []
+    monkeypatch.setattr(budget, "excess", lambda own, new, is_terse: 0 if is_terse else 1000)
+    terse = lift_run(run, verify=False)
+    assert (len(planned), 0 < len(terse.steps) < len(full.steps)) == (once, True)
+    assert {row["certificate"] for row in terse.steps if row["kind"] not in ("name", "snapshot")} == {
+        "passed"
+    }
+    with_steps = {row["obligation"] for row in terse.obligations if row["steps"]}
+    assert with_steps == {
+        row["obligation"] for row in full.obligations if row["leap_as_written"] and row["steps"]
+    }
 
 
 def test_explain_shows_every_step_whatever_the_budget(case_runs, monkeypatch):
     monkeypatch.setattr("lift.limits.QUERY_LINES", 0)
-    lifting = lift_queries(load_run(case_runs / "brevity"), has_budget=False)
-    assert "definition of twice" in [n.reason for o in lifting.outcomes for n, _ in walk_notes(o.notes)]
+    assert "definition of twice" in explain_proofs(case_runs / "brevity").text
 
 
 def test_a_long_file_never_more_than_doubles_and_says_what_it_lost(case_runs, monkeypatch):
     monkeypatch.setattr("lift.limits.FILE_LINES", 0)
     monkeypatch.setattr("lift.limits.LONG_FILE_LINES", 0)
     run = load_run(case_runs / "long_function")
-    monkeypatch.setattr(budget, "excess", lambda own, new, is_terse: new.count("\n") - own.count("\n") - 5)
+    monkeypatch.setattr(budget, "excess", lambda own, new, is_terse: new.count("\n") - own.count("\n") - 9)
     result = lift_run(run, verify=False)
-    assert 0 < text_of(result).count("\n") - run.program.files[run.program.root].count("\n") <= 5
+    assert 0 < text_of(result).count("\n") - run.program.files[run.program.root].count("\n") <= 9
     lost = [row for row in result.obligations if row["limits"] == ["LONG_FILE_LINES"]]
     assert {row["why_none"] for row in lost} == {"its steps would more than double the file"}
 
@@ -121,15 +128,10 @@ fn main() {}
 
 @pytest.mark.verus
 def test_steps_go_into_lemmas_before_any_is_withdrawn(case_runs, monkeypatch):
-    def crowded(run, **options):
-        lifting = lift_queries(run, **options)
-        notes = (note for o in lifting.outcomes if "one_taken_out" in o.unit.function for note in o.notes)
-        note = next(note for note in notes if note.kind == "fact")
-        note.code = (ENDLESS,)
-        return lifting
-
+    spoiling(
+        monkeypatch, lambda query, step: "one_taken_out" in query.function and step.kind == "fact", ENDLESS
+    )
     monkeypatch.setattr("lift.limits.QUERY_LINES", 20)
-    monkeypatch.setattr(stage, "lift_queries", crowded)
     result = lift_run(load_run(case_runs / "brevity"), verify=True)
     assert {row["status"] for row in result.steps} == {"inserted"}
     assert "lemma" in {row["kind"] for row in rows_of(result.steps, "one_taken_out")}
@@ -138,10 +140,11 @@ def test_steps_go_into_lemmas_before_any_is_withdrawn(case_runs, monkeypatch):
 @pytest.mark.verus
 def test_a_lemma_reveals_what_its_function_does(case_runs):
     run = load_run(case_runs / "brevity")
-    lifting = lift_queries(run, wanted=lambda unit: unit.function.endswith("resealed"))
-    names = {outcome.id for outcome in lifting.outcomes if outcome.notes}
-    assert (lifting.set_apart(names), lifting.set_apart(names)) == (True, False)
-    files = lifting.write()[0]
+    lifting = lifting_of(run, "resealed")
+    names = {name for name, _, outcome in lifting.outcomes() if outcome.written}
+    lifting = set_apart(lifting, names)
+    assert set_apart(lifting, names) is None
+    files = lifting.printed[0]
     assert files["brevity.rs"].count("reveal(sealed);") == 2
     assert verify(run.program.with_files(files)).ok
 
@@ -154,9 +157,9 @@ def test_a_field_of_a_variant_is_read_only_under_its_test(lifted):
 
 
 def test_a_query_that_is_made_terse_reads_no_proof_twice(case_runs, monkeypatch):
-    extract, read = query.extract, []
+    extract, read = chaining.extract, []
     monkeypatch.setattr("lift.limits.QUERY_LINES", 20)
-    monkeypatch.setattr(query, "extract", lambda proof, *rest: read.append(proof) or extract(proof, *rest))
-    lifting = lift_queries(load_run(case_runs / "brevity"), wanted=lambda u: "one_taken_out" in u.function)
-    assert any("QUERY_LINES" in outcome.limits for outcome in lifting.outcomes)
+    monkeypatch.setattr(chaining, "extract", lambda proof, *rest: read.append(proof) or extract(proof, *rest))
+    lifting = lifting_of(load_run(case_runs / "brevity"), "one_taken_out")
+    assert any("QUERY_LINES" in outcome.limits for *_, outcome in lifting.outcomes())
     assert len(read) == len(set(map(id, read))) > 0

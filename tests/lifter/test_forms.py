@@ -3,8 +3,9 @@
 import pytest
 from lifts import has_lines, text_of
 
+from lift.chain.steps import Assert, Case, Kind
+from lift.lifter.bind.typing import path
 from lift.lifter.printer.lines import lines_of
-from lift.lifter.printer.notes import Note
 from lift.verus.obligations import read_units
 from lift.verus.runs import load_run
 from lift.verus.scopes.locals import Locals
@@ -57,7 +58,7 @@ PLACES = {
     "a contradiction": (
         "proof_macros",
         "by_contradiction",
-        "assert(s.push(x).push(x)[0] == s.push(x)[0]); // push keeps earlier elements",
+        "assert(s.push(x)[0] == s[0]); // push keeps earlier elements",
         "});",
     ),
     "a macro of the program's own": (
@@ -186,8 +187,8 @@ def test_no_step_builds_a_value_that_has_a_type_invariant(lifted):
 
 @pytest.mark.parametrize(("condition", "closer"), [("*final(p) == 1", "};"), ("*p == 1", "}")])
 def test_a_case_on_a_prophecy_is_never_the_value_of_its_block(condition, closer):
-    steps = [Note(f"o1.{n}", "fact", (f"assert(p{n});",), "why") for n in (2, 3)]
-    case = Note("o1.1", "case", (f"if {condition}",), "", steps, operand=condition)
+    steps = tuple(Assert(id=f"o1.{n}", kind=Kind.FACT, expr=path(f"p{n}"), reason=("why",)) for n in (2, 3))
+    case = Case(id="o1.1", expr=path(condition), body=steps)
     assert [line.text for line in lines_of([case], ghost=False, room=100)][-2:] == [closer, "}"]
 
 

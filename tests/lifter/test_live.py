@@ -1,5 +1,6 @@
 """The programs in `live/`, which Verus records and then checks: a step that it rejects is a bug."""
 
+import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 from lifts import executable_tokens, has_lines, text_of
 
-from lift.lifter.query import QueryLifter
+from lift.lifter.chaining import Chainer
 from lift.pipeline.lifting.stage import lift_run
 from lift.smt.sorts import Rank
 from lift.verus.programs import load_program
@@ -20,6 +21,7 @@ FOLDER = Path(__file__).parent / "live"
 INLINE = {"equated", "side_by_side", "nested", "nested_for_each", "nested_on_both_sides"}
 LEAPS = {
     "repetitions": {"statements"},
+    "closure_triggers": {"carried_over"},
     "comprehensions": {"with_a_captured_value"},
     "inline_quantifiers": INLINE,
 }
@@ -129,6 +131,11 @@ LINES = {
         "triggers::plus_zero",
         "let _ = i + 0; // to apply precondition",
     ),
+    "a trait's type arguments go into a path": (
+        "traits_and_modes::by_the_trait",
+        "assert(<Length as Scaled<u8>>::doubled(length) == 2 * length.inches); // definition of doubled",
+    ),
+    "a tracked result stays tracked": ("traits_and_modes::renewed", "let tracked result = any_two();"),
     "a ghost tail ends before the code matches on it": (
         "ghost_tails::grown_in_an_arm",
         "None => { assert(item is None); },",
@@ -190,14 +197,14 @@ def test_a_goal_that_is_only_turned_round_gets_no_step():
 
 
 def test_a_second_proof_may_give_a_name_of_the_first_to_another_thing(monkeypatch):
-    proved, asked = QueryLifter._proved, []
+    proved, asked = Chainer._proved, []
 
     def clashing(self, request, goal):
         asked.append(found := proved(self, request, goal))
         others = dict.fromkeys(request.extract.symbols, Rank(("Bool", "Bool", "Bool"), "Bool"))
         return found and replace(found, symbols=found.symbols | others)
 
-    monkeypatch.setattr(QueryLifter, "_proved", clashing)
+    monkeypatch.setattr(Chainer, "_proved", clashing)
     result = lift_run(record(load_program(FOLDER / "nested_calls.rs")), verify=False)
     assert any(asked)
     assert not [row for row in result.obligations if "could not be ordered" in (row["why_none"] or "")]
@@ -233,3 +240,9 @@ def test_a_witness_is_given_once():
 def test_the_checker_passes_the_stored_output(vcot, tmp_path, name):
     assert vcot("lift", FOLDER / f"{name}.rs", "--out", tmp_path, "--no-verify", "--jobs", 0).status == 0
     assert vcot("check", tmp_path, "--jobs", 0).status == 0
+
+
+def test_a_lemma_that_serves_in_three_functions_is_written_once_under_its_own_name():
+    text = text_of(lifted("lemma_name_ends_in_o"))
+    (name,) = set(re.findall(r"lemma_\w+", text))
+    assert (text.count(f"proof fn {name}<"), text.count(f"{name}::<T>("), name[-1]) == (1, 3, "o")

@@ -1,10 +1,9 @@
 """Steps in the definition of a macro, which all its expansions share."""
 
 import pytest
-from lifts import text_of
+from lifts import lifting_of, text_of
 
-from lift.lifter.driver import lift_queries
-from lift.pipeline.lifting.withdrawal import with_dependents
+from lift.pipeline.lifting.omissions import Dependencies
 from lift.verus.runs import load_run
 from lift.verus.source import parse
 
@@ -45,9 +44,9 @@ def test_a_name_that_the_caller_gives_is_not_written(lifted):
 
 
 def test_a_shared_step_is_withdrawn_from_all_expansions(case_runs):
-    lifting = lift_queries(load_run(case_runs / "macros"), wanted=lambda unit: "append" in unit.function)
+    lifting = lifting_of(load_run(case_runs / "macros"))
     twin, first = list(lifting.twins.items())[-1]
-    assert with_dependents({twin: "why"}, lifting.write()[1]).keys() == {twin, first}
+    assert Dependencies(lifting).dependents({twin: "why"}, lifting.printed[1]).keys() == {twin, first}
 
 
 @pytest.mark.verus

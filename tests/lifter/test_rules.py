@@ -4,14 +4,13 @@ from dataclasses import replace
 from unittest.mock import Mock
 
 import pytest
-from lifts import has_lines
+from lifts import has_lines, lifting_of
 
 from lift.chain.steps import Assert, Case, Chain, Cited, Kind, Premise, Split, walk
 from lift.chain.uses import Use
-from lift.lifter import planner, query
-from lift.lifter.driver import lift_queries
+from lift.lifter import chaining, planner
+from lift.lifter.passes import lemma
 from lift.lifter.passes.absorb import _Graph
-from lift.pipeline.lifting.proofs import cached_proofs
 from lift.smt.reader import parse_term
 from lift.smt.terms import TRUE, app, negate
 from lift.verus.runs import load_run
@@ -74,14 +73,16 @@ PASSES = {
         )
     ],
     "join": [],  # it has a table of chains below
-    "drop_restatement": [("places::skip_small", "let mut i: usize = 0;", "while {")],
+    "drop_restatement": [
+        ("termination::by_one", "if s.len() == 0 { 0 } else { s.last() + by_one(s.drop_last()) }")
+    ],
     "add_products": [
         (
             "arithmetic::no_area",
             "assert(width == 0 ==> width * height == 0) by (nonlinear_arith); // one side has a known value",
         )
     ],
-    "extract_lemma": [
+    "as_lemma": [
         ("deductions::copy", "lemma_out_equals_xs_subrange_after_push::<T>(out@, xs@, out_before, i);")
     ],
     "add_division": [
@@ -118,14 +119,17 @@ def rows(table):
 
 @pytest.fixture
 def writes(case_runs, monkeypatch):
+    chained = chaining.Chainer.chained
+
     def check(row):
         is_terse, _, path = row[0].rpartition(" ")
         if is_terse:
-            monkeypatch.setattr("lift.limits.QUERY_LINES", 0)
+            monkeypatch.setattr(chaining.Chainer, "chained", lambda *args, **_: chained(*args, is_terse=True))
         program, *_, function = path.split("::")
         run = load_run(case_runs / program)
-        lifting = lift_queries(run, prover=cached_proofs, wanted=lambda unit: unit.function == path)
-        return has_lines((run.program.files | lifting.write()[0])[f"{program}.rs"], function, *row[1:])
+        return has_lines(
+            (run.program.files | lifting_of(run, path).printed[0])[f"{program}.rs"], function, *row[1:]
+        )
 
     return check
 
@@ -133,7 +137,9 @@ def writes(case_runs, monkeypatch):
 @pytest.fixture
 def without(monkeypatch):
     def leave_out(name):
-        for module, listed in ((planner, "RULES"), (query, "PASSES")):
+        if name == "as_lemma":
+            monkeypatch.setattr(lemma, name, lambda *_: None)
+        for module, listed in ((planner, "RULES"), (chaining, "PASSES"), (chaining, "ARITHMETIC")):
             monkeypatch.setattr(module, listed, [f for f in getattr(module, listed) if f.__name__ != name])
 
     return leave_out
@@ -169,7 +175,7 @@ SPLIT = Split(id="s", body=(Case(id="y", body=(fact("b", "a"),)), Case(id="n", b
     ],
 )
 def test_prune_keeps_what_the_last_move_rests_on(steps, closing, kept):
-    pruned = query.prune(Chain("o1", steps, citing(closing)), None)
+    pruned = chaining.prune(Chain("o1", steps, citing(closing)), None)
     assert "".join(step.id for step in walk(pruned.steps)) == kept
 
 
@@ -177,8 +183,8 @@ def test_prune_keeps_a_contract_that_is_used_unless_its_step_was_absorbed():
     use = Use(Mock(), (), None, is_axiom=True)
     step = Assert(id="a", kind=Kind.CONTRACT, uses=(use,))
     chain = Chain("o1", (step,), (Premise(TRUE, use),))
-    assert query.prune(chain, None).steps == (step,)
-    assert query.prune(replace(chain, absorbed=(step,)), None).steps == ()
+    assert chaining.prune(chain, None).steps == (step,)
+    assert chaining.prune(replace(chain, absorbed=(step,)), None).steps == ()
 
 
 def split(*cases):
@@ -213,7 +219,7 @@ def test_join_puts_cases_together(steps, joined):
     situation = Mock(
         **{"request.entailments.entails.return_value": False, "request.site.flag.return_value": None}
     )
-    assert outline(query.join(Chain("o1", steps), situation).steps) == joined
+    assert outline(chaining.join(Chain("o1", steps), situation).steps) == joined
 
 
 def test_a_step_is_not_repeated_for_another_term_that_reads_the_same(writes):
@@ -234,7 +240,9 @@ def test_steps_are_numbered_as_they_are_written(lifted):
 
 def test_each_rule_and_pass_has_a_table():
     assert [rule.__name__ for rule in planner.RULES] == list(RULES)
-    assert [improve.__name__ for improve in query.PASSES] == list(PASSES)
+    assert [improve.__name__ for improve in (*chaining.PASSES, lemma.as_lemma, *chaining.ARITHMETIC)] == list(
+        PASSES
+    )
 
 
 @pytest.mark.parametrize("may_leap", [False, True])

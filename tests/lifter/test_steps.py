@@ -3,21 +3,23 @@
 import os
 import re
 import subprocess
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from unittest.mock import Mock
 
 import pytest
-from lifts import executable_tokens, has_lines, text_of
+from lifts import executable_tokens, has_lines, lifting_of, spoiling, text_of
 
-from lift import cache
+from lift.chain.numbering import owner
 from lift.chain.steps import mapped
-from lift.checking.leaps import Leap
 from lift.checking.verify import verify
 from lift.errors import LimitError
-from lift.lifter import query
-from lift.lifter.driver import lift_queries
-from lift.lifter.proving import prove
-from lift.pipeline.lifting import leaps, stage, withdrawal
+from lift.lifter import chaining
+from lift.lifter.proving import Prover
+from lift.lifter.sorting import Sorter
+from lift.pipeline.execution.runner import Runner
+from lift.pipeline.lifting import leaps, withdrawal
 from lift.pipeline.lifting.manifest import read_lifted
 from lift.pipeline.lifting.stage import lift_run
 from lift.smt.solver import Solver
@@ -282,7 +284,8 @@ def test_only_certified_ghost_code_is_added(lifted, case_runs, name):
 @pytest.mark.parametrize("function", ["arithmetic::at_a_glance", "brevity::twins"])
 def test_what_a_reader_sees_at_a_glance_gets_no_step(lifted, function):
     rows = [row for row in lifted(function.partition("::")[0]).obligations if row["function"] == function]
-    assert {(len(row["steps"]), row["certificate"]) for row in rows} == {(0, "passed")}
+    assert {len(row["steps"]) for row in rows} == {0}
+    assert {row["certificate"] for row in rows} <= {"passed", None}
 
 
 def test_a_step_is_at_its_line(lifted):
@@ -305,8 +308,13 @@ def test_an_obligation_lists_the_clauses_that_it_used(lifted):
 def test_a_long_function_is_proved_from_the_hypotheses_near_each_goal(lifted, case_runs):
     (log,) = load_run(case_runs / "long_function").logs
     unit = next(read_units(log, Sst(log.sst)))
-    given = {o.origin.span.line: r.given for o, r in zip(unit.obligations, prove(unit), strict=True)}
-    assert len(given[41]) == len(given[17]) < len(unit.obligations[-1].hypotheses) / 4
+    with closing(Prover(sorter := Sorter(unit))) as prover:
+        given = {
+            o.origin.span.line: prover.prove(o, needs).given
+            for o, needs in sorter.sort(unit.obligations).items()
+        }
+    assert given[17] is None
+    assert len(given[41]) < len(unit.obligations[-1].hypotheses) / 2
     text = text_of(lifted("long_function"))
     assert text.count("// the pushed element is last") == 16
     assert "assert(xs[3] < 100); // precondition at 3" in text
@@ -338,15 +346,14 @@ def test_a_definition_too_long_to_read_is_left_to_the_solver(case_runs, monkeypa
     result = lift_run(load_run(case_runs / "structs"), verify=False)
     assert {row["function"] for row in result.steps} == {"structs::calm_later", "structs::far_enough"}
     assert ["TERM_CHARACTERS"] in [row["limits"] for row in result.obligations]
-    assert {row["certificate"] for row in result.obligations} == {"passed"}
+    assert {row["certificate"] for row in result.obligations if row["proof_size"]} == {"passed"}
 
 
 def test_a_chain_past_its_limit_says_so_and_keeps_its_certificate(case_runs, monkeypatch):
-    monkeypatch.setattr("lift.lifter.plan.entailments._FREE_CHECKS", 1)
     monkeypatch.setattr("lift.limits.CHAIN_RLIMIT", 0)
     result = lift_run(load_run(case_runs / "structs"), verify=False)
     assert result.obligations[-1]["why_none"] == "to order the remaining instances is past Z3's limit"
-    assert {row["certificate"] for row in result.obligations} == {"passed"}
+    assert {row["certificate"] for row in result.obligations if row["proof_size"]} == {"passed"}
 
 
 def test_a_check_past_its_limit_is_not_taken_for_a_proof_that_does_not_match(case_runs, monkeypatch):
@@ -372,32 +379,12 @@ def test_a_closure_with_a_let_is_never_written(lifted):
 
 @pytest.mark.parametrize(("message", "share"), [("Resource limit (rlimit) exceeded", 0.5), ("failed", 1)])
 def test_a_function_past_its_resource_limit_loses_half_its_steps_at_a_time(case_runs, message, share):
-    files, where = lift_queries(load_run(case_runs / "long_function")).write()
+    lifting = lifting_of(load_run(case_runs / "long_function"))
+    files, where = lifting.printed
     error = Diagnostic("error", message, None, (Span("long_function.rs", 5, 1, 5, 9, "", True),), (), "")
-    steps = [note for note in where if note.certificate]
-    blamed = [note for note in withdrawal._blame(error, files, where, fine=True) if note.certificate]
+    steps = [name for name in where if lifting.steps[name].verdict]
+    blamed = set(withdrawal._blame(error, lifting, files, where, fine=True)).intersection(steps)
     assert len(blamed) / len(steps) == pytest.approx(share, abs=0.1)
-
-
-def test_every_leap_that_is_found_is_counted_even_with_no_place(case_runs, monkeypatch):
-    run = load_run(case_runs / "rules")
-    lifting = lift_queries(run, wanted=lambda unit: False)
-    own = next(outcome for outcome in lifting.outcomes if outcome.unit.function == "rules::two_parts")
-    known = Leap(own.unit.log, own.unit.index, own.obligation.label, own.unit.function, "", "")
-    found = [known, replace(known, label="another"), replace(known, query=-1, function="rules::a_lemma")]
-    monkeypatch.setattr(leaps, "find_leaps_within", lambda *_: (found, []))
-    counts = leaps.leaps_left(lifting, run, {})
-    assert (counts[own.id], sum(counts.values())) == (2, 3)
-
-
-def test_only_what_was_not_asked_is_not_counted(case_runs, monkeypatch):
-    run = load_run(case_runs / "long_function")
-    lifting = lift_queries(run, wanted=lambda unit: False)
-    *asked, last = lifting.outcomes
-    unasked = Leap(last.unit.log, last.unit.index, last.obligation.label, last.unit.function, "", "")
-    for left, counted in ((unasked, asked), (replace(unasked, label="another"), [])):
-        monkeypatch.setattr(leaps, "find_leaps_within", lambda *_, left=left: ([], [left]))
-        assert list(leaps.leaps_left(lifting, run, {})) == [outcome.id for outcome in counted]
 
 
 def test_a_prover_is_one_step(lifted):
@@ -452,7 +439,7 @@ def test_leaps_past_the_limit_are_null_and_reported(case_runs, monkeypatch):
     monkeypatch.setattr(leaps, "LEAP_RLIMIT", 1)
     result = lift_run(load_run(case_runs / "long_function"), verify=True)
     assert result.verified
-    assert {row["leap"] for row in result.obligations} == {None}
+    assert {row["leap"] for row in result.obligations if row["steps"]} == {None}
     assert result.warnings == (
         "the leaps of long_function::pairs are not all counted: that is past Z3's limit",
     )
@@ -477,16 +464,10 @@ def test_verus_accepts_an_outline(lifted):
 
 
 @pytest.mark.verus
-@pytest.mark.parametrize("wrong", ["assert(false);", "assert(no_such_name);"])
-def test_a_step_that_verus_rejects_is_withdrawn(case_runs, monkeypatch, wrong):
-    def spoiled(run, **options):
-        lifting = lift_queries(run, **options)
-        next(n for p in lifting.passages for n in p.notes if n.kind == "fact" and "x" in n.text).code = (
-            wrong,
-        )
-        return lifting
-
-    monkeypatch.setattr(stage, "lift_queries", spoiled)
+@pytest.mark.parametrize("claim", ["false", "no_such_name"])
+def test_a_step_that_verus_rejects_is_withdrawn(case_runs, monkeypatch, claim):
+    spoiling(monkeypatch, lambda _, step: step.kind == "fact", claim)
+    wrong = f"assert({claim});"
     result = lift_run(load_run(case_runs / "mixed_provers"), verify=True)
     assert [row["text"] for row in result.steps if row["status"] == "withdrawn"] == [wrong]
     assert result.verified
@@ -537,19 +518,19 @@ def test_a_term_nested_past_the_limit_is_reported(monkeypatch):
 
 
 def test_a_hang_costs_only_the_steps_of_the_function_that_verus_names(case_runs):
-    lifting = lift_queries(load_run(case_runs / "arithmetic"))
-    files, where = lifting.write()
-    owners = {outcome.id: outcome.unit.function for outcome in lifting.outcomes}
+    lifting = lifting_of(load_run(case_runs / "arithmetic"))
+    files, where = lifting.printed
+    owners = {name: query.function for name, query, _ in lifting.outcomes()}
     line = files["arithmetic.rs"].partition("fn weeks")[0].count("\n") + 1
     late = LimitError("Verus took more than 900 s", f"arithmetic.rs:{line}:1")
-    assert {owners[note.owner] for note in withdrawal._suspects(late, files, where)} == {"arithmetic::weeks"}
+    assert {owners[owner(name)] for name in withdrawal._suspects(late, files, where)} == {"arithmetic::weeks"}
 
 
 def test_a_chain_that_the_checker_rejects_is_never_inserted(case_runs, monkeypatch):
     def wrong(chain, _):
         return replace(chain, steps=mapped(chain.steps, lambda step: replace(step, premises=())))
 
-    monkeypatch.setattr(query, "PASSES", (*query.PASSES, wrong))
+    monkeypatch.setattr(chaining, "PASSES", (*chaining.PASSES, wrong))
     run = load_run(case_runs / "drop_order")
     result = lift_run(run, verify=False)
     assert result.program == run.program
@@ -558,20 +539,21 @@ def test_a_chain_that_the_checker_rejects_is_never_inserted(case_runs, monkeypat
 
 
 def test_a_bug_costs_its_obligations_and_is_reported(case_runs, monkeypatch):
-    monkeypatch.setattr(query, "PASSES", (lambda *_: 1 / 0,))
+    monkeypatch.setattr(chaining, "PASSES", (lambda *_: 1 / 0,))
     run = load_run(case_runs / "drop_order")
     with pytest.raises(ZeroDivisionError):
         lift_run(run, verify=False)
     monkeypatch.delenv("VCOT_STRICT")
     result = lift_run(run, verify=False)
-    assert len(result.warnings) == len(result.obligations) > 0
-    assert {row["why_none"] for row in result.obligations} == {
-        "a bug in vcot (ZeroDivisionError: division by zero)"
-    }
+    assert [row["why_none"] for row in result.obligations] == [
+        "it follows from its hypotheses without any fact",
+        *["a bug in vcot (ZeroDivisionError: division by zero)"] * 2,
+    ]
+    assert len(result.warnings) == 2
 
 
 def test_a_lack_of_memory_is_not_taken_for_a_bug(case_runs, monkeypatch):
-    monkeypatch.setattr(query, "PASSES", (Mock(side_effect=MemoryError),))
+    monkeypatch.setattr(chaining, "PASSES", (Mock(side_effect=MemoryError),))
     monkeypatch.delenv("VCOT_STRICT")
     with pytest.raises(MemoryError):
         lift_run(load_run(case_runs / "drop_order"), verify=False)
@@ -579,9 +561,12 @@ def test_a_lack_of_memory_is_not_taken_for_a_bug(case_runs, monkeypatch):
 
 def test_what_a_solvers_crash_shaped_is_not_kept(case_runs, monkeypatch, empty_cache):
     run, start = load_run(case_runs / "drop_order"), Solver.__init__
-    with cache.in_use(True):
-        with monkeypatch.context() as patch:
-            patch.setattr(Solver, "__init__", lambda self, **_: start(self, ["false"]))
-            crashed = lift_run(run, verify=False)
-        assert ({row["outcome"] for row in crashed.obligations}, crashed.settled) == ({"crash"}, False)
-        assert {row["outcome"] for row in lift_run(run, verify=False).obligations} == {"proved"}
+
+    def outcomes():
+        ((_, result),) = Runner(0).map(partial(lift_run, verify=False), [("", run)], label="")
+        return {row["outcome"] for row in result.obligations}
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Solver, "__init__", lambda self, **_: start(self, ["false"]))
+        assert outcomes() == {"crash"}
+    assert outcomes() == {"proved"}

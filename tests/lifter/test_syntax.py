@@ -3,7 +3,7 @@
 import pytest
 
 from lift.chain.expressions import BOUND, Form, node
-from lift.chain.steps import Lemma
+from lift.chain.steps import Assert, Case, Kind, Lemma
 from lift.lifter.bind import triggers
 from lift.lifter.bind.typing import (
     UNINFERRED,
@@ -21,7 +21,6 @@ from lift.lifter.bind.typing import (
 from lift.lifter.passes.spell import takes_range_on_trust
 from lift.lifter.printer.expressions import text
 from lift.lifter.printer.lines import lines_of
-from lift.lifter.printer.notes import Note
 from lift.lifter.printer.wrapping import WIDTH, wrapped
 from lift.smt.reader import parse_term
 from lift.verus.encoding.library import constructed
@@ -165,9 +164,9 @@ def test_a_lemma_may_not_narrow_a_difference_that_its_terms_leave_whole(argument
     assert takes_range_on_trust(lemma) is is_trusted
 
 
-@pytest.mark.parametrize(("end", "is_inlined"), [(";", True), (" by (nonlinear_arith);", False)])
-def test_a_lone_case_becomes_an_implication_unless_its_assertion_names_a_prover(end, is_inlined):
-    claim = Note("o1.2", "arithmetic", (f"assert(x * x > 0){end}",), "", operand="x * x > 0")
-    case = Note("o1.1", "case", ("if x > 0",), "", children=[claim], operand="x > 0")
+@pytest.mark.parametrize(("prover", "is_inlined"), [("", True), ("nonlinear_arith", False)])
+def test_a_lone_case_becomes_an_implication_unless_its_assertion_names_a_prover(prover, is_inlined):
+    claim = Assert(id="o1.2", kind=Kind.ARITHMETIC, expr=path("x * x > 0"), prover=prover)
+    case = Case(id="o1.1", expr=path("x > 0"), body=(claim,))
     text = "\n".join(line.text for line in lines_of([case], ghost=True, room=100))
-    assert ("x > 0 ==> x * x > 0" in text, end in text) == (is_inlined, True)
+    assert ("x > 0 ==> x * x > 0" in text, prover in text) == (is_inlined, True)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
+from unittest.mock import Mock
 
 import pytest
 import toy_stages
@@ -54,9 +55,17 @@ def test_one_item_uses_every_machine_and_tells_its_progress(dask, tmp_path):
     seen = []
     remote = Runner(scheduler=dask.address, cache=False, progress=lambda *told: seen.append(told))
     items = [("a", (tmp_path / "a", tmp_path / "b")), ("b", ("slow",) * 12)]
-    (_, (workers, _)), (_, (slow, _)) = remote.map(toy_stages.shared_out, items, label="test")
+    (_, (workers, _)), (_, (slow, _)) = remote.run(toy_stages.shared_out, items, label="test")
     assert (len(set(workers)), slow) == (2, ["a SLOW"] * 12)
     assert "parts" in {label for label, *_ in seen}
+
+
+def test_a_worker_that_joins_late_gets_work(monkeypatch):
+    threads = {"first": 1}
+    monkeypatch.setattr(cluster, "_RECOUNT_SECONDS", 0)
+    slots = cluster._Slots(Mock(nthreads=lambda: threads))
+    before, threads["late"] = slots(), 8
+    assert slots() - before >= 8
 
 
 @pytest.mark.filterwarnings("error:Sending large graph")

@@ -6,7 +6,7 @@ from demo_data import PROGRAMS, contents
 
 from lift import Runner, VcotError, lift_programs
 from lift.pipeline.commands import lift as batch
-from lift.pipeline.lifting import proofs
+from lift.pipeline.lifting import queries
 from lift.pipeline.lifting.manifest import read_lifted
 
 HERE = Runner(0)
@@ -123,14 +123,16 @@ def test_a_windows_file_lifts_like_a_clean_one(tmp_path):
 
 @pytest.mark.verus
 def test_an_edit_replays_only_the_queries_that_it_changes(tmp_path, empty_cache, monkeypatch):
-    source, replayed, prove = tmp_path / "triangle.rs", [], proofs.prove
-    monkeypatch.setattr(proofs, "prove", lambda unit: replayed.append(unit.function) or prove(unit))
+    source, replayed, lift_query = tmp_path / "triangle.rs", [], queries.lift_query
+    monkeypatch.setattr(
+        queries, "lift_query", lambda *args: replayed.append(args[1].function) or lift_query(*args)
+    )
     text = (PROGRAMS / "triangle.rs").read_text()
     for version in (text, "// Moves every line.\n" + text.replace("pins += row", "pins = row + pins")):
         replayed.clear()
         source.write_text(version)
         assert lift_programs([source], tmp_path / "out", verify=False, runner=HERE).status == 0
-    assert replayed == ["triangle::count_pins"]
+    assert set(replayed) == {"triangle::count_pins"}
 
 
 def test_an_unknown_detail_is_refused(runs, tmp_path):

@@ -1,4 +1,4 @@
-"""A lift by query gives what a lift of the whole does, whatever was cached and whoever did the work."""
+"""A lift gives the same, whatever was cached and whoever did the work."""
 
 import re
 from dataclasses import replace
@@ -7,14 +7,11 @@ from functools import partial
 import pytest
 from lifts import text_of
 
-from lift import spreading
+from lift import cache
 from lift.checking.each_query import numbered
-from lift.lifter.driver import lift_with
-from lift.lifter.lifting import Lifting
-from lift.lifter.pieces import Order
-from lift.lifter.workshop import Workshop
 from lift.pipeline.execution.runner import Runner
-from lift.pipeline.lifting.stage import lift_run
+from lift.pipeline.lifting import queries
+from lift.pipeline.lifting.stage import Options, lift_anywhere, lift_run
 from lift.verus.contents import contents_of
 from lift.verus.programs import single_file
 from lift.verus.record import record
@@ -55,37 +52,39 @@ fn main() {}
 @pytest.fixture
 def worked_on(monkeypatch):
     """The functions that were really lifted."""
-    functions, lift = set(), Workshop.lift
+    functions, lift = set(), queries.lift_query
 
-    def watched(workshop, order):
-        piece = lift(workshop, order)
-        functions.update(result.unit.function.rpartition("::")[2] for result in piece.results)
-        return piece
+    def watched(contents, entry, sources):
+        functions.add(entry.function.rpartition("::")[2])
+        return lift(contents, entry, sources)
 
-    monkeypatch.setattr(Workshop, "lift", watched)
+    monkeypatch.setattr(queries, "lift_query", watched)
     return functions
 
 
-def by_query(run):
-    return lift_run(run, verify=False, by_query=True)
+def cached(run, **options):
+    return lift_run(run, verify=False, **options)
 
 
-def whole(run):
-    return lift_run(run, verify=False)
+def afresh(run, **options):
+    with cache.in_use(False):
+        return lift_run(run, verify=False, **options)
 
 
-def test_pieces_from_the_cache_give_the_same_result(case_runs, worked_on):
+def test_queries_from_the_cache_give_the_same_result(case_runs, worked_on):
     run = load_run(case_runs / "macros")
-    cold = by_query(run)
+    cold = cached(run)
     worked_on.clear()
-    assert (by_query(run), worked_on) == (cold, set())
+    assert (cached(run), worked_on) == (cold, set())
 
 
-def test_pieces_from_other_workers_give_the_same_result(case_runs, monkeypatch):
-    monkeypatch.setattr(spreading, "WORTH_SPREADING", 0)
+def test_queries_from_other_workers_give_the_same_result(case_runs, monkeypatch):
+    monkeypatch.setattr("lift.jobs.JOB_SIZE", 1)
+    monkeypatch.setattr("lift.pipeline.lifting.stage.JOB_SIZE", 1)
     run, seen = load_run(case_runs / "structs"), []
-    runner = Runner(0, cache=False, progress=lambda *told: seen.append(told))
-    assert list(runner.map(by_query, [("", run)], label="")) == [("", whole(run))]
+    runner = Runner(2, cache=False, progress=lambda *told: seen.append(told))
+    stage = partial(lift_anywhere, options=Options(verify=False))
+    assert list(runner.run(stage, [("", run)], label="")) == [("", afresh(run))]
     assert "lift functions" in {label for label, *_ in seen}
 
 
@@ -95,34 +94,20 @@ def test_a_log_is_read_once_to_lift_it_and_to_count_its_leaps(case_runs):
     assert [query for *_, query in numbered([log])] == contents_of(log).queries
 
 
-def test_a_chain_that_repeats_within_a_query_needs_no_second_round(case_runs):
-    run, rounds = load_run(case_runs / "places"), []
-    workshop = Workshop(run, wanted=lambda unit: unit.function.endswith("until_zero"))
-    orders = [Order(0, index) for index in contents_of(run.logs[0]).entries]
-
-    def supplier(some):
-        rounds.append(workshop.lift_all(some))
-        return rounds[-1]
-
-    lift_with(Lifting(run, workshop.sources), orders, supplier, has_budget=True)
-    (pieces,) = filter(None, rounds)
-    assert any(piece.settings.repeated for piece in pieces)
-
-
 def test_lines_that_only_move_are_not_lifted_again(case_runs, worked_on):
     run = load_run(case_runs / "awkward_places")
-    by_query(run)
+    cached(run)
     moved = pushed_down(run, 3)
     worked_on.clear()
-    result = by_query(moved)
+    result = cached(moved)
     assert not worked_on
-    assert result == whole(moved) != whole(run)
+    assert result == afresh(moved) != afresh(run)
 
 
 def test_a_certificate_has_the_lines_of_the_edited_program(case_runs):
-    run, lift = load_run(case_runs / "drop_order"), partial(lift_run, verify=False, certificates=True)
-    first, moved = lift(run, by_query=True), pushed_down(run, 3)
-    assert lift(moved, by_query=True).certificates == lift(moved).certificates != first.certificates
+    first = cached(run := load_run(case_runs / "drop_order"), certificates=True)
+    again, new = (lift(pushed_down(run, 3), certificates=True) for lift in (cached, afresh))
+    assert again.certificates == new.certificates != first.certificates
 
 
 def pushed_down(run, lines):
@@ -156,10 +141,10 @@ def pushed_down(run, lines):
     ids=["a body", "a contract that is inherited", "a comment", "an import"],
 )
 def test_an_edit_lifts_again_only_what_it_bears_on(worked_on, old, new, again):
-    by_query(record(single_file("edited", PROGRAM)))
+    cached(record(single_file("edited", PROGRAM)))
     edited = record(single_file("edited", PROGRAM.replace(old, new)))
     worked_on.clear()
-    result = by_query(edited)
+    result = cached(edited)
     assert worked_on == again
-    assert result == whole(edited)
+    assert result == afresh(edited)
     assert text_of(result) != edited.program.files["edited.rs"]

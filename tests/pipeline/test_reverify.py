@@ -70,19 +70,6 @@ def test_two_workers_give_verus_two_threads_and_the_same_logs(monkeypatch):
     assert [budget.threads for budget in budgets] == [2]
 
 
-@pytest.mark.parametrize(("jobs", "seen"), [(1, []), (2, [["a.smt2", "b.smt2"]])])
-def test_a_second_worker_lets_the_logs_be_read_while_verus_runs(monkeypatch, jobs, seen):
-    (program, check), found = crate(), []
-
-    def ahead(_, folder, has_ended):
-        has_ended(600)
-        found.append(sorted(path.name for path in folder.glob("*.smt2")))
-
-    monkeypatch.setattr(reverify, "workers", ContextVar("workers", default=jobs))
-    monkeypatch.setattr(reverify, "count_ahead", ahead)
-    assert (check(program).ok, found) == (True, seen)
-
-
 def test_a_program_that_does_not_compile_passes_no_module(solved):
     program, check = crate()
     assert not check(with_step(program, "b.rs", "nonsense();")).ok

@@ -15,8 +15,6 @@ from waiting import ended, eventually
 from lift import cache
 from lift.errors import VcotError
 from lift.pipeline.execution.runner import Runner
-from lift.pipeline.execution.sharing import in_turn
-from lift.spreading import Asked, Share, shares_by_log
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 
@@ -24,6 +22,12 @@ pytestmark = pytest.mark.usefixtures("empty_cache")
 def results(stage, items, runner=None, **options):
     tagged = ((str(item), item) for item in items)
     return [result for _, result in (runner or Runner(0)).map(stage, tagged, label="test", **options)]
+
+
+def flows(stage, items, runner, **options):
+    return [
+        result for _, result in runner.run(stage, (("", item) for item in items), label="test", **options)
+    ]
 
 
 def test_results_keep_their_order_and_failures_stay_apart():
@@ -54,11 +58,19 @@ def test_progress_ends_at_the_total():
 
 
 @pytest.mark.parametrize("jobs", [0, 1, 2])
-def test_shares_keep_their_order_and_pass_on_errors_and_mishaps(jobs):
+def test_jobs_keep_their_order_and_pass_on_errors_and_mishaps(jobs):
     items = [("b", "slow", "c"), ("b", "refuse"), ("b", "mishap")]
-    first, refused, shaped = results(toy_stages.shared_out, items, Runner(jobs))
-    assert (first, shaped) == ((["a B", "a SLOW", "a C"], True), (["a B", "a MISHAP"], False))
-    assert refused.problem == "is empty"
+    (first, refused, shaped), again = (flows(toy_stages.shared_out, items, Runner(jobs)) for _ in range(2))
+    assert (first[0], refused.problem, shaped[0]) == (
+        ["a B", "a SLOW", "a C"],
+        "is empty",
+        ["a B", "a MISHAP"],
+    )
+    assert (again[0] == first, again[2] == shaped) == (True, False)
+
+
+def test_a_flow_may_take_any_number_of_rounds():
+    assert flows(toy_stages.in_rounds, [3, 0, 1], Runner(2)) == [9, 0, 3]
 
 
 def test_a_stage_knows_how_many_workers_there_are():
@@ -66,25 +78,23 @@ def test_a_stage_knows_how_many_workers_there_are():
 
 
 def test_one_item_uses_every_worker(tmp_path):
-    [(workers, _)] = results(
-        toy_stages.shared_out, [(tmp_path / "a", tmp_path / "b")], Runner(2, cache=False)
-    )
+    [(workers, _)] = flows(toy_stages.shared_out, [(tmp_path / "a", tmp_path / "b")], Runner(2, cache=False))
     assert len(set(workers)) == 2
 
 
 @pytest.mark.parametrize("jobs", [0, 2])
-def test_progress_counts_the_functions_of_the_shares(jobs):
+def test_progress_counts_the_functions_of_the_jobs(jobs):
     seen = []
-    results(
+    flows(
         toy_stages.shared_out, [("a", "b")], Runner(jobs, progress=lambda *told: seen.append(told)), total=1
     )
     assert seen[-2:] == [("parts", 4, 4), ("test", 1, 1)]
 
 
-def test_effort_goes_by_the_size_of_the_shares():
+def test_effort_goes_by_the_size_of_the_jobs():
     seen = []
-    results(toy_stages.shared_out, [("a", "b")], Runner(0, effort=lambda *told: seen.append(told)))
-    assert seen == [("parts", 0), ("parts", 100_001 / 200_001), ("parts", 1)]
+    flows(toy_stages.shared_out, [("a", "b")], Runner(0, effort=lambda *told: seen.append(told)))
+    assert seen == [("parts", 0), ("parts", 101 / 201), ("parts", 1)]
 
 
 def test_an_edit_redoes_only_what_it_touches():
@@ -164,17 +174,3 @@ def test_no_worker_solver_or_scratch_folder_outlives_the_driver(tmp_path, stop):
         driver.send_signal(stop)
     eventually(lambda: all(ended(int(pid)) for pid in report.read_text().split()))
     assert not list(scratch.iterdir())
-
-
-def test_large_shares_go_first_and_small_ones_log_by_log():
-    sizes = [(b"a", 3), (b"a", 500), (b"a", 1), (b"b", 4), (b"b", 2), (b"b", 400), (b"c", 450)]
-    assert in_turn([Share(log, b"", 1, size) for log, size in sizes], 2) == [1, 6, 5, 3, 4, 0, 2]
-
-
-def test_a_function_counts_in_the_share_of_its_last_query():
-    asked = [Asked(n, log, function, 10) for n, (log, function) in enumerate(["af", "ag", "bf"])]
-    assert shares_by_log(asked, str.upper) == [
-        Share("A", [0], 0, 10),
-        Share("A", [1], 1, 10),
-        Share("B", [2], 1, 10),
-    ]

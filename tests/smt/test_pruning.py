@@ -1,7 +1,7 @@
 import pytest
 
 from lift.smt.pruning import pruned
-from lift.smt.replay import replay
+from lift.smt.replay import replay_alone
 from lift.smt.script import queries
 
 DECLARED = "".join(f"(declare-fun {name} (Int) Int)" for name in "fgh") + "(declare-const on Bool)"
@@ -37,4 +37,4 @@ def test_only_axioms_that_can_fire_stay(axioms, kept):
     lean = pruned(query)
     assert "".join(part[0] for part in lean.text.split(":qid ")[1:]) == kept
     assert lean.commands[lean.scope :] == query.commands[query.scope :]
-    assert next(replay(lean.text, [""])).outcome != "error"
+    assert replay_alone(lean.text, "").outcome != "error"

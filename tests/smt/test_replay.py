@@ -5,9 +5,9 @@ import psutil
 import pytest
 from waiting import ended, eventually
 
-from lift.smt.replay import replay
-from lift.smt.retry import insist, retry
+from lift.smt.replay import replay, replay_alone, retry
 from lift.smt.script import queries
+from lift.smt.session import CORE, WITH_CORES, WITH_PROOFS, Refusal, Session, Status
 from lift.smt.solver import Solver, SolverFailure
 from lift.smt.spares import LazySolver
 from lift.smt.terms import FALSE, smtlib
@@ -28,7 +28,7 @@ def nodes(root):
 
 
 def test_a_proof_is_a_dag_whose_instances_can_be_read_without_it():
-    (result,) = replay(SCRIPT, [TRUE_GOAL])
+    result = replay_alone(SCRIPT, TRUE_GOAL)
     proof = result.proof
     assert proof.root.conclusion is FALSE
     in_dag = sorted(smtlib(node.bindings[0]) for node in nodes(proof.root) if node.rule == "quant-inst")
@@ -38,33 +38,53 @@ def test_a_proof_is_a_dag_whose_instances_can_be_read_without_it():
     assert len(proof.assertions()) == 2
 
 
+def outcomes(*goals, **limit):
+    with Session(WITH_PROOFS + SCRIPT) as session:
+        return [replay(session, goal, **limit).outcome for goal in goals]
+
+
 def test_a_goal_that_is_not_proved_does_not_stop_the_others():
-    results = replay(SCRIPT, [FALSE_GOAL, "(assert (nonsense))", TRUE_GOAL])
-    assert [result.outcome for result in results] == ["unknown", "error", "proved"]
+    assert outcomes(FALSE_GOAL, "(assert (nonsense))", TRUE_GOAL) == ["unknown", "error", "proved"]
 
 
 def test_the_resource_limit_counts_each_goal_afresh():
-    assert [result.outcome for result in replay(SCRIPT, [TRUE_GOAL] * 40, rlimit=3000)] == ["proved"] * 40
-    assert next(replay(SCRIPT, [TRUE_GOAL], rlimit=1)).outcome == "unknown"
+    assert outcomes(*[TRUE_GOAL] * 40, rlimit=3000) == ["proved"] * 40
+
+
+@pytest.mark.parametrize(
+    ("script", "goal", "rlimit", "status"),
+    [
+        (SCRIPT, TRUE_GOAL, 3000, Status.UNSAT),
+        (SCRIPT, FALSE_GOAL, 3000, Status.UNKNOWN),
+        (SCRIPT, TRUE_GOAL, 1, Status.EXHAUSTED),
+        ("(declare-const a Int)", "(assert (> a 0))", 3000, Status.SAT),
+    ],
+)
+def test_a_check_says_why_it_ended(script, goal, rlimit, status):
+    with Session(script) as session:
+        assert session.check(goal, rlimit=rlimit).status is status
+
+
+def test_a_core_names_the_assumptions_that_were_needed_and_a_refusal_is_no_verdict():
+    with Session(f"{WITH_CORES}(declare-const p Bool)(declare-const q Bool)") as session:
+        assert session.check("(assert (not q))", rlimit=0, assuming="pq", then=CORE).core == ["q"]
+        with pytest.raises(Refusal, match="unknown constant"):
+            session.check("(assert false)(assert unsat)", rlimit=0)
+        assert session.check(rlimit=0, assuming="pq").status is Status.SAT
 
 
 @pytest.mark.parametrize(("behaviour", "outcome"), [("exec sleep 60", "timeout"), ("true", "crash")])
-def test_a_solver_that_fails_is_replaced(behaviour, outcome):
-    commands = iter([["/bin/sh", "-c", behaviour], None])
-    results = replay(SCRIPT, [TRUE_GOAL] * 2, seconds=3, start=lambda: Solver(next(commands)))
-    assert [result.outcome for result in results] == [outcome, "proved"]
+def test_a_solver_that_fails_is_replaced(monkeypatch, behaviour, outcome):
+    commands, start, ask = iter([["/bin/sh", "-c", behaviour], None]), Solver.__init__, Solver.ask
+    monkeypatch.setattr(Solver, "__init__", lambda self, **_: start(self, next(commands)))
+    monkeypatch.setattr(Solver, "ask", lambda self, script: ask(self, script, 3))
+    assert outcomes(TRUE_GOAL, TRUE_GOAL) == [outcome, "proved"]
 
 
 def test_a_retry_proves_from_the_core_alone():
     (query,) = queries(SCRIPT + "(push)(check-sat)")
     assert "grows" in retry(query, TRUE_GOAL).proof.text
     assert retry(query, FALSE_GOAL) is None
-
-
-def test_goals_after_a_hard_one_are_still_proved():
-    (query,) = queries(SCRIPT + "(push)(check-sat)")
-    results = insist(query, [TRUE_GOAL, FALSE_GOAL, TRUE_GOAL])
-    assert [result.outcome for result in results] == ["proved", "unknown", "proved"]
 
 
 def test_a_standby_solver_starts_again_after_a_crash():

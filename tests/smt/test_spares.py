@@ -1,7 +1,9 @@
+from contextlib import closing
+
 import pytest
 
 from lift.smt import spares
-from lift.smt.replay import replay
+from lift.smt.replay import replay_alone
 from lift.smt.solver import SolverFailure
 from lift.smt.spares import LazySolver
 
@@ -17,14 +19,14 @@ def kept(monkeypatch):
 
 
 def talk(*scripts):
-    with LazySolver() as solver:
+    with closing(LazySolver()) as solver:
         return [solver.ask(script).strip() for script in scripts][-1]
 
 
 def test_a_spare_gives_the_proof_that_a_new_solver_does(kept):
     script = "(declare-fun f (Int) Int)(assert (forall ((x Int)) (! (> (f x) x) :pattern ((f x)))))"
     goal = "(assert (exists ((y Int)) (< (f (f y)) y)))"
-    first, second = ([found.proof.text for found in replay(script, [goal])] for _ in range(2))
+    first, second = (replay_alone(script, goal).proof.text for _ in range(2))
     assert (first, len(kept)) == (second, 1)
 
 

@@ -15,9 +15,10 @@ from lift.errors import LimitError, VcotError
 from lift.verus.calls import Setup
 from lift.verus.contents import contents_of
 from lift.verus.file_runs import run_file
+from lift.verus.flags import LIBRARY, NO_DECREASES, OLD_MUT_REFS
 from lift.verus.process import Budget, run_limited
 from lift.verus.programs import Program, single_file
-from lift.verus.record import LIBRARY, NO_DECREASES, OLD_MUT_REFS, record, run_verus
+from lift.verus.record import record, run_verus
 from lift.verus.spans import log_span
 from lift.verus.toolchain import ToolchainError, find_toolchain, has_verus
 
@@ -99,22 +100,9 @@ def test_a_command_gets_huge_pages_unless_the_user_has_tuned_malloc(own, seen, m
     assert run_limited(["printenv", "GLIBC_TUNABLES"], tmp_path, Budget(), Access()).stdout.startswith(seen)
 
 
-def test_other_work_goes_on_until_a_command_ends_or_its_time_is_up(tmp_path):
-    def meanwhile(has_ended):
-        assert not has_ended(0)
-        (tmp_path / "go").touch()
-        while not has_ended(0):
-            pass
-
-    command = ["sh", "-c", "until [ -e go ]; do sleep 0.01; done; seq 100000"]
-    finished = run_limited(command, tmp_path, Budget(), Access((tmp_path,)), meanwhile=meanwhile)
-    assert (finished.status, len(finished.stdout.split())) == (0, 100_000)
-    assert (
-        run_limited(
-            ["sleep", "600"], tmp_path, Budget(0.3), Access(), meanwhile=lambda wait: wait(600)
-        ).status
-        is None
-    )
+def test_a_command_whose_time_is_up_keeps_what_it_printed(tmp_path):
+    finished = run_limited(["sh", "-c", "echo begun; sleep 600"], tmp_path, Budget(1), Access())
+    assert (finished.status, finished.stdout) == (None, "begun\n")
 
 
 @pytest.mark.parametrize(

@@ -58,8 +58,7 @@ def test_a_loop_is_counted_only_where_vstd_leaves_that_to_facts(runs):
     counting = [
         "for i in iter: from..xs.len()",
         "assert(iter.seq().len() == xs.len() - from); // length of the range",
-        "assert(i == iter.index@ + from); // the loop counts through its range",
-        "assert(i == walk.index@);",
+        "assert(i == walk.index@); // the loop counts through its range",
         "remaining(&(std::ops::Range { start: 0usize, end: i })).len() == i",
     ]
     assert [line for line in counting if line in text] == counting * (runs.name > "0.2026.08.02")

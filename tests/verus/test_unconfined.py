@@ -5,8 +5,8 @@ from contextlib import nullcontext
 import pytest
 
 from lift.errors import VcotError
+from lift.verus.flags import LIBRARY, NO_DECREASES, OLD_MUT_REFS
 from lift.verus.programs import single_file
-from lift.verus.record import LIBRARY, NO_DECREASES, OLD_MUT_REFS
 from lift.verus.unconfined import require_self_contained
 
 CASES = {

@@ -1,12 +1,11 @@
 """Certificates of a lifted program that do not check."""
 
 from collections.abc import Iterator
-from contextlib import closing
 
 from lift.audit.case import Case
 from lift.audit.findings import Finding, Place, one_line
 from lift.smt.neutral import solve
-from lift.smt.spares import LazySolver
+from lift.smt.session import Session
 
 
 def failed_certificate(case: Case) -> Iterator[Finding]:
@@ -34,6 +33,6 @@ def failed_certificate(case: Case) -> Iterator[Finding]:
 
 
 def _solved(case: Case) -> Iterator[tuple[str, str]]:
-    with closing(LazySolver()) as solver:
+    with Session() as session:
         for name, text in case.subject.certificates.items():
-            yield name, solve(solver, text, f"{name}.smt2")
+            yield name, solve(session, text, f"{name}.smt2")

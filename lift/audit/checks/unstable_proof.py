@@ -13,9 +13,10 @@ SEEDS = (1, 2)
 def unstable_proof(case: Case) -> Iterator[Finding]:
     """Bit-vector and nonlinear queries are left out: in a session Z3 solves them another way."""
     units = [unit for unit in case.units if unit.obligations and not unit.prover and case.is_proved(unit)]
+    settings = {unit: case.own_setting(unit) for unit in units}
     for seed in SEEDS:
         with closing(Prover(case.prover.z3, seed)) as prover:
-            failed = [u for u in units if not prover.refutes(case.setting(u), [denial(u)], rlimit_of(u))]
+            failed = [u for u in units if not prover.refutes(settings[u], [denial(u)], rlimit_of(u))]
         for unit in failed:
             units.remove(unit)
             yield Finding(

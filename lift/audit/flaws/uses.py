@@ -9,16 +9,15 @@ from collections.abc import Iterator, Sequence
 from lift.audit.flaws.extensional import equated_closures
 from lift.audit.flaws.interpreted import Claim
 from lift.checking.spelling import spelling
-from lift.checking.switches import lists
 from lift.checking.trust import own_functions
 from lift.smt.sexpr import Sexpr, read, write
-from lift.tasks.steps import parsed
 from lift.verus.contents import last_name
 from lift.verus.runs import Run
-from lift.verus.source import Node, Source, walk
+from lift.verus.source import Node, Source, parsed, walk
 from lift.verus.source.tokens import at
 from lift.verus.sst import Sst, fields, span_of
 from lift.verus.sst_search import calls_in, node_at, nodes_with, searchable
+from lift.verus.switches import lists
 from lift.verus.types import Type, sst_type
 
 #: Where a construct is, what is wrong with it, and what makes it the same use in another run.

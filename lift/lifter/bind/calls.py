@@ -136,9 +136,14 @@ def call(scope: Scope, function: str, args: tuple[Term, ...], origin: str) -> Ex
     is_inferred = inferred >= set(types) or any(is_made_up(name) and name != SELF for name in types)
     if is_method and name == "view" and len(written) == 1 and is_inferred:  # `@` is short for any such method
         return node(Form.POSTFIX, result, "@", receiver(written[0]), origin=origin)
+    hidden = [key for key in types if is_method and not (is_inferred or key in _shown(given[0][1]))]
+    # A method takes only its own type arguments. To give those of its trait takes a path.
+    of_trait = scope.sst.trait_parameters(signature.trait) + 1 if scope.sst and SELF in types else 0
+    if is_method and set(hidden).isdisjoint(list(types)[:of_trait]):
+        turbofish = scope.paths.turbofish([types[key] for key in hidden])
+        return method(written[0], name + turbofish, result, *written[1:], origin=origin)
     if is_method:
-        hidden = [type_ for key, type_ in types.items() if not (is_inferred or key in _shown(given[0][1]))]
-        return method(written[0], name + scope.paths.turbofish(hidden), result, *written[1:], origin=origin)
+        written[0] = scope.argument(given[0][0], scope.resolve(given[0][1].with_parameters(types)))
     callee = path(scope.paths.callee(signature, types, result, is_inferred=is_inferred), result)
     return callee if signature.is_constant else node(Form.CALL, result, "", callee, *written, origin=origin)
 

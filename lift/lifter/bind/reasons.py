@@ -116,10 +116,10 @@ def _premise(premise: Premise, step: Step, scope: Scope, layout: Layout | None) 
     if not isinstance(source, Hypothesis):
         return "the steps above"
     quoted = _quoted([premise.formula], step, scope) if source.kind in ("requires", "condition") else []
-    return quoted[0] if quoted and quoted[0].size <= _SHORT else f"the {_hypothesis(source, layout)}"
+    return quoted[0] if quoted and quoted[0].size <= _SHORT else f"the {hypothesis_name(source, layout)}"
 
 
-def _hypothesis(hypothesis: Hypothesis, layout: Layout | None) -> str:
+def hypothesis_name(hypothesis: Hypothesis, layout: Layout | None) -> str:
     if layout and hypothesis.origin:
         return layout.describe(hypothesis.origin)
     return HYPOTHESES.get(hypothesis.kind, "hypothesis")
@@ -141,7 +141,7 @@ def statement_name(use: Use, layout: Layout | None = None) -> str:
         return "the chosen value meets its condition"
     if not use.is_axiom:
         if isinstance(use.source, Hypothesis):
-            return _hypothesis(use.source, layout)
+            return hypothesis_name(use.source, layout)
         return "the goal's hypothesis" if use.source is None else statement_name(use.source, layout)
     if use.counts_a_range:
         return (

@@ -6,18 +6,17 @@ query has unfolded in the same words, as in another branch.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from lift.chain.steps import Assert, Basis, Chain, Choose, Cited, Forall, Kind, Premise, Step, mapped, walk
+from lift.chain.steps import Assert, Basis, Chain, Choose, Cited, Kind, Premise, Step, mapped, walk
 from lift.chain.uses import Use
+from lift.lifter.leaps import count_leaps, facts_of
 from lift.lifter.passes.merge import merge
 from lift.lifter.passes.prune import prune, written
 from lift.lifter.passes.situation import Situation
-from lift.lifter.plan.visibility import takes_a_fact, why_unwritten
-from lift.smt.terms import Binder, Term, conjuncts, subterms
-from lift.verus.encoding.building import OWN_QID
-from lift.verus.encoding.quantifiers import is_fact
+from lift.lifter.plan.visibility import why_unwritten
+from lift.smt.terms import Term, conjuncts, subterms
 from lift.verus.encoding.symbols import Sense, sense, skolems
 
 
@@ -25,27 +24,34 @@ def absorb(chain: Chain, situation: Situation) -> Chain:
     steps = [step for step in walk(chain.steps) if step.kind is not Kind.CASE]
     if not steps or chain.closing is None:
         return chain
-    graph, counts, is_terse = _Graph(chain), Counter(map(_quantifier, steps)), situation.request.is_terse
-    must_leap = situation.request.must_leap
-    leaps = graph.leaps() if must_leap or chain.gap or why_unwritten(chain) else 0
+    graph, is_terse, must_leap = _Graph(chain), situation.request.is_terse, situation.request.must_leap
+    leaps = count_leaps(chain) if must_leap or chain.gap or why_unwritten(chain) else 0
     if leaps > (not is_terse) or (must_leap and any(map(_restates_nesting, steps))):
         return _given_up(chain, situation)
     repeats = (step for step in steps if step.kind is Kind.DEFINITION and step.claim in situation.unfolded)
-    options = steps[:] if is_terse or leaps else [*_echoes(steps), *repeats]
-    # What takes no fact goes first, then the fact with most steps, and of those the last step.
-    options.reverse()
+    return _absorbed(chain, graph, steps if is_terse or leaps else [*_echoes(steps), *repeats], leaps > 0)
+
+
+def shortest(chain: Chain, pinned: Collection[str]) -> Chain:
+    """Return a chain with only the steps that remove a leap, and the `pinned` ones."""
+    steps = [step for step in walk(chain.steps) if step.kind is not Kind.CASE and step.id not in pinned]
+    return _absorbed(chain, _Graph(chain), steps, False, pinned) if chain.closing is not None else chain
+
+
+def _absorbed(
+    chain: Chain, graph: "_Graph", options: Sequence[Step], may_leap: bool, pinned: Collection[str] = ()
+) -> Chain:
+    """What takes no fact goes first, then the fact with most steps, and of those the last step."""
+    steps = [step for step in walk(chain.steps) if step.kind is not Kind.CASE]
+    counts = Counter(map(_quantifier, steps))
+    options = list(reversed(options))
     options.sort(key=lambda step: (bool(graph.facts(step.id)), -counts[_quantifier(step)]))
-    while [step for step in options if step.id in graph.kept and graph.absorb(step, may_leap=leaps > 0)]:
+    while [step for step in options if step.id in graph.kept and graph.absorb(step, may_leap=may_leap)]:
         pass
     absorbed = tuple(step for step in steps if step.id not in graph.kept)
     left = mapped(chain.steps, lambda step: replace(step, premises=graph.premises[step.id]))
     shorter = replace(chain, steps=left, closing=graph.premises[chain.id], absorbed=absorbed)
-    return prune(merge(shorter, situation), situation) if absorbed else chain
-
-
-def count_leaps(chain: Chain) -> int:
-    """The steps and last moves that take two facts, counting the quantifiers that the chain itself writes."""
-    return _Graph(chain).leaps()
+    return prune(shorter if pinned else merge(shorter), pinned=pinned) if absorbed else chain
 
 
 def _restates_nesting(step: Step) -> bool:
@@ -64,17 +70,6 @@ def _given_up(chain: Chain, situation: Situation) -> Chain:
 
 def _quantifier(step: Step) -> str:
     return step.use.quantifier.qid if step.use else ""
-
-
-def _instantiated(use: Use) -> str:
-    """To know that a `choose` has a value, Z3 has to find one that meets its `exists`.
-
-    A quantifier that only a step has counts as that step.
-    """
-    if not (use.chosen or takes_a_fact(use)) or use.quantifier.qid == OWN_QID:
-        return ""
-    quantifier = use.guards[0] if use.chosen else use.quantifier
-    return quantifier.qid if isinstance(quantifier, Binder) else ""
 
 
 def _echoes(steps: Sequence[Step]) -> Iterator[Step]:
@@ -109,22 +104,7 @@ class _Graph:
             self._note_scopes(step.body, self._assumed[step.id])
 
     def facts(self, name: str, premises: Sequence[Premise] | None = None) -> set[str]:
-        """What Z3 has to instantiate for a step. To use a quantifier that a step shows takes a fact too."""
-        step = self.kept.get(name)
-        is_matched = step and (isinstance(step, Choose) or step.claim.quantified)
-        found = {name} if is_matched else set()
-        for source in (p.source for p in (self.premises[name] if premises is None else premises)):
-            if isinstance(source, Use):
-                found.update(filter(is_fact, [_instantiated(source)]))
-            elif isinstance(source, Cited) and (cited := self.kept.get(source.id)):
-                if cited.kind is Kind.WITNESS:
-                    found.add(cited.uses[0].quantifier.qid)
-                elif isinstance(cited, Forall) or cited.claim.quantified:
-                    found.add(cited.id)
-        return found
-
-    def leaps(self) -> int:
-        return sum(len(self.facts(name)) > 1 for name in self.premises)
+        return facts_of(name, self.premises[name] if premises is None else premises, self.kept)
 
     def absorb(self, step: Step, *, may_leap: bool) -> bool:
         """Unless the chain `may_leap`, a second fact among some premises only repeats what a step says."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from lift.chain.steps import Assert, Chain, Cited, Kind, Premise
+from lift.chain.steps import Assert, Chain, Cited, Kind, Premise, new_id
 from lift.lifter.passes.situation import Situation
 from lift.lifter.plan.context import Context
 from lift.smt.terms import Term, app, conjoin, conjuncts
@@ -20,12 +20,18 @@ def add_bound(chain: Chain, situation: Situation) -> Chain:
     closing = chain.closing or ()
     if sum(is_stated(p.formula, p.source) for p in closing) < 2 or not situation.has_room_after(chain):
         return chain
-    context = situation.after(chain.steps)
+    if not has_bounds(situation.request.obligation):
+        return chain
+    contract = situation.request.equations.contract(situation.request.obligation.goal)
+    context = situation.after(chain.steps).knowing({contract.formula: contract} if contract else {})
     stated = dict.fromkeys(fact for fact, source in context.facts.items() if is_stated(fact, source))
+    routine, identities = [f for f in context.known if f not in stated], context.setting.equations.identities
 
     def fewest(claim: Term, *more: Term) -> list[Term]:
-        routine = [formula for formula in context.known if formula not in stated]
-        return context.setting.entailments.fewest([*routine, *more], list(stated), claim) or []
+        return (
+            context.setting.entailments.fewest([*routine, *more, *identities([claim])], list(stated), claim)
+            or []
+        )
 
     claims, reasons = list[Term](), list[Term]()
     for bound in _bounds(context, situation.request.obligation):
@@ -39,7 +45,7 @@ def add_bound(chain: Chain, situation: Situation) -> Chain:
     if premises is None:
         return chain
     claim, because = conjoin(claims), quoted(context, (p for p in premises if p.formula in stated))
-    step = Assert(id=context.new_id(), kind=Kind.ARITHMETIC, claim=claim, premises=premises, because=because)
+    step = Assert(id=new_id(), kind=Kind.ARITHMETIC, claim=claim, premises=premises, because=because)
     return replace(chain, steps=(*chain.steps, step), closing=(*closing, Premise(step.claim, Cited(step.id))))
 
 
@@ -61,15 +67,19 @@ def is_stated(formula: Term, source: object) -> bool:
     return isinstance(source, Cited)
 
 
+def has_bounds(obligation: Obligation) -> bool:
+    """Tell whether an obligation is a check that Verus adds, or the precondition of a library's function."""
+    if obligation.kind == "precondition" and obligation.origin:
+        return obligation.origin.callee.partition("::")[0] in LIBRARIES
+    return obligation.kind in ("overflow", "division", "decreases", "check")
+
+
 def _bounds(context: Context, obligation: Obligation) -> list[Term]:
-    goal, origin = obligation.goal, obligation.origin
-    if obligation.kind == "precondition" and origin and origin.callee.partition("::")[0] in LIBRARIES:
+    goal = obligation.goal
+    if obligation.kind == "precondition":
         if (contract := context.setting.equations.contract(goal)) is None:
             return []
-        context.setting.trust({contract.formula: contract})
         goal = contract.conclusion.args[1]
-    elif obligation.kind not in ("overflow", "division", "decreases", "check"):
-        return []
     if sense(goal) is Sense.RANGE:
         low, high = extremes(named_type(goal))
         return [app("<=", low, goal.args[1]), app("<=", goal.args[1], high)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations
 
-from lift.chain.steps import Assert, Chain, Cited, Kind, Premise
+from lift.chain.steps import Assert, Chain, Cited, Kind, Premise, new_id
 from lift.lifter.passes.linear import ONE, factors
 from lift.lifter.passes.situation import Situation
 from lift.smt.terms import Term, app, conjoin, implies, number, outside_binders, subterms, value_of
@@ -37,9 +37,7 @@ def add_division(chain: Chain, situation: Situation) -> Chain:
     said = context.say(goal, shorten=False)
     if len(needed) > _MOST or any(said and _parts(law) <= _parts(said) for law in needed):
         return chain  # or the goal is that fact, in the author's words
-    steps = [
-        Assert(id=context.new_id(), kind=Kind.ARITHMETIC, claim=law, reason=(laws[law],)) for law in needed
-    ]
+    steps = [Assert(id=new_id(), kind=Kind.ARITHMETIC, claim=law, reason=(laws[law],)) for law in needed]
     cited = (Premise(step.claim, Cited(step.id)) for step in steps)
     return replace(chain, steps=(*chain.steps, *steps), closing=(*(chain.closing or ()), *cited))
 

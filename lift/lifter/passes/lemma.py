@@ -17,6 +17,7 @@ from lift.chain.steps import (
     Premise,
     Split,
     Step,
+    new_id,
     walk,
 )
 from lift.chain.uses import Use
@@ -24,7 +25,6 @@ from lift.kernel.chains import Unjustified, Witness
 from lift.kernel.instances import Instances
 from lift.kernel.signature import Signature
 from lift.lifter.bind.lemmas import reveals_of
-from lift.lifter.budget import Brevity
 from lift.lifter.passes.situation import Situation
 from lift.lifter.passes.spell import can_declare
 from lift.lifter.plan.context import Backing, Context
@@ -32,61 +32,56 @@ from lift.smt.terms import TRUE, Binder, Term, app, conjoin, conjuncts, implies,
 from lift.verus.align import Origin
 from lift.verus.encoding.laws import is_well_typed
 from lift.verus.encoding.library import VIEW
-from lift.verus.encoding.symbols import Sense, sense, unwrapped
+from lift.verus.encoding.symbols import unwrapped
 from lift.verus.encoding.types import is_typing, typing
 from lift.verus.obligations import Hypothesis
 
 #: A chain of this many steps becomes a lemma. A shorter one does if it repeats.
 LONG = 9
 SHORTEST = 4
-#: More preconditions than this read worse than the steps in their place, unless those do not fit there.
-_READABLE_REQUIRES = 6
+#: More preconditions than the first read worse than the steps in their place, unless those do not fit there.
+_READABLE_REQUIRES, _MOST_REQUIRES = 6, 18
 
 
 def size(steps: Sequence[Step]) -> int:
     return sum(not isinstance(step, Case) for step in walk(steps))
 
 
-def shape(steps: Sequence[Step]) -> tuple[str, ...]:
-    """What two chains share if they differ only in the names of their variables."""
-
-    def skeleton(term: Term) -> str:
-        parts = (p for p in subterms(term) if p is unwrapped(p) and sense(p) is not Sense.SKOLEM)
-        return " ".join(part.op if part.args or part.op.isdecimal() else "_" for part in parts)
-
-    return tuple(f"{step.kind} {skeleton(step.claim)}" for step in walk(steps))
+def is_readable(chain: Chain) -> bool:
+    """Tell whether the contract of a chain's lemma reads better than its steps would in their place."""
+    lemmas = (step for step in walk(chain.steps) if isinstance(step, Lemma))
+    return all(len(lemma.requires) <= _READABLE_REQUIRES for lemma in lemmas)
 
 
-def extract_lemma(chain: Chain, situation: Situation) -> Chain:
-    """The chain stays as it is if what its steps need cannot be said in a short contract."""
-    if chain.gap or not situation.wants_lemma(chain.steps):
-        return chain
+def as_lemma(chain: Chain, situation: Situation) -> Chain | None:
+    """Return a chain that calls a lemma with the steps. None if no contract says what they need."""
+    if chain.gap:
+        return None
     context, goal = situation.after(()), situation.request.obligation.goal
     claim = context.say(goal) or context.say(goal, hopeful=True)
     reveals = reveals_of(context.setting.site, context.setting.hypotheses)
     if claim is None or reveals is None or any(len(step.uses) > 1 for step in walk(chain.steps)):
-        return chain
+        return None
     lemma = _Reproof(context, chain).lemma(claim)
-    most = _READABLE_REQUIRES * (3 if situation.request.brevity is Brevity.APART else 1)
     # To meet two quantified preconditions in one call would be a leap.
-    if not lemma or len(lemma.requires) > most or sum(r.quantified for r in lemma.requires) > 1:
-        return chain
+    if not lemma or len(lemma.requires) > _MOST_REQUIRES or sum(r.quantified for r in lemma.requires) > 1:
+        return None
     premises = context.support(conjoin(lemma.assumed))
     if (
         premises is None
         or not can_declare(lemma, context.setting.site)
         or not _keeps_witnesses(lemma, situation)
     ):
-        return chain
+        return None
     call = LemmaCall(
-        id=context.new_id(),
+        id=new_id(),
         kind=Kind.LEMMA,
         claim=claim,
         premises=premises,
         body=(replace(lemma, reveals=reveals),),
     )
     closing = situation.closing(context, {claim: Cited(call.id)})
-    return chain if closing is None else replace(chain, steps=(call,), closing=closing)
+    return None if closing is None else replace(chain, steps=(call,), closing=closing)
 
 
 def _keeps_witnesses(lemma: Lemma, situation: Situation) -> bool:
@@ -120,7 +115,7 @@ class _Reproof:
         self.background: dict[Term, Backing] = {}
         stated = {use for step in steps for use in step.uses}
         silent = {p.formula: p.source for p in cited if isinstance(p.source, Use) and p.source not in stated}
-        for formula, source in (setting.background | (silent if setting.is_terse else {})).items():
+        for formula, source in {**setting.background, **(silent if setting.is_terse else {})}.items():
             if isinstance(source, Use):
                 use = self._renamed(source)
                 self.background[use.formula] = use
@@ -144,7 +139,7 @@ class _Reproof:
         cited = (*last, *(premise for step in walk(body) for premise in step.premises))
         assumed = dict.fromkeys([*requires, *(p.formula for p in cited if isinstance(p.source, Hypothesis))])
         return Lemma(
-            id=self.context.new_id(),
+            id=new_id(),
             claim=claim,
             premises=last,
             body=body,
@@ -178,7 +173,7 @@ class _Reproof:
                 yield from filter(None, [context.say(premise.formula, shorten=False)])
 
     def _support(self, claim: Term, facts: dict[Term, Backing]) -> tuple[Premise, ...] | None:
-        setting = replace(self.context.setting, background=self.background)
+        setting = replace(self.context.setting, background=self.background, can_name=False)
         more = setting.entailments.fewest([*self.background, *facts, *self.chosen], list(self.offered), claim)
         if more is None:
             return None

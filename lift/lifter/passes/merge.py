@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from lift.chain.steps import Assert, Basis, Chain, Choose, Kind, Split, Step, renamed
-from lift.lifter.passes.situation import Situation
 from lift.smt.terms import Term
 from lift.verus.encoding.symbols import skolems
 
 
-def merge(chain: Chain, _: Situation) -> Chain:
+def merge(chain: Chain, _: object = None) -> Chain:
     twins: dict[str, str] = {}
     steps = _merged(chain.steps, twins)
     for dropped in reversed(twins):  # the step that stays may itself have gone from a split further out

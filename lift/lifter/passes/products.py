@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lift.chain.expressions import Expr
-from lift.chain.steps import Assert, Chain, Choose, Cited, Forall, Kind, Premise, Step
+from lift.chain.steps import Assert, Chain, Choose, Cited, Forall, Kind, Premise, Step, new_id
 from lift.lifter.passes.situation import Situation
 from lift.lifter.plan.context import Context
 from lift.smt.terms import Term, subterms
@@ -60,10 +60,10 @@ def _stated(premises: Sequence[Premise], context: Context, laws: dict[Term, Term
             told.add(context.scope.value(claim))
             why = "the same factors" if law is identity else "one side has a known value"
             yield Assert(
-                id=context.new_id(),
+                id=new_id(),
                 kind=Kind.ARITHMETIC,
                 claim=claim,
                 premises=own,
                 reason=("the divisor is the larger" if is_small else why,),
-                is_nonlinear=True,
+                prover="nonlinear_arith",
             )

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from lift.chain.steps import Assert, Chain, Choose, Cited, Forall, Kind, Premise, Step, walk
 from lift.chain.uses import Use
-from lift.lifter.passes.situation import Situation
 from lift.smt.terms import Term
 from lift.verus.encoding.symbols import skolems
 
 
-def prune(chain: Chain, _: Situation) -> Chain:
+def prune(chain: Chain, _: object = None, pinned: Iterable[str] = ()) -> Chain:
+    """The `pinned` steps stay too, with what they depend on."""
     absorbed = {step.id for step in chain.absorbed}  # which have given their premises away
     contracts = [step for step in walk(chain.steps) if step.kind is Kind.CONTRACT and step.id not in absorbed]
 
@@ -22,7 +22,7 @@ def prune(chain: Chain, _: Situation) -> Chain:
                 yield from (step.id for step in contracts if step.uses[0].quantifier is source.quantifier)
 
     needs = {step.id: [*behind(step.premises), *others] for step, others in _needs(chain.steps, {}, ())}
-    used, todo = set[str](), list(behind(chain.closing or ()))
+    used, todo = set[str](), [*behind(chain.closing or ()), *pinned]
     while todo:
         if (name := todo.pop()) not in used:
             used.add(name)

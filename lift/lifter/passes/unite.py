@@ -4,7 +4,7 @@
 """
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,11 +19,12 @@ from lift.chain.steps import (
     Premise,
     Split,
     Step,
+    new_id,
     renamed,
     walk,
+    without,
 )
 from lift.lifter.passes.prune import written
-from lift.lifter.passes.situation import Situation
 from lift.smt.terms import Term, conjoin, implies, substitute
 from lift.verus.encoding.symbols import skolems
 from lift.verus.encoding.types import bound_type
@@ -35,19 +36,19 @@ class _Part(NamedTuple):
     cases: tuple[Step, ...]
 
 
-def unite(chain: Chain, situation: Situation) -> Chain:
+def unite(chain: Chain, _: object) -> Chain:
     steps = list(walk(chain.steps))
     if sum(isinstance(step, Forall) for step in steps) < 2:
         return chain
     citers = (*(step.premises for step in steps), chain.closing or ())
-    uniter = _Uniter(situation, Counter(name for premises in citers for name in _cited(premises)))
+    uniter = _Uniter(Counter(name for premises in citers for name in _cited(premises)))
     united = uniter.block(chain.steps, chain.closing or ())
     return renamed(replace(chain, steps=united), uniter.wholes) if uniter.wholes else chain
 
 
 class _Uniter:
-    def __init__(self, situation: Situation, citations: Counter[str]) -> None:
-        self.new_id, self.citations = situation.planned.new_id, citations
+    def __init__(self, citations: Counter[str]) -> None:
+        self.citations = citations
         #: The step that each part has gone into.
         self.wholes: dict[str, str] = {}
 
@@ -71,18 +72,18 @@ class _Uniter:
             return steps
         whole = self.whole(parts, widest)
         self.wholes |= {part.step.id: whole.id for part in parts}
-        return (*_without(steps, self.wholes), whole)
+        return (*without(steps, self.wholes), whole)
 
     def whole(self, parts: Sequence[_Part], widest: Forall) -> Forall:
         claims, implied, body, premises = list[Term](), list[Term](), list[Step](), list[Premise]()
         for step, cases in parts:
             claim = implies(conjoin(step.guards), step.claim)
             given = step.shown
-            own = Case(id=self.new_id(), claim=conjoin(step.guards), assumed=step.assumed, body=step.body)
-            inner = Split(id=self.new_id(), body=(own,))
+            own = Case(id=new_id(), claim=conjoin(step.guards), assumed=step.assumed, body=step.body)
+            inner = Split(id=new_id(), body=(own,))
             for case in cases[::-1]:
                 claim, given = implies(case.claim, claim), implies(conjoin(case.assumed), given)
-                inner = Split(id=self.new_id(), body=(replace(case, id=self.new_id(), body=(inner,)),))
+                inner = Split(id=new_id(), body=(replace(case, id=new_id(), body=(inner,)),))
             local = {*step.assumed, *(formula for case in cases for formula in case.assumed)}
             premises += (p for p in step.premises if p.source is not Basis.ASSUMED or p.formula not in local)
             claims.append(claim)
@@ -90,7 +91,7 @@ class _Uniter:
             body.append(inner)
         steps = sorted((part.step for part in parts), key=lambda step: step is not widest)
         return Forall(
-            id=self.new_id(),
+            id=new_id(),
             claim=conjoin(claims),
             implied=conjoin(implied),
             premises=tuple(dict.fromkeys(premises)),
@@ -117,12 +118,6 @@ def _parts(steps: Iterable[Step], cases: tuple[Step, ...]) -> Iterator[_Part]:
             named = skolems(*(term for inner in (*walk([step]), *cases) for term in written(inner)))
             if chosen.isdisjoint(named):
                 yield _Part(step, cases)
-
-
-def _without(steps: Iterable[Step], gone: Container[str]) -> tuple[Step, ...]:
-    kept = (s for s in steps if s.id not in gone)
-    kept = (replace(s, body=_without(s.body, gone)) if s.kind is Kind.CASE else s for s in kept)
-    return tuple(step for step in kept if step.body or step.kind is not Kind.CASE)
 
 
 def _fits(part: Forall, widest: Forall) -> bool:

@@ -1,9 +1,9 @@
 """What is known, and what can be written, at one point of a chain."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import chain, count
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any
 
 from lift import limits
@@ -36,22 +36,22 @@ class Tacit:
 Backing = Hypothesis | Cited | Use | Basis | Tacit
 
 
-@dataclass
+@dataclass(frozen=True)
 class Setting:
-    """What is the same throughout one obligation's chain. Only its caches grow once planning has begun."""
+    """What is the same throughout one obligation's chain."""
 
     entailments: Entailments
     equations: Equations
     site: Site
     #: The hypotheses that hold where the steps go, and those made between there and the obligation.
-    hypotheses: Sequence[Hypothesis]
-    later: Sequence[Hypothesis]
-    #: What holds everywhere and gets no step: axioms, instances, and the identities of the terms met so far.
-    background: dict[Term, Backing]
+    hypotheses: tuple[Hypothesis, ...]
+    later: tuple[Hypothesis, ...]
+    #: What holds everywhere and gets no step: axioms, instances, identities and typing facts.
+    background: Mapping[Term, Backing]
     #: The terms of the proof that steps will have to name.
-    wanted: Sequence[Term] = ()
+    wanted: tuple[Term, ...] = ()
     #: vstd's shorthands, such as `s.last()`, each with what it stands for.
-    shorthands: Sequence[Equation] = ()
+    shorthands: tuple[Equation, ...] = ()
     #: The `if` expressions whose value is the only name that a branch of theirs can have.
     conditionals: Sequence[Term] = ()
     #: Whether to state what holds in a branch without splitting on it.
@@ -60,30 +60,27 @@ class Setting:
     is_terse: bool = False
     #: What the steps of earlier obligations have stated here.
     inherited: Collection[Term] = ()
-    ids: Iterator[int] = field(default_factory=count)
-    _namers: dict[object, Namer] = field(default_factory=dict)
+    #: Whether the background has what it takes to show that a term equals its name.
+    can_name: bool = False
 
     def namer(self, hypotheses: Sequence[Hypothesis], bound: Collection[Term], *extra: Equation) -> Namer:
-        key = (tuple(hypotheses), frozenset(bound), extra, tuple(self.wanted), tuple(self.shorthands))
-        if key not in self._namers:
-            found, stated = [*extra, *self.shorthands], []
-            for hypothesis in hypotheses:
-                stated += self.equations.stated(hypothesis)
-                equations, lemmas = self.equations.of(hypothesis)
-                found += equations
-                self.trust(lemmas)
-            terms = list(dict.fromkeys(chain(self.wanted, *found, *stated)))
-            self.trust_identities(terms)
-            found += self.equations.structural(terms)
-            self._namers[key] = Namer(found, stated, self.site.cost, self.entailments.sorts, bound)
-        return self._namers[key]
+        equations = (*extra, *self.shorthands)
+        return _namer(self.equations, self.site, tuple(hypotheses), frozenset(bound), equations, self.wanted)
 
-    def trust(self, lemmas: Mapping[Term, Backing]) -> None:
-        for formula, source in lemmas.items():
-            self.background.setdefault(formula, source)
 
-    def trust_identities(self, terms: Iterable[Term]) -> None:
-        self.trust(dict.fromkeys(self.equations.identities(terms), Basis.IDENTITY))
+@lru_cache(maxsize=64)
+def _namer(
+    equations: Equations,
+    site: Site,
+    hypotheses: tuple[Hypothesis, ...],
+    bound: frozenset[Term],
+    given: tuple[Equation, ...],
+    wanted: tuple[Term, ...],
+) -> Namer:
+    found = [*given, *(equation for hypothesis in hypotheses for equation in equations.of(hypothesis)[0])]
+    stated = [equation for hypothesis in hypotheses for equation in equations.stated(hypothesis)]
+    found += equations.structural(list(dict.fromkeys(chain(wanted, *found, *stated))))
+    return Namer(found, stated, site.cost, equations.sorts, bound)
 
 
 @dataclass(frozen=True)
@@ -123,6 +120,46 @@ class Context:
     def changed(self, **changes: Any) -> "Context":
         return replace(self, start=self.start or self, **changes)
 
+    def knowing(self, laws: Mapping[Term, Backing], terms: Iterable[Term] = (), **changes: Any) -> "Context":
+        """Return the context with more in its background: some laws, and the identities of some terms.
+
+        `changes` are to the rest of its setting.
+        """
+        known, identities = self.setting.background, self.setting.equations.identities(terms)
+        new = {
+            f: source
+            for f, source in (dict.fromkeys(identities, Basis.IDENTITY) | dict(laws)).items()
+            if f not in known
+        }
+        if not (new or changes):
+            return self
+        return self.changed(
+            setting=replace(self.setting, background={**known, **new} if new else known, **changes)
+        )
+
+    def typing(self, uses: Iterable[Use]) -> "Context":
+        """Return the context that knows the identities of some uses, and the types of their values."""
+        uses = list(uses)
+        guards = (guard for use in uses if not use.is_witness for guard in use.guards if is_well_typed(guard))
+        return self.knowing(
+            dict.fromkeys(guards, Basis.TYPING), (t for u in uses for t in (*u.values, u.clause))
+        )
+
+    def with_shorthands(self, found: Iterable[Equation]) -> "Context":
+        shorthands = (*self.setting.shorthands, *found)
+        is_new = len(shorthands) > len(self.setting.shorthands)
+        return self.knowing({}, chain(*shorthands), shorthands=shorthands) if is_new else self
+
+    @cached_property
+    def with_names(self) -> "Context":
+        """The context that knows why each hypothesis defines what it does. Every step needs that."""
+        if (setting := self.setting).can_name:
+            return self
+        laws: dict[Term, Backing] = {}
+        for hypothesis in (*setting.hypotheses, *setting.later):
+            laws |= setting.equations.of(hypothesis)[1]
+        return self.knowing(laws, chain(*setting.shorthands), can_name=True)
+
     def naming(self, uses: Iterable[Use]) -> "Context":
         """The context in which the witnesses among some uses have names."""
         return self.changed(witnesses=(*self.witnesses, *(use for use in uses if use.is_witness)))
@@ -137,9 +174,6 @@ class Context:
 
         return self.changed(facts={f: s for f, s in self.facts.items() if stands(s)}, witnesses=())
 
-    def new_id(self) -> str:
-        return f"#{next(self.setting.ids)}"
-
     def meets(self, limit: str) -> None:
         self.setting.entailments.limits.add(limit)
 
@@ -152,9 +186,17 @@ class Context:
     def sorts(self) -> Sorts:
         return self.setting.entailments.sorts
 
-    @property
+    @cached_property
+    def _laws(self) -> Mapping[Term, Backing]:
+        """The background, and the identities of what the steps so far have stated or assumed."""
+        stated = (fact for fact, source in self.facts.items() if not isinstance(source, Hypothesis))
+        return dict.fromkeys(self.setting.equations.identities(stated), Basis.IDENTITY) | dict(
+            self.setting.background
+        )
+
+    @cached_property
     def known(self) -> list[Term]:
-        return [*self.setting.background, *self.facts]
+        return [*self._laws, *self.facts]
 
     @property
     def scope(self) -> Scope:
@@ -165,14 +207,24 @@ class Context:
         return frozenset(value for use in self.witnesses for value in use.values)
 
     def holds(self, claim: Term) -> bool:
-        return claim in self.facts or self.setting.entailments.entails(self.known, claim)
+        return claim in self.facts or self.setting.entailments.entails(
+            [*self.known, *self.setting.equations.identities([claim])], claim
+        )
+
+    def observe(self, claims: Sequence[Term]) -> None:
+        """Prepare for questions about many claims, most of which will be open."""
+        if claims[1:]:
+            self.setting.entailments.observe(
+                [*self.known, *self.setting.equations.identities(claims)], claims
+            )
 
     def decide(self, claim: Term) -> bool | None:
         return True if self.holds(claim) else False if self.holds(negate(claim)) else None
 
     def support(self, claim: Term, extra: Mapping[Term, Backing] | None = None) -> tuple[Premise, ...] | None:
         """The premises from which a claim follows here."""
-        sources = {**self.setting.background, **(extra or {}), **self.facts}
+        identities = self.setting.equations.identities([claim] if self.setting.can_name else [])
+        sources = {**dict.fromkeys(identities, Basis.IDENTITY), **self._laws, **(extra or {}), **self.facts}
         core = self.setting.entailments.core(sources, claim)
         premises: list[Premise] = []
         for formula in core or ():
@@ -193,18 +245,23 @@ class Context:
         by_formula, fewest = {use.formula: use for use in uses}, self.setting.entailments.fewest
         # Naming takes contracts as given. That must not make the steps which show them look needless.
         shown = {use.quantifier for use in uses if use.role is Role.CONTRACT}
-        background = self.setting.background.items()
+        background = self._laws.items()
         given = [
             f for f, source in background if not (isinstance(source, Use) and source.quantifier in shown)
         ]
-        kept = fewest([*given, *self.facts, *self.later], list(by_formula), goal)
+        # A terse chain leaves all but facts to the solver, so to have one too many does no harm.
+        tried = (
+            {u.formula for u in uses if u.is_witness or u.role is Role.FACT}
+            if self.setting.is_terse
+            else None
+        )
+        kept = fewest([*given, *self.facts, *self.later], list(by_formula), goal, tried)
         if kept is None and shown:
-            kept = fewest([*self.known, *self.later], list(by_formula), goal)
+            kept = fewest([*self.known, *self.later], list(by_formula), goal, tried)
         return None if kept is None else [by_formula[formula] for formula in kept]
 
     def side_conditions(self, use: Use) -> list[Term]:
         """The guards that a reader must check."""
-        self.setting.trust(dict.fromkeys(filter(is_well_typed, use.guards), Basis.TYPING))
         return [guard for guard in use.guards if not is_well_typed(guard)]
 
     def open_conditions(self, use: Use) -> list[Term]:
@@ -240,6 +297,9 @@ class Context:
         if self.start:
             return self.start.branches
         found: dict[Term, bool | None] = {}
+        self.observe(
+            [condition for hypothesis in self.setting.hypotheses for condition in hypothesis.conditions]
+        )
         for hypothesis in self.setting.hypotheses:
             for condition in hypothesis.conditions:
                 if condition not in found:
@@ -282,7 +342,6 @@ class Context:
         named = (self.hopeful_namer if hopeful else self.namer).name(term, shorten=shorten, keep=keep)
         if named is None or (expr := readable(named, self.scope, self.setting.entailments.limits)) is None:
             return None
-        self.setting.trust_identities([term, named])
         narrowed = self.scope.narrowed
         casts = (part for part in subterms(expr) if part in narrowed) if narrowed else ()
         return named if all(self._fits(narrowed[cast], cast.type) for cast in casts) else None

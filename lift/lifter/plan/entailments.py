@@ -1,140 +1,196 @@
 """Entailment between formulas, with every quantified subformula read as an uninterpreted atom."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from lift import limits
-from lift.errors import LimitError, VcotError
+from lift.errors import LimitError
 from lift.kernel.abstraction import Abstraction
 from lift.smt.script import Query
-from lift.smt.session import UNLIMITED, LogSolver
-from lift.smt.solver import resource_count
-from lift.smt.sorts import Rank, declaration
+from lift.smt.session import CORE, Answer, Status, declaring
+from lift.smt.sexpr import read
+from lift.smt.sorts import Rank, Sorts, declaration
 from lift.smt.terms import TRUE, Term, negate
 
-#: Most chains take fewer checks, and are spared the question of what they cost.
-_FREE_CHECKS = 200
-_WHY = "(get-info :reason-unknown)"
 _Premises = dict[Term, list[frozenset[Term]]]
-
-
-@dataclass
-class Answers:
-    """For each claim, premises that gave it and premises that did not. They settle many later questions."""
-
-    enough: _Premises = field(default_factory=dict)
-    cores: _Premises = field(default_factory=dict)
-    too_few: _Premises = field(default_factory=dict)
-    #: Whether some premises count as too few only because Z3 reached its limit.
-    is_limited: bool = False
+_OPTIONS = ("produce-unsat-cores true", "model true", "smt.case_split 3")
+_WORTH_A_MODEL = 4
 
 
 class Entailments:
-    """Answers for one query. Each formula gets a switch, so a question is one `check-sat-assuming`."""
+    """Answers for one query, and must be closed. Each formula gets a switch, which a question assumes.
 
-    def __init__(self, query: Query, abstract: Abstraction, solver: LogSolver) -> None:
-        self.sorts = abstract.sorts
-        self.abstract = abstract
-        self._ask = partial(solver.ask, query)
-        self._checks = 0
-        self._start: int | None = None
-        #: The limits that the work since `restart` has met.
+    The premises that questions share are a *background*, which is asserted once, in a scope of its own. Z3
+    then has its consequences ready, and leaves it out of its cores.
+    """
+
+    def __init__(self, query: Query) -> None:
+        self.sorts = Sorts(query.commands)
+        self.abstract = Abstraction(self.sorts)
+        self._session = declaring(query.commands, *_OPTIONS)
+        self._asserted: frozenset[Term] = frozenset()
+        self._sent: Sequence[Term] = ()
+        self.restart({})
+
+    def restart(self, symbols: Mapping[str, Rank]) -> None:
+        """Forget the formulas so far, and declare the symbols that a proof made up."""
+        self._switches, self._formulas, self._defined = dict[Term, str](), dict[str, Term](), set[str]()
+        #: For each claim, premises that gave it, the cores among those, and premises that did not.
+        self._enough, self._cores, self._too_few = _Premises(), _Premises(), _Premises()
+        self._checks = self._work = 0
+        #: The limits that the work since then has met.
         self.limits: set[str] = set()
-        self._pending: list[str] = []
-        self._defined: set[str] = set()
-        self._switches: dict[Term, str] = {}
-        self._formulas: dict[str, Term] = {}
-        self._known = Answers()
-
-    def restart(self, symbols: Mapping[str, Rank], known: Answers | None = None) -> None:
-        """Forget the formulas so far, and declare the symbols that a proof made up.
-
-        New answers are added to those that are `known` for these symbols.
-        """
-        self._switches, self._formulas, self._defined = {}, {}, set()
-        self._known = known or Answers()
-        self._pending = [f"{UNLIMITED}(pop)(push)(set-option :rlimit {limits.ENTAILMENT_RLIMIT})"]
-        self._checks, self._start, self.limits = 0, None, {*["ENTAILMENT_RLIMIT"] * self._known.is_limited}
+        #: The commands that have been sent inside the background's scope, and so go with it.
+        self._inside: list[str] = []
+        self._background: Sequence[Term] = ()
+        self._assert(())
+        self._session.pop()
+        self._session.push()
         for symbol, rank in symbols.items():
             self.sorts.add(symbol, rank)
-            self._pending.append(declaration(symbol, rank))
+            self._session.tell(declaration(symbol, rank))
+
+    def expect(self, background: Sequence[Term]) -> None:
+        """Tell which premises the next questions are likely to share. That changes no verdict."""
+        self._background = background
+
+    def close(self) -> None:
+        self._session.close()
 
     def is_spent(self) -> bool:
         """Whether the checks since `restart` have used up the resource count of one chain."""
-        if self._checks < _FREE_CHECKS:
-            return False
-        count = resource_count(self._ask)
-        self._start = self._start or count
-        return count - self._start >= limits.CHAIN_RLIMIT
+        return self._work >= limits.CHAIN_RLIMIT
 
     def entails(self, premises: Collection[Term], claim: Term) -> bool:
+        return claim is TRUE or self._sufficient(premises, (), claim) is not None
+
+    def observe(self, premises: Sequence[Term], claims: Sequence[Term]) -> None:
+        """Find one model of the premises, which answers "no" for each claim or else for its negation.
+
+        A model costs as much as two checks, so none is made for fewer claims than `_WORTH_A_MODEL`.
+        """
         given = frozenset(premises)
-        if claim is TRUE or any(known <= given for known in self._known.enough.get(claim, ())):
-            return True
-        return self._check(premises, given, claim) is not None
+        open_ = [
+            claim for claim in dict.fromkeys(claims) if claim not in given and self._is_open(given, claim)
+        ]
+        if len(open_) >= _WORTH_A_MODEL:
+            self._keep_background(given)
+            texts = " ".join(map(self._text, open_))
+            answer = self._ask(premises, f"(get-value ({texts}))")
+            values = read(answer.reply)[0] if answer.status is Status.SAT else ()
+            for claim, value in zip(open_, (pair[-1] for pair in values), strict=False):
+                if value in ("true", "false"):
+                    self._too_few.setdefault(claim if value == "false" else negate(claim), []).append(given)
 
     def core(self, premises: Collection[Term], claim: Term) -> list[Term] | None:
         """Some of the premises that imply the claim, in their order; None if all of them do not."""
-        used = self._core(premises, claim)
-        return None if used is None else list(dict.fromkeys(filter(used.__contains__, premises)))
+        given = frozenset(premises)
+        if (used := next((known for known in self._cores.get(claim, ()) if known <= given), None)) is None:
+            if (used := self._check((), premises, given, claim)) is None:
+                return None
+            self._cores.setdefault(claim, []).append(used)
+        return list(dict.fromkeys(filter(used.__contains__, premises)))
 
-    def fewest(self, fixed: Sequence[Term], optional: Sequence[Term], claim: Term) -> list[Term] | None:
-        """A set of the optional premises from which none can be left out. Later ones are dropped first."""
-        core = self._core([*fixed, *optional], claim)
-        if core is None:
-            return None
+    def fewest(
+        self,
+        fixed: Sequence[Term],
+        optional: Sequence[Term],
+        claim: Term,
+        tried: Collection[Term] | None = None,
+    ) -> list[Term] | None:
+        """A set of the optional premises from which none can be left out, or none of those that are `tried`.
+
+        Later ones are dropped first.
+        """
         given = set(fixed)
-        kept = [premise for premise in dict.fromkeys(optional) if premise in core and premise not in given]
+        kept = [premise for premise in dict.fromkeys(optional) if premise not in given]
+        if (enough := self._sufficient(fixed, kept, claim)) is None:
+            return None
+        kept = [premise for premise in kept if premise in enough]
         for candidate in kept[::-1]:
-            if candidate in kept:
+            if candidate in kept and (tried is None or candidate in tried):
                 rest = [premise for premise in kept if premise is not candidate]
-                if (core := self._core([*fixed, *rest], claim)) is not None:
-                    kept = [premise for premise in rest if premise in core]
+                if (enough := self._sufficient(fixed, rest, claim)) is not None:
+                    kept = [premise for premise in rest if premise in enough]
         return kept
 
-    def _core(self, premises: Collection[Term], claim: Term) -> frozenset[Term] | None:
-        given = frozenset(premises)
-        for known in self._known.cores.get(claim, ()):
-            if known <= given:
-                return known
-        if (said := self._check(premises, given, claim, "(get-unsat-core)")) is None:
-            return None
-        used = said.strip("()\n ").split()
-        core = given.intersection(map(self._formulas.__getitem__, used))
-        self._known.cores.setdefault(claim, []).append(core)
-        self._known.enough[claim][-1] = core
-        return core
+    def _sufficient(
+        self, fixed: Collection[Term], optional: Sequence[Term], claim: Term
+    ) -> frozenset[Term] | None:
+        """Return premises that give the claim, with few of the optional ones. None if all do not."""
+        given = frozenset(fixed).union(optional)
+        known = next((known for known in reversed(self._enough.get(claim, ())) if known <= given), None)
+        return self._check(fixed, optional, given, claim) if known is None else known
 
     def _check(
-        self, premises: Collection[Term], given: frozenset[Term], claim: Term, then: str = ""
-    ) -> str | None:
-        """If the claim follows, what Z3 says to `then`, which is sent along to spare a round trip."""
-        if any(given <= known for known in self._known.too_few.get(claim, ())):
+        self, fixed: Collection[Term], optional: Iterable[Term], given: frozenset[Term], claim: Term
+    ) -> frozenset[Term] | None:
+        if any(given <= known for known in self._too_few.get(claim, ())):
             return None
+        if fixed:
+            self._keep_background(given.difference(optional))
+        else:
+            self._assert(())
+        answer = self._ask([*fixed, *optional, negate(claim)], CORE)
+        if not answer.is_unsat:
+            self._too_few.setdefault(claim, []).append(given)
+            return None
+        used = self._asserted | given.intersection(map(self._formulas.__getitem__, answer.core))
+        self._enough.setdefault(claim, []).append(used)
+        return used
+
+    def _is_open(self, given: frozenset[Term], claim: Term) -> bool:
+        is_refuted = any(given <= known for known in self._too_few.get(claim, ()))
+        return not (is_refuted or any(known <= given for known in self._enough.get(claim, ())))
+
+    def _ask(self, formulas: Iterable[Term], then: str) -> Answer:
+        """Ask whether some formulas can hold together with what is asserted."""
         self._checks += 1
         if self._checks > limits.CHAIN_CHECKS:
             self.limits.add("CHAIN_CHECKS")
             raise LimitError(f"it takes more than {limits.CHAIN_CHECKS:,} checks")
-        known = self._switches
-        switches = " ".join([known.get(f) or self._switch(f) for f in (*premises, negate(claim))])
-        script, self._pending = "\n".join([*self._pending, f"(check-sat-assuming ({switches})){then}"]), []
-        verdict, _, said = self._ask(script).partition("\n")
-        if verdict not in ("sat", "unsat", "unknown") and "canceled" not in verdict:
-            raise VcotError(f"Z3 did not take a formula: {verdict}")
-        if "canceled" in verdict or (verdict == "unknown" and "incomplete" not in self._ask(_WHY)):
+        known, asserted = self._switches, self._asserted
+        switches = [known.get(f) or self._switch(f) for f in formulas if f not in asserted]
+        answer = self._session.check(rlimit=limits.ENTAILMENT_RLIMIT, assuming=switches, then=then)
+        self._work += answer.work
+        if answer.status is Status.EXHAUSTED:
             self.limits.add("ENTAILMENT_RLIMIT")
-            self._known.is_limited = True
-        answers = self._known.enough if verdict == "unsat" else self._known.too_few
-        answers.setdefault(claim, []).append(given)
-        return said if verdict == "unsat" else None
+        return answer
+
+    def _keep_background(self, given: frozenset[Term]) -> None:
+        """Have as much of the background asserted as is among some premises."""
+        if not given.issuperset(self._background):
+            self._background = [premise for premise in self._background if premise in given]
+        self._assert(self._background)
+
+    def _assert(self, background: Sequence[Term]) -> None:
+        """Have just these formulas asserted."""
+        if background is self._sent or not (background or self._asserted):
+            return
+        if self._asserted:
+            self._session.pop()
+            self._session.tell("".join(self._inside))
+        self._asserted, self._inside, self._sent = frozenset(), [], background
+        if background:
+            switches = [self._switches.get(formula) or self._switch(formula) for formula in background]
+            self._session.push()
+            self._session.tell(f"(assert (and true {' '.join(switches)}))")
+            self._asserted = frozenset(background)
 
     def _switch(self, formula: Term) -> str:
-        text, definitions = self.abstract.written(formula)
-        if definitions:
-            self._pending += [command for command in definitions if command not in self._defined]
-            self._defined.update(definitions)
-        switch = self._switches[formula] = f"s%{len(self._switches)}"
-        self._formulas[switch] = formula
-        self._pending.append(f"(declare-const {switch} Bool)(assert (=> {switch} {text}))")
+        text, switch = self._text(formula), f"s%{len(self._switches)}"
+        self._switches[formula], self._formulas[switch] = switch, formula
+        self._tell(f"(declare-const {switch} Bool)(assert (=> {switch} {text}))")
         return switch
+
+    def _text(self, formula: Term) -> str:
+        """Return a formula as the solver reads it, and define the names in it."""
+        text, definitions = self.abstract.written(formula)
+        if new := [command for command in definitions if command not in self._defined]:
+            self._defined.update(new)
+            self._tell("".join(new))
+        return text
+
+    def _tell(self, commands: str) -> None:
+        self._session.tell(commands)
+        if self._asserted:
+            self._inside.append(commands)

@@ -12,7 +12,7 @@ from lift.chain.uses import Use
 from lift.kernel.normal import normalized_at
 from lift.smt.proof import Instantiation, Proof
 from lift.smt.sorts import Rank, Sorts, rank_of
-from lift.smt.terms import Binder, Term, Variable, app, fold, substitute, subterms
+from lift.smt.terms import PATTERN, Binder, Term, Variable, app, fold, substitute, subterms
 from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.building import chosen_values
 from lift.verus.encoding.laws import as_verus_has_it
@@ -20,6 +20,7 @@ from lift.verus.encoding.quantifiers import is_array_literal, is_fuel_default
 from lift.verus.encoding.ranges import counts_a_range
 from lift.verus.encoding.symbols import Sense, decode, skolem_symbol
 from lift.verus.obligations import Hypothesis, Obligation
+from lift.verus.switches import LIVE, SWITCH_SORT
 
 #: A distance, the index of an occurrence, an `sk` node, and its constants by their variables.
 _Offer = tuple[int, int, str, dict[str, Term]]
@@ -79,11 +80,13 @@ class _Extraction:
         self.matched: set[int] = set()
         self.taken: set[Term] = set()
         self.symbols = {str(node[1]): rank for node in proof.declarations() if (rank := rank_of(node))}
+        self.symbols = {symbol: rank for symbol, rank in self.symbols.items() if rank.result != SWITCH_SORT}
         self.skolems: dict[tuple[str, str], list[str]] = {}
         for symbol in sorted(self.symbols, key=lambda symbol: (len(symbol), symbol)):
             if (found := decode(symbol)).sense is Sense.SKOLEM:
                 self.skolems.setdefault((found.name, found.path), []).append(symbol)
         self.templates: dict[str, Binder] = {}
+        self.instantiations = [found for found in proof.instantiations() if not is_fuel_default(found.qid)]
 
     def run(self, obligation: Obligation) -> Extract:
         ground = self.axioms.ground(self.proof.text)
@@ -92,9 +95,8 @@ class _Extraction:
             self.fresh += _occurrences(hypothesis.formula, True, hypothesis)
         for axiom in ground:
             self.fresh += _occurrences(axiom, True, None)
-        for found in self.proof.instantiations():
-            if not is_fuel_default(found.qid):
-                self.take(found)
+        for found in self.instantiations:
+            self.take(found)
         while self.fresh and len(self.uses) < limits.PROOF_USES:
             self.visit()
             if not self.fresh:
@@ -102,7 +104,13 @@ class _Extraction:
         return Extract(_at_choices(list(self.uses.values())), ground, self.symbols, bool(self.fresh))
 
     def normal(self, term: Term) -> Term:
-        return fold(term, lambda part, args: self.whole(normalized_at(part, args)), self.memo)
+        return fold(term, self.plain, self.memo)
+
+    def plain(self, term: Term, args: list[Term]) -> Term:
+        """Normalize one operator, and take a fact's switch out of its pattern."""
+        if term.op == PATTERN:
+            return app(PATTERN, *(arg for arg in args if not arg.op.startswith(LIVE)))
+        return self.whole(normalized_at(term, args))
 
     def whole(self, term: Term) -> Term:
         """Z3 takes a struct `p` apart, and may then know it only as `Point { x: p.x, y: p.y }`."""
@@ -176,7 +184,11 @@ class _Extraction:
             takers = {n: o.quantifier for n, o in enumerate(occurrences) if o.quantifier.qid == qid}
             offers += self.offers(qid, takers)
         chosen: dict[int, tuple[str, dict[str, Term]]] = {}
-        for _, index, name, terms in sorted(offers, key=lambda offer: offer[:2]):
+        # One formula may stand on several paths, with other constants on each. The proof uses one path's.
+        used = set(subterms(*(v for found in self.instantiations for v in found.bindings.values())))
+        for _, index, name, terms in sorted(
+            offers, key=lambda o: (o[0], used.isdisjoint(o[3].values()), o[1])
+        ):
             if index not in chosen and self.taken.isdisjoint(terms.values()):
                 chosen[index] = (name, terms)
                 self.taken.update(terms.values())
@@ -245,7 +257,7 @@ def _at_choices(uses: list[Use]) -> list[Use]:
 
 
 def _constants(term: Term) -> set[str]:
-    return {part.op for part in subterms(term) if not part.args}
+    return {part.op for part in subterms(term) if not part.args and not part.free}
 
 
 def _template(quantifier: Binder, source: Use | Hypothesis | None) -> tuple[Binder, dict[Variable, Term]]:

@@ -8,7 +8,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import product
 
-from lift.chain.steps import Chain, Forall, walk
 from lift.chain.uses import Use
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.rebinding import moved_ahead
@@ -23,15 +22,12 @@ from lift.smt.terms import (
     conjoin,
     implies,
     negate,
-    outside_binders,
     substitute,
-    subterms,
     variable,
 )
 from lift.verus.encoding.building import OWN_QID
 from lift.verus.encoding.symbols import skolems
 from lift.verus.encoding.types import bound_type, typing
-from lift.verus.obligations import Hypothesis
 from lift.verus.types import Type
 
 _CONNECTIVES = ("and", "or", "not", "=>")
@@ -45,33 +41,7 @@ class _NotFlat(Exception):
     """One of the goal's quantifiers has to be instantiated, or stands where it cannot move out."""
 
 
-def has_several(goal: Term) -> bool:
-    return goal.quantified and sum(isinstance(term, Binder) for term in subterms(goal)) > 1
-
-
-def leans_on_twin(chain: Chain, request: Request) -> bool:
-    """Whether the last move takes a `forall` from a step, and another as it stands in a hypothesis.
-
-    To us that one is the same atom as in the goal. To Z3 it is a second fact.
-    """
-    goal, has_forall = request.obligation.goal, any(isinstance(step, Forall) for step in walk(chain.steps))
-    if not (has_forall and chain.closing and has_several(goal)):
-        return False
-    given = [_apart(p.formula) if isinstance(p.source, Hypothesis) else p.formula for p in chain.closing]
-    return not request.entailments.entails(given, goal)
-
-
-def _apart(formula: Term) -> Term:
-    """The formula with quantifiers that are no other's twins."""
-    others: dict[Term, Term] = {}
-    for term in subterms(formula, children=outside_binders):
-        if isinstance(term, Binder):
-            same = binder("forall", term.variables, [Use(term, term.variables, None).clause], OWN_QID)
-            others[term] = same if term.op == "forall" else negate(same)
-    return substitute(formula, others)
-
-
-def flattened(request: Request, context: Context, *, whole: bool) -> list[Use]:
+def flattened(request: Request, context: Context, *, whole: bool) -> tuple[Context, list[Use]]:
     """The instances of such a statement that give the goal, and then the goal's witnesses.
 
     Unless it is `whole`, it leaves out the conjuncts in which no quantifier has a part.
@@ -84,17 +54,20 @@ def flattened(request: Request, context: Context, *, whole: bool) -> list[Use]:
         matrix, ways, _ = flat.matrix(request.obligation.goal, True, Counter())
         values = [flat.values(way) for way in ways if way]
     except _NotFlat:
-        return []
+        return context, []
     witnesses = list(dict.fromkeys(use for way in ways for use in way))
     if len(witnesses) < 2:
-        return []
+        return context, []
     patterns = (app(PATTERN, *(t for use in way for t in use.triggers[0])) for way in ways if way)
     typed = conjoin(substitute(guard, flat.variables) for guard in flat.typings)
     args = dict.fromkeys(substitute(part, flat.variables) for part in (implies(typed, matrix), *patterns))
     statement = binder("forall", list(flat.slots.values()), list(args), OWN_QID)
     instances = [Use(statement, at, None) for at in values]
-    context.setting.wanted = [use.clause for use in instances]
-    return [*moved_ahead(context.naming(witnesses), instances, hopeful=False), *witnesses]
+    wanted = tuple(use.clause for use in instances)
+    after, instances = moved_ahead(
+        context.with_names.knowing({}, wanted, wanted=wanted).naming(witnesses), instances, hopeful=False
+    )
+    return after.changed(witnesses=()), [*instances, *witnesses]
 
 
 @dataclass

@@ -17,12 +17,13 @@ from lift.verus.encoding.symbols import HAS_TYPE, unwrapped
 from lift.verus.encoding.types import is_typing, type_terms
 
 
-def generalised(request: Request, context: Context) -> list[Use]:
+def generalised(request: Request, context: Context) -> tuple[Context, list[Use]]:
     """The instance of such a statement that gives the goal, and the goal's witness if it is at that."""
     setting, goal = context.setting, request.obligation.goal
     witnesses = [use for use in request.shown if use.is_witness and use.statement is goal][:1]
     claim, own = (witnesses[0].clause, witnesses[0].values) if witnesses else (goal, ())
-    setting.wanted, everything = [claim], [*context.active, *setting.later]
+    context = context.with_names.knowing({}, [claim], wanted=(claim,))
+    setting, everything = context.setting, [*context.active, *setting.later]
     stated = [part for h in setting.later if not h.conditions for part in _parts(context, h.term)]
     types: dict[Term, Term] = {}
     for constant in (term for term in subterms(*stated) if term.op in setting.site.variables):
@@ -32,7 +33,7 @@ def generalised(request: Request, context: Context) -> list[Use]:
     named = ahead.name(claim, shorten=False)
     free = {term: context.sorts.of(term) for term in subterms(named or claim) if term in types}
     if named is None or not free:
-        return []
+        return context, []
     said = (ahead.name(part, shorten=False) for part in stated if not (part.quantified or is_typing(part)))
     guards = [part for part in said if part and set() < types.keys() & subterms(part) <= free.keys()]
     variables = dict(zip(free, map(own_variable, range(len(free))), strict=True))
@@ -41,7 +42,7 @@ def generalised(request: Request, context: Context) -> list[Use]:
     inner = witnesses[0].quantifier.variables if witnesses else ()
     body = substitute(implies(conjoin(guards), named), values | dict(zip(own, inner, strict=True)))
     statement = binder("forall", [*variables.values(), *inner], [body], OWN_QID)
-    return [Use(statement, (*map(boxed, free, free.values()), *own), None), *witnesses]
+    return context, [Use(statement, (*map(boxed, free, free.values()), *own), None), *witnesses]
 
 
 def trimmed(request: Request) -> Request:

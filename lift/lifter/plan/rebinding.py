@@ -8,15 +8,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from lift.chain.steps import Basis
 from lift.chain.uses import Use
-from lift.lifter.plan.context import Context
+from lift.lifter.plan.context import Backing, Context
 from lift.lifter.plan.equations import sides
 from lift.lifter.plan.iterators import iterator_values
 from lift.lifter.plan.visibility import is_shorthand
 from lift.smt.terms import Binder, Term, Variable, app, conjuncts, substitute, subterms
 from lift.verus.encoding.building import opened
-from lift.verus.encoding.laws import is_well_typed
 from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW
 from lift.verus.encoding.quantifiers import Role, is_about_callable, written_in
 from lift.verus.encoding.symbols import Sense, sense, skolems, unwrapped
@@ -93,10 +91,7 @@ def _at_choice(uses: Sequence[Use], choice: Use, twin: Term) -> list[Use]:
 
 
 def _if_enough(context: Context, restated: list[Use], goal: Term) -> list[Use] | None:
-    context.setting.trust_identities(use.clause for use in restated)
-    for use in (use for use in restated if not use.is_witness):
-        context.side_conditions(use)
-    return context.needed(restated, goal)
+    return context.typing(restated).needed(restated, goal)
 
 
 def _subject(use: Use) -> Term | None:
@@ -119,7 +114,6 @@ def through_contracts(context: Context, uses: list[Use], goal: Term) -> list[Use
         if isinstance(part, Binder) and part.variables == use.quantifier.variables
         if written_in(part.qid) == written_in(use.quantifier.qid)
     ]
-    setting.trust({use.source.formula: use.source for use in twins if isinstance(use.source, Use)})
     return (twins and _if_enough(context, [*twins, *(use for use in uses if use not in inner)], goal)) or uses
 
 
@@ -143,7 +137,7 @@ def with_named_skolems(context: Context, uses: list[Use], goal: Term) -> list[Us
         (kept if strays else renamed).append(use)
     if len(renamed) + len(kept) == len(uses):
         return uses
-    context.setting.trust_identities(use.clause for use in renamed)
+    context = context.typing(renamed)
     return context.needed(renamed, goal) or context.needed([*renamed, *kept], goal) or uses
 
 
@@ -169,7 +163,7 @@ def _rebound(use: Use, values: Mapping[Term, Term]) -> Use:
     return replace(use, values=tuple(substitute(value, values) for value in use.values))
 
 
-def moved_ahead(context: Context, uses: Sequence[Use], *, hopeful: bool) -> list[Use]:
+def moved_ahead(context: Context, uses: Sequence[Use], *, hopeful: bool) -> tuple[Context, list[Use]]:
     """Restate uses about values that do not exist yet where the steps go, such as a nested call's result.
 
     Any instance is valid, and the new one is equal to the old by the time the obligation is reached.
@@ -199,13 +193,15 @@ def moved_ahead(context: Context, uses: Sequence[Use], *, hopeful: bool) -> list
         values = tuple(map(move, use.values))
         moved.append(_rebound(replace(use, quantifier=quantifier, values=values), follow))
     tacit = [source for source in setting.background.values() if isinstance(source, Use) and source.is_axiom]
-    setting.trust({use.formula: use for use in [_rebound(use, follow) for use in tacit if follow]})
-    for use in (use for use in tacit if use.role is Role.DEFINITION and is_shorthand(use)):
-        if (again := replace(use, values=tuple(map(earlier, use.values)))).values != use.values:
-            setting.trust(
-                {again.formula: again, **dict.fromkeys(filter(is_well_typed, again.guards), Basis.TYPING)}
-            )
-            setting.shorthands = [*setting.shorthands, sides(again)]
-    setting.wanted = [*setting.wanted, *(term for use in moved for term in (*use.values, use.clause))]
-    setting.trust_identities(setting.wanted)
-    return moved
+    laws: dict[Term, Backing] = {
+        use.formula: use for use in [_rebound(use, follow) for use in tacit if follow]
+    }
+    shorthands = (use for use in tacit if use.role is Role.DEFINITION and is_shorthand(use))
+    again = [
+        at
+        for use in shorthands
+        if (at := replace(use, values=tuple(map(earlier, use.values)))).values != use.values
+    ]
+    wanted = (*setting.wanted, *(term for use in moved for term in (*use.values, use.clause)))
+    context = context.knowing(laws | {use.formula: use for use in again}, wanted, wanted=wanted)
+    return context.typing(again).with_shorthands(map(sides, again)), moved

@@ -7,10 +7,9 @@ from functools import cached_property
 from lift.chain.steps import Basis, Cited
 from lift.chain.uses import Use
 from lift.lifter.bind.site import Site
-from lift.lifter.budget import Brevity
 from lift.lifter.plan.context import Backing, Context, Setting
 from lift.lifter.plan.entailments import Entailments
-from lift.lifter.plan.equations import Equations, sides
+from lift.lifter.plan.equations import Equation, Equations, sides
 from lift.lifter.plan.extract import Extract
 from lift.lifter.plan.iterators import iterator_values
 from lift.lifter.plan.rebinding import (
@@ -50,19 +49,22 @@ class Request:
     inherited: Mapping[Term, Cited]
     entailments: Entailments
     equations: Equations
-    brevity: Brevity
+    #: Whether to make only the steps that remove a leap.
+    is_terse: bool
     #: What the proof needs to know of products of two unknowns, each with the identity that gives it.
     products: dict[Term, Term] = field(default_factory=dict)
     #: Whether it has a leap that no step can remove.
     must_leap: bool = False
 
-    @property
-    def is_terse(self) -> bool:
-        return self.brevity >= Brevity.TERSE
-
     @cached_property
     def shown(self) -> list[Use]:
         return [use for use in self.extract.uses if is_shown(use) and not self.abbreviates(use)]
+
+    @cached_property
+    def abbreviations(self) -> list[Use]:
+        return [
+            use for use in self.extract.uses if self.shown and (is_shorthand(use) or self.abbreviates(use))
+        ]
 
     def instead(self, goal: Term) -> Obligation:
         """Another goal, at the place of the steps."""
@@ -76,68 +78,91 @@ class Request:
 
 
 def first_context(request: Request, *, hopeful: bool) -> Context:
-    hypotheses, uses, shown = request.obligation.hypotheses, request.extract.uses, set(request.shown)
+    hypotheses = request.obligation.hypotheses
     earlier, later = hypotheses[: request.known], hypotheses[request.known :]
-    background: dict[Term, Backing] = dict.fromkeys(request.extract.axioms, Basis.AXIOM)
-    background |= {use.formula: use for use in uses if use not in shown}
     setting = Setting(
         request.entailments,
         request.equations,
         request.site,
         earlier,
         later,
-        background,
+        _background(request),
+        shorthands=_shorthands(request),
         ignore_branches=hopeful,
         is_terse=request.is_terse,
         inherited=request.inherited,
     )
-    shorthands = [use for use in uses if is_shorthand(use) or request.abbreviates(use)] if shown else []
-    types = [a for a in request.extract.axioms if shown and a.op == "=" and is_associated_type(a.args[0])]
-    setting.shorthands = [*map(sides, shorthands), *((axiom.args[0], axiom.args[1]) for axiom in types)]
-    instances = (use for use in uses if not use.is_witness and (use in shown or use in shorthands))
-    setting.trust({guard: Basis.TYPING for use in instances for guard in use.guards if is_well_typed(guard)})
-    # Z3 boxes a formula with quantifiers under a name of its own, so its instances for that box do not fit.
-    boxing = (use.clause for use in uses if use.quantifier.body.quantified and not use.is_witness)
-    setting.trust({law: Basis.IDENTITY for law in request.equations.identities(boxing) if law.quantified})
-    # That a chosen integer has its type is hidden in the witness of its axiom.
-    about = (use.triggers for use in uses if sense(use.values[0]) is Sense.CHOOSE)
-    setting.trust_identities(
-        t for found in about for terms in found for t in terms if sense(t) is Sense.COERCION
-    )
-    stated = [request.obligation.goal, *(h.term for h in hypotheses), *(use.clause for use in uses)]
-    setting.trust(dict.fromkeys([*request.products.values(), *product_identities(stated)], Basis.IDENTITY))
     return Context(setting, {**_facts(earlier), **request.inherited}, _facts(later))
 
 
-def prepared(context: Context, uses: list[Use], goal: Term) -> list[Use]:
-    """The uses at values that can be named, lengths and contracts first. This completes the setting."""
-    setting, hopeful = context.setting, context.setting.ignore_branches
-    uses = through_contracts(context, uses, goal)
-    uses = without_detours(context, with_named_skolems(context, uses, goal), goal)
-    uses = at_goal_calls(context, at_code_choices(context, uses, goal), goal)
-    setting.wanted = [term for use in uses for term in (*use.values, use.clause)]
-    setting.conditionals = conditionals(context, setting.wanted)
+def _shorthands(request: Request) -> tuple[Equation, ...]:
+    types = (
+        a for a in request.extract.axioms if request.shown and a.op == "=" and is_associated_type(a.args[0])
+    )
+    return *map(sides, request.abbreviations), *((axiom.args[0], axiom.args[1]) for axiom in types)
+
+
+def _background(request: Request) -> dict[Term, Backing]:
+    """Return what the proof uses and no step shows, and the laws that make its instances fit."""
+    uses, shown, identities = request.extract.uses, set(request.shown), request.equations.identities
+    instances = (use for use in (*request.shown, *request.abbreviations) if not use.is_witness)
+    typings = [guard for use in instances for guard in use.guards if is_well_typed(guard)]
+    # Z3 boxes a formula with quantifiers under a name of its own, so its instances for that box do not fit.
+    boxing = (use.clause for use in uses if use.quantifier.body.quantified and not use.is_witness)
+    laws = [law for law in identities(boxing) if law.quantified]
+    # That a chosen integer has its type is hidden in the witness of its axiom.
+    about = (use.triggers for use in uses if sense(use.values[0]) is Sense.CHOOSE)
+    laws += identities(t for found in about for terms in found for t in terms if sense(t) is Sense.COERCION)
+    hypotheses = (hypothesis.term for hypothesis in request.obligation.hypotheses)
+    laws += [
+        *request.products.values(),
+        *product_identities([request.obligation.goal, *hypotheses, *(u.clause for u in uses)]),
+    ]
+    own: dict[Term, Backing] = dict.fromkeys(request.extract.axioms, Basis.AXIOM)
+    own |= {use.formula: use for use in uses if use not in shown}
+    return own | {
+        f: b
+        for f, b in (dict.fromkeys(laws, Basis.IDENTITY) | dict.fromkeys(typings, Basis.TYPING)).items()
+        if f not in own
+    }
+
+
+def prepared(context: Context, uses: list[Use], goal: Term) -> tuple[Context, list[Use]]:
+    """Return the context to plan in, and the uses at values with names, lengths and contracts first."""
+    context, hopeful = context.with_names.knowing({}, [goal]), context.setting.ignore_branches
+    context.setting.entailments.expect(context.known)
+    for restate in (through_contracts, with_named_skolems, without_detours, at_code_choices, at_goal_calls):
+        uses = restate(context, uses, goal)
+    wanted = tuple(term for use in uses for term in (*use.values, use.clause))
+    context = context.typing(uses).knowing({}, wanted=wanted, conditionals=conditionals(context, wanted))
     uses = at_code_terms(context, uses, goal)
-    found = [*iterator_values(context, setting.wanted), *final_values(context, [goal, *setting.wanted])]
-    if found := [*found, *live_integers(context, setting.wanted)]:
-        setting.shorthands = [*setting.shorthands, *found]
+    found = [
+        *iterator_values(context, wanted),
+        *final_values(context, [goal, *wanted]),
+        *live_integers(context, wanted),
+    ]
+    context = context.with_shorthands(found)
     for use in [use for use in uses if use.is_axiom and use.role is Role.FACT]:
         if use in uses and context.naming(uses).hopeful_namer.name(use.conclusion) is None:
             bodies = list(applied_closures(context, use.conclusion))
-            setting.trust({body.formula: body for body in bodies})
-            setting.shorthands = [*setting.shorthands, *map(sides, bodies)]
+            context = context.knowing({body.formula: body for body in bodies}).with_shorthands(
+                map(sides, bodies)
+            )
             uses = at_code_terms(context, uses, goal, only=use)
-    if setting.later or hopeful:
-        uses = moved_ahead(context, uses, hopeful=hopeful)
-    if any(map(mentions_iterator, setting.wanted)):  # what is only about the iterator is left to the solver
+    if context.setting.later or hopeful:
+        context, uses = moved_ahead(context.typing(uses), uses, hopeful=hopeful)
+    context = context.typing(uses)
+    if any(
+        map(mentions_iterator, context.setting.wanted)
+    ):  # what is only about the iterator is left to the solver
         namer = context.naming(uses).hopeful_namer
         about = (use for use in uses if use.is_axiom and any(map(mentions_iterator, use.values)))
         hidden = [use for use in about if not namer.name(use.conclusion)]
-        setting.trust({use.formula: use for use in hidden})
-        uses = [use for use in uses if use not in hidden]
-    lengths = list(known_lengths(context.changed(), uses))
-    setting.shorthands = [*setting.shorthands, *map(sides, lengths)]
-    return sorted(uses, key=lambda use: (use not in lengths, use.role is not Role.CONTRACT))
+        context = context.knowing({use.formula: use for use in hidden})
+        uses = [u for u in uses if u not in hidden]
+    lengths = list(known_lengths(context, uses))
+    uses = sorted(uses, key=lambda use: (use not in lengths, use.role is not Role.CONTRACT))
+    return context.with_shorthands(map(sides, lengths)), uses
 
 
 def _facts(hypotheses: Sequence[Hypothesis]) -> dict[Term, Backing]:

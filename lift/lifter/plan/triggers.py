@@ -13,7 +13,8 @@ from lift.lifter.bind.triggers import improvised
 from lift.lifter.plan.context import Context
 from lift.smt.sorts import ARITHMETIC, COMPARISONS, CONNECTIVES
 from lift.smt.terms import Binder, Term, conjoin, conjuncts, outside_binders, subterms
-from lift.verus.encoding.symbols import EXT_EQ, Sense, sense
+from lift.verus.encoding.quantifiers import Role
+from lift.verus.encoding.symbols import EXT_EQ, Sense, sense, unwrapped
 
 Trigger = tuple[Term, ...]
 
@@ -36,6 +37,26 @@ def missing_triggers(context: Context, use: Use, shown: Sequence[Term]) -> tuple
                 missing += [] if earlier or _in_code(context, term) else names[:1]
         options.append((tuple(missing), tuple(borrowed)))
     return min(options, key=lambda option: tuple(map(len, option)), default=((), ()))
+
+
+def can_all_fire(context: Context, uses: Sequence[Use], bound: Sequence[Term]) -> bool:
+    """Tell whether instances can be triggered at the variables that an `assert forall` or a `choose` binds.
+
+    The call of a closure that has no name is written as its body. So a trigger with such a call of one of
+    those variables is matched only if another of the instances brings that call.
+    """
+
+    def calls(*terms: Term) -> set[str]:
+        found = (t for t in subterms(*terms) if sense(t) is Sense.APPLY and set(bound) & set(subterms(t)))
+        called = (unwrapped(context.namer.name(t.args[0]) or t.args[0]) for t in found if not t.free)
+        return {closure.op for closure in called if sense(closure) is Sense.CLOSURE}
+
+    for use in (use for use in uses if use.role is Role.FACT and not use.is_witness):
+        if (wanted := [calls(*trigger) for trigger in use.triggers]) and all(wanted):
+            brought = calls(*(other.clause for other in uses if other is not use))
+            if not any(map(brought.issuperset, wanted)):
+                return False
+    return True
 
 
 def is_collected(context: Context, term: Term) -> bool:

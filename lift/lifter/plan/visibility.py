@@ -36,16 +36,6 @@ def why_unwritten(chain: Chain) -> str:
     return next((f"it uses {name} in a way that no step can state" for name in found), "")
 
 
-def leaps_in(chain: Chain) -> int:
-    """How many of its steps and last moves take two facts at once."""
-    moves = [step.premises for step in walk(chain.steps)]
-    uses = (
-        [p.source for p in premises if isinstance(p.source, Use)]
-        for premises in (*moves, chain.closing or ())
-    )
-    return sum(len({use.quantifier.qid for use in own if takes_a_fact(use)}) > 1 for own in uses)
-
-
 def takes_a_fact(use: Use) -> bool:
     """What a `for` loop hides does not count: the bounds of its variable are known without it."""
     qid = use.quantifier.qid

@@ -1,13 +1,14 @@
-"""Insert notes into a source file. Every byte of the original stays, in order."""
+"""Insert steps into a source file. Every byte of the original stays, in order."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 
+from lift.chain.steps import Step
 from lift.lifter.bind.places import Style
 from lift.lifter.printer.lines import Line, in_definition, in_macros, indented, lines_of
-from lift.lifter.printer.notes import Note
+from lift.lifter.printer.statements import code_of, reason_of
 from lift.lifter.printer.wrapping import wrapped
 from lift.verus.source import Block, Source, Span, Statement
 from lift.verus.source.margins import Margins
@@ -18,23 +19,25 @@ _BLOCK_LIKE = ("while", "for", "loop", "if", "match", "block", "proof", "assert"
 _GHOST = ("assert", "assume", "proof", "reveal")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Passage:
-    """Notes that go to one place."""
+    """Steps that go to one place."""
 
     file: str
     style: Style
     block: Block
     statement: Statement | None
-    notes: list[Note]
+    steps: tuple[Step, ...]
     result_name: str = ""
-    #: The right side of `&&` or `||`, if the notes go just ahead of that. With a `result_name`, the call
+    #: The right side of `&&` or `||`, if the steps go just ahead of that. With a `result_name`, the call
     #: that they follow.
     operand: Span | None = None
     #: For a lemma, where the item starts that it goes ahead of.
     item: int = 0
-    #: Whether the expression that the notes follow must stay the tail of its block.
+    #: Whether the expression that the steps follow must stay the tail of its block.
     keeps_tail: bool = False
+    #: Whether the function's result is `tracked`, as its name must then be.
+    is_tracked: bool = False
 
 
 @dataclass
@@ -42,8 +45,8 @@ class Insertion:
     offset: int
     #: Orders insertions at one offset.
     rank: int
-    #: Text, in pieces that each know the notes that they belong to.
-    pieces: list[tuple[str, tuple[Note, ...]]] = field(default_factory=list)
+    #: Text, in pieces that each know the steps that they belong to.
+    pieces: list[tuple[str, tuple[Step, ...]]] = field(default_factory=list)
 
 
 class Editor(Margins):
@@ -66,7 +69,7 @@ class Editor(Margins):
                 margin = (indent + self.unit * line.depth) * bool(line.text)
                 for number, piece in enumerate(wrapped(line.text, len(margin.expandtabs(4)))):
                     hangs = number > 0 and not line.text.startswith("//")
-                    insertion.pieces += [(self.newline + margin + self.unit * hangs, ()), (piece, line.notes)]
+                    insertion.pieces += [(self.newline + margin + self.unit * hangs, ()), (piece, line.steps)]
         self.insertions.append(insertion)
 
     def _first_time(self, what: str, offset: int) -> bool:
@@ -74,12 +77,12 @@ class Editor(Margins):
         self._once.add((what, offset))
         return new
 
-    def add_all(self, passages: Sequence[Passage], omit: Collection[Note]) -> None:
+    def add_all(self, passages: Sequence[Passage]) -> None:
         """Passages that follow each other at one place share the `proof` that has to be around them."""
 
         def place(passage: Passage) -> object:
             is_shared = (self._is_plain(passage) or passage.block.mode == "spec") and not passage.operand
-            return replace(passage, notes=[]) if is_shared else id(passage)
+            return replace(passage, steps=()) if is_shared else id(passage)
 
         # If steps stand between the arguments of a statement, each call that is kept there takes lines.
         opened = {passage.statement for passage in passages if passage.style == "argument"}
@@ -87,19 +90,19 @@ class Editor(Margins):
             first, *rest = group
             if first.operand and first.result_name and first.statement in opened:
                 first = replace(first, style="argument")
-            self._add(replace(first, notes=[note for p in (first, *rest) for note in p.notes]), omit)
+            self._add(replace(first, steps=tuple(step for p in (first, *rest) for step in p.steps)))
 
     def _is_plain(self, passage: Passage) -> bool:
         function = self.source.function_at(passage.block.start)
         return function is not None and function.by_attribute
 
-    def _add(self, passage: Passage, omit: Collection[Note]) -> None:
+    def _add(self, passage: Passage) -> None:
         near = passage.statement or next(iter(passage.block.statements), passage.block)
         self.unit = self.unit_at(near.start)
         is_plain = self._is_plain(passage)
         if passage.style == "item":
-            for lemma in passage.notes:
-                self._add_lemma(lemma, passage.item, omit, is_plain=is_plain)
+            for lemma in passage.steps:
+                self._add_lemma(lemma, passage.item, is_plain=is_plain)
             return
         block, statement = passage.block, passage.statement
         anchor = statement or (block.statements[-1] if block.statements else None)
@@ -112,25 +115,23 @@ class Editor(Margins):
         is_bare = block.ghost or not is_plain or passage.style == "iterator"
         lay_out = partial(lines_of, ghost=block.ghost and not block.declares) if is_bare else in_macros
         lay_out = in_definition if block.mode == "spec" else lay_out
-        lines = lay_out(passage.notes, room=_WIDTH - len(indent.expandtabs(4)), omit=omit)
-        if not lines:
-            return
+        lines = lay_out(passage.steps, room=_WIDTH - len(indent.expandtabs(4)))
         if passage.style == "iterator" and statement and (body := statement.body):
             yielded = (
                 body.spec.children[0] if body.spec else statement.nodes[find(statement.nodes, 0, "in") + 1]
             )
-            self.insertions.append(Insertion(yielded.start, -6, [(lines[0].text, lines[0].notes), (" ", ())]))
+            self.insertions.append(Insertion(yielded.start, -6, [(lines[0].text, lines[0].steps), (" ", ())]))
             return
         if passage.operand and passage.style == "argument":
             self._wrap(*passage.operand, f"let {passage.result_name} = ", lines, passage.result_name, indent)
             return
         if passage.operand and (name := passage.result_name):
             self.insert(passage.operand.start, 7, f"{{ let {name} = ")
-            pieces = [("; ", ()), (lines[0].text, lines[0].notes), (f" {name} }}", ())]
+            pieces = [("; ", ()), (lines[0].text, lines[0].steps), (f" {name} }}", ())]
             self.insertions.append(Insertion(passage.operand.end, -7, pieces))
             return
         if passage.operand:
-            pieces = [("{ ", ()), (lines[0].text, lines[0].notes), (" ", ())]
+            pieces = [("{ ", ()), (lines[0].text, lines[0].steps), (" ", ())]
             self.insertions.append(Insertion(passage.operand.start, 6, pieces))
             self.insert(passage.operand.end, -5, " }")
             return
@@ -148,16 +149,14 @@ class Editor(Margins):
             start, end = statement.condition
             self._wrap(start, end, "", lines, "", indent)
         else:
-            self._after_result(statement, passage.result_name, lines, indent, is_return=is_return)
+            self._after_result(statement, passage, lines, indent, is_return=is_return)
 
-    def _add_lemma(self, lemma: Note, offset: int, omit: Collection[Note], *, is_plain: bool) -> None:
-        if lemma in omit:
-            return
+    def _add_lemma(self, lemma: Step, offset: int, *, is_plain: bool) -> None:
         indent = self.indent_at(offset)
-        body = lines_of(lemma.children, ghost=True, room=_WIDTH - len(indent.expandtabs(4)) - 4, omit=omit)
-        code = lemma.code if "{" in lemma.code else (*lemma.code, "{")
+        body = lines_of(lemma.body, ghost=True, room=_WIDTH - len(indent.expandtabs(4)) - 4)
+        code = code_of(lemma) if "{" in code_of(lemma) else (*code_of(lemma), "{")
         head = [Line(text.count("\t"), text.strip(), (lemma,)) for text in code]
-        lines = [Line(0, f"/// {lemma.reason}", (lemma,)), *head, *indented(body), Line(0, "}", (lemma,))]
+        lines = [Line(0, f"/// {reason_of(lemma)}", (lemma,)), *head, *indented(body), Line(0, "}", (lemma,))]
         lines = [*([Line(0, "verus! {"), *lines, Line(0, "}")] if is_plain else lines), Line(0, "")]
         if self.starts_line(offset):
             self.insert(self.line_end_before(self.with_comments(offset)), 1, lines, indent=indent)
@@ -200,14 +199,16 @@ class Editor(Margins):
             self._open_up(block, indent)
 
     def _after_result(
-        self, statement: Statement, name: str, lines: list[Line], indent: str, *, is_return: bool
+        self, statement: Statement, passage: Passage, lines: list[Line], indent: str, *, is_return: bool
     ) -> None:
+        name = passage.result_name
+        binding = f"let tracked {name} = " if passage.is_tracked else f"let {name} = "
         if is_return:
             value = [node for node in statement.nodes[1:] if node.text != ";"]
-            self._wrap(value[0].start, value[-1].end, f"let {name} = ", lines, name, indent)
+            self._wrap(value[0].start, value[-1].end, binding, lines, name, indent)
             return
         if self._first_time("result", statement.start):
-            self.insert(statement.start, 3, f"let {name} = ")
+            self.insert(statement.start, 3, binding)
             self.insert(statement.end, -4, ";")
             self.insert(statement.end, -2, [Line(0, name)], indent=indent)
         self.insert(statement.end, -3, lines, indent=indent)
@@ -248,15 +249,15 @@ class Editor(Margins):
             )
         self.insert(end if result else start, -3 if result else 4, lines, indent=indent)
 
-    def apply(self) -> tuple[str, dict[Note, tuple[int, int]]]:
-        """The new text, and the first and last line of each note in it."""
+    def apply(self) -> tuple[str, dict[str, tuple[int, int]]]:
+        """The new text, and the first and last line of each step in it, by its id."""
         out: list[str] = []
-        where: dict[Note, tuple[int, int]] = {}
+        where: dict[str, tuple[int, int]] = {}
         done, line = 0, 1
         for insertion in sorted(self.insertions, key=lambda item: (item.offset, item.rank)):
-            for text, notes in ((self.text[done : insertion.offset], ()), *insertion.pieces):
+            for text, steps in ((self.text[done : insertion.offset], ()), *insertion.pieces):
                 out.append(text)
                 line += text.count("\n")
-                where |= {note: (where.get(note, (line,))[0], line) for note in notes}
+                where |= {step.id: (where.get(step.id, (line,))[0], line) for step in steps}
             done = insertion.offset
         return "".join(out) + self.text[done:], where

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from lift.chain.expressions import Expr, Form, Level
 from lift.smt.terms import fold
@@ -12,6 +13,7 @@ _STRICT = (Level.IFF, Level.COMPARE, Level.BITS)
 _NEGATED_OPERATOR = re.compile(r"(has|is)\b")
 
 
+@lru_cache(maxsize=16_384)
 def text(expr: Expr, level: Level = Level.OPEN) -> str:
     """The text of an expression that stands where it must bind at least so tightly."""
     return _at(expr, fold(expr, _spell), level)

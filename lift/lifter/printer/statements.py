@@ -1,94 +1,44 @@
-"""Steps as notes: their statements as text, with their premises and verdicts."""
+"""A step as text: its statement, its formula and its reason."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-
-from lift.chain.expressions import Expr, Form, Level, literal
+from lift.chain.expressions import Expr, Form, Level
 from lift.chain.steps import (
     Assert,
+    Assignment,
     Case,
     Choose,
-    Cited,
     Forall,
-    Kind,
     Lemma,
     LemmaCall,
-    Premise,
     Snapshot,
-    Split,
     Step,
     only_mentions,
-    walk,
 )
-from lift.kernel.checker import Verdict
 from lift.lifter.bind.site import Saved
-from lift.lifter.printer.citations import Quote, cite
 from lift.lifter.printer.expressions import binder_head, text
-from lift.lifter.printer.notes import Note
-from lift.smt.terms import TRUE, subterms
-from lift.verus.encoding.quantifiers import written_in
+from lift.smt.terms import subterms
 
 _SIGNATURE_WIDTH = 100
 
 
-@dataclass
-class Printer:
-    """Serves one query."""
-
-    quote: Quote
-    notes: dict[str, Note] = field(default_factory=dict)
-    #: The notes that declare snapshots and abbreviations, by their variables.
-    declared: dict[Expr, Note] = field(default_factory=dict)
-
-    def print(
-        self, steps: Sequence[Step], verdicts: Mapping[str, Verdict], chosen: Mapping[Expr, Note]
-    ) -> Iterator[Note]:
-        """A lemma's definition comes ahead of the first call to it."""
-        for step in steps:
-            if isinstance(step, Split):
-                cases = list(self.print(step.body, verdicts, chosen))
-                if len(step.body) == 2:
-                    cases[1].first_side = cases[0]
-                yield from cases
-            elif isinstance(step, Case) and step.expr is literal(True):
-                yield from self.print(step.body, verdicts, chosen)
-            elif not isinstance(step, Lemma) or step.defined_by == step.id:
-                inner = list(self.print(step.body, verdicts, chosen))
-                note = self._note(step, inner * (step.kind is not Kind.LEMMA), verdicts, chosen)
-                if step.kind is Kind.LEMMA and isinstance(lemma := step.body[0], Lemma):
-                    note.needs.append(self.notes[lemma.defined_by])
-                    yield from inner
-                elif isinstance(step, Choose):
-                    chosen = {**chosen, **dict.fromkeys(_variables(step.expr), note)}
-                yield note
-
-    def _note(
-        self, step: Step, children: list[Note], verdicts: Mapping[str, Verdict], chosen: Mapping[Expr, Note]
-    ) -> Note:
-        inside = walk([step]) if step.kind in (Kind.CASE, Kind.LEMMA) else [step]
-        claims = [c for c in children if isinstance(step, Case) and c.kind not in (Kind.CASE, Kind.FORALL)]
-        premises = [*step.premises, *(Premise(TRUE, Cited(claim.id)) for claim in claims)]
-        declarations = (chosen.get(part) or self.declared.get(part) for part in subterms(step.expr))
-        note = self.notes[step.id] = Note(
-            step.id,
-            step.kind.value,
-            _code(step),
-            "".join(part if isinstance(part, str) else text(part) for part in step.reason),
-            children,
-            operand=text(_unmarked(_body(step.expr)) if isinstance(step, Forall) else step.expr, Level.OR),
-            fact=written_in(step.uses[0].quantifier.qid) if step.kind is Kind.FACT else None,
-            premises=cite(premises, self.notes, self.quote),
-            proof_nodes=tuple(dict.fromkeys(node for s in inside for use in s.uses for node in use.nodes)),
-            certificate=verdicts[step.id].outcome if step.id in verdicts else None,
-            needs=list(filter(None, declarations)),
-        )
-        if isinstance(step, Snapshot):
-            self.declared[step.variable] = note
-        return note
+def text_of(step: Step) -> str:
+    return " ".join(line.strip() for line in code_of(step))
 
 
-def _code(step: Step) -> tuple[str, ...]:
+def reason_of(step: Step) -> str:
+    return "".join(part if isinstance(part, str) else text(part) for part in step.reason)
+
+
+def operand_of(step: Step) -> str:
+    """Return the asserted formula or the case's condition, in parentheses if `==>` needs them."""
+    return text(_unmarked(_body(step.expr)) if isinstance(step, Forall) else step.expr, Level.OR)
+
+
+def code_of(step: Step) -> tuple[str, ...]:
+    """Return a step's statement; for one with a body, up to its brace. A `choose` has two lines."""
     expr = step.expr
+    if isinstance(step, Assignment):
+        statement = f"{text(step.variable)} = {text(expr)};"
+        return (f"proof {{ {statement} }}" if step.in_code else statement,)
     if isinstance(step, Lemma):
         return _contract(step)
     if isinstance(step, Snapshot):
@@ -105,7 +55,7 @@ def _code(step: Step) -> tuple[str, ...]:
             return f"{head} {text(body.args[0], Level.OR)}", f"implies {text(body.args[1], Level.IFF)} by"
         return head, f"{text(body, Level.OR)} by"
     if isinstance(step, Choose):
-        names = ", ".join(map(text, _variables(expr)))
+        names = ", ".join(map(text, variables_of(expr)))
         pattern = names if len(step.values) == 1 else f"({names})"
         return f"let {pattern} = {text(expr)};", f"assert({text(_unmarked(expr.args[-1]))});"
     if isinstance(step, Case):
@@ -113,8 +63,8 @@ def _code(step: Step) -> tuple[str, ...]:
         return (f"if ({text(expr)})" if has_braces else f"if {text(expr)}",)
     if isinstance(step, LemmaCall):
         return (f"{text(expr)};",)
-    if isinstance(step, Assert) and step.is_nonlinear:
-        return (f"assert({text(expr)}) by (nonlinear_arith);",)
+    if isinstance(step, Assert) and step.prover:
+        return (f"assert({text(expr)}) by ({step.prover});",)
     return (f"let _ = {text(expr)};" if only_mentions(step) else f"assert({text(expr)});",)
 
 
@@ -131,7 +81,7 @@ def _contract(lemma: Lemma) -> tuple[str, ...]:
     return *lines, *["{"] * bool(lemma.reveals), *(f"\t{statement}" for statement in lemma.reveals)
 
 
-def _variables(binder: Expr) -> list[Expr]:
+def variables_of(binder: Expr) -> list[Expr]:
     return [arg.args[0] for arg in binder.args if arg.form is Form.NAMED]
 
 

@@ -12,7 +12,7 @@ WIDTH = 120
 _NARROWEST = 40
 
 
-@lru_cache(maxsize=16_384)  # A file is written again in each round of its budget.
+@lru_cache(maxsize=16_384)  # A file that is past its budget, or whose steps Verus rejects, is printed again.
 def wrapped(line: str, indent: int) -> list[str]:
     """A line in pieces. All but the first are to be indented one level more, unless it is a comment."""
     room = max(WIDTH - indent - 4, _NARROWEST)

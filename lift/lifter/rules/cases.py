@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from lift import limits
-from lift.chain.steps import Case, Split, Step
+from lift.chain.steps import Case, Split, Step, new_id
 from lift.chain.uses import Use
 from lift.lifter.plan.context import Backing, Context
 from lift.lifter.plan.task import Move, Task
@@ -61,10 +61,10 @@ def _split(task: Task, condition: Term) -> Move:
     learnt: dict[Term, Backing] = {}
     for side in (condition, negate(condition)):
         body, inner = task.prove(context.inside([side], in_case=True), task.goal)
-        cases.append(Case(id=context.new_id(), claim=side, assumed=(side,), body=body))
+        cases.append(Case(id=new_id(), claim=side, assumed=(side,), body=body))
         new = (fact for fact in inner.facts if fact not in context.facts and fact is not side)
         learnt |= {implies(side, fact): inner.facts[fact] for fact in new}
-    return Move(task.pending, (Split(id=context.new_id(), body=tuple(cases)),), learnt)
+    return Move(task.pending, (Split(id=new_id(), body=tuple(cases)),), learnt)
 
 
 def _condition(context: Context, uses: Sequence[Use], goal: Term) -> Term | None:

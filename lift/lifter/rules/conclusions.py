@@ -6,7 +6,7 @@ To use a quantifier that a step proved takes a fact, and to use the predicate ta
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lift.chain.steps import Assert, Cited, Kind, Step, walk
+from lift.chain.steps import Assert, Cited, Kind, Step, new_id, walk
 from lift.chain.uses import Use
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.task import Move
@@ -67,9 +67,7 @@ def _conclusion(context: Context, source: object) -> Step | None:
     if claim.quantified and not uses:
         return None
     why = () if uses else ("what it was set to",)
-    return Assert(
-        id=context.new_id(), kind=Kind.CONCLUSION, claim=claim, premises=premises, uses=uses, reason=why
-    )
+    return Assert(id=new_id(), kind=Kind.CONCLUSION, claim=claim, premises=premises, uses=uses, reason=why)
 
 
 def _waits(conclusion: Step, group: Sequence[Step], steps: Sequence[Step]) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from lift import limits
-from lift.chain.steps import Assert, Kind
+from lift.chain.steps import Assert, Kind, new_id
 from lift.chain.uses import Use
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.task import Move, Task
@@ -50,9 +50,8 @@ def unfold(task: Task, use: Use, *, patient: bool) -> Move | None:
     if not context.holds(conjoin(context.side_conditions(use))) or context.open_variants(use):
         return None
     head, body = use.unfolding[0], _decided(context, use.unfolding[1])
-    verdict = context.decide(head) if context.sorts.of(head) == "Bool" else None
-    hidden: list[Term] = []
-    if verdict:
+    is_claim, hidden = context.sorts.of(head) == "Bool", list[Term]()
+    if is_claim and context.holds(head):
         parts = task.used_parts(use, conjuncts(body))
         hidden = [part for part in parts if part.quantified or typing(part) or is_typing(part)]
         said = [
@@ -67,7 +66,8 @@ def unfold(task: Task, use: Use, *, patient: bool) -> Move | None:
     ):
         return None
     else:
-        said = [_equation(context, head, body) if verdict is None else context.say(negate(body))]
+        is_false = is_claim and context.holds(negate(head))
+        said = [context.say(negate(body)) if is_false else _equation(context, head, body)]
     learnt = context.tacitly(hidden, use) if hidden else {}
     claims = [part for part in said if part and not context.is_evident(part)]
     if None in said:
@@ -78,7 +78,7 @@ def unfold(task: Task, use: Use, *, patient: bool) -> Move | None:
     if not claims:
         return Move((use,), learnt=learnt)
     kind = Kind.CONTRACT if is_contract else Kind.DEFINITION
-    step = Assert(id=context.new_id(), kind=kind, claim=conjoin(claims), uses=(use,), values=values or ())
+    step = Assert(id=new_id(), kind=kind, claim=conjoin(claims), uses=(use,), values=values or ())
     move = supported(context, step)
     return move and replace(move, learnt=learnt)
 
@@ -113,6 +113,5 @@ def _equation(context: Context, head: Term, body: Term) -> Term | None:
     right = left and context.namer.name(body)
     if not left or not right or right is TRUE:
         return left if right else None
-    context.setting.trust_identities([body])
     # The right side may need the left to tell its type, as `None` does.
     return context.say(app("=", left, right), shorten=False)

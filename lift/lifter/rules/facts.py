@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lift.chain.expressions import has_quantifier
-from lift.chain.steps import Assert, Cited, Kind, LemmaCall, Step
+from lift.chain.steps import Assert, Cited, Kind, LemmaCall, Step, new_id
 from lift.chain.uses import Use
 from lift.lifter.bind.reading import readable, readable_call
 from lift.lifter.plan.context import Context, Tacit
@@ -50,7 +50,7 @@ def state(task: Task, use: Use, open_: Sequence[Term] = ()) -> Move | None:
     is_nested = any(part.quantified for part in parts)
     said = {part: shown(context, use, part) for part in parts if not is_typing(part)}
     if values and _is_best_called(context, use, [*parts, *filter(None, said.values())]) and not open_:
-        call = LemmaCall(id=context.new_id(), kind=Kind.CALL, uses=(use,), values=values)
+        call = LemmaCall(id=new_id(), kind=Kind.CALL, uses=(use,), values=values)
         if readable_call(use, values, context.scope, context.setting.entailments.limits):
             return supported(context, replace(call, implied=use.conclusion))
     claims = [claim for claim in said.values() if claim and not context.is_evident(claim)]
@@ -59,10 +59,9 @@ def state(task: Task, use: Use, open_: Sequence[Term] = ()) -> Move | None:
             return None
         # Nothing can be written that would take fewer than two facts, so the next step makes the leap.
         return Move((use,), learnt=context.tacitly([conjoin(parts)], use))
-    if twins := _twins(context, implies(condition, conjoin(claims))):
-        context.setting.trust_identities(twins)
-        if (premises := context.support(conjoin(parts))) is not None:
-            return Move((use,), learnt={conjoin(parts): Tacit(premises)})
+    is_said = _twins(context, implies(condition, conjoin(claims)))
+    if is_said and (premises := context.support(conjoin(parts))) is not None:
+        return Move((use,), learnt={conjoin(parts): Tacit(premises)})
     visible = [implies(condition, claim) for claim in claims]
     missing, borrowed = ((), ()) if use.chosen else missing_triggers(context, use, visible)
     if missing and context.setting.is_terse and not open_:  # its side conditions may hold the triggers
@@ -71,7 +70,7 @@ def state(task: Task, use: Use, open_: Sequence[Term] = ()) -> Move | None:
             return move
     prompts = _prompts(context, use, missing)
     step = Assert(
-        id=context.new_id(),
+        id=new_id(),
         kind=Kind.FACT,
         claim=implies(condition, conjoin(claims)),
         implied=implies(condition, conjoin(part for part in parts if said.get(part) not in claims)),
@@ -144,7 +143,7 @@ def _prompts(context: Context, use: Use, missing: Sequence[Term]) -> list[Step]:
             claim = mention if is_lost else next(holders, mention)
             if move := supported(
                 context,
-                Assert(id=context.new_id(), kind=Kind.TRIGGER, claim=claim, uses=(use,), values=values),
+                Assert(id=new_id(), kind=Kind.TRIGGER, claim=claim, uses=(use,), values=values),
             ):
                 steps, context = [*steps, *move.steps], context.after(move.steps)
     return steps

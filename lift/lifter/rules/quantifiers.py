@@ -3,12 +3,12 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from lift.chain.steps import Choose, Forall
+from lift.chain.steps import Choose, Forall, new_id
 from lift.chain.uses import Use
 from lift.lifter.bind.typing import Unwritable
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.task import Move, Task
-from lift.lifter.plan.triggers import covering
+from lift.lifter.plan.triggers import can_all_fire, covering
 from lift.lifter.rules.facts import supported
 from lift.smt.terms import Binder, Term, conjoin, conjuncts, negate, subterms
 from lift.verus.encoding.types import is_typing, typing
@@ -32,7 +32,7 @@ def _forall(task: Task, witnesses: list[Use]) -> Move | None:
             needed = opened[0].needed(task.others(use), use.conclusion)
             if needed is None and (twins := _twin_instances(task.context, use)):
                 needed = opened[0].needed([*task.others(use), *twins], use.conclusion)
-            if needed is not None:
+            if needed is not None and can_all_fire(opened[0], needed, use.values):
                 options.append((needed, use, *opened))
     if not options:
         return None
@@ -55,7 +55,7 @@ def _opened(context: Context, use: Use) -> tuple[Context, Forall] | None:
     if (triggers := covering(inner, use, guards, claim)) is None:
         return None
     return inner, Forall(
-        id=context.new_id(),
+        id=new_id(),
         claim=claim,
         uses=(use,),
         values=use.values,
@@ -83,13 +83,13 @@ def _twin_instances(context: Context, use: Use) -> list[Use]:
 
 def choose(task: Task) -> Move | None:
     """Name the value at which a universal statement, known to be false, fails."""
-    return next(filter(None, (_choice(task.context, use) for use in task.pending if use.is_witness)), None)
+    return next(filter(None, (_choice(task, use) for use in task.pending if use.is_witness)), None)
 
 
-def _choice(context: Context, use: Use) -> Move | None:
-    if not context.holds(negate(use.statement)):
+def _choice(task: Task, use: Use) -> Move | None:
+    context, inner = task.context, task.context.naming([use])
+    if not (context.holds(negate(use.statement)) and can_all_fire(inner, task.others(use), use.values)):
         return None
-    inner = context.naming([use])
     said = [inner.say(part) for part in (*_visible(use), *conjuncts(negate(use.conclusion)))]
     if not said or None in said or not _can_declare(inner, use):
         return None
@@ -98,7 +98,7 @@ def _choice(context: Context, use: Use) -> Move | None:
     if (triggers := covering(inner, use, guards, negate(last))) is None:
         return None
     typed = conjoin(guard for guard in use.guards if guard not in _visible(use))
-    step = Choose(id=context.new_id(), claim=conjoin([*guards, last]), uses=(use,), values=use.values)
+    step = Choose(id=new_id(), claim=conjoin([*guards, last]), uses=(use,), values=use.values)
     return supported(context, replace(step, implied=typed, triggers=triggers))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lift.chain.steps import Assert, Kind
+from lift.chain.steps import Assert, Kind, new_id
 from lift.chain.uses import Use
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.task import Move, Task
@@ -40,7 +40,7 @@ def _witness(context: Context, use: Use) -> Move | None:
             return Move((use,), learnt=context.tacitly([negate(use.statement)], use))
         claims = [app("=", mentions[0], mentions[0])]
     step = Assert(
-        id=context.new_id(),
+        id=new_id(),
         kind=Kind.WITNESS,
         claim=conjoin(claims),
         implied=negate(use.statement),

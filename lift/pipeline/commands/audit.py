@@ -12,7 +12,7 @@ from pathlib import Path
 from lift.audit.baseline import Baseline, described
 from lift.audit.case import Subject
 from lift.audit.checks import NAMES, applicable
-from lift.audit.examine import examine
+from lift.audit.examine import Asked, examination
 from lift.audit.findings import NOT_CHECKED, SEVERITIES
 from lift.audit.sarif import SARIF_FILE, sarif
 from lift.audit.table import FINDINGS, FINDINGS_FILE, TRUST, TRUST_FILE, finding_row, trust_rows
@@ -81,14 +81,10 @@ def audit_inputs(
         place, remedy = ", ".join(map(str, paths)), "Give programs, runs or a dataset with tasks"
         empty = VcotError("there is nothing to audit", place, remedy)
         return Summary("audit", 0, failures=tuple(failures) or (empty,))
-    stage = partial(
-        examine,
-        with_verus=tools is not None,
-        only=tuple(checks) or NAMES,
-        may_run=run,
-        with_trust=not checks,
-        may_lack_verus=not verify and not checks,
+    asked = Asked(
+        tools is not None, tuple(checks) or NAMES, run, not checks, may_lack_verus=not verify and not checks
     )
+    stage = partial(examination, asked=asked)
     tally = _Tally()
     compared = _with_originals(subjects, originals, total == 1)
     items = (((named, tally.meet(subject)), subject) for named, subject in compared)
@@ -97,7 +93,7 @@ def audit_inputs(
     with output(Path(out), "audit") as files, ExitStack() as tables:
         table = tables.enter_context(table_writer(files.path(FINDINGS_FILE), FINDINGS))
         trust = None if checks else tables.enter_context(table_writer(files.path(TRUST_FILE), TRUST))
-        for (named, tasks), result in runner.map(
+        for (named, tasks), result in runner.run(
             stage, items, label="audit", total=total, tools=tools, keep=lambda r: r.settled
         ):
             if isinstance(result, VcotError):

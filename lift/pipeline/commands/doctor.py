@@ -10,7 +10,8 @@ from lift.confinement import ALLOW, MEANS, why_code_may_not_run, why_unconfined
 from lift.errors import VcotError
 from lift.pipeline.commands.record import probe_verus
 from lift.pipeline.lifting.trial import try_forms
-from lift.smt.solver import Solver, z3_path, z3_version
+from lift.smt.session import Session
+from lift.smt.solver import z3_path, z3_version
 from lift.verus.releases import TESTED, USE_TESTED, require_call_check
 from lift.verus.toolchain import INSTALL_VERUS, find_toolchain, has_verus
 
@@ -52,8 +53,8 @@ def _confinement() -> Tool:
 
 def _z3() -> Tool:
     try:
-        with Solver() as solver:
-            solver.ask("(check-sat)")
+        with Session() as session:
+            session.check(rlimit=0)
     except (VcotError, OSError) as error:
         return Tool("Z3", f"does not run ({error})", "Reinstall the z3-solver package", broken=True)
     return Tool("Z3", f"{z3_version()} at {z3_path()}")

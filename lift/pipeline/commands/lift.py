@@ -19,7 +19,7 @@ from lift.pipeline.inputs.gathering import gather
 from lift.pipeline.lifting import manifest
 from lift.pipeline.lifting.manifest import LiftedProgram
 from lift.pipeline.lifting.patch import patch
-from lift.pipeline.lifting.stage import Detail, Lifted, lift_run
+from lift.pipeline.lifting.stage import Detail, Lifted, Options, lift_anywhere
 from lift.pipeline.lifting.stepless import NEEDS_NONE, stepless_notes
 from lift.pipeline.lifting.tables import OBLIGATIONS, STEPS
 from lift.tables import table_writer
@@ -68,11 +68,9 @@ def lift_inputs(
     failures = list(failed)
     if not items:
         return Summary("lift", 0, failures=tuple(failures))
-    unverified = _why_not_verified(verify, runner)
+    unverified = _why_not_verified(verify, items, runner)
     tools = None if unverified else verus_versions()
-    stage = partial(
-        lift_run, verify=tools is not None, detail=detail, certificates=certificates, by_query=True
-    )
+    stage = partial(lift_anywhere, options=Options(tools is not None, detail, certificates))
     counts: Counter[str] = Counter()
     notes: list[str] = []
     releases, without_steps = set(tools[:1] if tools else ()), defaultdict[str, list[str]](list)
@@ -81,7 +79,7 @@ def lift_inputs(
         steps = stack.enter_context(table_writer(out.path(manifest.STEPS_FILE), STEPS))
         obligations = stack.enter_context(table_writer(out.path(manifest.OBLIGATIONS_FILE), OBLIGATIONS))
         runs = (((item, _without_logs(run)), run) for item, run in runs_of(items, verus, session))
-        results = session.map(stage, runs, label="lift", total=len(items), tools=tools, keep=_is_settled)
+        results = session.run(stage, runs, label="lift", total=len(items), tools=tools, keep=_is_settled)
         for (item, run), lifted in results:
             if isinstance(lifted, VcotError):
                 programs.append({"program": item.name, "error": lifted.problem})
@@ -125,15 +123,17 @@ def lift_inputs(
     return Summary("lift", counts[_DONE], dict(counts), tuple(failures), outputs, tuple(notes))
 
 
-def _why_not_verified(wanted: bool, runner: Runner) -> str:
-    """Runs lift without Verus, so one that does not work costs only the check."""
+def _why_not_verified(wanted: bool, items: Sequence[Input], runner: Runner) -> str:
+    """Try Verus if some input is a run. Runs lift without it, so one that fails costs only the check."""
     if not wanted:
         return "Verus was not asked."
     if not has_verus():
         return "Verus was not found (see `vcot doctor`)."
     try:
-        with cache.in_use(runner.cache):
-            probe_verus()
+        verus_versions()
+        if any(item.kind == "run" for item in items):
+            with cache.in_use(runner.cache):
+                probe_verus()
     except VcotError as error:
         return str(error)
     return ""

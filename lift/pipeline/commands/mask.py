@@ -95,7 +95,7 @@ def mask_corpora(
     key_of = structure if len(supplies) > 1 else fingerprint
     with output(folder, "mask") as files, dataset_writer(files, about, splits) as dataset:
         seen: set[str] = set()
-        for (named, corpus), result in runner.map(
+        for (named, corpus), result in runner.run(
             stage, _subjects(supplies, failures), label="mask", total=total, tools=tools, keep=_is_sure
         ):
             if isinstance(result, VcotError):

@@ -9,12 +9,14 @@ from pathlib import Path
 from lift.checking.verify import verify
 from lift.errors import VcotError
 from lift.files import output
+from lift.jobs import workers
 from lift.pipeline.commands.summary import Summary
 from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.inputs.gathering import gather
 from lift.pipeline.inputs.reading import Named, check_logs, read_input, read_run
 from lift.verus.inputs import Input
 from lift.verus.narrowing import narrowed
+from lift.verus.process import Budget
 from lift.verus.programs import Program
 from lift.verus.record import PROBE, accepted
 from lift.verus.releases import untested
@@ -124,7 +126,7 @@ def _unrecorded(item: Input, error: ToolchainError) -> ToolchainError:
 
 def _record(program: Program) -> Run:
     """`verify` remembers rejections too, and shares its verdicts with masking and auditing."""
-    return accepted(verify(program))
+    return accepted(verify(program, budget=Budget(threads=workers.get() if len(program.files) > 1 else 1)))
 
 
 def _read(item: Input, flags: tuple[str, ...]) -> Program | VcotError:

@@ -1,32 +1,30 @@
 """The executor for a Dask cluster. Jobs carry their inputs and results come back, so no disk is shared."""
 
-import zlib
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
-from uuid import uuid4
+
+import zstandard
 
 from lift.cache import code_version
 from lift.errors import VcotError
-from lift.packing import pack
 from lift.pipeline.execution.executors import Executor, Pool
-from lift.pipeline.execution.sharing import Tally, fan_out
-from lift.pipeline.execution.worker import StageError
-from lift.spreading import Request
+from lift.pipeline.execution.worker import StageError, failure
 from lift.verus.toolchain import ToolchainError, find_toolchain
 
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 600
+_RECOUNT_SECONDS = 1
 
 # A Dask worker's threads hand their jobs to processes of ours, as stages are not made to share one.
 _POOL = Pool()
 
 
 @contextmanager
-def dask(address: str, tally: Tally) -> Iterator[Executor]:
+def dask(address: str) -> Iterator[Executor]:
     try:
         import distributed
     except ImportError:
@@ -45,46 +43,36 @@ def dask(address: str, tally: Tally) -> Iterator[Executor]:
         except TimeoutError as error:
             raise VcotError("the cluster has no worker", address, "Start one with `dask worker`.") from error
 
-        order = _Order(code_version(), _verus_version(), f"vcot-{uuid4().hex}")
-        client.subscribe_topic(order.topic, lambda event: tally.report(*event[1]))
-        yield Executor(partial(_submit, client, order, 0), _slots(client), tally)
+        yield Executor(partial(_submit, client, (code_version(), _verus_version())), _Slots(client))
 
 
-@dataclass(frozen=True)
-class _Order:
-    """The driver's versions, and the topic under which it listens for progress."""
+class _Slots:
+    """Counts the cluster's threads again and again, since workers may join at any time."""
 
-    code: str
-    verus: str | None
-    topic: str
+    def __init__(self, client: Any) -> None:
+        self._client, self._count, self._until = client, 0, 0.0
+
+    def __call__(self) -> int:
+        if time.monotonic() >= self._until:
+            with suppress(OSError):  # The jobs tell of a scheduler that is gone.
+                self._count = 2 * sum(self._client.nthreads().values())
+            self._until = time.monotonic() + _RECOUNT_SECONDS
+        return self._count + 2
 
 
-def _slots(client: Any) -> int:
-    return int(2 * sum(client.nthreads().values()) + 2)
-
-
-def _submit(client: Any, order: _Order, priority: int, job: bytes) -> Future[bytes]:
+def _submit(client: Any, versions: tuple[str, str | None], job: bytes) -> Future[bytes]:
     local: Future[bytes] = Future()
-    remote = client.submit(_execute, order, zlib.compress(job, 1), pure=False, priority=priority)
+    remote = client.submit(_execute, *versions, zstandard.compress(job, 1), pure=False)
     remote.add_done_callback(lambda done: local.set_result(_result(done, client.scheduler.address)))
     return local
 
 
-def _execute(order: _Order, job: bytes) -> bytes:
+def _execute(code: str, verus: str | None, job: bytes) -> bytes:
     """`job` is compressed. Results are cached under the driver's versions, so no others may compute them."""
-    if code_version() != order.code or (order.verus and _verus_version() not in (order.verus, None)):
+    if code_version() != code or (verus and _verus_version() not in (verus, None)):
         remedy = "Install the same vcot, z3-solver, Verus and Python on every machine."
-        return pack(StageError("a worker has other versions than this machine", "", remedy))
-    return _POOL.run(zlib.decompress(job), partial(_share, order))
-
-
-def _share(order: _Order, request: Request) -> list[bytes]:
-    """The job gives up its thread while it waits, and its shares go ahead of other programs."""
-    import distributed
-
-    with distributed.worker_client() as client:
-        submit = partial(_submit, client, order, 1)
-        return fan_out(request, submit, _slots(client), lambda *told: client.log_event(order.topic, told))
+        return failure(StageError("a worker has other versions than this machine", "", remedy))
+    return _POOL.run(zstandard.decompress(job))
 
 
 def _verus_version() -> str | None:
@@ -99,4 +87,6 @@ def _result(remote: Any, address: str) -> bytes:
         return bytes(remote.result())
     except BaseException as error:  # Dask's cancellation is no Exception, and the driver waits for this.
         remedy = "Check its workers, and run again: finished work is cached."
-        return pack(StageError(f"the cluster at {address} lost the job ({type(error).__name__})", "", remedy))
+        return failure(
+            StageError(f"the cluster at {address} lost the job ({type(error).__name__})", "", remedy)
+        )

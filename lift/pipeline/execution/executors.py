@@ -13,11 +13,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing import Pipe
 
-from lift.packing import pack
-from lift.pipeline.execution.sharing import Tally, fan_out
-from lift.pipeline.execution.worker import GRACE_SECONDS, StageError, execute
+from lift.pipeline.execution.worker import GRACE_SECONDS, StageError, execute, failure
 from lift.scratch import scratch
-from lift.spreading import Channel, Request
 
 # Workers are plain subprocesses: `multiprocessing`, and so pebble, would fork the user's process or run their
 # script again in each. loky fails every job when one worker dies. Neither ends a killed driver's solvers.
@@ -37,23 +34,17 @@ class Executor:
     """Runs `worker.execute` on jobs, and is kept busy by `slots` of them at a time."""
 
     submit: Callable[[bytes], Future[bytes]]
-    slots: int
-    #: Of the shares that the jobs hand out.
-    tally: Tally
+    slots: Callable[[], int]
 
 
 @contextmanager
-def in_process(tally: Tally) -> Iterator[Executor]:
-    def report(name: str, label: str, *counts: int) -> None:
-        tally.report(name, label, *counts)
-        tally.tell()
-
+def in_process() -> Iterator[Executor]:
     def submit(job: bytes) -> Future[bytes]:
         future: Future[bytes] = Future()
-        future.set_result(execute(job, lambda request: fan_out(request, submit, 1, report)))
+        future.set_result(execute(job))
         return future
 
-    yield Executor(submit, 1, tally)
+    yield Executor(submit, lambda: 1)
 
 
 class _Worker:
@@ -75,11 +66,9 @@ class _Worker:
                 env=os.environ | {"TMPDIR": folder},
             )
 
-    def run(self, job: bytes, channel: Channel) -> bytes:
+    def run(self, job: bytes) -> bytes:
         self._connection.send_bytes(job)
-        while isinstance(reply := self._connection.recv(), Request):
-            self._connection.send(channel(reply))
-        return bytes(reply)
+        return self._connection.recv_bytes()
 
     def has_died(self) -> bool:
         """Whether an idle worker is gone. One that lives has nothing to say."""
@@ -123,19 +112,21 @@ class Pool:
         with _PIPES:
             _POOLS.add(self)
 
-    def run(self, job: bytes, channel: Channel) -> bytes:
+    def run(self, job: bytes) -> bytes:
         for attempt in range(self._ATTEMPTS):
             # What killed one worker may be killing the idle ones, so a second attempt gets a new one.
             if (worker := self._take(must_be_new=attempt > 0)) is None:
                 break
             try:
-                result = worker.run(job, channel)
+                result = worker.run(job)
             except (EOFError, OSError):
                 self._discard(worker)
             else:
                 self._idle.append(worker)
                 return result
-        return pack(StageError("its worker process died twice", "", "If memory ran out, use fewer --jobs."))
+        return failure(
+            StageError("its worker process died twice", "", "If memory ran out, use fewer --jobs.")
+        )
 
     def close(self) -> None:
         with self._lock:
@@ -179,25 +170,11 @@ os.register_at_fork(
 
 
 @contextmanager
-def local(jobs: int, tally: Tally) -> Iterator[Executor]:
-    """A job that waits for its shares keeps its process, and gives up its core."""
-    pool, cores, owner = Pool(jobs), threading.Semaphore(jobs), os.getpid()
-    helpers, threads = ThreadPoolExecutor(jobs), ThreadPoolExecutor(jobs)
-
-    def run(job: bytes) -> bytes:
-        with cores:
-            return pool.run(job, share)
-
-    def share(request: Request) -> list[bytes]:
-        cores.release()
-        try:
-            return fan_out(request, lambda job: helpers.submit(run, job), jobs + 1, tally.report)
-        finally:
-            cores.acquire()
-
+def local(jobs: int) -> Iterator[Executor]:
+    pool, threads, owner = Pool(jobs), ThreadPoolExecutor(jobs), os.getpid()
     try:
-        yield Executor(lambda job: threads.submit(run, job), 2 * jobs, tally)
+        yield Executor(lambda job: threads.submit(pool.run, job), lambda: 2 * jobs)
     finally:
         if os.getpid() == owner:  # A forked child has none of the threads, and may find their locks held.
-            with helpers, threads:
+            with threads:
                 pool.close()

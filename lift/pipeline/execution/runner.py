@@ -3,27 +3,23 @@
 import functools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import Any, TypeVar
-
-import cloudpickle
+from typing import Any, Generic, TypeVar
 
 from lift import cache
 from lift.errors import VcotError
-from lift.packing import pack, unpack
+from lift.jobs import Flow, as_one_job
+from lift.packing import unpack
 from lift.pipeline.execution import cluster, executors
-from lift.pipeline.execution.sharing import Effort, Progress, Tally
+from lift.pipeline.execution.scheduler import Effort, Progress, Scheduler
+from lift.pipeline.execution.worker import failure
 from lift.verus.process import cores
 
 K = TypeVar("K")
 T = TypeVar("T")
 R = TypeVar("R")
-
-_TELL_SECONDS = 1.0
-"""How often the progress within a program is told."""
 
 _WINDOW = 256
 """How many packed results may wait behind a slow one. This bounds the driver's memory."""
@@ -42,7 +38,7 @@ class Runner:
     cache: bool = True
     progress: Progress | None = None
     effort: Effort | None = None
-    _shared: Callable[[], executors.Executor] | None = field(default=None, repr=False, compare=False)
+    _shared: Scheduler | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         is_count = isinstance(self.jobs, Integral) and not isinstance(self.jobs, bool) and self.jobs >= 0
@@ -61,7 +57,9 @@ class Runner:
         """A runner whose maps share one set of workers, which starts at the first result not in the cache."""
         with ExitStack() as stack:
             start = functools.cache(lambda: stack.enter_context(self._executor()))
-            yield replace(self, _shared=self._shared or start)
+            yield replace(
+                self, _shared=self._shared or Scheduler(start, self.cache, self.progress, self.effort)
+            )
 
     def map(
         self,
@@ -73,71 +71,85 @@ class Runner:
         tools: object = None,
         keep: Callable[[R], bool] = lambda _: True,
     ) -> Iterator[tuple[K, R | VcotError]]:
-        """For each `(tag, item)` yield `(tag, stage(item))`, or the error that it raised or the item was.
+        """As `run`, for a stage that is one job."""
+        return self.run(
+            functools.partial(_one_job, stage), items, label=label, total=total, tools=tools, keep=keep
+        )
+
+    def run(
+        self,
+        stage: Callable[[T], Flow[R]],
+        items: Iterable[tuple[K, T | VcotError]],
+        *,
+        label: str,
+        total: int | None = None,
+        tools: object = None,
+        keep: Callable[[R], bool] = lambda _: True,
+    ) -> Iterator[tuple[K, R | VcotError]]:
+        """For each `(tag, item)` yield the tag with the result of `stage(item)`, or with an error.
 
         `stage` is a module's function or a `partial` of one. It and the items must hold all their content,
         and no paths. `tools` names whatever else decides the result, such as Verus's version. Errors are
         never cached, nor results that `keep` rejects, such as those that a time-out shaped.
         """
         prefix = cache.digest((cache.code_version(), stage, tools)) if self.cache else ""
-        waiting: deque[tuple[K, Future[bytes]]] = deque()
-        running: dict[Future[bytes], str] = {}
-        started, executor = 0, None
+        waiting: deque[_Item[K]] = deque()
+        finished, told = 0, 0
 
-        def collect(block: bool) -> None:
-            while (
-                not (done := wait(running, _TELL_SECONDS * block, FIRST_COMPLETED).done) and block and running
-            ):
-                if executor:
-                    executor.tally.tell()
-            for future in done:
-                if key := running.pop(future):
-                    result = unpack(future.result())
-                    if not isinstance(result, VcotError) and keep(result):
-                        cache.store(key, future.result())
-            if executor:
-                executor.tally.tell()
-            if self.progress:
-                self.progress(label, started - len(running), total)
+        def finish(item: _Item[K], key: str, result: Any, is_settled: bool, data: bytes) -> None:
+            nonlocal finished
+            if key and is_settled and not isinstance(result, VcotError) and keep(result):
+                cache.store(key, data)
+            item.data, item.result, finished = data, result if item is waiting[0] else None, finished + 1
 
-        def ready() -> Iterator[tuple[K, Any]]:
-            while waiting and waiting[0][1] not in running:
-                tag, future = waiting.popleft()
-                yield tag, _placed(unpack(future.result()), tag)
+        def ready(*, block: bool) -> Iterator[tuple[K, Any]]:
+            nonlocal told
+            scheduler.work(block=block and not waiting[0].data)
+            if self.progress and (finished != told or not finished):
+                self.progress(label, told := finished, total)
+            while waiting and waiting[0].data:
+                done = waiting.popleft()
+                yield (
+                    done.tag,
+                    _placed(unpack(done.data)[0] if done.result is None else done.result, done.tag),
+                )
 
         with self.session() as session:
             assert session._shared
+            scheduler = session._shared
             for tag, item in items:
-                key = ""
-                known = pack(item) if isinstance(item, VcotError) else None
-                if known is None and self.cache:
-                    key = cache.digest((prefix, item))
-                    known = cache.load(key)
-                if known is None:
-                    executor = session._shared()
-                    future = executor.submit(cloudpickle.dumps((stage, item, self.cache)))
-                    running[future] = key
+                waiting.append(_Item(tag))
+                key = cache.digest((prefix, item)) if self.cache and not isinstance(item, VcotError) else ""
+                if isinstance(item, VcotError):
+                    finish(waiting[-1], "", item, False, failure(item))
+                elif known := key and cache.load(key):
+                    finish(waiting[-1], "", None, True, known)
                 else:
-                    future = Future()
-                    future.set_result(known)
-                waiting.append((tag, future))
-                started += 1
-                collect(block=False)
-                yield from ready()
-                while executor and (len(running) >= executor.slots or len(waiting) > _WINDOW + len(running)):
-                    collect(block=True)
-                    yield from ready()
+                    scheduler.start(stage(item), functools.partial(finish, waiting[-1], key))
+                yield from ready(block=False)
+                while waiting and (
+                    sum(bool(each.data) for each in waiting) > _WINDOW or not scheduler.has_room()
+                ):
+                    yield from ready(block=True)
             while waiting:
-                collect(block=True)
-                yield from ready()
+                yield from ready(block=True)
 
     def _executor(self) -> AbstractContextManager[executors.Executor]:
-        tally = Tally(self.progress, self.effort)
         if self.scheduler:
-            return cluster.dask(self.scheduler, tally)
-        if self.jobs == 0:
-            return executors.in_process(tally)
-        return executors.local(self.jobs or cores(), tally)
+            return cluster.dask(self.scheduler)
+        return executors.in_process() if self.jobs == 0 else executors.local(self.jobs or cores())
+
+
+@dataclass
+class _Item(Generic[K]):
+    tag: K
+    #: Its packed result, once it has one. Only the first in line keeps that unpacked too.
+    data: bytes = b""
+    result: Any = None
+
+
+def _one_job(stage: Callable[[T], R], item: T) -> Flow[R]:
+    return as_one_job(functools.partial(stage, item))
 
 
 DEFAULT_RUNNER = Runner()

@@ -1,6 +1,5 @@
-"""The far side of an executor: runs one stage on one item, in a process that dies with its driver."""
+"""The far side of an executor: runs one job at a time, in a process that dies with its driver."""
 
-import gc
 import os
 import pickle
 import shutil
@@ -9,43 +8,57 @@ import sys
 import threading
 import time
 import traceback
-from functools import partial
+from collections.abc import Callable
 from multiprocessing.connection import Connection
+from typing import TypeVar
 
-from lift import cache
+from lift import cache, memory
 from lift.errors import VcotError
+from lift.jobs import workers
+from lift.mishaps import mishaps
 from lift.packing import pack
 from lift.smt.spares import end_spares, keep_spares
-from lift.spreading import Channel, Request, through, workers
+
+R = TypeVar("R")
 
 GRACE_SECONDS = 2.0
 """How long a worker that is told to stop has to stop its solvers itself."""
-
-_YOUNG_OBJECTS = 500_000
-"""Terms are many and long-lived, so at Python's default of 700 the collector takes a tenth of the time."""
 
 
 class StageError(VcotError):
     """A stage crashed: a fault of ours or of the machine, never of the input."""
 
 
-def execute(job: bytes, channel: Channel) -> bytes:
-    """Run a pickled `(stage, item, whether to use the cache)`, and pack its result or its error."""
+def execute(job: bytes) -> bytes:
+    """Run a pickled `(work, whether to use the cache)`. Pack its result or error, and if it is settled."""
+
+    def work() -> bytes:
+        (function, is_cached), before = pickle.loads(job), mishaps()
+        with cache.in_use(is_cached):
+            return pack((function(), mishaps() == before))
+
+    return failure(found) if isinstance(found := guarded(work), VcotError) else found
+
+
+def failure(error: VcotError) -> bytes:
+    return pack((error, False))
+
+
+def guarded(work: Callable[[], R]) -> R | VcotError:
+    """Return the result of some work, or the error to show for whatever it raises."""
     try:
-        stage, item, cached = pickle.loads(job)
-        with cache.in_use(cached), through(channel):
-            return pack(stage(item))
+        return work()
     except VcotError as error:
-        return pack(error)
+        return error
     except MemoryError:
-        return pack(StageError("ran out of memory", "", "Use fewer --jobs, or a larger machine."))
+        return StageError("ran out of memory", "", "Use fewer --jobs, or a larger machine.")
     except OSError as error:
-        return pack(StageError(str(error), "", "Check the disk's space and permissions, and run again."))
+        return StageError(str(error), "", "Check the disk's space and permissions, and run again.")
     except Exception as error:
         if os.environ.get("VCOT_DEBUG"):
             traceback.print_exc()
         remedy = "This is a bug in vcot; VCOT_DEBUG=1 shows where."
-        return pack(StageError(f"internal error ({type(error).__name__}: {error})", "", remedy))
+        return StageError(f"internal error ({type(error).__name__}: {error})", "", remedy)
 
 
 def serve(channel: int, lifeline: int, scratch: str, jobs: int) -> None:
@@ -56,21 +69,16 @@ def serve(channel: int, lifeline: int, scratch: str, jobs: int) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     threading.Thread(target=_watch, args=(lifeline, scratch), daemon=True).start()
     os.set_inheritable(channel, False)
-    gc.set_threshold(_YOUNG_OBJECTS)
+    memory.collect_seldom()
     keep_spares()
     workers.set(jobs)
     try:
         with Connection(channel) as connection:
             while True:
-                connection.send(execute(connection.recv_bytes(), partial(_hand_out, connection)))
+                connection.send_bytes(execute(connection.recv_bytes()))
     finally:
         end_spares()
         _end(scratch)
-
-
-def _hand_out(connection: Connection, request: Request) -> list[bytes]:
-    connection.send(request)
-    return list(connection.recv())
 
 
 def _watch(lifeline: int, scratch: str) -> None:

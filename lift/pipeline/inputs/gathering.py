@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from lift.errors import VcotError
-from lift.pipeline.lifting.manifest import is_lift_output
 from lift.verus.inputs import Input, find_inputs, only_own_output
 from lift.verus.references import absolute
 
@@ -19,8 +18,7 @@ def gather(paths: Sequence[Path], without: Iterable[Path] = ()) -> tuple[list[In
     skipped = set(map(absolute, without))
 
     def is_skipped(folder: Path) -> bool:
-        is_ours = folder.name == "lifted" and is_lift_output(folder.parent)
-        return folder not in entered and (folder in skipped or is_ours)
+        return folder not in entered and (folder in skipped or (folder.name == "lifted" and _is_ours(folder)))
 
     kept = [item for item in found if not any(map(is_skipped, upwards(item.path)))]
     if len(kept) == len(found):
@@ -28,6 +26,12 @@ def gather(paths: Sequence[Path], without: Iterable[Path] = ()) -> tuple[list[In
     if not kept:
         failures.append(only_own_output(", ".join(map(str, paths))))
     return named_again(kept), failures
+
+
+def _is_ours(lifted: Path) -> bool:
+    from lift.pipeline.lifting.manifest import is_lift_output  # pyarrow is slow to load
+
+    return is_lift_output(lifted.parent)
 
 
 def named_again(items: Iterable[Input]) -> list[Input]:

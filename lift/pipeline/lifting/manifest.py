@@ -114,7 +114,7 @@ def figures(done: LiftedProgram) -> dict[str, int]:
         ),
         "leaps at an inline quantifier": sum(bool(row["leap"] and row["inline"]) for row in obligations),
         "obligations whose leaps are not counted": sum(
-            done.verified is not None and row["leap"] is None for row in obligations
+            (row["leap_as_written"] if done.verified is None else row["leap"]) is None for row in obligations
         ),
         "obligations that met a limit": sum(bool(met - _BUDGETS) for met in limits),
         "obligations with only the steps that remove a leap": sum(bool(met & _BUDGETS) for met in limits),
@@ -126,10 +126,11 @@ def figures(done: LiftedProgram) -> dict[str, int]:
         "obligations": len(obligations),
         "steps": sum(row["status"] == "inserted" for row in done.steps),
         "certificates passed": certificates["passed"],
+        "leaps as written": sum(bool(row["leap_as_written"]) for row in obligations),
     }
     if done.verified is not None:
-        counts["verified by Verus"] = int(done.verified)
         counts["leaps left"] = sum(row["leaps"] or bool(row["leap"]) for row in obligations)
+        counts["verified by Verus"] = int(done.verified)
     return counts | {name: count for name, count in faults.items() if count}
 
 

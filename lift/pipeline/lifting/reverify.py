@@ -8,21 +8,20 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from lift import cache
 from lift.checking.verify import Verdict, verify
+from lift.jobs import workers
 from lift.packing import pack, unpack
-from lift.pipeline.lifting.ahead import count_ahead
-from lift.pipeline.lifting.landmarks import Landmarks
-from lift.spreading import workers
+from lift.pipeline.lifting.keeping import Keeper
 from lift.verus.collisions import RENAMED
 from lift.verus.narrowing import only_modules
 from lift.verus.process import Budget
 from lift.verus.programs import Program
 from lift.verus.runs import Log, Run
 from lift.verus.scopes.sources import Sources
-from lift.verus.toolchain import find_toolchain, z3_of
+from lift.verus.toolchain import find_toolchain
 
 _MODULE = re.compile(r"^;; MODULE '(?:root module|module (\S+))'", re.MULTILINE)
 _QUERY_FILE = re.compile(r"^;; (?:Function|Spec)-[\w-]+ .*\n;; (.+\.rs):\d+:\d+: ", re.MULTILINE)
@@ -53,9 +52,7 @@ class Reverifier:
         flags = only_modules(program.flags, left) if known else program.flags
         # Whichever modules it verifies, Verus compiles all.
         budget = Budget(threads=workers.get() if left[1:] else 1)
-        has_idle = workers.get() > 1 and cache.is_in_use()
-        ahead = partial(count_ahead, z3_of(find_toolchain().z3_version)) if has_idle else None
-        verdict = verify(replace(program, flags=flags), solve=bool(left), budget=budget, meanwhile=ahead)
+        verdict = verify(replace(program, flags=flags), solve=bool(left), budget=budget)
         found = _by_module(verdict.run)
         for module in self._passed(verdict, found) & keys.keys():
             self._accepted[keys[module]] = found[module]
@@ -83,7 +80,7 @@ class Reverifier:
     def _originals(self) -> dict[str | None, str]:
         """A module's first logs have all that it takes from the others. Their comments are positions."""
         tools, program = find_toolchain(), self._run.program
-        declarations = Landmarks(self._sources).declarations() if cache.is_in_use() else None
+        declarations = Keeper(self._sources).declarations if cache.is_in_use() else None
         setting = cache.code_version(), tools.identity, tools.z3_version, replace(program, name="", files={})
         return {
             module: cache.digest((setting, declarations, module, [_COMMENT.sub("", log.smt) for log in logs]))

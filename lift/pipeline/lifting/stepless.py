@@ -2,30 +2,29 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from lift.lifter.pieces import Result
-from lift.lifter.printer.notes import Note
+from lift.lifter.lifting import Lifting
+from lift.lifter.outcome import Outcome
 from lift.pipeline.commands.summary import first_few
 
 NEEDS_NONE = "functions that need no step"
 
 
-def stepless(outcomes: Sequence[Result], inserted: Collection[Note]) -> dict[str, str]:
-    """Each such function with its first reason, which is empty if its proofs need no step."""
-    served = {o.unit.function for o in outcomes if any(note in inserted for note in o.notes)}
+def stepless(lifting: Lifting, inserted: Collection[str]) -> dict[str, str]:
+    """Return each such function with its first reason, which is empty if its proofs need no step."""
+    outcomes = list(lifting.outcomes())
+    served = {query.function for _, query, o in outcomes if any(step.id in inserted for step in o.written)}
     found: dict[str, str] = {}
-    for outcome in (o for o in outcomes if o.unit.function not in served):
-        found[outcome.unit.function] = found.get(outcome.unit.function) or _why(outcome)
+    for _, query, outcome in (each for each in outcomes if each[1].function not in served):
+        found[query.function] = found.get(query.function) or ("" if query.prover else _why(outcome))
     return found
 
 
-def _why(outcome: Result) -> str:
-    if outcome.unit.prover:
-        return ""
-    if outcome.gap is None or (outcome.is_inline and not outcome.notes):
-        return outcome.remark
-    if outcome.notes:
+def _why(outcome: Outcome) -> str:
+    if outcome.written:
         return outcome.unplaced or "its steps were withdrawn or left out"
-    return outcome.gap
+    if outcome.is_leap is False and outcome.replay == "proved" and not outcome.met_bug:
+        return ""
+    return outcome.remark if outcome.chain is None or outcome.is_inline else outcome.chain.gap
 
 
 def stepless_notes(functions: Mapping[str, Sequence[str]]) -> Iterator[str]:

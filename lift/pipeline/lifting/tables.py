@@ -63,5 +63,6 @@ OBLIGATIONS = tables.schema(
         tables.added("limits", pa.list_(_TEXT)),
         tables.added("leaps", pa.int32()),
         tables.added("inline", pa.bool_()),
+        tables.added("leap_as_written", pa.bool_()),
     ],
 )

@@ -130,6 +130,7 @@ function showObligation(goal) {
   const given = fromSource(premisesOf(goal));
   const code = chain.length ? given.filter((premise) => !CLAUSES.has(premise.kind)) : [];
   const trusted = data.trust.filter((row) => row.file === goal.file && row.function === goal.owner);
+  const withoutProof = goal.outcome === "proved" ? "not needed" : words(goal.outcome);
   mark(given.flatMap(sourceLines), "premise");
   markChain(goal);
   fill(
@@ -139,7 +140,7 @@ function showObligation(goal) {
     facts({
       function: goal.function,
       "checked at": exitLines(goal).map((line) => `line ${line.dataset.number}`),
-      "Z3's proof": goal.proof_size ? plural(goal.proof_size, "node") : words(goal.outcome),
+      "Z3's proof": goal.proof_size ? plural(goal.proof_size, "node") : withoutProof,
       checker: goal.certificate,
       "no steps": goal.why_none,
       gap: goal.gap,

@@ -46,6 +46,11 @@ def may_hold_fact(text: str) -> bool:
     return ":qid user_" in text
 
 
+def may_define(text: str) -> bool:
+    """A quick test of whether a command gives the body of a function or an `ensures`, before it is parsed."""
+    return ":qid internal_ens__" in text or (":qid internal_" in text and bool(FUELLED.match(text)))
+
+
 @lru_cache(maxsize=16_384)
 def is_encoding(axiom: Command) -> bool:
     """Whether an axiom is neither a fact nor the body of a function or of a `requires`. It is not parsed."""

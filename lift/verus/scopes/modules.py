@@ -176,7 +176,9 @@ _EXPORTED = (
 
 
 def _is_same(meaning: str, path: str) -> bool:
-    """The standard library is imported by its public paths, and logged by its private ones."""
+    """Tell whether an import is of a logged item. A library's is logged under its private modules too."""
     one, other = meaning.split("::"), path.split("::")
+    if one[0] == "vstd" and len(one) > 3:  # as `resource::sum::Sum` is for `resource::combinators::sum::Sum`
+        return (one[:2], one[-2:]) == (other[:2], other[-2:])
     is_standard = one[0] in _STD and other[0] in _STD and len(one) > 2
     return meaning == path or (is_standard and (one[1], one[-1]) == (other[1], other[-1]))

@@ -12,7 +12,7 @@ from lift.verus.obligations import Unit
 from lift.verus.runs import Run
 from lift.verus.scopes.layout import Layout
 from lift.verus.scopes.modules import Modules
-from lift.verus.source import Function, Source, parse, tokenize, walk
+from lift.verus.source import Function, Source, parsed, tokenize, walk
 from lift.verus.source.tokens import parameters_in
 from lift.verus.spans import LogSpan
 from lift.verus.sst import Signature, Sst
@@ -46,7 +46,7 @@ class Sources:
 
     def __getitem__(self, file: str) -> Source:
         if file not in self._parsed:
-            self._parsed[file] = parse(self.run.program.files[file], file)
+            self._parsed[file] = parsed(self.run.program.files[file], file)
         return self._parsed[file]
 
     def get(self, file: str) -> Source | None:

@@ -1,6 +1,6 @@
 """Verus source: a token tree that keeps every byte, with functions, blocks and statements on top."""
 
-from lift.verus.source.items import parse
+from lift.verus.source.items import parse, parsed
 from lift.verus.source.model import (
     Block,
     Clause,
@@ -28,6 +28,7 @@ __all__ = [
     "Statement",
     "clause_spans",
     "parse",
+    "parsed",
     "tokenize",
     "walk",
 ]

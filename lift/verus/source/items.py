@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import pairwise
 
 from lift.errors import LimitError
@@ -42,6 +43,12 @@ def parse(text: str, path: str = "") -> Source:
     functions = sorted(reader.functions, key=lambda function: function.start)
     templates = sorted(reader.templates, key=lambda function: function.start)
     return Source(text, path, tokens, comments, tuple(items), tuple(functions), tuple(templates))
+
+
+@lru_cache(maxsize=64)
+def parsed(text: str, file: str) -> Source:
+    """Parse a file that many tasks or stages share, unless that was done lately."""
+    return parse(text, file)
 
 
 def state_machine(item: Item) -> str:
@@ -175,7 +182,8 @@ class _Reader:
         mode: Mode = "spec" if said & _SPEC else "proof" if said & _PROOF else "exec"
         where = skip_type(nodes, params + 1, _SIGNATURE_ENDS)
         result = nodes[params:where]
-        return_name, return_type = _result(result[find(result, 0, "->") + 1 : find(result, 0, "by")])
+        result = result[find(result, 0, "->") + 1 : find(result, 0, "by")]
+        return_name, return_type = _result(result)
         signature_end = skip_type(nodes, where, _SIGNATURE_ENDS - {"where"})
         scanner = Scanner(replace(self, owner=None).item)
         clauses, index = scanner.clauses(nodes, signature_end, [])
@@ -202,6 +210,7 @@ class _Reader:
             owner=self.owner,
             module=self.module,
             by_attribute=spec is not None,
+            returns_tracked=at(at(result, 0).children, 0).text == "tracked",
         )
         self.functions.append(function)
         return after

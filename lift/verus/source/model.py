@@ -151,6 +151,8 @@ class Function:
     module: tuple[str, ...]  # the inline modules around it
     #: Whether it is plain Rust that Verus reads because of a `#[verus_spec]`. Its proofs go into `proof!`.
     by_attribute: bool = False
+    #: Whether its result is `(tracked name: Type)`.
+    returns_tracked: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,6 +30,8 @@ def abbreviate(chain: Chain, earlier: dict[Expr, Expr], words: frozenset[str]) -
     """`earlier` has the names that chains at the same place have given, and takes the new ones."""
     steps = list(chain.steps)
     for index, call in enumerate(steps):
+        if call.kind is Kind.LEMMA and not call.body:
+            return chain
         if call.kind is Kind.LEMMA:
             body = _named(call.body[0].body, f"{chain.id}.lemma", {}, words)
             steps[index] = replace(call, body=(replace(call.body[0], body=body),))

@@ -1,0 +1,1 @@
+"""Passes over the chains of a whole program: share lemmas, fit the budget, number, name and place."""

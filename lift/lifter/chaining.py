@@ -1,0 +1,285 @@
+"""From the proof of one obligation to its chain: find a place, plan, run the passes, and spell the steps."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from lift.chain.numbering import numbered
+from lift.chain.steps import Chain, Cited, Kind, Step, walk
+from lift.lifter.arrange.budget import NO_LEAP
+from lift.lifter.bind.captures import after_arguments, captures
+from lift.lifter.bind.paths import Paths, paths_in
+from lift.lifter.bind.places import NoPlace, Place, must_keep_tail, places
+from lift.lifter.bind.reading import readable
+from lift.lifter.bind.reasons import statement_name
+from lift.lifter.bind.site import Site
+from lift.lifter.leaps import count_leaps
+from lift.lifter.outcome import Outcome, has_lemma
+from lift.lifter.passes import lemma
+from lift.lifter.passes.absorb import absorb
+from lift.lifter.passes.arithmetic import ARITHMETIC
+from lift.lifter.passes.join import join
+from lift.lifter.passes.merge import merge
+from lift.lifter.passes.products import add_products
+from lift.lifter.passes.prune import prune
+from lift.lifter.passes.restatement import drop_restatement
+from lift.lifter.passes.situation import Pass, Situation
+from lift.lifter.passes.spell import spell
+from lift.lifter.passes.unite import unite
+from lift.lifter.plan.context import Context
+from lift.lifter.plan.entailments import Entailments
+from lift.lifter.plan.equations import Equations
+from lift.lifter.plan.extract import Extract, extract
+from lift.lifter.plan.inline import inseparable, why_inline
+from lift.lifter.plan.products import with_known_factors
+from lift.lifter.plan.start import Request
+from lift.lifter.plan.visibility import unwritten, why_unwritten
+from lift.lifter.planner import plan
+from lift.lifter.printer.edits import Passage
+from lift.lifter.proving import Prover
+from lift.lifter.rewritings import rewritings
+from lift.lifter.rules.ranges import counting
+from lift.smt.replay import Replay
+from lift.smt.terms import Term, conjoin, implies
+from lift.verus.encoding.axioms import Axioms
+from lift.verus.encoding.symbols import skolems
+from lift.verus.obligations import Obligation, Unit
+from lift.verus.scopes.layout import Layout
+from lift.verus.scopes.locals import Locals
+from lift.verus.scopes.sources import Sources
+from lift.verus.sst import Sst
+
+#: What a planned chain goes through. Then it either moves into a lemma, or gets its `ARITHMETIC`.
+PASSES = (merge, prune, unite, absorb, join, drop_restatement, add_products)
+
+
+class Chainer:
+    """Serves one query, and must be closed. `layout` is the reason why the query has none, if it has none."""
+
+    def __init__(
+        self,
+        unit: Unit,
+        sst: Sst | None,
+        sources: Sources,
+        layout: Layout | str,
+        axioms: Axioms,
+        prover: Prover,
+    ) -> None:
+        self.unit, self.sst, self.axioms, self.prover = unit, sst, axioms, prover
+        self.layout = layout if isinstance(layout, Layout) else None
+        self._no_layout = layout if isinstance(layout, str) else ""
+        self.locals = Locals(self.layout) if self.layout else None
+        self.paths = paths_in(self.layout, sources, sst) if self.layout and sst else Paths()
+        self.entailments = Entailments(unit.query)
+        self.equations = Equations(axioms, self.entailments.sorts)
+        self._sites: dict[tuple[Place | None, bool], Site] = {}
+        #: Where the steps of each obligation go, by its number.
+        self._places: dict[int, Place] = {}
+        self._left: dict[Chain, tuple[dict[Term, Cited], set[object]]] = {}
+
+    @property
+    def words(self) -> frozenset[str]:
+        return self.locals.words if self.locals else frozenset()
+
+    def chained(
+        self, outcome: Outcome, replay: Replay, earlier: Sequence[Outcome], *, is_terse: bool
+    ) -> Outcome:
+        """Return an outcome with its chain, which may cite the steps of the `earlier` ones."""
+        assert replay.proof is not None
+        whole = obligation = self.unit.obligations[outcome.number - 1]
+        if replay.given is not None:
+            obligation = replace(whole, hypotheses=tuple(whole.hypotheses[n] for n in replay.given))
+        found = extract(replay.proof, obligation, self.axioms, self.entailments.sorts)
+        self.entailments.restart(found.symbols)
+        options, unplaced = self._options(whole)
+        attempts: list[tuple[Chain, Context | None, Request, tuple[Step, ...]]] = []
+        for place in options:  # Take the first at which the chain has no gap, or else the first.
+            inherited = self._inherited(earlier, place, None if obligation is whole else obligation)
+            site, known = self._site(place), _known(obligation, place)
+            request = Request(
+                obligation, found, site, known, inherited, self.entailments, self.equations, is_terse
+            )
+            request = with_known_factors(request)
+            opening, request = counting(request, partial(self._proved, request))
+            attempts.append((*plan(request, f"q{outcome.number}", strict=bool(attempts)), request, opening))
+            if not attempts[-1][0].gap:
+                break
+        chain, context, request, opening = min(attempts, key=lambda attempt: bool(attempt[0].gap))
+        inline = inseparable(request) if outcome.is_leap is not False else None
+        request = replace(request, must_leap=inline is not None)
+        unfolded = {s.claim for o in earlier if o.place for s in walk(o.steps) if s.kind is Kind.DEFINITION}
+        improved = partial(_improved, unfolded)
+        chain, situation = improved(chain, context, request, PASSES)
+        if outcome.is_leap is not False or chain.gap:
+            chain, situation, request = self._rewritten(chain, request, improved) or (
+                chain,
+                situation,
+                request,
+            )
+        site = request.site
+
+        def finished(form: Chain) -> Chain:
+            symbols, steps = form.symbols or found.symbols, (*opening, *form.steps)
+            form = replace(form, steps=steps, known=_known(whole, site.place), symbols=symbols)
+            return spell(numbered(form, form.id + ("l" if has_lemma(form) else ""), {}), site)
+
+        chain, *others = map(finished, self._forms(chain, situation))
+        self._places |= {outcome.number: site.place} if site.place else {}
+        remark = why_inline(inline, self.layout) if inline else chain.gap or unplaced or self._remark(chain)
+        limits = {*outcome.limits, *self.entailments.limits, *(["PROOF_USES"] if found.is_cut_short else [])}
+        return replace(
+            outcome,
+            chain=replace(chain, direct=None, absorbed=()),
+            alternative=replace(others[0], direct=None, absorbed=()) if others else None,
+            place=self._passage(site) if chain.steps else None,
+            remark=remark,
+            unplaced=unplaced,
+            limits=tuple(sorted(limits)),
+            goal=None if whole.origin else readable(whole.goal, site.scope()),
+            is_inline=inline is not None,
+        )
+
+    def close(self) -> None:
+        self.entailments.close()
+
+    def _rewritten(
+        self, chain: Chain, request: Request, improved: Callable[..., tuple[Chain, Situation | None]]
+    ) -> tuple[Chain, Situation | None, Request] | None:
+        """Return the chain of the first rewriting of the goal that has fewer leaps."""
+        is_nested = request.obligation.goal.quantified or any(s.claim.quantified for s in walk(chain.steps))
+        leaps = count_leaps(chain, request) if chain.gap or unwritten(chain) or is_nested else 0
+        for way in rewritings(self._wider(request), self._proved) if leaps and request.site.place else ():
+            planned = plan(way.request, chain.id, strict=True)
+            other, after = improved(*planned, way.request, (merge, prune) if way.outer else PASSES)
+            other, its = way.closed(other), way.outer[0] if way.outer else way.request
+            if not other.gap and other.closing is not None and count_leaps(other, its) < leaps:
+                return other, None if way.outer else after, its
+        return None
+
+    def _options(self, obligation: Obligation) -> tuple[Sequence[Place | None], str]:
+        """Return the places to try, and why there is none, if there is none."""
+        try:
+            return (places(self.layout, obligation), "") if self.layout else ([None], self._no_layout)
+        except NoPlace as why:
+            return [None], str(why)
+
+    def _forms(self, chain: Chain, situation: Situation | None) -> list[Chain]:
+        """Return the chain in place, and as a lemma if it can be one. The form that reads better is first."""
+        if situation is None:
+            return [chain]
+        size, request = lemma.size(chain.steps), situation.request
+        may_call = (
+            request.site.place and self.layout and self.layout.may_call_lemmas and size >= lemma.SHORTEST
+        )
+        call = lemma.as_lemma(chain, situation) if may_call else None
+        if call and size >= lemma.LONG and not request.is_terse and lemma.is_readable(call):
+            return [call, chain]
+        for add in ARITHMETIC:
+            chain = add(chain, situation)
+        return [chain, call] if call else [chain]
+
+    def _passage(self, site: Site) -> Passage | None:
+        if not ((place := site.place) and (layout := self.layout)):
+            return None
+        result = site.result_name if place.style == "result" else ""
+        return Passage(
+            layout.file,
+            place.style,
+            place.block,
+            place.statement,
+            (),
+            result,
+            place.call,
+            keeps_tail=must_keep_tail(layout, place, self.sst),
+            is_tracked=layout.function.returns_tracked,
+        )
+
+    def _remark(self, chain: Chain) -> str:
+        if (why := why_unwritten(chain)) or chain.steps:
+            return why
+        if chain.direct and (use := chain.direct.use):
+            article, name = "a fact:" if use.is_axiom else "the", statement_name(use, self.layout)
+            return f"it is one instance of {article} {name.removeprefix('the ')}"
+        if left := [step.use for step in chain.absorbed if step.use and not step.use.is_witness]:
+            return f"{NO_LEAP}: {statement_name(left[-1], self.layout)}"
+        if any(isinstance(premise.source, Cited) for premise in chain.closing or ()):
+            return "earlier steps already give it"
+        return "it follows from its hypotheses without any fact"
+
+    def _wider(self, request: Request) -> Iterator[Request]:
+        place, obligation, sorts = request.site.place, request.obligation, self.entailments.sorts
+        yield replace(request, site=self._site(place, models=True))
+        if place is None or self.layout is None:
+            return
+        for there in filter(None, (place, after_arguments(self.layout, place, obligation))):
+            if found := captures(self.layout, there, obligation):
+                site = Site(
+                    there, self.locals, self.unit, self.paths, sorts, self.axioms, self.sst, True, found
+                )
+                yield replace(request, site=site, known=_known(obligation, there))
+
+    def _proved(self, request: Request, goal: Term) -> Extract | None:
+        proof = self.prover.prove_instead(obligation := request.instead(goal)).proof
+        return extract(proof, obligation, self.axioms, self.entailments.sorts) if proof else None
+
+    def _site(self, place: Place | None, *, models: bool = False) -> Site:
+        if (place, models) not in self._sites:
+            sorts = self.entailments.sorts
+            site = Site(place, self.locals, self.unit, self.paths, sorts, self.axioms, self.sst, models)
+            self._sites[place, models] = site
+        return self._sites[place, models]
+
+    def _inherited(
+        self, earlier: Sequence[Outcome], place: Place | None, sliced: Obligation | None
+    ) -> dict[Term, Cited]:
+        """Return what earlier steps show at a place. A slice takes only chains that share a hypothesis."""
+        found: dict[Term, Cited] = {}
+        for outcome in earlier if place else ():
+            chain = outcome.chain
+            if not (
+                chain and place and outcome.place and self._places[outcome.number].is_visible_from(place)
+            ):
+                continue
+            if chain not in self._left:
+                sources = {premise.source for step in walk(chain.steps) for premise in step.premises}
+                self._left[chain] = (
+                    dict(_established(() if has_lemma(chain) else chain.steps, ())),
+                    set(sources),
+                )
+            if not (sliced and self._left[chain][1].isdisjoint(sliced.hypotheses)):
+                found |= self._left[chain][0]
+        return found
+
+
+def _improved(
+    unfolded: set[Term], chain: Chain, context: Context | None, request: Request, passes: Sequence[Pass]
+) -> tuple[Chain, Situation | None]:
+    situation = Situation(request, context, unfolded) if context else None
+    for improve in passes:
+        chain = improve(chain, situation) if situation else chain
+    return chain, situation
+
+
+def _established(steps: Sequence[Step], conditions: tuple[Term, ...]) -> Iterator[tuple[Term, Cited]]:
+    """Yield what a chain leaves for later obligations: its calls, and its claims without a quantifier.
+
+    Neither may have a local name.
+    """
+    for step in steps:
+        if step.kind is Kind.CASE:
+            yield from _established(step.body, (*conditions, *step.assumed))
+        elif step.kind is Kind.CALL and not skolems(step.implied, *conditions):
+            yield implies(conjoin(conditions), step.implied), Cited(step.id)
+        elif step.kind not in (Kind.FORALL, Kind.CALL):
+            claim = implies(conjoin(conditions), step.claim)
+            if not claim.quantified and not skolems(claim):
+                yield claim, Cited(step.id)
+
+
+def _known(obligation: Obligation, place: Place | None) -> int:
+    """Count the hypotheses that come before a place."""
+    positions = enumerate(obligation.hypotheses)
+    return next(
+        (n for n, h in positions if place and h.event and h.event.number >= place.event.number),
+        len(obligation.hypotheses),
+    )
