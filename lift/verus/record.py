@@ -10,6 +10,7 @@ from lift import memory
 from lift.errors import VcotError
 from lift.scratch import scratch
 from lift.smt.spares import end_spares
+from lift.verus.accessor_order import with_sorted_accessors
 from lift.verus.accounting import last_account, lost_queries, names_collide
 from lift.verus.aliases import Aliases
 from lift.verus.calls import Call, Setup
@@ -175,7 +176,9 @@ def _logs_of(call: Call, program: Program, setup: Setup) -> list[Log]:
     if lost := lost_queries(account, logs):
         raise _LostLogs(lost, program.root, "Check the modules one at a time, with --module")
     folder = call.logs.relative_to(setup.logs)
-    return [replace(log, name=(folder / log.name).as_posix()) for log in logs]
+    return [
+        replace(log, name=(folder / log.name).as_posix(), smt=with_sorted_accessors(log.smt)) for log in logs
+    ]
 
 
 def _of_crates(logs: Sequence[Log]) -> tuple[Log, ...]:

@@ -141,6 +141,16 @@ def test_no_process_outlives_us_even_if_we_are_killed(tmp_path):
 
 
 @pytest.mark.verus
+def test_an_enum_with_many_fields_has_the_same_log_each_time():
+    fields = ", ".join(f"f{number}: u8" for number in range(8))
+    enum = f"pub enum E<T> {{ A {{ {fields} }}, B {{ g: T }} }}"
+    lemma = "proof fn f(e: E<int>) requires e is A, e->f1 < e->f2 ensures e->f2 > 0 {}"
+    first, second = (record(program(f"{enum}\n{lemma}")).logs[0].smt for _ in range(2))
+    assert first == second
+    assert first.count(";; Function-Axioms p::E::arrow_") == 18
+
+
+@pytest.mark.verus
 def test_flags_are_added_only_when_verus_asks():
     assert record(program("fn main() { assert(1 < 2); }", "my proof")).program.flags == ()
     old = "fn f(x: &mut u8) ensures *x == 0 { while *x > 0 { *x = *x - 1; } }"
