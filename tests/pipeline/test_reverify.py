@@ -59,6 +59,14 @@ def test_after_a_failure_only_its_module_is_verified_again(solved):
     assert (verdict.ok, verdict.run) == (True, verify(program).run)
 
 
+def test_a_function_with_its_own_solver_belongs_to_its_module(solved):
+    program, check = crate(a=FILES["a.rs"].replace("proof fn", "#[verifier::spinoff_prover] proof fn"))
+    with cache.in_use(False):
+        assert not check(with_step(program, "b.rs", "assert(x > 0);")).ok
+        assert check(program).run == verify(program).run
+    assert solved == [["a", "a__one", "b"], ["b"]]
+
+
 def test_two_workers_give_verus_two_threads_and_the_same_logs(monkeypatch):
     (program, check), budgets = crate(), []
     monkeypatch.setattr(reverify, "workers", ContextVar("workers", default=2))

@@ -23,7 +23,7 @@ from lift.verus.runs import Log, Run
 from lift.verus.scopes.sources import Sources
 from lift.verus.toolchain import find_toolchain
 
-_MODULE = re.compile(r"^;; MODULE '(?:root module|module (\S+))'", re.MULTILINE)
+_MODULE = re.compile(r"^;; MODULE '(?:root module|module ([^\s,']+))[',]", re.MULTILINE)
 _QUERY_FILE = re.compile(r"^;; (?:Function|Spec)-[\w-]+ .*\n;; (.+\.rs):\d+:\d+: ", re.MULTILINE)
 _COMMENT = re.compile(r"^;;.*\n", re.MULTILINE)
 #: Verus asks one of these after any answer but `unsat`.
