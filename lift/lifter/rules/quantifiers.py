@@ -11,6 +11,7 @@ from lift.lifter.plan.task import Move, Task
 from lift.lifter.plan.triggers import can_all_fire, covering
 from lift.lifter.rules.facts import supported
 from lift.smt.terms import Binder, Term, conjoin, conjuncts, negate, subterms
+from lift.verus.encoding.quantifiers import is_extensionality
 from lift.verus.encoding.types import is_typing, typing
 
 
@@ -88,6 +89,8 @@ def choose(task: Task) -> Move | None:
 
 def _choice(task: Task, use: Use) -> Move | None:
     context, inner = task.context, task.context.naming([use])
+    if is_extensionality(use.quantifier.qid) and not _is_comparison_written(context, use):
+        return None
     if not (context.holds(negate(use.statement)) and can_all_fire(inner, task.others(use), use.values)):
         return None
     said = [inner.say(part) for part in (*_visible(use), *conjuncts(negate(use.conclusion)))]
@@ -100,6 +103,13 @@ def _choice(task: Task, use: Use) -> Move | None:
     typed = conjoin(guard for guard in use.guards if guard not in _visible(use))
     step = Choose(id=new_id(), claim=conjoin([*guards, last]), uses=(use,), values=use.values)
     return supported(context, replace(step, implied=typed, triggers=triggers))
+
+
+def _is_comparison_written(context: Context, use: Use) -> bool:
+    """Whether a witness's `a =~= b` is written earlier, as it must be for Verus to find a difference."""
+    triggers = use.source.triggers if isinstance(use.source, Use) else ()
+    written = context.mentioned.union(subterms(*(known.term for known in context.setting.hypotheses)))
+    return not triggers or any(written.issuperset(trigger) for trigger in triggers)
 
 
 def _visible(use: Use) -> list[Term]:
