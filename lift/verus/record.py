@@ -10,13 +10,13 @@ from lift import memory
 from lift.errors import VcotError
 from lift.scratch import scratch
 from lift.smt.spares import end_spares
-from lift.verus.accessor_order import with_sorted_accessors
 from lift.verus.accounting import last_account, lost_queries, names_collide
 from lift.verus.aliases import Aliases
 from lift.verus.calls import Call, Setup
 from lift.verus.cargo_runs import portable, run_crates
 from lift.verus.collisions import restore_logs
 from lift.verus.diagnostics import Diagnostic, read_diagnostics
+from lift.verus.encoding.accessor_order import with_sorted_accessors
 from lift.verus.faults import VerusCrash, is_unexplained, machine_fault, raise_faults
 from lift.verus.file_runs import run_file
 from lift.verus.flags import asked_for, foreseen
