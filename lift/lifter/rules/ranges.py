@@ -31,21 +31,29 @@ def counting(request: Request, prove: Callable[[Term], Extract | None]) -> tuple
     if not own or not request.site.place or ranges.are_described(request.entailments.sorts):
         return (), request
     rest, steps, goal = _with(request, own, []), list[Step](), request.obligation.goal
-    needed = first_context(rest, hopeful=False).needed([*request.shown, *own], goal) or []
+
+    def still_needed() -> list[Use] | None:
+        return first_context(rest, hopeful=False).needed([*request.shown, *own], goal)
+
+    needed = still_needed() or []
     facts = {use.quantifier.qid for use in needed if is_fact(use.quantifier.qid) and not use.is_witness}
     for use in sorted(filter(needed.__contains__, own), key=_is_length, reverse=True) * (len(facts) > 1):
         context = first_context(rest, hopeful=False)
-        for claim in filterfalse(context.holds, _guesses(context, use)):
-            # The proof may only need that the variable and the invariant's `i` are one, not what they are.
-            if not _is_length(use) and (found := prove(claim)):
+        for claim in sorted(_guesses(context, use), key=context.holds, reverse=True):
+            # The obligation's proof goes by the fact, and may lack what ties the claim to that.
+            if found := prove(claim):
                 plain = (u for u in found.uses if not (is_fact(u.quantifier.qid) or skolems(u.formula)))
                 rest = _with(rest, [], list(filterfalse(is_shown, plain)), found.axioms)
+            if context.holds(claim):  # An earlier step says it, though perhaps of another loop.
+                if use not in (still_needed() or ()):
+                    break
+                continue
             step = Assert(id=f"#range{len(steps)}", kind=Kind.FACT, claim=claim, uses=(use,))
             if move := supported(first_context(rest, hopeful=False), step):
                 steps += move.steps
                 rest = replace(rest, inherited={**rest.inherited, claim: Cited(step.id)})
                 break
-    left = first_context(rest, hopeful=False).needed([*request.shown, *own], goal)
+    left = still_needed()
     return tuple(steps), _with(rest, [], [use for use in own if left is None or use in left])
 
 
@@ -68,7 +76,7 @@ def _guesses(context: Context, use: Use) -> Iterator[Term]:
     claims: list[Term] = []
     for built in filter(ranges.is_range, known[::-1]):
         start, end = (_named(context, bound) for bound in built.args)
-        if start and not _is_length(use) and (element := simple_equal(context, subject)):
+        if start and not _is_length(use) and (element := _value_of(context, subject)):
             for count in (ranges.count_of(iterator, known) for iterator, _ in iterators):
                 claims += [app("=", unwrapped(element), _offset("+", count, start))] if count else []
         elif start and end and _is_length(use):
@@ -79,6 +87,11 @@ def _guesses(context: Context, use: Use) -> Iterator[Term]:
             sizes = size, app("ite", app("<=", start, end), size, number(0))
             claims += [app("=", length, size) for length in lengths for size in sizes]
     return (claim for claim in dict.fromkeys(claims) if readable(claim, context.scope))
+
+
+def _value_of(context: Context, element: Term) -> Term | None:
+    """A proof may relate the loop's variable to the boxed element, or only to the integer in it."""
+    return simple_equal(context, element) or simple_equal(context, unboxed(element, "Int"))
 
 
 def _named(context: Context, bound: Term) -> Term | None:
