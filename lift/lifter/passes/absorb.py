@@ -129,6 +129,8 @@ class _Graph:
         """Whether it has a body, gives a name that is used, or puts a term before the solver."""
         if step.id in self._prompts or any(map(self._is_written, step.body)):
             return True
+        if step.use and step.use.counts_a_range:  # Such a step is made only where it removes a leap.
+            return True
         if isinstance(step, Choose):
             others = (other for other in self.kept.values() if other is not step and self._is_written(other))
             if set(step.values) & set(skolems(*(term for other in others for term in written(other)))):
