@@ -9,15 +9,15 @@ from functools import partial
 
 from lift.kernel.symbols import GLOBAL_LABEL
 
-_HEADING = r";; Function-{} \S+::arrow_\w+\n"
-_AXIOMS = _HEADING.format("Axioms") + r"(?:(?:\(assert\b|[ )]).*\n)+\n"
+_HEADING = r"\n;; Function-{} \S+::arrow_\w+\n"
+_AXIOMS = _HEADING.format("Axioms") + r"(?:(?:\(assert\b|[ )]).*\n)+"
 #: For each kind of entry, a pattern for several in a row and one for each of those. None needs another.
 _ENTRIES = [
     (re.compile(f"{one}(?:{one})+"), re.compile(one))
     for one in (
         r"\(declare-const fuel%\S+\.arrow_\w+\. FuelId\)\n",
-        _HEADING.format("Decl") + r"(?:.+\n)+\n",
-        _HEADING.format("Specs") + r"(?:.+\n)+\n" + _AXIOMS,
+        _HEADING.format("Decl") + r"(?:(?:\(declare-fun\b|[ )]).*\n)+",
+        _HEADING.format("Specs") + r"(?:.+\n)+" + _AXIOMS,
         _AXIOMS,
     )
 ]
