@@ -241,10 +241,10 @@ class Chainer:
             ):
                 continue
             if chain not in self._left:
-                sources = {premise.source for step in walk(chain.steps) for premise in step.premises}
+                sources: set[object] = {p.source for step in walk(chain.steps) for p in step.premises}
                 self._left[chain] = (
                     dict(_established(() if has_lemma(chain) else chain.steps, ())),
-                    set(sources),
+                    sources,
                 )
             if not (sliced and self._left[chain][1].isdisjoint(sliced.hypotheses)):
                 found |= self._left[chain][0]

@@ -9,7 +9,7 @@ from lift.smt.pruning import pruned
 from lift.smt.replay import Replay, replay, replay_alone, retry
 from lift.smt.session import WITH_PROOFS, Session
 from lift.verus.encoding.quantifiers import without_spare_fuel
-from lift.verus.obligations import Obligation
+from lift.verus.obligations import Obligation, Unit
 from lift.verus.slices import Slicer
 
 #: While Z3 records a proof it soon loses its way in a matching loop. So deep instances wait for the others.
@@ -20,7 +20,6 @@ class Prover:
     """Serves one query, and must be closed."""
 
     def __init__(self, sorter: Sorter) -> None:
-        self._unit = replace(sorter.unit, query=without_spare_fuel(sorter.unit.query))
         self._sorter = sorter
         self._whole = Session(
             WITH_PROOFS + sorter.problem.options + _SHALLOW_FIRST + sorter.problem.script + sorter.unwatched
@@ -52,6 +51,10 @@ class Prover:
         given = self._slicer.nearest(obligation, needs.hypotheses, limits.SLICE_SIZE)
         result = replay(self._sliced, self._slicer.commands(obligation, given), limits.SLICE_RLIMIT)
         return replace(result, given=given)
+
+    @cached_property
+    def _unit(self) -> Unit:
+        return replace(self._sorter.unit, query=without_spare_fuel(self._sorter.unit.query))
 
     @cached_property
     def _slicer(self) -> Slicer:

@@ -16,9 +16,8 @@ from lift.jobs import Job, job_count
 from lift.lifter.lifting import Lifting, Where
 from lift.limits import LEAP_RLIMIT
 from lift.pipeline.lifting.queries import part_of, work_in
-from lift.pipeline.lifting.rows import Row
+from lift.pipeline.lifting.rows import Row, fact_of
 from lift.verus.contents import contents_of
-from lift.verus.encoding.quantifiers import written_in
 from lift.verus.obligations import Unit, read_unit
 from lift.verus.runs import Run
 from lift.verus.spans import LogSpan, log_span
@@ -86,9 +85,8 @@ def recount(lifting: Lifting, run: Run, where: Where, *, is_foreign: bool) -> Re
     steps = defaultdict[str, list[_Written]](list)
     for name, step in lifting.steps.items():
         if name in where and step.kind not in (Kind.SNAPSHOT, Kind.NAME):
-            fact = written_in(step.uses[0].quantifier.qid) if step.kind is Kind.FACT else None
             steps[where[name][0]].append(
-                _Written(*where[name][1:], owner(name), function_of[owner(name)], fact)
+                _Written(*where[name][1:], owner(name), function_of[owner(name)], fact_of(step))
             )
     touched = {*(step.function for own in steps.values() for step in own), *map(function_of.get, doubtful)}
     functions, ranks = defaultdict[str, dict[object, list[_Original]]](dict), Counter[tuple[str, str]]()

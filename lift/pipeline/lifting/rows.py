@@ -67,7 +67,7 @@ class Rows:
                     "kind": step.kind.value,
                     "text": text_of(step),
                     "reason": reason_of(step),
-                    "fact": written_in(step.uses[0].quantifier.qid) if step.kind is Kind.FACT else None,
+                    "fact": fact_of(step),
                     "depth": depths[step.id],
                     "premises": [premise._asdict() for premise in self._premises[step.id]],
                     "proof_nodes": proof_nodes(step),
@@ -122,6 +122,11 @@ class Rows:
                 "inline": outcome.is_inline,
                 "leap_as_written": outcome.is_leap,
             }
+
+
+def fact_of(step: Step) -> str | None:
+    """Return the function in which a step's fact is written, if the step states one."""
+    return written_in(step.uses[0].quantifier.qid) if step.kind is Kind.FACT else None
 
 
 def proof_nodes(step: Step) -> list[str]:

@@ -1,5 +1,6 @@
 """Have Verus check a lifted program, and take back any step that it rejects."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 
 from lift.chain.numbering import owner
 from lift.errors import LimitError, VcotError
+from lift.lifter.arrange.budget import longest
 from lift.lifter.lifting import Lifting, Where, set_apart
 from lift.limits import WITHDRAWAL_ROUNDS
 from lift.pipeline.lifting.omissions import DECLARATIONS, Dependencies
@@ -133,9 +135,8 @@ def _suspects(error: VcotError, files: Mapping[str, str], where: Where) -> list[
 
 def _longer_half(steps: list[str]) -> list[str]:
     """The longest chains, which hold half the steps. When a function is too hard, no step is at fault."""
-    chains, half = defaultdict[str, list[str]](list), list[str]()
+    chains = defaultdict[str, list[str]](list)
     for name in steps:
         chains[owner(name)].append(name)
-    for chain in sorted(chains.values(), key=len, reverse=True):
-        half += chain if 2 * len(half) < len(steps) else []
-    return half
+    sizes = {name: len(own) for name, own in chains.items()}
+    return [step for name in longest(sizes, math.ceil(len(steps) / 2)) for step in chains[name]]
