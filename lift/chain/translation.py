@@ -18,6 +18,7 @@ from lift.chain.steps import (
     Premise,
     Split,
     Step,
+    walk,
 )
 from lift.chain.uses import Use
 from lift.kernel import chains as kernel
@@ -40,7 +41,8 @@ _MISSING = Command("assert", "true", "(assert true)", (), "")
 
 def translated(chain: Chain, label: str, axioms: Axioms, context: Iterable[Term]) -> kernel.Chain:
     """`label` is that of its goal, and `context` the goal and its hypotheses."""
-    translation = _Translation(axioms, dict(chain.symbols), context)
+    premises = (*(each for step in walk(chain.steps) for each in step.premises), *(chain.closing or ()))
+    translation = _Translation(axioms, dict(chain.symbols), [*context, *(each.formula for each in premises)])
     return kernel.Chain(
         id=chain.id,
         label=label,

@@ -1,6 +1,7 @@
 """The programs in `live/`, which Verus records and then checks: a step that it rejects is a bug."""
 
 import re
+import shutil
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -219,6 +220,15 @@ def test_two_chains_that_read_the_same_in_one_place_are_written_once():
     assert first == second
     assert first[0] == "inserted"
     assert text_of(result).partition("fn never_reached")[2].count("choose|") == 1
+
+
+@pytest.mark.parametrize("crate", ["a", "b", "escaping", "words"])
+def test_an_array_has_its_type_in_whichever_form_z3_takes_it(tmp_path, crate):
+    """Whether Z3's proof has the array with its wrapper or without turns on names, such as the crate's."""
+    path = Path(shutil.copy(FOLDER / "array_in_a_definition.rs", tmp_path / f"{crate}.rs"))
+    result = lift_run(record(load_program(path)), verify=False)
+    assert result.warnings == ()
+    assert "assert([mark, bytes.last()]@.len() == 2);" in text_of(result)
 
 
 def test_a_witness_is_given_once():
