@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from lift.audit.comparison import executable
 from lift.chain.steps import mapped
+from lift.checking.each_query import numbered
+from lift.checking.leaps import leaps_of
 from lift.lifter.bind.typing import path
 from lift.lifter.lifting import arrange
 from lift.lifter.query import lift_query
@@ -55,3 +57,7 @@ def executable_tokens(text):
     source = parse(text)
     compiled = (function for function in source.functions if function.mode == "exec" and function.body)
     return [(f.name, [token.text for token in walk(executable(source, f.body))]) for f in compiled]
+
+
+def find_leaps(run):
+    return [leap for each in numbered(run.logs) for leap in leaps_of(run.z3, None, *each)]

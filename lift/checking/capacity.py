@@ -8,7 +8,8 @@ name, which an honest proof seldom does: its checks for overflow are against the
 
 from functools import partial
 
-from lift.checking.memo import code_of, remembered
+from lift.cache import code_version
+from lift.checking.memo import remembered
 from lift.limits import RETRY_SEEDS, SOLVER_RLIMIT
 from lift.smt.script import Query
 from lift.smt.session import Session, seeded
@@ -24,7 +25,7 @@ def holds_with_wider_usize(z3: Z3, query: Query, trusts_arguments: bool, known: 
     """
     bounds = bounds_of_arguments(query, known) if trusts_arguments else ""
     script = with_wider_usize(query, known) + bounds
-    key = ("capacity", code_of("checking/capacity.py"), z3.version, script, query.rlimit)
+    key = ("capacity", code_version(), z3.version, script, query.rlimit)
     return remembered(key, partial(_is_proved, z3, script, query.rlimit or SOLVER_RLIMIT))
 
 

@@ -15,9 +15,10 @@ from functools import cache, partial
 from itertools import takewhile
 from typing import Literal
 
+from lift.cache import code_version
 from lift.checking.each_query import Numbered, function_of
 from lift.checking.leaps import place_of
-from lift.checking.memo import code_of, remembered
+from lift.checking.memo import remembered
 from lift.checking.reachability import Explorer, Way
 from lift.kernel.paths import Assumption, Goal
 from lift.kernel.symbols import LABEL
@@ -52,10 +53,9 @@ class Contradiction:
 
 def contradictions_in(run: Run, queries: Iterable[Numbered], effort: int) -> Iterator[Contradiction]:
     """`effort` limits Z3's resource count for each question."""
-    code = code_of("checking/contradictions.py", "checking/reachability.py")
     for log, index, query in queries:
         if prover_of(log) != "bit_vector":  # Such a query has no axioms and no calls.
-            key = ("contradictions", code, run.z3.version, query.text, effort)
+            key = ("contradictions", code_version(), run.z3.version, query.text, effort)
             examine = partial(_examine, run, log, index, query, effort)
             extent = remembered(key, partial(examine, ()))
             if extent and (loops := _returning_loops(log, index)):  # The query does not show these.

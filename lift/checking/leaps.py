@@ -9,13 +9,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from lift.checking.each_query import function_of, numbered
-from lift.checking.memo import code_of, remembered
+from lift.cache import code_version
+from lift.checking.each_query import function_of
+from lift.checking.memo import remembered
 from lift.errors import LimitError
 from lift.smt.script import Query
 from lift.smt.solver import Z3
 from lift.verus.encoding.quantifiers import written_in
-from lift.verus.runs import Log, Run
+from lift.verus.runs import Log
 from lift.verus.switches import Switched, SwitchedSession, enough_facts, never_leaps, switched
 
 _SPAN = re.compile(r".+\.rs:\d+:\d+(?=: )")
@@ -37,10 +38,6 @@ class Leap:
     function: str
     message: str
     place: str
-
-
-def find_leaps(run: Run) -> list[Leap]:
-    return [leap for each in numbered(run.logs) for leap in leaps_of(run.z3, None, *each)]
 
 
 def leaps_of(z3: Z3, budget: int | None, log: Log, index: int, query: Query) -> list[Leap]:
@@ -75,7 +72,7 @@ def leaps_among(
         for label in problem.labels
         if label not in exempt and (wanted is None or label in wanted)
     }
-    key = ("leaps", code_of("checking/leaps.py", "verus/switches.py"), z3.version, problem, likely, budget)
+    key = ("leaps", code_version(), z3.version, problem, likely, budget)
     return remembered(key, lambda: _solve(z3, problem, likely, place, budget)) if likely else ((), ())
 
 

@@ -3,10 +3,7 @@
 Masking, grading and auditing check many programs that differ in one function, or not at all.
 """
 
-import hashlib
 from collections.abc import Callable
-from functools import cache
-from importlib import resources
 from typing import TypeVar, cast
 
 from lift.cache import digest, load, store
@@ -26,10 +23,3 @@ def remembered(key: tuple[object, ...], compute: Callable[[], T]) -> T:
     if mishaps() == before:
         store(name, pack(result))
     return result
-
-
-@cache
-def code_of(*modules: str) -> str:
-    """A part of a key that changes when these files of the package do."""
-    package = resources.files("lift")
-    return hashlib.sha256(b"".join(package.joinpath(module).read_bytes() for module in modules)).hexdigest()

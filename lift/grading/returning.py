@@ -14,9 +14,10 @@ from lift.audit.comparison import executable
 from lift.audit.contracts import contract_at, contracts_of
 from lift.audit.endings import RETURNS, UNFINISHED, Call, endings, sample_calls
 from lift.audit.totality import with_preconditions
+from lift.cache import code_version
 from lift.checking.checked import Name
 from lift.checking.drafts import ANSWER_BUDGET
-from lift.checking.memo import code_of, remembered
+from lift.checking.memo import remembered
 from lift.checking.spelling import spelling
 from lift.checking.verify import Verdict, verify
 from lift.confinement import why_code_may_not_run
@@ -92,8 +93,7 @@ def _prove(answer: Case, reference: Case, new: Mapping[str, str], whole: Program
 
 
 def _run(answer: Program, reference: Case, whole: Program, functions: Collection[Name]) -> None:
-    code = code_of(*(f"audit/{name}.py" for name in ("endings", "running", "trials", "sampling")))
-    key = ("returning", code, find_toolchain().identity, whole.digest(), reference.program.digest())
+    key = ("returning", code_version(), find_toolchain().identity, whole.digest(), reference.program.digest())
     returning = remembered(key, partial(_returning_calls, reference, whole))
     calls = [call for call in returning if (call.file, call.function) in functions]
     generous = Budget(CALL_MARGIN * CALL_SECONDS, CALL_MARGIN * CALL_MEMORY_MB)

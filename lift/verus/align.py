@@ -32,6 +32,11 @@ class Origin:
     position: str = "before"
     callee: str = ""
 
+    @property
+    def exit_line(self) -> int | None:
+        """The line at which it is checked or takes effect."""
+        return self.at and (self.at.end_line if self.position == "function" else self.at.line)
+
 
 @dataclass
 class Alignment:

@@ -1,9 +1,10 @@
 """The count of leaps, on small queries in the form that Verus logs."""
 
 import pytest
+from lifts import find_leaps
 
 from lift.checking.each_query import numbered
-from lift.checking.leaps import Leap, find_leaps, leaps_among
+from lift.checking.leaps import Leap, leaps_among
 from lift.verus.programs import single_file
 from lift.verus.runs import Log, Run, load_run
 from lift.verus.switches import SwitchedSession

@@ -1,8 +1,8 @@
 """What the sort finds without a proof, and what it spares the later stages."""
 
 import pytest
+from lifts import find_leaps
 
-from lift.checking.leaps import find_leaps
 from lift.lifter.plan.entailments import Entailments
 from lift.smt.reader import parse_term
 from lift.smt.script import queries

@@ -14,9 +14,9 @@ import polars as pl
 import pytest
 from crates import needs_cargo, needs_vstd
 from exams import is_the_reference
+from lifts import find_leaps
 
 from lift.archives import untar
-from lift.checking.leaps import find_leaps
 from lift.errors import VcotError
 from lift.tasks.dataset import read_tasks
 from lift.verus.cargo import load_crate

@@ -133,8 +133,8 @@ def _lift_log(path: Path, line: int | None, saved: Path | None) -> Lifting:
 def _is_at(query: LogSpan | None, origin: Origin | None, line: int | None) -> bool:
     if line is None or origin is None:
         return line is None or (query is not None and query.line == line)
-    exit_line = origin.at and (origin.at.end_line if origin.position == "function" else origin.at.line)
-    return line == exit_line or (origin.span is not None and origin.span.line <= line <= origin.span.end_line)
+    span = origin.span
+    return line == origin.exit_line or (span is not None and span.line <= line <= span.end_line)
 
 
 def _has_line(unit: Unit, line: int) -> bool:

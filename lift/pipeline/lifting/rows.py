@@ -84,7 +84,7 @@ class Rows:
         run, gone = self.lifting.sources.run, {*self.withdrawn, *self.omitted}
         for name, query, outcome in self.lifting.outcomes():
             origin, closing = outcome.origin, self.last_move(outcome)
-            span, at = (origin.span, origin.at) if origin else (None, None)
+            span = origin and origin.span
             own = [step.id for step in walk(outcome.written)]
             cited, uses = _behind(closing, own, self._premises)
             steps = [step for step in (*cited, *own) if step not in gone]
@@ -103,7 +103,7 @@ class Rows:
                 "column": span and span.column,
                 "end_line": span and span.end_line,
                 "end_column": span and span.end_column,
-                "exit_line": at and (at.end_line if origin and origin.position == "function" else at.line),
+                "exit_line": origin and origin.exit_line,
                 "outcome": outcome.replay,
                 "proof_size": outcome.proof_size,
                 "steps": steps,
