@@ -117,6 +117,8 @@ class Forall(Step):
     kind: Kind = Kind.FORALL
     #: What it assumes, in terms that can be written.
     guards: tuple[Term, ...] = ()
+    #: If it unites several, that each condition in its claim equals what the part under it assumes.
+    conditions: tuple[Term, ...] = ()
 
     @property
     def shown(self) -> Term:

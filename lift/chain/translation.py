@@ -88,11 +88,10 @@ class _Translation:
         )
 
     def _forall(self, step: Forall, typed: Sequence[Term], premises: list[kernel.Premise]) -> kernel.Forall:
-        """One that unites several assumes nothing. Each part is a case, whose condition its claim repeats."""
+        """One that unites several assumes nothing. Its claim has the condition of each part."""
         own = [g for use in step.uses for g in use.guards if is_typing(g) and g not in step.assumed]
         body = self.steps(step.body, [*typed, *own])
-        parts = (c for c in kernel.walk(body) if isinstance(c, kernel.Case) and set(own) & set(c.assumed))
-        same = [kernel.Law(app("=", part.claim, conjoin(part.assumed)), Basis.IDENTITY) for part in parts]
+        same = [kernel.Law(condition, Basis.IDENTITY) for condition in step.conditions]
         return kernel.Forall(
             id=step.id,
             claim=implies(conjoin(own), step.claim),

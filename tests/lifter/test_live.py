@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from lifts import executable_tokens, has_lines, text_of
 
+from lift.lifter.arrange import budget
 from lift.lifter.chaining import Chainer
 from lift.pipeline.lifting.stage import lift_run
 from lift.smt.sorts import Rank
@@ -229,6 +230,13 @@ def test_an_array_has_its_type_in_whichever_form_z3_takes_it(tmp_path, crate):
     result = lift_run(record(load_program(path)), verify=False)
     assert result.warnings == ()
     assert "assert([mark, bytes.last()]@.len() == 2);" in text_of(result)
+
+
+def test_a_united_quantifier_passes_when_a_part_has_lost_its_steps(monkeypatch):
+    monkeypatch.setattr(budget, "allowance", lambda _: 0)
+    result = lift_run(record(load_program(FOLDER / "united_without_steps.rs")), verify=False)
+    assert result.warnings == ()
+    assert [row["kind"] for row in result.steps] == ["forall", "case", "fact"]
 
 
 def test_a_witness_is_given_once():

@@ -25,9 +25,9 @@ from lift.chain.steps import (
     without,
 )
 from lift.lifter.passes.prune import written
-from lift.smt.terms import Term, conjoin, implies, substitute
+from lift.smt.terms import Term, app, conjoin, implies, substitute
 from lift.verus.encoding.symbols import skolems
-from lift.verus.encoding.types import bound_type
+from lift.verus.encoding.types import bound_type, is_typing
 
 
 class _Part(NamedTuple):
@@ -76,6 +76,7 @@ class _Uniter:
 
     def whole(self, parts: Sequence[_Part], widest: Forall) -> Forall:
         claims, implied, body, premises = list[Term](), list[Term](), list[Step](), list[Premise]()
+        conditions = [same for part in parts for same in _conditions(part)]
         for step, cases in parts:
             claim = implies(conjoin(step.guards), step.claim)
             given = step.shown
@@ -98,8 +99,22 @@ class _Uniter:
             body=tuple(body),
             uses=tuple(dict.fromkeys(use for step in steps for use in step.uses)),
             values=widest.values,
+            conditions=tuple(dict.fromkeys(conditions)),
             triggers=tuple(dict.fromkeys(t for step in steps for t in _triggers(step, widest))),
         )
+
+
+def _conditions(part: _Part) -> Iterator[Term]:
+    """Yield that the conditions of a part, as they are written, are those that it assumes.
+
+    Its cases say so too, but one goes when its last step does.
+    """
+    step = part.step
+    own = conjoin([*filter(is_typing, step.assumed), *step.guards])
+    for said, assumed in ((own, step.assumed), *((case.claim, case.assumed) for case in part.cases)):
+        if said is not conjoin(assumed):
+            yield app("=", said, conjoin(assumed))
+    yield from step.conditions
 
 
 def _cited(premises: Iterable[Premise]) -> list[str]:
