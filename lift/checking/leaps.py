@@ -17,7 +17,15 @@ from lift.smt.script import Query
 from lift.smt.solver import Z3
 from lift.verus.encoding.quantifiers import written_in
 from lift.verus.runs import Log
-from lift.verus.switches import Switched, SwitchedSession, enough_facts, never_leaps, switched
+from lift.verus.switches import (
+    Attempt,
+    OutOfWork,
+    Switched,
+    SwitchedSession,
+    enough_facts,
+    never_leaps,
+    switched,
+)
 
 _SPAN = re.compile(r".+\.rs:\d+:\d+(?=: )")
 #: The share of a budget that a query has from the start. The rest comes with its obligations, one by one, so
@@ -82,12 +90,21 @@ def _solve(
     """To run out of budget is a result to remember too, and the dearest to find again."""
     found, labels, facts, took_one = list[str](), list(likely), len(problem.wiring), False
     with SwitchedSession(problem, place, z3) as session:
+
+        def trial(label: str, room: float, group: Sequence[int], is_traced: bool) -> Attempt:
+            if session.work > room:
+                raise OutOfWork
+            return session.attempt(label, group, is_traced)
+
         for done, (label, own) in enumerate(likely.items()):
-            if budget and session.work > math.ceil(budget * (_ADVANCE + (1 - _ADVANCE) * done / len(labels))):
-                return tuple(found), tuple(labels[done:])
+            room = budget * (_ADVANCE + (1 - _ADVANCE) * (done + 1) / len(labels)) if budget else math.inf
             # A step mostly follows a step.
             first = range(facts if took_one else 0) if own is None else own
-            if (enough := enough_facts(partial(session.attempt, label), facts, first)) is None:
+            try:
+                enough = enough_facts(partial(trial, label, room), facts, first)
+            except OutOfWork:
+                return tuple(found), tuple(labels[done:])
+            if enough is None:
                 found.append(label)
             took_one = bool(enough)
     return tuple(found), ()

@@ -18,6 +18,7 @@ from lift.verus.obligations import Hypothesis, Obligation, Unit
 from lift.verus.switches import (
     WATCHED_AXIOM,
     Attempt,
+    OutOfWork,
     SwitchedSession,
     Watch,
     never_leaps,
@@ -41,10 +42,6 @@ class Needs:
     hypotheses: tuple[Hypothesis, ...] = ()
     #: Whether it counts as a leap because the search for one fact reached its limit.
     is_limited: bool = False
-
-
-class _Spent(Exception):
-    """The search for one fact has done as much work as it may."""
 
 
 class Sorter:
@@ -87,12 +84,12 @@ class Sorter:
             outcome = session.attempt(label, facts, is_traced, given=self.unwatched, rlimit=max(room, 1))
             room -= outcome.work
             if outcome.exhausted:
-                raise _Spent
+                raise OutOfWork
             return outcome
 
         try:
             enough = whole.used if is_exempt or not every else one_fact(trial, every, whole)
-        except _Spent:
+        except OutOfWork:
             return _needs(obligation, whole, whole.used, is_leap=True, is_limited=True)
         return _needs(obligation, whole, whole.used if enough is None else enough, is_leap=enough is None)
 

@@ -220,6 +220,10 @@ class Attempt:
 Trial = Callable[[Sequence[int], bool], Attempt]
 
 
+class OutOfWork(Exception):
+    """A `Trial` raises this to end a search for facts that has done as much work as it may."""
+
+
 class SwitchedSession(Session):
     """A session that holds one switched query."""
 

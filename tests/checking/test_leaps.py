@@ -80,11 +80,17 @@ def test_known_counts_of_verus_bench(verus_bench_runs):
 
 
 def test_leaps_past_the_budget_are_uncounted_and_not_sought_twice(monkeypatch):
-    run = run_of([P_Q, Q_R], "(r a)", "(r a)")
-    ((_, _, query),), (first, second) = numbered(run.logs), find_leaps(run)
-    assert leaps_among(run.z3, query, "", 1) == ((first.label,), (second.label,))
+    run = run_of([P_Q, Q_R], "(p a)", "(r a)")
+    ((_, _, query),), (leap,) = numbered(run.logs), find_leaps(run)
+    assert leaps_among(run.z3, query, "", 1) == ((), (leap.label,))
     monkeypatch.setattr("lift.checking.leaps.SwitchedSession", None)
-    assert leaps_among(run.z3, query, "", 1) == ((first.label,), (second.label,))
+    assert leaps_among(run.z3, query, "", 1) == ((), (leap.label,))
+
+
+def test_the_budget_also_ends_the_search_within_one_obligation():
+    run = run_of([P_Q, Q_R], "(r a)")
+    ((_, _, query),), (leap,) = numbered(run.logs), find_leaps(run)
+    assert leaps_among(run.z3, query, "", 1) == ((), (leap.label,))
 
 
 @pytest.mark.parametrize(("facts", "goal", "count"), CASES.values(), ids=CASES)
