@@ -28,15 +28,15 @@ class Prover:
 
     def prove(self, obligation: Obligation, needs: Needs) -> Replay:
         """Try the facts of the core, and then all: some serve only to bring in a term."""
-        if (result := self._from_slice(obligation, needs)) and result.proof:
-            return result
-        problem = self._sorter.problem
-        for facts in dict.fromkeys([needs.facts, tuple(range(len(problem.wiring)))]):
+        if (sliced := self._from_slice(obligation, needs)) and sliced.proof:
+            return sliced
+        problem, result = self._sorter.problem, Replay("unknown", is_exhausted=True)
+        choices = dict.fromkeys([needs.facts, tuple(range(len(problem.wiring)))])
+        for facts in () if needs.is_exhausted else choices:
             result = replay(self._whole, problem.goal(obligation.label, facts), limits.FIRST_TRY_RLIMIT)
             if result.outcome in ("proved", "error"):
                 return result
-        assert result is not None
-        return retry(self._unit.query, self._unit.alone(obligation)) or result
+        return retry(self._unit.query, self._unit.alone(obligation), result)
 
     def prove_instead(self, obligation: Obligation) -> Replay:
         """Prove a goal that the query does not have, from all the hypotheses that it is given."""

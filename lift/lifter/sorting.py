@@ -42,6 +42,8 @@ class Needs:
     hypotheses: tuple[Hypothesis, ...] = ()
     #: Whether it counts as a leap because the search for one fact reached its limit.
     is_limited: bool = False
+    #: Whether Z3 ran out of resources with all facts on. It then does so while it records a proof, too.
+    is_exhausted: bool = False
 
 
 class Sorter:
@@ -76,7 +78,7 @@ class Sorter:
                 return _needs(obligation, bare, (), is_leap=False)
         whole = session.attempt(label, every, True, also=self._guards)
         if not whole.proved:
-            return Needs(None, every)
+            return Needs(None, every, is_exhausted=whole.exhausted)
         room = limits.ONE_FACT_RLIMIT + whole.work
 
         def trial(facts: Sequence[int], is_traced: bool) -> Attempt:

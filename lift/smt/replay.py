@@ -22,6 +22,8 @@ class Replay:
     detail: str = ""
     #: The positions of the hypotheses that the solver was given; None for all.
     given: tuple[int, ...] | None = None
+    #: Whether Z3 ran out of resources, and not of ideas.
+    is_exhausted: bool = False
 
 
 def replay(session: Session, goal: str, rlimit: int = SOLVER_RLIMIT) -> Replay:
@@ -38,7 +40,8 @@ def replay(session: Session, goal: str, rlimit: int = SOLVER_RLIMIT) -> Replay:
         return Replay("error", detail=refusal.problem)
     if answer.is_unsat:
         return Replay("proved", Proof(answer.reply))
-    return Replay("sat" if answer.status is Status.SAT else "unknown")
+    outcome = "sat" if answer.status is Status.SAT else "unknown"
+    return Replay(outcome, is_exhausted=answer.status is Status.EXHAUSTED)
 
 
 def replay_alone(script: str, goal: str, rlimit: int = SOLVER_RLIMIT) -> Replay:
@@ -47,14 +50,19 @@ def replay_alone(script: str, goal: str, rlimit: int = SOLVER_RLIMIT) -> Replay:
         return replay(session, goal, rlimit)
 
 
-def retry(query: Query, goal: str) -> Replay | None:
-    """Try nonlinear arithmetic, then only the axioms of an unsat core, and then other seeds."""
-    results = (replay_alone(script, goal, rlimit) for script, rlimit in _scripts(pruned(query, goal), goal))
-    return next((result for result in results if result.proof), None)
+def retry(query: Query, goal: str, failure: Replay) -> Replay:
+    """Try nonlinear arithmetic, then only the axioms of an unsat core, and then other seeds.
+
+    Return the first proof, or else the `failure` of the first try.
+    """
+    scripts = _scripts(pruned(query, goal), goal, failure)
+    results = (replay_alone(script, goal, rlimit) for script, rlimit in scripts)
+    return next((result for result in results if result.proof), failure)
 
 
-def _scripts(query: Query, goal: str) -> Iterator[tuple[str, int]]:
-    if _LINEAR in query.text:  # another Z3 may have worked out a product that this one takes for an unknown
+def _scripts(query: Query, goal: str, failure: Replay) -> Iterator[tuple[str, int]]:
+    # Another Z3 may have worked out a product that this one takes for an unknown. That shortens no search.
+    if _LINEAR in query.text and not failure.is_exhausted:
         yield query.text.replace(_LINEAR, "(set-option :smt.arith.nl true)"), FIRST_TRY_RLIMIT
     core = next(filter(None, (_core(query, goal, seed) for seed in (0, *RETRY_SEEDS[:1]))), None)
     yield (core or query).text, SOLVER_RLIMIT

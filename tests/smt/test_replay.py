@@ -5,7 +5,7 @@ import psutil
 import pytest
 from waiting import ended, eventually
 
-from lift.smt.replay import replay, replay_alone, retry
+from lift.smt.replay import Replay, replay, replay_alone, retry
 from lift.smt.script import queries
 from lift.smt.session import CORE, WITH_CORES, WITH_PROOFS, Refusal, Session, Status
 from lift.smt.solver import Solver, SolverFailure
@@ -83,8 +83,18 @@ def test_a_solver_that_fails_is_replaced(monkeypatch, behaviour, outcome):
 
 def test_a_retry_proves_from_the_core_alone():
     (query,) = queries(SCRIPT + "(push)(check-sat)")
-    assert "grows" in retry(query, TRUE_GOAL).proof.text
-    assert retry(query, FALSE_GOAL) is None
+    failure = Replay("unknown")
+    assert "grows" in retry(query, TRUE_GOAL, failure).proof.text
+    assert retry(query, FALSE_GOAL, failure) is failure
+
+
+@pytest.mark.parametrize("is_exhausted", [False, True])
+def test_nonlinear_arithmetic_is_tried_unless_the_first_try_ran_out_of_resources(monkeypatch, is_exhausted):
+    (query,) = queries(f"(set-option :smt.arith.nl false){SCRIPT}(push)(check-sat)")
+    scripts = []
+    monkeypatch.setattr("lift.smt.replay.replay_alone", lambda s, *_: scripts.append(s) or Replay("unknown"))
+    retry(query, TRUE_GOAL, Replay("unknown", is_exhausted=is_exhausted))
+    assert any("smt.arith.nl true" in script for script in scripts) is not is_exhausted
 
 
 def test_a_standby_solver_starts_again_after_a_crash():
