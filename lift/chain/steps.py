@@ -1,6 +1,6 @@
 """The tree of steps. A step says what it claims as a term, and, once it is spelled, as an expression."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import partial
@@ -11,7 +11,8 @@ from lift.chain.expressions import Expr, literal
 from lift.chain.uses import Use
 from lift.kernel.checker import Verdict
 from lift.smt.sorts import Rank
-from lift.smt.terms import TRUE, Term, conjoin, fold
+from lift.smt.terms import TRUE, Term, app, conjoin, fold
+from lift.verus.encoding.types import is_typing
 from lift.verus.obligations import Hypothesis
 
 _ids = count()
@@ -232,6 +233,11 @@ def without(steps: Iterable[Step], gone: Container[str]) -> tuple[Step, ...]:
     """Return steps less those with some ids, and less the cases that this leaves empty."""
     kept = (replace(s, body=without(s.body, gone)) if s.body else s for s in steps if s.id not in gone)
     return tuple(step for step in kept if step.body or step.kind is not Kind.CASE)
+
+
+def same_condition(written: Iterable[Term], assumed: Sequence[Term]) -> Term:
+    """Return that what a block assumes equals its written conditions and the types of its variables."""
+    return app("=", conjoin([*filter(is_typing, assumed), *written]), conjoin(assumed))
 
 
 def only_mentions(step: Step) -> bool:

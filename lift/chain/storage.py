@@ -3,6 +3,7 @@
 `logs` has the text of each SMT log, and `texts` how each step was printed. `queries` has for each query its
 log, its index and a part. There, `terms` and `uses` are each term and each use of a quantifier, and `chains`
 each obligation's label and steps. Format 1 is one such part, in which each chain names its own log and query.
+A `Forall` of either format may lack its `conditions`, which are then read off its cases.
 """
 
 import gzip
@@ -10,7 +11,7 @@ import json
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -29,11 +30,14 @@ from lift.chain.steps import (
     Premise,
     Split,
     Step,
+    same_condition,
+    walk,
 )
 from lift.chain.uses import Use
 from lift.errors import ParseError, VcotError
 from lift.smt.sorts import Rank
 from lift.smt.terms import TRUE, Binder, Term, Variable, app, binder, fold, variable
+from lift.verus.encoding.types import is_typing
 from lift.verus.obligations import Hypothesis
 
 CHAINS_FORMAT = 2
@@ -158,7 +162,7 @@ class _Writer:
             "uses": list(map(self.use, step.uses)),
             "premises": list(map(self.premise, step.premises)),
             "body": list(map(self.step, step.body)),
-        }
+        } | ({"conditions": list(map(self.term, step.conditions))} if isinstance(step, Forall) else {})
 
     def chain(self, chain: Chain) -> dict[str, object]:
         return {
@@ -188,7 +192,7 @@ class _Reader:
         )
 
     def step(self, found: Any) -> Step:
-        return _STEPS[found["is"]](
+        step = _STEPS[found["is"]](
             id=str(found["id"]),
             kind=Kind(found["kind"]),
             claim=self.terms[found["claim"]],
@@ -198,6 +202,10 @@ class _Reader:
             premises=self.premises(found["premises"]),
             body=tuple(map(self.step, found["body"])),
         )
+        if not isinstance(step, Forall):
+            return step
+        is_stored = "conditions" in found
+        return replace(step, conditions=self.each(found["conditions"]) if is_stored else _from_cases(step))
 
     def chain(self, found: Any) -> Chain:
         ranks = {_word(symbol): list(map(_word, sorts)) for symbol, sorts in found["symbols"].items()}
@@ -208,6 +216,13 @@ class _Reader:
             int(found["known"]),
             {symbol: Rank(tuple(sorts[:-1]), sorts[-1]) for symbol, sorts in ranks.items()},
         )
+
+
+def _from_cases(step: Forall) -> tuple[Term, ...]:
+    """Return the `conditions` of a step that was stored without them. Each part that it unites is a case."""
+    own = {guard for use in step.uses for guard in use.guards if is_typing(guard)} - set(step.assumed)
+    parts = (case for case in walk(step.body) if isinstance(case, Case) and own.intersection(case.assumed))
+    return tuple(same_condition([case.claim], case.assumed) for case in parts)
 
 
 def _word(text: str) -> str:

@@ -1,5 +1,6 @@
 """The programs in `live/`, which Verus records and then checks: a step that it rejects is a bug."""
 
+import gzip
 import re
 import shutil
 from dataclasses import replace
@@ -11,6 +12,7 @@ from lifts import executable_tokens, has_lines, text_of
 
 from lift.lifter.arrange import budget
 from lift.lifter.chaining import Chainer
+from lift.pipeline.lifting.manifest import read_lifted
 from lift.pipeline.lifting.stage import lift_run
 from lift.smt.sorts import Rank
 from lift.verus.programs import load_program
@@ -232,11 +234,25 @@ def test_an_array_has_its_type_in_whichever_form_z3_takes_it(tmp_path, crate):
     assert "assert([mark, bytes.last()]@.len() == 2);" in text_of(result)
 
 
-def test_a_united_quantifier_passes_when_a_part_has_lost_its_steps(monkeypatch):
+def test_a_united_quantifier_passes_when_a_part_has_lost_its_steps(vcot, tmp_path, monkeypatch, empty_cache):
     monkeypatch.setattr(budget, "allowance", lambda _: 0)
-    result = lift_run(record(load_program(FOLDER / "united_without_steps.rs")), verify=False)
-    assert result.warnings == ()
-    assert [row["kind"] for row in result.steps] == ["forall", "case", "fact"]
+    lift = vcot(
+        "lift", FOLDER / "united_without_steps.rs", "--out", tmp_path / "out", "--no-verify", "--jobs", 0
+    )
+    assert lift.status == 0
+    (done,) = read_lifted(tmp_path / "out")
+    assert [(row["kind"], row["status"]) for row in done.steps] == [
+        (kind, "inserted") for kind in ("forall", "case", "fact")
+    ]
+    assert vcot("check", tmp_path / "out", "--jobs", 0).status == 0
+
+
+def test_a_united_quantifier_that_was_stored_without_its_conditions_passes(vcot, tmp_path):
+    assert vcot("lift", FOLDER / "united_without_steps.rs", "--out", tmp_path, "--no-verify").status == 0
+    (path,) = tmp_path.glob("chains/*")
+    older, count = re.subn(rb',"conditions":\[[\d,]+\]', b"", gzip.decompress(path.read_bytes()))
+    path.write_bytes(gzip.compress(older))
+    assert (count, vcot("check", tmp_path, "--jobs", 0).status) == (1, 0)
 
 
 def test_a_witness_is_given_once():

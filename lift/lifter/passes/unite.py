@@ -21,13 +21,14 @@ from lift.chain.steps import (
     Step,
     new_id,
     renamed,
+    same_condition,
     walk,
     without,
 )
 from lift.lifter.passes.prune import written
-from lift.smt.terms import Term, app, conjoin, implies, substitute
+from lift.smt.terms import Term, conjoin, implies, substitute
 from lift.verus.encoding.symbols import skolems
-from lift.verus.encoding.types import bound_type, is_typing
+from lift.verus.encoding.types import bound_type
 
 
 class _Part(NamedTuple):
@@ -110,11 +111,9 @@ def _conditions(part: _Part) -> Iterator[Term]:
     Its cases say so too, but one goes when its last step does.
     """
     step = part.step
-    own = conjoin([*filter(is_typing, step.assumed), *step.guards])
-    for said, assumed in ((own, step.assumed), *((case.claim, case.assumed) for case in part.cases)):
-        if said is not conjoin(assumed):
-            yield app("=", said, conjoin(assumed))
-    yield from step.conditions
+    own = [same_condition([case.claim], case.assumed) for case in part.cases]
+    own.append(same_condition(step.guards, step.assumed))
+    yield from (same for same in (*own, *step.conditions) if same.args[0] is not same.args[1])
 
 
 def _cited(premises: Iterable[Premise]) -> list[str]:
