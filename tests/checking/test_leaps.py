@@ -87,6 +87,14 @@ def test_leaps_past_the_budget_are_uncounted_and_not_sought_twice(monkeypatch):
     assert leaps_among(run.z3, query, "", 1) == ((), (leap.label,))
 
 
+def test_leaps_that_were_found_before_the_budget_ran_out_are_kept():
+    run = run_of([P_Q, Q_R], *["(r a)"] * 8)
+    ((_, _, query),), labels = numbered(run.logs), tuple(leap.label for leap in find_leaps(run))
+    results = [leaps_among(run.z3, query, "", round(1.3**n)) for n in range(20, 40)]
+    assert {found + left for found, left in results} == {labels}
+    assert any(found and left for found, left in results)
+
+
 def test_the_budget_also_ends_the_search_within_one_obligation():
     run = run_of([P_Q, Q_R], "(r a)")
     ((_, _, query),), (leap,) = numbered(run.logs), find_leaps(run)
