@@ -73,6 +73,12 @@ ONE_FACT_RLIMIT = 300_000
 Past it, the obligation counts as a leap of the program as written.
 """
 
+SORTED_HYPOTHESES = 320
+"""An obligation that has more is sorted with a slice of them, if that proves it.
+
+If no one fact gives it there, it counts as a leap of the program as written.
+"""
+
 LONG_QUERY_HYPOTHESES = 80
 """An obligation that has more is first proved from a slice of them."""
 

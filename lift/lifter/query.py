@@ -136,7 +136,7 @@ class _QueryLifter:
                 obligation.origin,
                 is_leap=needs.is_leap,
                 hypotheses=needs.hypotheses,
-                limits=("ONE_FACT_RLIMIT",) if needs.is_limited else (),
+                limits=needs.limits,
             )
             lifted = contained(partial(self._lifted, outcome, sorts, done))
             done.append(outcome.failed(lifted) if isinstance(lifted, Exception) else lifted)

@@ -1,8 +1,8 @@
 """Tell without a proof what each obligation of a query takes: nothing, a definition, one fact, or several."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 from lift import limits
 from lift.chain.steps import Premise
@@ -15,10 +15,12 @@ from lift.smt.solver import SolverFailure
 from lift.smt.terms import Binder
 from lift.verus.encoding.quantifiers import may_define
 from lift.verus.obligations import Hypothesis, Obligation, Unit
+from lift.verus.slices import Slicer
 from lift.verus.switches import (
     WATCHED_AXIOM,
     Attempt,
     OutOfWork,
+    Switched,
     SwitchedSession,
     Watch,
     never_leaps,
@@ -26,6 +28,11 @@ from lift.verus.switches import (
     switched,
     watched,
 )
+
+#: The limits that make an obligation count as a leap, although one fact may give it.
+LEAP_LIMITS = ("ONE_FACT_RLIMIT", "SORTED_HYPOTHESES")
+#: How many neighbouring obligations share a slice, and so the cost of loading it.
+_BATCH = 8
 
 
 @dataclass(frozen=True)
@@ -40,8 +47,8 @@ class Needs:
     unfolds: bool = False
     #: Those that a reader would look up.
     hypotheses: tuple[Hypothesis, ...] = ()
-    #: Whether it counts as a leap because the search for one fact reached its limit.
-    is_limited: bool = False
+    #: Those of `LEAP_LIMITS` that the search for one fact met.
+    limits: tuple[str, ...] = ()
     #: Whether Z3 ran out of resources with all facts on. It then does so while it records a proof, too.
     is_exhausted: bool = False
 
@@ -51,57 +58,89 @@ class Sorter:
 
     def __init__(self, unit: Unit) -> None:
         known = dict.fromkeys(h for obligation in unit.obligations for h in obligation.hypotheses)
-        cited = {h.position for h in known if h.position >= 0 and not is_routine(Premise(h.term, h))}
-        self.unit, self.problem = unit, switched(unit.query, Watch(cited, _is_shown))
-        self._guards = [WATCHED_AXIOM, *map(watched, sorted(cited))]
+        self._cited = {h.position for h in known if h.position >= 0 and not is_routine(Premise(h.term, h))}
+        self._watch = Watch(self._cited, _is_shown)
+        self.unit, self.problem = unit, switched(unit.query, self._watch)
         #: The command that makes all that is watched hold.
-        self.unwatched = f"(assert (and true {' '.join(self._guards)}))"
+        self.unwatched = _all_hold(_guards(self._cited))
 
     def sort(self, obligations: Sequence[Obligation]) -> dict[Obligation, Needs]:
         if self.unit.prover and not self.problem.wiring:  # Verus has proved it, and there is no fact to take.
             return dict.fromkeys(obligations, Needs(False))
-        exempt, found = never_leaps(self.unit.query), dict[Obligation, Needs]()
-        with SwitchedSession(self.problem, self.unit.log) as session:
-            for obligation in obligations:
-                try:
-                    found[obligation] = self._needs(session, obligation, obligation.label in exempt)
-                except SolverFailure:
-                    found[obligation] = Needs(None, tuple(range(len(self.problem.wiring))))
+        found = self._from_slices([o for o in obligations if len(o.hypotheses) > limits.SORTED_HYPOTHESES])
+        return found | self._sort(self.problem, self._cited, [o for o in obligations if o not in found])
+
+    def _from_slices(self, obligations: Sequence[Obligation]) -> dict[Obligation, Needs]:
+        """Sort the obligations that the hypotheses near them prove. A far one might have spared a leap."""
+        found: dict[Obligation, Needs] = {}
+        for start in range(0, len(obligations), _BATCH):
+            batch = obligations[start : start + _BATCH]
+            far = self._slicer.far_from(batch, limits.SLICE_SIZE)
+            problem = switched(self.unit.query, replace(self._watch, left_out=far))
+            for obligation, needs in self._sort(problem, self._cited - far, batch).items():
+                if needs.is_leap is not None:
+                    found[obligation] = replace(needs, limits=("SORTED_HYPOTHESES",) if needs.is_leap else ())
         return found
 
-    def _needs(self, session: SwitchedSession, obligation: Obligation, is_exempt: bool) -> Needs:
-        """A failure costs far more than a proof, so an attempt that may fail gets little room."""
-        label, every = obligation.label, tuple(range(len(self.problem.wiring)))
-        if every and not isinstance(obligation.goal, Binder):
-            bare = session.attempt(label, (), also=self._guards, rlimit=limits.GLANCE_RLIMIT)
-            if bare.proved:
-                return _needs(obligation, bare, (), is_leap=False)
-        whole = session.attempt(label, every, True, also=self._guards)
-        if not whole.proved:
-            return Needs(None, every, is_exhausted=whole.exhausted)
-        room = limits.ONE_FACT_RLIMIT + whole.work
+    @cached_property
+    def _slicer(self) -> Slicer:
+        return Slicer(self.unit)
 
-        def trial(facts: Sequence[int], is_traced: bool) -> Attempt:
-            nonlocal room
-            outcome = session.attempt(label, facts, is_traced, given=self.unwatched, rlimit=max(room, 1))
-            room -= outcome.work
-            if outcome.exhausted:
-                raise OutOfWork
-            return outcome
-
-        try:
-            enough = whole.used if is_exempt or not every else one_fact(trial, every, whole)
-        except OutOfWork:
-            return _needs(obligation, whole, whole.used, is_leap=True, is_limited=True)
-        return _needs(obligation, whole, whole.used if enough is None else enough, is_leap=enough is None)
+    def _sort(
+        self, problem: Switched, cited: set[int], obligations: Sequence[Obligation]
+    ) -> dict[Obligation, Needs]:
+        guards, exempt, found = _guards(cited), never_leaps(self.unit.query), dict[Obligation, Needs]()
+        with SwitchedSession(problem, self.unit.log) as session:
+            for obligation in obligations:
+                try:
+                    found[obligation] = _find_needs(session, guards, obligation, obligation.label in exempt)
+                except SolverFailure:
+                    found[obligation] = Needs(None, tuple(range(len(problem.wiring))))
+        return found
 
 
-def _needs(
-    obligation: Obligation, proof: Attempt, facts: tuple[int, ...], *, is_leap: bool, is_limited: bool = False
+def _find_needs(
+    session: SwitchedSession, guards: Sequence[str], obligation: Obligation, is_exempt: bool
 ) -> Needs:
+    """A failure costs far more than a proof, so an attempt that may fail gets little room."""
+    label, every = obligation.label, tuple(range(len(session.problem.wiring)))
+    if every and not isinstance(obligation.goal, Binder):
+        bare = session.attempt(label, (), also=guards, rlimit=limits.GLANCE_RLIMIT)
+        if bare.proved:
+            return _needs(obligation, bare, (), is_leap=False)
+    whole = session.attempt(label, every, True, also=guards)
+    if not whole.proved:
+        return Needs(None, every, is_exhausted=whole.exhausted)
+    room = limits.ONE_FACT_RLIMIT + whole.work
+
+    def trial(facts: Sequence[int], is_traced: bool) -> Attempt:
+        nonlocal room
+        outcome = session.attempt(label, facts, is_traced, given=_all_hold(guards), rlimit=max(room, 1))
+        room -= outcome.work
+        # With a tiny limit, Z3 gives the last check's reason for stopping.
+        if outcome.exhausted or (room <= 0 and not outcome.proved):
+            raise OutOfWork
+        return outcome
+
+    try:
+        enough = whole.used if is_exempt or not every else one_fact(trial, every, whole)
+    except OutOfWork:
+        return replace(_needs(obligation, whole, whole.used, is_leap=True), limits=("ONE_FACT_RLIMIT",))
+    return _needs(obligation, whole, whole.used if enough is None else enough, is_leap=enough is None)
+
+
+def _guards(cited: set[int]) -> list[str]:
+    return [WATCHED_AXIOM, *map(watched, sorted(cited))]
+
+
+def _all_hold(guards: Sequence[str]) -> str:
+    return f"(assert (and true {' '.join(guards)}))"
+
+
+def _needs(obligation: Obligation, proof: Attempt, facts: tuple[int, ...], *, is_leap: bool) -> Needs:
     core = set(proof.core)
     hypotheses = tuple(h for h in obligation.hypotheses if watched(h.position) in core)
-    return Needs(is_leap, facts, WATCHED_AXIOM in core, hypotheses, is_limited)
+    return Needs(is_leap, facts, WATCHED_AXIOM in core, hypotheses)
 
 
 @lru_cache(maxsize=16_384)

@@ -27,6 +27,7 @@ class Slicer:
         self._variables = {command.subject for command in own if command.head == "declare-const"}
         self._texts: dict[Term, str] = {}
         everything = dict.fromkeys(h for obligation in unit.obligations for h in obligation.hypotheses)
+        self._positions = {h.position for h in everything}
         self._mentioned = {h: self._variables_in(h.term, *h.conditions) for h in everything}
         self._general = [h for h in everything if not self._variables_in(h.term)]
         self._about: dict[Term, list[Hypothesis]] = {}
@@ -61,6 +62,15 @@ class Slicer:
                 chosen[hypothesis] = None
                 reach(self._mentioned[hypothesis], distance)
         return tuple(sorted(map(positions.__getitem__, chosen)))
+
+    def far_from(self, obligations: Sequence[Obligation], count: int) -> set[int]:
+        """Return the `Hypothesis.position` of each assumption that is near none of some obligations."""
+        near = {o.hypotheses[n] for o in obligations for n in self.nearest(o, (), count)}
+        goals = {o.goal for o in obligations}
+        others = (h for h in self._mentioned if h not in near and h.term not in goals)
+        far = {h.position for h in others if h.kind != "condition"}
+        # An assertion is assumed just after its claim is assigned to a temporary, which is no hypothesis.
+        return far | ({position - 1 for position in far} - self._positions)
 
     def commands(self, obligation: Obligation, positions: tuple[int, ...]) -> str:
         """What makes the context into a query for the obligation, with some of its hypotheses."""

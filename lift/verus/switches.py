@@ -54,6 +54,8 @@ class Watch:
     hypotheses: Container[int] = ()
     #: These share the constant `WATCHED_AXIOM`.
     is_axiom: Callable[[Command], bool] = lambda _: False
+    #: The positions of hypotheses to drop. Their facts keep their numbers.
+    left_out: Container[int] = ()
 
 
 def watched(position: int) -> str:
@@ -68,7 +70,7 @@ def switched(query: Query, watch: Watch | None = None) -> Switched:
         text = command.text
         if command.head == "assert":
             if watch and index >= (lean.scope or 0) and not closure_defined(command):
-                text = _with_watched_hypotheses(text, positions, watch.hypotheses, lines)
+                text = _with_watched_hypotheses(text, positions, watch, lines)
             elif watch and watch.is_axiom(command):
                 text = _as_watched_axiom(text)
             if may_hold_fact(text):
@@ -172,13 +174,15 @@ def _as_watched_axiom(text: str) -> str:
     return write(command)
 
 
-def _with_watched_hypotheses(
-    text: str, positions: Iterator[int], wanted: Container[int], lines: list[str]
-) -> str:
+def _with_watched_hypotheses(text: str, positions: Iterator[int], watch: Watch, lines: list[str]) -> str:
     """Guard the hypotheses of one of a query's own assertions, and declare the guards in `lines`."""
     command = read(text)[0]
     for holder in _assuming(command) if LABEL in text else [command]:
-        if isinstance(holder, list) and (position := next(positions)) in wanted:
+        if not isinstance(holder, list):
+            continue
+        if (position := next(positions)) in watch.left_out:
+            holder[1] = ["=>", "false", holder[1]]
+        elif position in watch.hypotheses:
             lines.append(f"(declare-const {watched(position)} Bool)")
             holder[1] = ["=>", watched(position), holder[1]]
     return write(command)

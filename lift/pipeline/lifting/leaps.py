@@ -14,6 +14,7 @@ from lift.chain.steps import Kind
 from lift.checking.leaps import leaps_among
 from lift.jobs import Job, job_count
 from lift.lifter.lifting import Lifting, Where
+from lift.lifter.sorting import LEAP_LIMITS
 from lift.limits import LEAP_RLIMIT
 from lift.pipeline.lifting.queries import part_of, work_in
 from lift.pipeline.lifting.rows import Row, fact_of
@@ -80,7 +81,10 @@ class Recount:
 def recount(lifting: Lifting, run: Run, where: Where, *, is_foreign: bool) -> Recount:
     """What the sort found does not hold for a run that `is_foreign`: another release of Verus made it."""
     function_of = {name: query.function for name, query, _ in lifting.outcomes()}
-    unsure = ((name, o.is_leap is None or "ONE_FACT_RLIMIT" in o.limits) for name, _, o in lifting.outcomes())
+    unsure = (
+        (name, o.is_leap is None or any(map(LEAP_LIMITS.__contains__, o.limits)))
+        for name, _, o in lifting.outcomes()
+    )
     doubtful = frozenset(name for name, own in unsure if own or is_foreign)
     steps = defaultdict[str, list[_Written]](list)
     for name, step in lifting.steps.items():
