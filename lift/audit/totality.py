@@ -34,7 +34,7 @@ from lift.tasks.model import splice
 from lift.verus.contents import last_name
 from lift.verus.encoding.building import boxed
 from lift.verus.encoding.library import VIEW
-from lift.verus.encoding.symbols import BOXED, EXT_EQ, Sense, decode, unwrapped
+from lift.verus.encoding.symbols import BOXED, EXT_EQ, Sense, decode, is_about_closures, unwrapped
 from lift.verus.programs import Program
 from lift.verus.source.statements import CLAUSE_KEYWORDS
 
@@ -197,7 +197,7 @@ def _exits(
 
 
 def _is_known(term: Term, sorts: Sorts, constants: Container[str] = ()) -> bool:
-    if decode(term.op).sense in _NUMBERED or "closure" in term.op:
+    if decode(term.op).sense in _NUMBERED or is_about_closures(term.op):
         return False
     is_free = isinstance(term, Variable) or decode(term.op).sense is Sense.THEORY or term.op in constants
     return is_free or sorts.rank(term.op) is not None

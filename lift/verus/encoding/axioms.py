@@ -7,7 +7,7 @@ from lift.kernel.axioms import asserted
 from lift.kernel.symbols import closure_defined
 from lift.smt.script import Command, Query
 from lift.smt.terms import Binder, Term, subterms
-from lift.verus.encoding.quantifiers import FUELLED, QID, contract_qid, defined_by
+from lift.verus.encoding.quantifiers import FUELLED, QID, contract_qid, defined_by, is_about_fuel
 from lift.verus.encoding.symbols import rust_path
 
 _SUBJECT = re.compile(r"\(assert\s*(?:\((?:=|or)\s+)*\(?([^\s()]+)")
@@ -50,7 +50,7 @@ class Axioms:
         fuelled = FUELLED.match(text)
         if fuelled and not fuelled[2]:
             self._ground.append((f"(fuel_bool {fuelled[1]})", command))
-        elif "(forall" not in text and "fuel" not in text and (subject := _SUBJECT.match(text)):
+        elif "(forall" not in text and not is_about_fuel(text) and (subject := _SUBJECT.match(text)):
             self._ground.append(("" if subject[1] in _WORD_SIZES else subject[1], command))
 
     def named(self, qid: str) -> list[Binder]:

@@ -16,6 +16,8 @@ QID = re.compile(r":qid\s+([^\s()]+)")
 #: An axiom that fuel switches on: the fuel's name, and whether a quantifier follows.
 FUELLED = re.compile(r"\(assert\s*\(=>\s*\(fuel_bool\s+([^\s()]+)\s*\)\s*(\(forall)?")
 _FUEL_DIFFERS = re.compile(r"\(assert\s+\(distinct\s+fuel%")
+_FUEL = re.compile(r"[\s(]fuel(%|_nat%|_defaults[\s)])")
+_EXTENSIONALITY = re.compile(r"user_vstd__\w*ext_equal")
 _NOTATION = re.compile(
     r"user_vstd__(\w*(ext_equal|axiom_spec_len|axiom_spec_slice_index)|std_specs__(range|iter)__)"
 )
@@ -46,6 +48,11 @@ def may_hold_fact(text: str) -> bool:
     return ":qid user_" in text
 
 
+def is_about_fuel(text: str) -> bool:
+    """Whether a command names one of the constants by which Verus switches axioms on."""
+    return _FUEL.search(text) is not None
+
+
 def may_define(text: str) -> bool:
     """A quick test of whether a command gives the body of a function or an `ensures`, before it is parsed."""
     return ":qid internal_ens__" in text or (":qid internal_" in text and bool(FUELLED.match(text)))
@@ -60,7 +67,7 @@ def is_encoding(axiom: Command) -> bool:
 
 
 def is_vstds(qid: str) -> bool:
-    return qid.startswith("user_vstd")
+    return qid.startswith("user_vstd__")
 
 
 def is_about_products(qid: str) -> bool:
@@ -80,7 +87,7 @@ def is_about_callable(quantifier: Binder) -> bool:
 
 def is_extensionality(qid: str) -> bool:
     """Whether it is the quantifier inside the meaning of `=~=`."""
-    return qid.startswith("user_") and "ext_equal" in qid
+    return _EXTENSIONALITY.match(qid) is not None
 
 
 def is_iterator_law(qid: str) -> bool:

@@ -175,6 +175,11 @@ def version_symbol(variable: str, version: int) -> str:
     return f"{variable}{version}" if variable.endswith("@") else f"{variable}@{version}"
 
 
+def is_about_closures(op: str) -> bool:
+    """Whether a symbol is the contract, or has the type, of an executable closure."""
+    return op in ("closure_req", "closure_ens") or "closure%" in op or "closure&%" in op
+
+
 def is_next_version(earlier: Term, later: Term) -> bool:
     """Whether two constants are versions of one variable."""
     return not (earlier.args or later.args) and earlier.op.rstrip("0123456789") == later.op.rstrip(
