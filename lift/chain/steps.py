@@ -120,6 +120,8 @@ class Forall(Step):
     guards: tuple[Term, ...] = ()
     #: If it unites several, that each condition in its claim equals what the part under it assumes.
     conditions: tuple[Term, ...] = ()
+    #: Whether it is written as a plain assertion, since it has no steps inside.
+    is_plain: bool = False
 
     @property
     def shown(self) -> Term:

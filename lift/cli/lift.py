@@ -9,6 +9,7 @@ from lift.cli.options import DEFAULT_OUT, Cache, Function, Inputs, Jobs, Modules
 
 
 class Detail(StrEnum):
+    CONCISE = "concise"
     COMPLETE = "complete"
     OUTLINE = "outline"
 
@@ -17,7 +18,9 @@ def command(
     inputs: Inputs,
     out: Out = DEFAULT_OUT,
     verify: Annotated[bool, typer.Option(help="Have Verus, if there is one, check the result.")] = True,
-    detail: Annotated[Detail, typer.Option(help="Every step, or the main ones.")] = Detail.COMPLETE,
+    detail: Annotated[
+        Detail, typer.Option(help="The steps that an author would keep, every step, or an outline of those.")
+    ] = Detail.CONCISE,
     certificates: Annotated[
         bool, typer.Option("--certificates", help="Also write each step's certificate as SMT-LIB.")
     ] = False,
@@ -41,7 +44,7 @@ def command(
             inputs,
             out,
             verify=verify,
-            detail="outline" if detail is Detail.OUTLINE else "complete",
+            detail=detail.value,
             certificates=certificates,
             flags=flags or (),
             modules=modules or (),

@@ -25,6 +25,7 @@ from lift.lifter.passes.prune import prune
 from lift.lifter.passes.restatement import drop_restatement
 from lift.lifter.passes.situation import Pass, Situation
 from lift.lifter.passes.spell import spell
+from lift.lifter.passes.trim import trim
 from lift.lifter.passes.unite import unite
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.entailments import Entailments
@@ -50,7 +51,7 @@ from lift.verus.scopes.sources import Sources
 from lift.verus.sst import Sst
 
 #: What a planned chain goes through. Then it either moves into a lemma, or gets its `ARITHMETIC`.
-PASSES = (merge, prune, unite, absorb, join, drop_restatement, add_products)
+PASSES = (merge, prune, unite, absorb, join, drop_restatement, trim, add_products)
 
 
 class Chainer:
@@ -82,7 +83,13 @@ class Chainer:
         return self.locals.words if self.locals else frozenset()
 
     def chained(
-        self, outcome: Outcome, replay: Replay, earlier: Sequence[Outcome], *, is_terse: bool
+        self,
+        outcome: Outcome,
+        replay: Replay,
+        earlier: Sequence[Outcome],
+        *,
+        is_terse: bool,
+        is_concise: bool,
     ) -> Outcome:
         """Return an outcome with its chain, which may cite the steps of the `earlier` ones."""
         assert replay.proof is not None
@@ -99,6 +106,7 @@ class Chainer:
             request = Request(
                 obligation, found, site, known, inherited, self.entailments, self.equations, is_terse
             )
+            request = replace(request, is_concise=is_concise, is_leap=outcome.is_leap is not False)
             request = with_known_factors(request)
             opening, request = counting(request, partial(self._proved, request))
             attempts.append((*plan(request, f"q{outcome.number}", strict=bool(attempts)), request, opening))
@@ -145,16 +153,19 @@ class Chainer:
     def _rewritten(
         self, chain: Chain, request: Request, improved: Callable[..., tuple[Chain, Situation | None]]
     ) -> tuple[Chain, Situation | None, Request] | None:
-        """Return the chain of the first rewriting of the goal that has fewer leaps."""
+        """Return the chain of the first rewriting of the goal that has fewest leaps, if it has fewer."""
         is_nested = request.obligation.goal.quantified or any(s.claim.quantified for s in walk(chain.steps))
-        leaps = count_leaps(chain, request) if chain.gap or unwritten(chain) or is_nested else 0
-        for way in rewritings(self._wider(request), self._proved) if leaps and request.site.place else ():
+        if not (request.site.place and (chain.gap or unwritten(chain) or is_nested)):
+            return None
+        best, leaps = None, count_leaps(chain, request)
+        ways = rewritings(self._wider(request), self._proved)
+        while any(leaps) and (way := next(ways, None)):
             planned = plan(way.request, chain.id, strict=True)
-            other, after = improved(*planned, way.request, (merge, prune) if way.outer else PASSES)
+            other, after = improved(*planned, way.request, (merge, prune, trim) if way.outer else PASSES)
             other, its = way.closed(other), way.outer[0] if way.outer else way.request
-            if not other.gap and other.closing is not None and count_leaps(other, its) < leaps:
-                return other, None if way.outer else after, its
-        return None
+            if not other.gap and other.closing is not None and (fewer := count_leaps(other, its)) < leaps:
+                best, leaps = (other, None if way.outer else after, its), fewer
+        return best
 
     def _options(self, obligation: Obligation) -> tuple[Sequence[Place | None], str]:
         """Return the places to try, and why there is none, if there is none."""

@@ -1,9 +1,11 @@
 """Predict from a chain's premises which of its steps Z3 will need two facts for."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from lift.chain.steps import Chain, Choose, Cited, Forall, Kind, Premise, Step, walk
 from lift.chain.uses import Use
+from lift.lifter.plan.extract import occurrences
 from lift.lifter.plan.start import Request
 from lift.lifter.plan.visibility import takes_a_fact
 from lift.smt.terms import Binder, Term, binder, negate, outside_binders, substitute, subterms
@@ -12,27 +14,68 @@ from lift.verus.encoding.quantifiers import is_fact
 from lift.verus.obligations import Hypothesis
 
 
-def count_leaps(chain: Chain, request: Request | None = None) -> int:
+class Leaps(NamedTuple):
+    """The moves of a chain that take two facts. Fewer of the first kind are worth any of the second."""
+
+    open: int
+    #: Those that only restate quantifiers. No step can spare them.
+    restating: int
+
+
+def count_leaps(chain: Chain, request: Request | None = None) -> Leaps:
     """Count the steps and last moves that take two facts. With a `request`, look at its goal too."""
-    steps = {step.id: step for step in walk(chain.steps)}
-    moves = [*((step.id, step.premises) for step in steps.values()), (chain.id, chain.closing or ())]
-    count = sum(len(facts_of(name, premises, steps)) > 1 for name, premises in moves)
-    return count or int(request is not None and _matches_two_quantifiers(chain, request))
+    steps, restating = {step.id: step for step in walk(chain.steps)}, restating_moves(chain)
+    leaps = {name for name, premises in _moves(chain) if len(facts_of(name, premises, steps)) > 1}
+    if not leaps and request is not None and _matches_two_quantifiers(chain, request):
+        leaps = {chain.id}
+    return Leaps(len(leaps - restating), len(leaps & restating))
+
+
+def restating_moves(chain: Chain) -> set[str]:
+    """Return the ids of the moves whose quantifiers each stand word for word in a premise.
+
+    One of the premises may be an instance. Z3 tells quantifiers apart by where they are written, so to match
+    two takes a fact. A reader sees it at a glance.
+    """
+    steps, found = {step.id: step for step in walk(chain.steps)}, set[str]()
+    for name, premises in _moves(chain):
+        instances = [p.source for p in premises if isinstance(p.source, Use) and _instantiated(p.source)]
+        is_stated = name in steps and _has_own_quantifier(steps[name])
+        if not instances:
+            is_restating = any(premise.formula.quantified for premise in premises)
+        else:
+            is_restating = not instances[1:] and (is_stated or instances[0].clause.quantified)
+        found |= {name} if is_restating else set()
+    return found
 
 
 def facts_of(name: str, premises: Iterable[Premise], steps: Mapping[str, Step]) -> set[str]:
     """Return what Z3 has to instantiate for a step. A quantifier that a step shows is a fact too."""
-    step = steps.get(name)
-    found = {name} if step and (isinstance(step, Choose) or step.claim.quantified) else set()
-    for source in (premise.source for premise in premises):
-        if isinstance(source, Use):
-            found.update(filter(is_fact, [_instantiated(source)]))
-        elif isinstance(source, Cited) and (cited := steps.get(source.id)):
-            if cited.kind is Kind.WITNESS:
-                found.add(cited.uses[0].quantifier.qid)
-            elif isinstance(cited, Forall) or cited.claim.quantified:
-                found.add(cited.id)
-    return found
+    step, sources = steps.get(name), [premise.source for premise in premises]
+    cited = [steps[source.id] for source in sources if isinstance(source, Cited) and source.id in steps]
+    found = {_instantiated(source) for source in sources if isinstance(source, Use)}
+    for other in cited:
+        if other.kind is Kind.WITNESS:
+            found.add(other.uses[0].quantifier.qid)
+        elif isinstance(other, Forall):
+            found |= {other.id, *_inner_qids(other)}
+        else:
+            found |= {own.quantifier.qid for own in occurrences(other.claim, True, None) if own.universal}
+    # An `assert forall` has its inner quantifiers from its body, if it has one.
+    is_own = step and _has_own_quantifier(step) and not (isinstance(step, Forall) and cited)
+    return {*filter(is_fact, found), *found.intersection(steps), *[name] * bool(is_own)}
+
+
+def _moves(chain: Chain) -> list[tuple[str, Sequence[Premise]]]:
+    return [*((step.id, step.premises) for step in walk(chain.steps)), (chain.id, chain.closing or ())]
+
+
+def _has_own_quantifier(step: Step) -> bool:
+    return isinstance(step, Choose) or step.claim.quantified
+
+
+def _inner_qids(step: Forall) -> set[str]:
+    return {term.qid for term in subterms(step.claim, *step.guards) if isinstance(term, Binder)}
 
 
 def _instantiated(use: Use) -> str:

@@ -26,6 +26,7 @@ from lift.smt.solver import SolverFailure
 from lift.smt.terms import Binder, fold, spell
 from lift.verus.contents import Contents, Entry, contents_of
 from lift.verus.encoding.axioms import Axioms
+from lift.verus.encoding.quantifiers import is_vstds
 from lift.verus.encoding.symbols import unknown_terms
 from lift.verus.obligations import Obligation, Unit, read_unit
 from lift.verus.runs import Run
@@ -35,17 +36,21 @@ from lift.verus.scopes.sources import Sources
 
 @dataclass(frozen=True)
 class Detail:
-    """What `vcot explain` asks beyond a lift. Its steps have no budget."""
+    """Which steps are wanted. By default all that fit the budget."""
 
+    #: Whether only those that an author would keep.
+    is_concise: bool = False
+    has_budget: bool = True
     #: Picks the only obligations to lift. Each gets a proof and a chain, even if it needs no step.
     is_asked: Callable[[Unit, Obligation], bool] | None = None
     #: A proof of the whole query, which takes the place of Z3's.
     proof: Proof | None = None
 
 
-def lift_query(
-    contents: Contents, entry: Entry, sources: Sources, detail: Detail | None = None
-) -> LiftedQuery:
+COMPLETE = Detail()
+
+
+def lift_query(contents: Contents, entry: Entry, sources: Sources, detail: Detail = COMPLETE) -> LiftedQuery:
     unit = read_unit(contents, entry, contents.sst)
     found = LiftedQuery(
         unit.log, unit.index, unit.function, unit.path, unit.span, unit.prover, unit.unmapped, ()
@@ -107,9 +112,10 @@ def _axioms(_: Contents) -> Axioms:
 
 
 class _QueryLifter:
-    def __init__(self, unit: Unit, contents: Contents, sources: Sources, detail: Detail | None) -> None:
+    def __init__(self, unit: Unit, contents: Contents, sources: Sources, detail: Detail) -> None:
         self.unit, self.contents, self.sources, self.detail = unit, contents, sources, detail
-        self.sorter, self.layout, self.is_terse = Sorter(unit), sources.layout(unit), False
+        self.sorter = Sorter(unit, only_recursion=detail.is_concise)
+        self.layout, self.is_terse = sources.layout(unit), False
         self.prover = Prover(self.sorter)
 
     @cached_property
@@ -119,12 +125,10 @@ class _QueryLifter:
 
     def outcomes(self) -> tuple[Outcome, ...]:
         """Once the steps are past the query's allowance, only leaps keep or get any."""
-        is_asked = self.detail and self.detail.is_asked
+        is_asked, has_budget = self.detail.is_asked, self.detail.has_budget
         wanted = [o for o in self.unit.obligations if not is_asked or is_asked(self.unit, o)]
         sorts, done = self.sorter.sort(wanted), list[Outcome]()
-        room = (
-            budget.allowance(self.layout) if isinstance(self.layout, Layout) and not self.detail else math.inf
-        )
+        room = budget.allowance(self.layout) if isinstance(self.layout, Layout) and has_budget else math.inf
         numbers = {obligation: number for number, obligation in enumerate(self.unit.obligations, 1)}
         for obligation in sorted(wanted, key=lambda own: own.event.number if own.event else 0):
             needs = sorts[obligation]
@@ -152,23 +156,28 @@ class _QueryLifter:
         obligation = unit.obligations[outcome.number - 1]
         if unit.prover:
             return self._delegated(outcome)
-        if not (detail and detail.is_asked) and (why := self._why_no_step(obligation, sorts[obligation])):
+        if not detail.is_asked and (why := self._why_no_step(obligation, sorts[obligation])):
             return replace(outcome, remark=why)
-        saved = detail and detail.proof
+        saved = detail.proof
         replay = Replay("proved", saved) if saved else self.prover.prove(obligation, sorts[obligation])
         if replay.proof is None:
             why = f"Z3 gave no proof: {replay.detail or replay.outcome}"
             return replace(outcome, replay=replay.outcome, remark=why)
         outcome = replace(outcome, proof_size=replay.proof.size)
-        return self.chainer.chained(outcome, replay, earlier, is_terse=self.is_terse)
+        return self.chainer.chained(
+            outcome, replay, earlier, is_terse=self.is_terse, is_concise=detail.is_concise
+        )
 
     def _why_no_step(self, obligation: Obligation, needs: Needs) -> str:
         """Return why an obligation needs no proof and no chain, or nothing if it may get a step."""
         if needs.is_leap is not False:
             return ""
-        if not (needs.facts or needs.unfolds):
-            is_plain = self.is_terse or not may_get_arithmetic(obligation, needs.hypotheses)
-            return "it follows from its hypotheses without any fact" if is_plain else ""
+        is_concise, qids = self.detail.is_concise, self.sorter.problem.qids
+        facts = [fact for fact in needs.facts if not (is_concise and is_vstds(qids[fact]))]
+        if not (facts or needs.unfolds):
+            if not self.is_terse and may_get_arithmetic(obligation, needs.hypotheses, bounds=not is_concise):
+                return ""
+            return budget.NO_LEAP if needs.facts else "it follows from its hypotheses without any fact"
         if isinstance(goal := obligation.goal, Binder) and not needs.unfolds:
             for hypothesis in (h for h in needs.hypotheses if not h.conditions):
                 if any((part.op, part.args) == (goal.op, goal.args) for part in hypothesis.parts):

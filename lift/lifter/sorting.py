@@ -13,7 +13,7 @@ from lift.lifter.plan.visibility import is_shown
 from lift.smt.script import Command
 from lift.smt.solver import SolverFailure
 from lift.smt.terms import Binder
-from lift.verus.encoding.quantifiers import may_define
+from lift.verus.encoding.quantifiers import defines_recursion, may_define
 from lift.verus.obligations import Hypothesis, Obligation, Unit
 from lift.verus.slices import Slicer
 from lift.verus.switches import (
@@ -56,10 +56,11 @@ class Needs:
 class Sorter:
     """Holds one query with a switch for each fact, and a watch on its hypotheses and definitions."""
 
-    def __init__(self, unit: Unit) -> None:
+    def __init__(self, unit: Unit, *, only_recursion: bool = False) -> None:
+        """With `only_recursion`, no definition is watched but those of recursive functions."""
         known = dict.fromkeys(h for obligation in unit.obligations for h in obligation.hypotheses)
         self._cited = {h.position for h in known if h.position >= 0 and not is_routine(Premise(h.term, h))}
-        self._watch = Watch(self._cited, _is_shown)
+        self._watch = Watch(self._cited, _is_recursion if only_recursion else _is_shown)
         self.unit, self.problem = unit, switched(unit.query, self._watch)
         #: The command that makes all that is watched hold.
         self.unwatched = _all_hold(_guards(self._cited))
@@ -148,3 +149,7 @@ def _is_shown(axiom: Command) -> bool:
     """Tell whether an axiom is a definition or a contract whose instances may become steps."""
     formulas = asserted(axiom, frozenset())[1] if may_define(axiom.text) else ()
     return any(is_shown(Use(f, f.variables, None, is_axiom=True)) for f in formulas if isinstance(f, Binder))
+
+
+def _is_recursion(axiom: Command) -> bool:
+    return defines_recursion(axiom.text) and _is_shown(axiom)

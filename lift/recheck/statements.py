@@ -77,7 +77,7 @@ class Statements:
         is_open = row["kind"] == "lemma definition" and row["text"].endswith(";")
         head = tokenize(row["text"] + "}" * is_open)[0]
         end = _after(head[: len(head) - is_open], nodes, index)
-        if end is None or row["kind"] not in _BLOCKS:
+        if end is None or row["kind"] not in _BLOCKS or row["text"].startswith("assert("):
             return None if end is None else self._ending(row, nodes, end, [])
         body = at(nodes, end)
         start = _after(head[-1].children if is_open else (), body.children, 0)
@@ -184,7 +184,10 @@ def _keywords(nodes: Sequence[Node]) -> list[str]:
 
 
 def _only_repeats(row: Row, head: Sequence[Node]) -> bool:
-    """Whether a step asserts just the conclusion of the `assert forall` around it, and so is not written."""
+    """Whether a step asserts just the conclusion of the `assert forall` around it.
+
+    Stored lifts may have a row for such a step, and an empty block in the file.
+    """
 
     def bare(nodes: Iterable[Node]) -> str:
         words = " ".join(word for word in _spelling(nodes) if word not in ("(", ")"))

@@ -1,27 +1,25 @@
-"""Name the long terms that a chain repeats, and those that cannot stand in its triggers."""
+"""Name the terms that cannot stand in a trigger, and the long, repeated ones that have a telling name."""
 
-import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain as one_after_another
 from itertools import count
 
-from lift.chain.expressions import BOUND, Expr, Form, is_closed, node, replaced
+from lift.chain.expressions import Expr, Form, is_closed, node, replaced
 from lift.chain.steps import Chain, Choose, Kind, Snapshot, Split, Step, reworded, walk
 from lift.lifter.bind.triggers import needs_name
 from lift.lifter.bind.typing import integer, path
 from lift.smt.terms import app, subterms
-from lift.verus.encoding.library import SLICE_LEN, VEC_LEN, VIEW, collection_function
+from lift.verus.encoding.library import collection_function
 from lift.verus.encoding.symbols import Sense, decode
+from lift.verus.types import BOOL
 
-# What to call the result of one of vstd's functions. Reading an element or a length reads best in place.
-_IN_PLACE = ("index", "len", "to_iset", "dom")
-_PARTICIPLES = {"push": "pushed", "update": "updated", "filter": "filtered", "add": "joined", "new": "built"}
-_PARTICIPLES |= {"insert": "extended", "remove": "reduced", "map": "mapped", "map_values": "mapped"}
-_PARTICIPLES |= {"drop_last": "shortened", "subrange": "part", "union": "united"}
+#: What to call the result of one of vstd's functions.
+_PARTICIPLES = {"push": "pushed", "update": "updated", "filter": "filtered", "add": "joined"}
+_PARTICIPLES |= {"insert": "inserted", "remove": "removed", "map": "mapped", "map_values": "mapped"}
+_PARTICIPLES |= {"drop_last": "prefix", "take": "prefix", "skip": "suffix", "drop_first": "suffix"}
 _MIN_LENGTH = 20
-_NAME_WORDS = 4
 #: The characters that a name must save to be worth its line.
 _MIN_SAVING = 55
 
@@ -49,6 +47,7 @@ def _named(
     chosen = [part for part in triggers if needs_name(part) and part not in names]
     called = (part.args[0] for part in parts if part.form is Form.CALL and part.args[0].form is Form.BINDER)
     chosen += (closure for closure in dict.fromkeys(called) if is_closed(closure) and closure not in names)
+    needed = set(chosen)
     candidates = set(filter(_is_candidate, parts)) - {s.expr for s in walk(steps) if isinstance(s, Choose)}
     while candidates:
         roots = (*shown, *(arg for expr in chosen for arg in expr.args))
@@ -61,10 +60,11 @@ def _named(
     used, declared = words.union(part.label for part in parts if part.form is Form.VARIABLE), []
     for expr in sorted(chosen, key=lambda expr: expr.size):
         short, taken = replaced(expr, names), used.union(other.label for other in names.values())
-        name = next(option for option in _options(short) if option not in taken)
-        names[expr] = variable = node(Form.VARIABLE, expr.type, name, origin=expr)
-        why, own = ("a name for a repeated term",), f"{owner}.{name}"
-        declared.append(Snapshot(id=own, kind=Kind.NAME, variable=variable, expr=short, reason=why))
+        options = one_after_another(_telling(short), _numbered(short) if expr in needed else ())
+        if name := next((option for option in options if option not in taken), None):
+            names[expr] = variable = node(Form.VARIABLE, expr.type, name, origin=expr)
+            why, own = ("a name for a repeated term",), f"{owner}.{name}"
+            declared.append(Snapshot(id=own, kind=Kind.NAME, variable=variable, expr=short, reason=why))
     return (*declared, *(reworded(steps, names) if names else steps))
 
 
@@ -79,61 +79,43 @@ def _occurrences(root: Expr, named: Container[Expr]) -> Iterator[Expr]:
 def _is_candidate(expr: Expr) -> bool:
     if expr.form is Form.BINDER and expr.label == "choose":
         return is_closed(expr) and path("final") not in subterms(expr)
-    if (
-        expr.size < _MIN_LENGTH
-        or not isinstance(expr.origin, str)
-        or decode(expr.origin).sense is not Sense.CALL
-    ):
-        return False
-    if expr.origin in (VIEW, VEC_LEN, SLICE_LEN) or collection_function(app(expr.origin)) in _IN_PLACE:
-        return False
-    # A name is made from the function's, and would be no shorter than a call that is mostly that.
-    is_shorter = 2 * len(decode(expr.origin).name) <= expr.size
     is_prophecy = path("final") in subterms(expr)  # which `let ghost` does not take
-    return is_shorter and not is_prophecy and is_closed(expr) and expr.type.name not in ("?", "bool")
+    is_long = expr.size >= _MIN_LENGTH and expr.type.name != "?"
+    return is_long and any(_telling(expr)) and not is_prophecy and is_closed(expr)
 
 
-def _options(expr: Expr) -> Iterator[str]:
-    """What the call makes, then with what it is made from: `prefix`, `xs_prefix`, `joined_prefix`."""
-    if expr.form is Form.BINDER and not expr.label:
-        return (f"condition{number if number > 1 else ''}" for number in count(1))
-    if expr.form is Form.BINDER:
-        return (f"chosen_{expr.args[0].args[0].label}{number if number > 1 else ''}" for number in count(1))
-    function, word = decode(str(expr.origin)).name, _participle(expr)
-    variables = [part for part in subterms(expr) if part.form is Form.VARIABLE and part.origin != BOUND]
-    subject = expr
-    while subject.args and subject.form is not Form.CALL:
-        subject = subject.args[0]
-    # What is made from a named term is not called after it, or the names would grow as the terms do.
-    is_own = (
-        subject.form is Form.VARIABLE and not isinstance(subject.origin, Expr) and subject.label != "self"
-    )
-    options = [word] if word else []
-    options += [f"{subject.label}_{word or function}"] if is_own and subject.label != word else []
-    shifts = (p.label for p in subterms(expr) if p.form is Form.INFIX and p.args[1] is integer(1))
-    if word in ("prefix", "part", "filtered") and (shift := next((s for s in shifts if s in "+-"), None)):
-        options.insert(0, f"{'next' if shift == '+' else 'previous'}_{word}")
-    others = [
-        part.label for part in variables if part.label != "self" and (part is not subject or not is_own)
-    ]
-    for last in (others[-2:], others[-1:]):
-        words = "_".join([word or function, *last]).split("_")
-        options += ["_".join(words)] if last and len(set(words)) == len(words) <= _NAME_WORDS else []
-    options = options or [f"{function}_value"]
-    return one_after_another(options, (f"{options[0]}{number}" for number in count(2)))
+def _telling(expr: Expr) -> Iterator[str]:
+    """Yield the names that say what a term is, such as `xs_prefix`. Most terms have none."""
+    if expr.form is Form.BINDER and expr.label:
+        yield f"chosen_{expr.args[0].args[0].label}"
+    subject = expr.args[0] if expr.args else expr
+    while subject.form in (Form.POSTFIX, Form.CALL) and subject.label[:1] != ".":
+        if subject.form is Form.CALL and subject.args[0].label != "old":
+            return
+        subject = subject.args[-1]
+    is_authors = subject.form is Form.VARIABLE and not isinstance(subject.origin, Expr)
+    if (is_authors or subject.form is Form.POSTFIX) and (word := _participle(expr)):
+        stem = f"{subject.label.lstrip('.')}_{word}"
+        shifts = (p.label for p in subterms(expr) if p.form is Form.INFIX and p.args[1] is integer(1))
+        if word == "prefix" and "+" in shifts:
+            stem = stem.replace("prefix", "next_prefix")
+        yield from [stem] * stem.isidentifier()
+
+
+def _numbered(expr: Expr) -> Iterator[str]:
+    """Yield names for a term that must have one: after what it does, or the function that it calls."""
+    is_closure, body = expr.form is Form.BINDER, expr.args[-1]
+    calls = (part.origin for part in subterms(expr) if isinstance(part.origin, str) and part.args)
+    function = [*(decode(op).name for op in calls if decode(op).sense is Sense.CALL), ""][-2:][0] or "value"
+    stem = _participle(expr) or (f"{function}_at" if is_closure else f"{function}_term")
+    stem = "condition" if is_closure and body.type == BOOL else stem
+    return (f"{stem}{number if number > 1 else ''}" for number in count(1))
 
 
 def _participle(expr: Expr) -> str:
-    word = _PARTICIPLES.get(collection_function(app(str(expr.origin))), "")
-    if not word and decode(str(expr.origin)).name == "new":  # `new_work_list` for `WorkList::new(n)`
-        return "_".join(["new", *re.findall(r"[A-Z][a-z\d]*", expr.type.name.rpartition("::")[2])]).lower()
-    if word == "part" and expr.args[1] is integer(0):
-        return "prefix"
-    end = expr.args[-1].args[0] if word == "part" and expr.args[-1].form is Form.CAST else expr
-    return (
-        "suffix"
-        if (end.form, end.label) == (Form.METHOD, "len")
-        and word == "part"
-        and end.args[0] in subterms(expr.args[0])
-        else word
-    )
+    function = collection_function(app(expr.origin)) if isinstance(expr.origin, str) else ""
+    if function != "subrange":
+        return _PARTICIPLES.get(function, "")
+    end = expr.args[-1].args[0] if expr.args[-1].form is Form.CAST else expr.args[-1]
+    is_suffix = (end.form, end.label) == (Form.METHOD, "len") and end.args[0] in subterms(expr.args[0])
+    return "prefix" if expr.args[1] is integer(0) else "suffix" if is_suffix else ""

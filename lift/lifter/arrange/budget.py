@@ -52,7 +52,7 @@ def _shortened(outcome: Outcome, cited: set[str]) -> Outcome:
     pinned = cited.intersection(step.id for step in walk(chain.steps))
     if not pinned and outcome.is_leap is False:
         return _without_chain(outcome, NO_LEAP)
-    if not pinned and outcome.remark and chain.steps and count_leaps(chain):  # They would leave the leap.
+    if not pinned and outcome.remark and chain.steps and count_leaps(chain).open:  # They leave the leap.
         return _without_chain(outcome, outcome.remark)
     alternative = outcome.chain if has_lemma(outcome.chain) else outcome.alternative
     chain = shortest(chain, pinned)

@@ -6,13 +6,16 @@ from itertools import count
 
 from lift.chain.expressions import Expr, literal
 from lift.chain.numbering import numbered, owner
-from lift.chain.steps import Assignment, Case, Chain, Kind, Snapshot, Split, Step, renamed
+from lift.chain.steps import Assignment, Case, Chain, Forall, Kind, Snapshot, Split, Step, renamed
+from lift.chain.uses import Use
 from lift.lifter.arrange.abbreviate import abbreviate
 from lift.lifter.arrange.lemmas import Lemmas
 from lift.lifter.arrange.snapshots import take_snapshots
+from lift.lifter.bind.reasons import statement_name
 from lift.lifter.bind.site import Saved
 from lift.lifter.bind.typing import path
 from lift.lifter.outcome import LiftedQuery, Outcome
+from lift.lifter.plan.visibility import takes_a_fact
 from lift.lifter.printer.edits import Passage
 from lift.verus.scopes.sources import Sources
 from lift.verus.source import Block, Function
@@ -81,6 +84,10 @@ def _statements(steps: Iterable[Step]) -> tuple[Step, ...]:
             found += cases
         elif isinstance(step, Case) and step.expr is literal(True):
             found += _statements(step.body)
+        elif isinstance(step, Forall) and not step.body:
+            facts = (p.source for p in step.premises if isinstance(p.source, Use) and takes_a_fact(p.source))
+            why = next(map(statement_name, facts), "from the steps above")
+            found.append(replace(step, is_plain=True, reason=(why,)))
         elif step.kind is Kind.LEMMA:
             found += (*_statements(step.body), replace(step, body=()))
         else:

@@ -182,11 +182,15 @@ def definition(scope: Scope, closure: Term, application: Term) -> Term:
 
 def is_writable_closure(axioms: Axioms, symbol: str) -> bool:
     """Verus tells closures apart by their shape. None that we write has that of one with a `let` or
-    a quantifier, or of one that generic code builds around another."""
+    a quantifier."""
     axiom = axioms.closure(symbol)
-    if not isinstance(axiom, Binder) or axioms.binds_locals(symbol) or axiom.body.quantified:
-        return False
-    return all(sense(term) is not Sense.APPLY for term in subterms(axiom.body.args[1]))
+    return isinstance(axiom, Binder) and not (axioms.binds_locals(symbol) or axiom.body.quantified)
+
+
+def calls_another(axioms: Axioms, closure: str) -> bool:
+    """Whether a closure calls one that it has captured. It reads badly outside the code that built it."""
+    axiom = axioms.closure(closure)
+    return axiom is not None and any(sense(t) is Sense.APPLY for t in subterms(axiom.args[0].args[1]))
 
 
 def is_quantified_closure(axioms: Axioms, symbol: str) -> bool:
@@ -223,22 +227,27 @@ def _application(scope: Scope, term: Term) -> Expr:
     function = unwrapped(term.args[0])
     if sense(function) is Sense.CLOSURE and function not in scope.names:
         if scope.models and is_quantified_closure(scope.axioms, function.op):
-            return _predicate_at(scope, function, term)
-        return scope.expr(definition(scope, function, term).args[1])
+            return _called(scope, function, term, BOOL)
+        if scope.verbatim:
+            raise Unwritable("a closure that is called inside another")
+        body = scope.expr(definition(scope, function, term).args[1])
+        is_kept = scope.models and is_writable_closure(scope.axioms, function.op)
+        return _called(scope, function, term, value(body).type) if is_kept else body
     callee = scope.value(function)
     *types, result = callee.type.args if callee.type.name == "fn" else (UNKNOWN,) * len(term.args)
     args = (scope.argument(*pair) for pair in zip(term.args[1:], types, strict=True))
     return node(Form.CALL, result, "", callee, *args, origin=term.op)
 
 
-def _predicate_at(scope: Scope, closure: Term, application: Term) -> Expr:
+def _called(scope: Scope, closure: Term, application: Term, result: Type) -> Expr:
+    """A call to a closure that has no name yet, as a trigger may need it."""
     args = [pinned(scope.value(arg)) for arg in application.args[1:]]
     # It is written the same under any step's variables, so that one name serves all its calls.
     outer = replace(scope, names={}) if scope.names.keys().isdisjoint(subterms(closure)) else scope
-    callee = _closure(outer, closure, Type("fn", (*(arg.type for arg in args), BOOL)), is_called=True)
+    callee = _closure(outer, closure, Type("fn", (*(arg.type for arg in args), result)), is_called=True)
     if not _has_shape(scope, callee, closure):
         raise Unwritable("a closure that Verus would give another shape")
-    return node(Form.CALL, BOOL, "", callee, *args, origin=application.op)
+    return node(Form.CALL, result, "", callee, *args, origin=application.op)
 
 
 def _has_shape(scope: Scope, written: Expr, closure: Term) -> bool:

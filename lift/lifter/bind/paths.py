@@ -1,8 +1,10 @@
 """The paths by which a function can refer to other functions and to types."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 
 from lift.lifter.bind.typing import Unwritable
 from lift.verus.encoding.library import SELF, constructed, is_made_up, is_model_of_std, owner
@@ -30,6 +32,8 @@ class Paths:
     impl_of: Callable[[Signature], tuple[str, int] | None] = lambda _: None
     #: The string literals of the function's file, by their numbers.
     strings: Callable[[], Mapping[int, str]] = dict
+    #: The type of the `impl` around the function, as written but without spaces.
+    own_type: str = ""
     _paths: dict[str, str | None] = field(default_factory=dict)
 
     def item(self, path: str) -> str:
@@ -44,8 +48,13 @@ class Paths:
             return path.rpartition("::")[2]
         if is_made_up(path):
             return None
-        names = (name for name in self.modules.names(self.module, path) if name not in self.hidden)
-        return next(names, None) or self.modules.outside_path(self.module, path)
+        holder, _, last = path.rpartition("::")
+        inside = (f"{name}::{last}" for name in self._names(holder) if self.modules.is_own(holder))
+        return next(chain(self._names(path), inside), None) or self.modules.outside_path(self.module, path)
+
+    def _names(self, path: str) -> Iterator[str]:
+        assert self.modules is not None
+        return (name for name in self.modules.names(self.module, path) if name not in self.hidden)
 
     def is_item(self, name: str) -> bool:
         """Whether a new variable of this name would hide a function, or be taken for a constant."""
@@ -105,10 +114,12 @@ class Paths:
             count = sst.trait_parameters(signature.trait or holder) if sst else len(given)
             shown = _angled([self.type(type_) for type_ in given[:count]])
             own = "" if is_inferred else self.turbofish(given[count:])
-            if types[SELF].name == "param" and not shown and self.modules and self.sees(signature):
-                return f"{self.type(types[SELF])}::{name}{own}"
-            return f"<{self.type(types[SELF])} as {trait}{shown}>::{name}{own}"
-        given *= not is_inferred
+            subject = self._as_self(self.type(types[SELF]))
+            is_plain = subject.replace("::", "").isidentifier() and not shown
+            if is_plain and self.modules and self.sees(signature) and not self._is_hidden(name, types[SELF]):
+                return f"{subject}::{name}{own}"
+            return f"<{subject} as {trait}{shown}>::{name}{own}"
+        every, given = given, given * (not is_inferred)
         if not is_in_impl and not (self.modules and self.modules.sst.datatype(holder)):
             return self.item(signature.path) + self.turbofish(given)
         if not is_in_impl:  # vstd names some functions as if their type were a module
@@ -120,7 +131,20 @@ class Paths:
         written, count = self.impl_of(signature) or ("", 0)
         if not (self_type := self.modules.meaning(holder, written)):
             raise Unwritable(signature.path)
-        return f"{self.item(self_type)}{self.turbofish(given[:count])}::{name}{self.turbofish(given[count:])}"
+        subject = self.item(self_type) + self.turbofish(given[:count])
+        with suppress(Unwritable):
+            whole = self.item(self_type) + _angled([self.type(type_) for type_ in every[:count]])
+            subject = "Self" if self._as_self(whole) == "Self" else subject
+        return f"{subject}::{name}{self.turbofish(given[count:])}"
+
+    def _as_self(self, type_: str) -> str:
+        return "Self" if type_.replace(" ", "") == self.own_type else type_
+
+    def _is_hidden(self, name: str, type_: Type) -> bool:
+        """Whether a type may have a function of its own under the name of a trait's."""
+        sst = self.modules.sst if self.modules and type_.name != "param" else None
+        namesakes = (path for path in (sst.functions if sst else ()) if path.endswith(f"::{name}"))
+        return any(sst and (own := sst.signature(path)) and own.kind == "Static" for path in namesakes)
 
 
 def paths_in(layout: Layout, sources: Sources, sst: Sst) -> Paths:
@@ -133,6 +157,7 @@ def paths_in(layout: Layout, sources: Sources, sst: Sst) -> Paths:
         frozenset(hidden),
         sources.impl_of,
         partial(sources.strings, layout.file),
+        "".join(layout.function.owner.self_type.split()) if layout.function.owner else "",
     )
 
 

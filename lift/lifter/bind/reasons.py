@@ -9,17 +9,29 @@ from lift.lifter.bind.lemmas import Passed
 from lift.lifter.bind.reading import readable
 from lift.lifter.bind.scope import Scope
 from lift.lifter.bind.site import Saved
+from lift.lifter.passes.linear import ONE, factors
 from lift.smt.terms import Term, conjuncts, subterms
-from lift.verus.encoding.library import ARRAY_VIEW, SEQ_INDEX, SEQ_LEN, VIEW, collection_function, is_set_view
+from lift.verus.encoding.library import (
+    ARRAY_VIEW,
+    SEQ_INDEX,
+    SEQ_LEN,
+    VIEW,
+    collection_function,
+    is_set_view,
+    source_name,
+)
 from lift.verus.encoding.quantifiers import Role, is_about_callable, is_vstds, written_in
-from lift.verus.encoding.symbols import EXT_EQ, FUEL, RESOLVED, TYPE_SORTS, Sense, decode, unwrapped
+from lift.verus.encoding.symbols import EXT_EQ, FUEL, RESOLVED, TYPE_SORTS, Sense, decode, sense, unwrapped
 from lift.verus.encoding.types import is_type_parameter, is_typing, smt_types, typing
 from lift.verus.obligations import Hypothesis
 from lift.verus.scopes.layout import HYPOTHESES, Layout
 
 Reason = tuple[str | Expr, ...]
 
-_BUILT = "Seq::new"
+_BUILT, _PART = "Seq::new", "a subrange"
+#: How to speak of what one of vstd's functions says of a collection.
+_ASPECTS = {"len": "length of", "index": "element of", "contains": "membership in", "dom": "domain of"}
+_ASPECTS |= {"count": "count in", "view": "contents of", "finite": "finiteness of"}
 # vstd renames its lemmas, so they are known by their trigger: which of its functions it applies, and which
 # makes its first argument. A pair has one phrase, or one for "the same index or key" and one for the others.
 _LAWS: dict[tuple[str, str], str | tuple[str, str]] = {
@@ -28,8 +40,8 @@ _LAWS: dict[tuple[str, str], str | tuple[str, str]] = {
     ("index", "push"): ("the pushed element is last", "push keeps earlier elements"),
     ("len", "update"): "an update keeps the length",
     ("index", "update"): ("the updated element has the new value", "an update keeps the other elements"),
-    ("len", "subrange"): "length of a subrange",
-    ("index", "subrange"): "element of a subrange",
+    ("len", "subrange"): f"length of {_PART}",
+    ("index", "subrange"): f"element of {_PART}",
     ("len", "add"): "concatenation adds the lengths",
     ("index", "add"): "element of a concatenation",
     ("len", "new"): f"length of {_BUILT}",
@@ -63,8 +75,9 @@ def reason(step: Step, scope: Scope, layout: Layout | None) -> Reason:
         return step.reason or ("case split",)
     shown = [value for value in step.values if scope.sorts.of(value) not in (*TYPE_SORTS, FUEL)]
     values, name = _listed(_quoted(shown, step, scope)), statement_name(use, layout)
-    if name.endswith(_BUILT) and (builder := _builder(step.claim)):
-        name = name.removesuffix(_BUILT) + builder
+    for general in (_BUILT, _PART):
+        if name.endswith(general) and (builder := _builder(step.claim) or _dropped(use)):
+            name = name.removesuffix(general) + builder
     match step.kind:
         case Kind.FORALL:
             return ("for arbitrary ", *values)
@@ -76,13 +89,13 @@ def reason(step: Step, scope: Scope, layout: Layout | None) -> Reason:
         case Kind.CONCLUSION:
             return ("equal in every part" if use.head and use.head.op == EXT_EQ else name,)
         case Kind.TRIGGER:
-            return (f"to apply {written_in(use.quantifier.qid) if use.is_axiom else name}",)
+            return ("a trigger for the next step",)
     is_short = sum(part.size if isinstance(part, Expr) else len(part) for part in values) < _SHORT
     return (name, " at ", *values) if values and is_short and not use.is_axiom else (name,)
 
 
 def _builder(claim: Term) -> str:
-    """What stands for `Seq::new` in the claim of one of its laws, such as `map_values`."""
+    """What stands for `Seq::new` or `subrange` in the claim of one of its laws, such as `map_values`."""
     while claim.op == "=>":
         claim = claim.args[1]
     if claim.op != "=" or (read := unwrapped(claim.args[0])).op not in (SEQ_LEN, SEQ_INDEX):
@@ -91,8 +104,21 @@ def _builder(claim: Term) -> str:
     if subject.op == ARRAY_VIEW or _is_array(subject):
         return "an array"
     symbol = decode(subject.op)
-    is_named = symbol.sense is Sense.CALL and symbol.name not in ("new", "view", "index")
+    is_named = symbol.sense is Sense.CALL and symbol.name not in ("new", "view", "index", "subrange")
     return symbol.name if is_named else ""
+
+
+def _dropped(use: Use) -> str:
+    """The shorter name of the subrange that a law is about, if it lacks just one element."""
+    if collection_function(part := _subject(use.triggers[0][0])) != "subrange":
+        return ""
+    start, end = (factors((bound, 1)) for bound in part.args[-2:])
+    lengths = [term for term in end if sense(unwrapped(term)) is Sense.CALL and end[term] == 1]
+    if [decode(unwrapped(term).op).name for term in lengths] != ["len"] or len(end) > 1 + (ONE in end):
+        return ""
+    is_own = unwrapped(unwrapped(lengths[0]).args[-1]) is unwrapped(part.args[-3])
+    ways = {(None, -1): "drop_last", (1, None): "drop_first"}
+    return ways.get((start.get(ONE), end.get(ONE)), "") if is_own and start.keys() <= {ONE} else ""
 
 
 def _is_array(sequence: Term) -> bool:
@@ -142,6 +168,8 @@ def statement_name(use: Use, layout: Layout | None = None) -> str:
     if not use.is_axiom:
         if isinstance(use.source, Hypothesis):
             return hypothesis_name(use.source, layout)
+        if use.source and use.source.head and sense(use.source.head) is Sense.APPLY:
+            return f"definition of {written_in(use.quantifier.qid)}"
         return "the goal's hypothesis" if use.source is None else statement_name(use.source, layout)
     if use.counts_a_range:
         return (
@@ -150,14 +178,15 @@ def statement_name(use: Use, layout: Layout | None = None) -> str:
     if is_about_callable(use.quantifier):
         return f"postcondition of {written_in(use.quantifier.qid)}"
     if use.role is Role.FACT:
-        return _law(use) or written_in(use.quantifier.qid)
+        qid = use.quantifier.qid
+        return (_law(use) or _topic(use)) if is_vstds(qid) else f"by {written_in(qid)}"
     head = decode(use.head.op if use.head else "")
     if head.sense is Sense.APPLY:
         return "the body of the closure"
     if head.sense is Sense.ENSURES and layout and head.path == layout.unit.path:
         return "induction hypothesis"
     part = {Sense.ENSURES: "postcondition", Sense.REQUIRES: "precondition"}.get(head.sense, "definition")
-    return f"{part} of {'=~=' if head.sense is Sense.EXT_EQUAL else head.name}"
+    return f"{part} of {'=~=' if head.sense is Sense.EXT_EQUAL else source_name(head.name)}"
 
 
 def _subject(term: Term) -> Term:
@@ -167,8 +196,8 @@ def _subject(term: Term) -> Term:
 
 
 def _law(use: Use) -> str | None:
-    """A lemma of the program may have the same trigger as one of vstd, and say something else."""
-    for trigger in use.quantifier.patterns if is_vstds(use.quantifier.qid) else ():
+    """What one of vstd's common lemmas says."""
+    for trigger in use.quantifier.patterns:
         subject = _subject(trigger[0])
         if [collection_function(term) for term in (subject, *trigger[1:])] == ["subrange", "subrange"]:
             return "two subranges with one start agree"
@@ -181,3 +210,14 @@ def _law(use: Use) -> str | None:
         if phrase and len(trigger) == len(conjuncts(use.conclusion)) == 1:
             return phrase
     return None
+
+
+def _topic(use: Use) -> str:
+    """What any other lemma of vstd is about, by its trigger. An axiom's name tells a reader less."""
+    name, terms = written_in(use.quantifier.qid), [unwrapped(t) for p in use.quantifier.patterns for t in p]
+    if not (calls := [term for term in terms if sense(term) is Sense.CALL]):
+        return f"by {name}" if name.startswith("lemma_") else "a law of vstd"
+    outer, inner = (source_name(decode(term.op).name) for term in (calls[0], _subject(calls[0])))
+    if outer in _ASPECTS and sense(_subject(calls[0])) is Sense.CALL and inner != "view":
+        return f"{_ASPECTS[outer]} {inner}"
+    return f"by {name}" if name.startswith("lemma_") else f"a law of {outer}"

@@ -10,7 +10,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from lift.chain.steps import Assert, Basis, Chain, Choose, Cited, Kind, Premise, Step, mapped, walk
-from lift.chain.uses import Use
 from lift.lifter.leaps import count_leaps, facts_of
 from lift.lifter.passes.merge import merge
 from lift.lifter.passes.prune import prune, written
@@ -24,18 +23,24 @@ def absorb(chain: Chain, situation: Situation) -> Chain:
     steps = [step for step in walk(chain.steps) if step.kind is not Kind.CASE]
     if not steps or chain.closing is None:
         return chain
-    graph, is_terse, must_leap = _Graph(chain), situation.request.is_terse, situation.request.must_leap
-    leaps = count_leaps(chain) if must_leap or chain.gap or why_unwritten(chain) else 0
-    if leaps > (not is_terse) or (must_leap and any(map(_restates_nesting, steps))):
-        return _given_up(chain, situation)
+    request = situation.request
+    leaps = count_leaps(chain).open if request.must_leap or chain.gap or why_unwritten(chain) else 0
+    if leaps > (not request.is_terse):
+        return given_up(chain, situation)
     repeats = (step for step in steps if step.kind is Kind.DEFINITION and step.claim in situation.unfolded)
-    return _absorbed(chain, graph, steps if is_terse or leaps else [*_echoes(steps), *repeats], leaps > 0)
+    options = [*_echoes(steps), *repeats, *(s for s in steps if s.kind is Kind.FACT and s.claim.quantified)]
+    return _absorbed(chain, _Graph(chain), steps if request.is_terse or leaps else options, leaps > 0)
 
 
 def shortest(chain: Chain, pinned: Collection[str]) -> Chain:
     """Return a chain with only the steps that remove a leap, and the `pinned` ones."""
     steps = [step for step in walk(chain.steps) if step.kind is not Kind.CASE and step.id not in pinned]
     return _absorbed(chain, _Graph(chain), steps, False, pinned) if chain.closing is not None else chain
+
+
+def leaving(chain: Chain, steps: Sequence[Step]) -> Chain:
+    """Return a chain without those of some steps that it can leave to the solver."""
+    return _absorbed(chain, _Graph(chain), steps, False)
 
 
 def _absorbed(
@@ -50,17 +55,11 @@ def _absorbed(
         pass
     absorbed = tuple(step for step in steps if step.id not in graph.kept)
     left = mapped(chain.steps, lambda step: replace(step, premises=graph.premises[step.id]))
-    shorter = replace(chain, steps=left, closing=graph.premises[chain.id], absorbed=absorbed)
+    shorter = replace(chain, steps=left, closing=graph.premises[chain.id], absorbed=chain.absorbed + absorbed)
     return prune(shorter if pinned else merge(shorter), pinned=pinned) if absorbed else chain
 
 
-def _restates_nesting(step: Step) -> bool:
-    """To write an inner quantifier again only moves the leap, and can start a matching loop."""
-    outer = step.uses[0].source if isinstance(step, Choose) else None
-    return step.claim.quantified or (isinstance(outer, Use) and not outer.is_axiom and not outer.is_witness)
-
-
-def _given_up(chain: Chain, situation: Situation) -> Chain:
+def given_up(chain: Chain, situation: Situation) -> Chain:
     """Steps that turn one leap into several do not earn their lines, nor do terse ones that leave it."""
     context, uses = situation.after(()), {use.formula: use for use in situation.request.shown}
     closing = situation.closing(context, uses)

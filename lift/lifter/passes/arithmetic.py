@@ -13,13 +13,13 @@ from lift.verus.obligations import Hypothesis, Obligation
 ARITHMETIC = (add_division, add_combination, add_bound)
 
 
-def may_get_arithmetic(obligation: Obligation, used: Sequence[Hypothesis]) -> bool:
+def may_get_arithmetic(obligation: Obligation, used: Sequence[Hypothesis], *, bounds: bool) -> bool:
     """Tell from the hypotheses that a proof uses whether these passes, or a product, could give it a step."""
     goals = [part for part in conjuncts(obligation.goal) if not any(part in h.parts for h in used)]
     terms = subterms(*goals, *(h.term for h in used if goals), children=outside_binders)
     if any(term.op in ("div", "mod") or shown_product(term) for term in terms):
         return True
     stated = [part for h in used for part in conjuncts(h.term) if goals and is_stated(part, h)]
-    if len(stated) > 1 and has_bounds(obligation):
+    if bounds and len(stated) > 1 and has_bounds(obligation):
         return True
     return any(map(Comparison.of, goals)) and sum(map(is_weighty, stated)) > GLANCE

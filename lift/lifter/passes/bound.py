@@ -20,7 +20,7 @@ def add_bound(chain: Chain, situation: Situation) -> Chain:
     closing = chain.closing or ()
     if sum(is_stated(p.formula, p.source) for p in closing) < 2 or not situation.has_room_after(chain):
         return chain
-    if not has_bounds(situation.request.obligation):
+    if situation.request.is_concise or not has_bounds(situation.request.obligation):
         return chain
     contract = situation.request.equations.contract(situation.request.obligation.goal)
     context = situation.after(chain.steps).knowing({contract.formula: contract} if contract else {})

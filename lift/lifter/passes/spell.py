@@ -72,7 +72,8 @@ def _expression(step: Step, scope: Scope) -> Expr:
 
 
 def _lemma(lemma: Lemma, site: Site, whole: frozenset[str | None] = frozenset()) -> Lemma:
-    scope = replace(site.scope(), variables=Parameters(site, whole))
+    outside = replace(site.scope().paths, own_type="")
+    scope = replace(site.scope(), variables=Parameters(site, whole), paths=outside)
     requires = (scope.value(formula) for formula in lemma.requires)
     contract = tuple(expr for expr in requires if not _is_said_by_types(expr))
     body, premises = tuple(_steps(lemma.body, scope, site)), _premises(lemma.premises, scope)

@@ -17,7 +17,7 @@ from lift.lifter.plan.entailments import Entailments
 from lift.lifter.plan.equations import Equation, Equations, is_temporary_definition, merged
 from lift.lifter.plan.naming import Namer
 from lift.smt.sorts import Sorts
-from lift.smt.terms import Term, app, conjoin, conjuncts, negate, subterms
+from lift.smt.terms import Term, app, conjoin, conjuncts, negate, outside_binders, subterms
 from lift.verus.encoding.building import extremes, unboxed
 from lift.verus.encoding.laws import is_well_typed
 from lift.verus.encoding.quantifiers import Role
@@ -58,6 +58,8 @@ class Setting:
     ignore_branches: bool = False
     #: Whether to make only the steps that remove a leap.
     is_terse: bool = False
+    #: Whether a step may state an inner quantifier again. That is a leap, and only worth one.
+    may_restate: bool = False
     #: What the steps of earlier obligations have stated here.
     inherited: Collection[Term] = ()
     #: Whether the background has what it takes to show that a term equals its name.
@@ -114,7 +116,7 @@ class Context:
             witnesses += step.uses if isinstance(step, Choose) else ()
         for fact, source in (learnt or {}).items():
             facts.setdefault(fact, source)
-        mentioned = self.mentioned.union(subterms(*stated))
+        mentioned = self.mentioned.union(subterms(*stated, children=outside_binders))
         return self.changed(facts=facts, witnesses=witnesses, mentioned=mentioned)
 
     def changed(self, **changes: Any) -> "Context":
@@ -339,6 +341,8 @@ class Context:
         self, term: Term, *, shorten: bool = True, hopeful: bool = False, keep: Collection[Term] = ()
     ) -> Term | None:
         """An equal term that can be written here."""
+        if keep and self.scope.models:  # A trigger that calls a closure is not matched by its body.
+            keep = [*keep, *(part for part in subterms(*keep) if sense(part) is Sense.APPLY)]
         named = (self.hopeful_namer if hopeful else self.namer).name(term, shorten=shorten, keep=keep)
         if named is None or (expr := readable(named, self.scope, self.setting.entailments.limits)) is None:
             return None

@@ -38,7 +38,7 @@ class Extract:
 
 
 @dataclass(frozen=True)
-class _Occurrence:
+class Occurrence:
     quantifier: Binder
     #: Whether it can be instantiated there, rather than Skolemized.
     universal: bool
@@ -49,7 +49,8 @@ def extract(proof: Proof, obligation: Obligation, axioms: Axioms, sorts: Sorts) 
     return _Extraction(proof, axioms, sorts).run(obligation)
 
 
-def _occurrences(formula: Term, positive: bool, source: Use | Hypothesis | None) -> Iterator[_Occurrence]:
+def occurrences(formula: Term, positive: bool, source: Use | Hypothesis | None) -> Iterator[Occurrence]:
+    """Yield the outermost quantifiers of a formula that is known to hold or, unless `positive`, to fail."""
     todo, seen = [(formula, positive)], set()
     while todo:
         term, sign = item = todo.pop()
@@ -57,7 +58,7 @@ def _occurrences(formula: Term, positive: bool, source: Use | Hypothesis | None)
             continue
         seen.add(item)
         if isinstance(term, Binder):
-            yield _Occurrence(term, sign == (term.op == "forall"), source)
+            yield Occurrence(term, sign == (term.op == "forall"), source)
         elif term.op in ("and", "or"):
             todo += [(arg, sign) for arg in term.args[::-1]]
         elif term.op in ("not", "=>"):
@@ -73,8 +74,8 @@ class _Extraction:
         self.sorts = sorts
         self.memo: dict[Term, Term] = {}
         self.uses: dict[tuple[Binder, tuple[Term, ...], bool], Use] = {}
-        self.fresh: list[_Occurrence] = []
-        self.seen: dict[tuple[Binder, bool], _Occurrence] = {}
+        self.fresh: list[Occurrence] = []
+        self.seen: dict[tuple[Binder, bool], Occurrence] = {}
         #: Instantiations of quantifiers that are not axioms, with the patterns that Z3's copy has.
         self.inner: dict[str, list[tuple[Instantiation, tuple[Term, ...]]]] = {}
         self.matched: set[int] = set()
@@ -90,11 +91,11 @@ class _Extraction:
 
     def run(self, obligation: Obligation) -> Extract:
         ground = self.axioms.ground(self.proof.text)
-        self.fresh += _occurrences(obligation.goal, False, None)
+        self.fresh += occurrences(obligation.goal, False, None)
         for hypothesis in obligation.hypotheses:
-            self.fresh += _occurrences(hypothesis.formula, True, hypothesis)
+            self.fresh += occurrences(hypothesis.formula, True, hypothesis)
         for axiom in ground:
-            self.fresh += _occurrences(axiom, True, None)
+            self.fresh += occurrences(axiom, True, None)
         for found in self.instantiations:
             self.take(found)
         while self.fresh and len(self.uses) < limits.PROOF_USES:
@@ -151,7 +152,7 @@ class _Extraction:
         if key not in self.uses:
             self.uses[key] = use
             if use.quantifier.body.quantified:
-                self.fresh += _occurrences(use.clause, not use.is_witness, use)
+                self.fresh += occurrences(use.clause, not use.is_witness, use)
 
     def visit(self) -> None:
         batch, self.fresh = self.fresh, []
@@ -177,22 +178,22 @@ class _Extraction:
                 if occurrence.universal and id(found) not in self.matched:
                     self.instantiate(occurrence.quantifier, found, occurrence.source, is_axiom=False)
 
-    def skolemize(self, occurrences: Sequence[_Occurrence]) -> None:
+    def skolemize(self, found: Sequence[Occurrence]) -> None:
         """Give each quantifier Z3's Skolem terms for it. No term may serve two quantifiers."""
         offers: list[_Offer] = []
-        for qid in dict.fromkeys(occurrence.quantifier.qid for occurrence in occurrences):
-            takers = {n: o.quantifier for n, o in enumerate(occurrences) if o.quantifier.qid == qid}
+        for qid in dict.fromkeys(occurrence.quantifier.qid for occurrence in found):
+            takers = {n: o.quantifier for n, o in enumerate(found) if o.quantifier.qid == qid}
             offers += self.offers(qid, takers)
         chosen: dict[int, tuple[str, dict[str, Term]]] = {}
         # One formula may stand on several paths, with other constants on each. The proof uses one path's.
-        used = set(subterms(*(v for found in self.instantiations for v in found.bindings.values())))
+        used = set(subterms(*(v for own in self.instantiations for v in own.bindings.values())))
         for _, index, name, terms in sorted(
             offers, key=lambda o: (o[0], used.isdisjoint(o[3].values()), o[1])
         ):
             if index not in chosen and self.taken.isdisjoint(terms.values()):
                 chosen[index] = (name, terms)
                 self.taken.update(terms.values())
-        for index, occurrence in enumerate(occurrences):
+        for index, occurrence in enumerate(found):
             name, terms = chosen.get(index, ("", {}))
             for values in [terms] if terms else self.applied_skolems(occurrence):
                 self.witness(occurrence, values, name)
@@ -216,7 +217,7 @@ class _Extraction:
                 own = _constants(quantifier)
                 yield from ((len(own ^ _constants(its)), n, node.node, terms) for n, its in takers.items())
 
-    def applied_skolems(self, occurrence: _Occurrence) -> list[dict[str, Term]]:
+    def applied_skolems(self, occurrence: Occurrence) -> list[dict[str, Term]]:
         """Under other quantifiers, a Skolem term is a function of the outer values, innermost first."""
         template, outer = _template(occurrence.quantifier, occurrence.source)
         sorts = tuple(bound.sort for bound in outer)
@@ -231,7 +232,7 @@ class _Extraction:
         ]
         return [dict(row) for row in zip(*filter(None, columns), strict=False)] or [{}]
 
-    def witness(self, occurrence: _Occurrence, terms: dict[str, Term], node: str) -> None:
+    def witness(self, occurrence: Occurrence, terms: dict[str, Term], node: str) -> None:
         quantifier, values = occurrence.quantifier, []
         for bound in quantifier.variables:
             if bound.op not in terms:  # the proof never instantiates anything with it

@@ -53,6 +53,9 @@ class Request:
     is_terse: bool
     #: What the proof needs to know of products of two unknowns, each with the identity that gives it.
     products: dict[Term, Term] = field(default_factory=dict)
+    #: Whether to keep only the steps that an author would, and whether the obligation may be a leap.
+    is_concise: bool = False
+    is_leap: bool = True
     #: Whether it has a leap that no step can remove.
     must_leap: bool = False
 
@@ -90,6 +93,7 @@ def first_context(request: Request, *, hopeful: bool) -> Context:
         shorthands=_shorthands(request),
         ignore_branches=hopeful,
         is_terse=request.is_terse,
+        may_restate=request.is_leap,
         inherited=request.inherited,
     )
     return Context(setting, {**_facts(earlier), **request.inherited}, _facts(later))

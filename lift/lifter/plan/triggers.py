@@ -46,6 +46,9 @@ def can_all_fire(context: Context, uses: Sequence[Use], bound: Sequence[Term]) -
     those variables is matched only if another of the instances brings that call.
     """
 
+    if context.scope.models:  # there it is written as a call
+        return True
+
     def calls(*terms: Term) -> set[str]:
         found = (t for t in subterms(*terms) if sense(t) is Sense.APPLY and set(bound) & set(subterms(t)))
         called = (unwrapped(context.namer.name(t.args[0]) or t.args[0]) for t in found if not t.free)
@@ -73,11 +76,10 @@ def _relevant(goal: Term) -> list[set[Term]]:
     """The terms that Z3 looks at, for each way in which a goal can fail."""
     if goal.op in ("=>", "ite"):
         return [terms.union(subterms(goal.args[0])) for part in goal.args[1:] for terms in _relevant(part)]
-    return (
-        [terms for part in goal.args for terms in _relevant(part)]
-        if goal.op == "and"
-        else [set(subterms(goal))]
-    )
+    if goal.op in ("and", "forall"):
+        parts = goal.args if goal.op == "and" else goal.args[:1]
+        return [terms for part in parts for terms in _relevant(part)]
+    return [set(subterms(goal, children=outside_binders))]
 
 
 def _in_code(context: Context, term: Term) -> bool:

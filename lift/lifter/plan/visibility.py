@@ -79,7 +79,7 @@ def _bounds_a_constant(guard: Term) -> bool:
 def is_shorthand(use: Use) -> bool:
     """Whether a use applies a closure, or unfolds a vstd function that only abbreviates, like `s.last()`.
 
-    So does one that gives an associated type, or the length in the type of an array.
+    So does one that gives an associated type, the length in the type of an array, or a name for a `choose`.
     """
     if use.is_axiom and use.clause.op == "=" and sense(use.clause.args[1]) is Sense.CONST_PARAMETER:
         return True
@@ -94,4 +94,5 @@ def is_shorthand(use: Use) -> bool:
         return sense(use.head) is Sense.CALL and sense(body) is Sense.CALL and not body.quantified
     is_value = body.op == "ite" or sense(body) in (Sense.CALL, Sense.CHOOSE)
     abbreviates = is_value and not body.quantified and all(term.op != use.head.op for term in subterms(body))
-    return use.role is Role.DEFINITION and decode(use.head.op).is_library and abbreviates
+    is_known = decode(use.head.op).is_library or sense(body) is Sense.CHOOSE
+    return use.role is Role.DEFINITION and is_known and abbreviates

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from lift.chain.steps import Case, Kind, Snapshot, Step
+from lift.chain.steps import Case, Forall, Kind, Snapshot, Step
 from lift.lifter.printer.statements import code_of, operand_of, reason_of
 
 _NEEDS_PROOF_BLOCK = (Kind.CASE, Kind.CHOOSE, Kind.CALL, Kind.LEMMA)
@@ -78,14 +78,15 @@ def _inline(steps: Sequence[Step], index: int) -> Step | None:
     ):
         return None
     code = code_of(case.body[0])[0]
-    return case.body[0] if code.startswith("assert(") and ") by (" not in code else None
+    is_plain = code.startswith("assert(") and ") by (" not in code and not isinstance(case.body[0], Forall)
+    return case.body[0] if is_plain else None
 
 
 def _statement(steps: Sequence[Step], index: int, ghost: bool, room: int) -> list[Line]:
     step, code = steps[index], code_of(steps[index])
     if only := _inline(steps, index):
         return _commented(f"assert({operand_of(step)} ==> {operand_of(only)});", room, (step, only))
-    if step.kind not in (Kind.CASE, Kind.FORALL):
+    if step.kind not in (Kind.CASE, Kind.FORALL) or (isinstance(step, Forall) and step.is_plain):
         *first, last = (
             f"let ghost {own[4:]}" if own.startswith("let ") and not ghost else own for own in code
         )
@@ -95,10 +96,6 @@ def _statement(steps: Sequence[Step], index: int, ghost: bool, room: int) -> lis
     head = [Line(0, " ".join(code) + " {", (step,))]
     if len(head[0].text) > room and len(code) > 1:
         head = [Line(0, code[0], (step,)), Line(1, code[1] + " {", (step,))]
-    only = step.body[0] if len(step.body) == 1 and step.kind is Kind.FORALL else None
-    if only and only.kind is Kind.FACT and operand_of(only) == operand_of(step):
-        closed = [*head[:-1], Line(head[-1].depth, head[-1].text + "}", (step, only))]
-        return [Line(0, f"// {reason_of(only)}"), *closed]
     body = lines_of(step.body, ghost=True, room=room - 4)
     if _is_else(steps, index):
         is_one_if = sum(line.depth == 0 and line.text == "}" for line in body) == 1 and body[-1].text == "}"

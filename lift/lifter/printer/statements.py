@@ -1,6 +1,6 @@
 """A step as text: its statement, its formula and its reason."""
 
-from lift.chain.expressions import Expr, Form, Level
+from lift.chain.expressions import Expr, Form, Level, node
 from lift.chain.steps import (
     Assert,
     Assignment,
@@ -30,7 +30,7 @@ def reason_of(step: Step) -> str:
 
 def operand_of(step: Step) -> str:
     """Return the asserted formula or the case's condition, in parentheses if `==>` needs them."""
-    return text(_unmarked(_body(step.expr)) if isinstance(step, Forall) else step.expr, Level.OR)
+    return text(step.expr, Level.OR)
 
 
 def code_of(step: Step) -> tuple[str, ...]:
@@ -49,6 +49,10 @@ def code_of(step: Step) -> tuple[str, ...]:
             return (f"let mut {text(step.variable)};",)
         is_flag = saved and saved.branch
         return (f"let {'mut ' * bool(is_flag)}{text(step.variable)} = {text(expr)};",)
+    if isinstance(step, Forall) and step.is_plain:
+        body = expr.args[-1]
+        body = node(Form.INFIX, body.type, "==>", *body.args) if body.label == "implies" else body
+        return (f"assert({text(expr.with_args([*expr.args[:-1], body]))});",)
     if isinstance(step, Forall):
         head, body = f"assert {binder_head(expr, list(map(text, expr.args[:-1])))}", expr.args[-1]
         if body.label == "implies":
@@ -83,10 +87,6 @@ def _contract(lemma: Lemma) -> tuple[str, ...]:
 
 def variables_of(binder: Expr) -> list[Expr]:
     return [arg.args[0] for arg in binder.args if arg.form is Form.NAMED]
-
-
-def _body(binder: Expr) -> Expr:
-    return binder.args[-1].args[1] if binder.args[-1].label == "implies" else binder.args[-1]
 
 
 def _unmarked(expr: Expr) -> Expr:

@@ -54,7 +54,7 @@ def state(task: Task, use: Use, open_: Sequence[Term] = ()) -> Move | None:
         if readable_call(use, values, context.scope, context.setting.entailments.limits):
             return supported(context, replace(call, implied=use.conclusion))
     claims = [claim for claim in said.values() if claim and not context.is_evident(claim)]
-    if not claims or None in said.values() or is_nested:
+    if not claims or None in said.values() or (is_nested and not context.setting.may_restate):
         if open_:
             return None
         # Nothing can be written that would take fewer than two facts, so the next step makes the leap.

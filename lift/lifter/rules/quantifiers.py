@@ -123,9 +123,9 @@ def _visible(use: Use) -> list[Term]:
 
 
 def _can_declare(inner: Context, use: Use) -> bool:
-    """The types must have names, and the clause assume no quantifier, which would take a fact to match."""
+    """The types must have names. To match a quantifier that the clause assumes would be a leap."""
     scope = inner.scope
     with suppress(Unwritable):
         is_typed = all(scope.declaration(scope.names[value]) for value in use.values)
-        return is_typed and not any(guard.quantified for guard in use.guards)
+        return is_typed and (inner.setting.may_restate or not any(guard.quantified for guard in use.guards))
     return False

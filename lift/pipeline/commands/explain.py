@@ -78,7 +78,9 @@ def explain_proofs(
 def _lift(run: Run, line: int | None) -> Lifting:
     """Lift the obligations at a line, or all."""
     sources, queries, before = Sources(run), list[LiftedQuery](), 0
-    detail = Detail(None if line is None else lambda unit, own: _is_at(unit.span, own.origin, line))
+    detail = Detail(has_budget=False)
+    if line is not None:
+        detail = replace(detail, is_asked=lambda unit, own: _is_at(unit.span, own.origin, line))
     for contents in map(contents_of, run.logs):
         for entry in contents.entries.values():
             if line is None or (
@@ -125,7 +127,8 @@ def _lift_log(path: Path, line: int | None, saved: Path | None) -> Lifting:
             f"it is not a proof of a query in {path.name}", str(saved), "Save the proof of that query"
         )
     contents, sources = contents_of(log), Sources(run)
-    query = lift_query(contents, contents.entries[best.index], sources, Detail(lambda *_: True, proof))
+    detail = Detail(has_budget=False, is_asked=lambda *_: True, proof=proof)
+    query = lift_query(contents, contents.entries[best.index], sources, detail)
     before = sum(len(unit.obligations) for unit in units if unit.index < best.index)
     return arrange([replace(query, before=before)], sources, has_budget=False)
 

@@ -36,7 +36,7 @@ def lift_programs(
     out: str | PathLike[str],
     *,
     verify: bool = True,
-    detail: Detail = "complete",
+    detail: Detail = "concise",
     certificates: bool = False,
     flags: Sequence[str] = (),
     modules: Sequence[str] = (),
@@ -49,7 +49,7 @@ def lift_programs(
     Certificates are always checked; `certificates` also writes them as SMT-LIB.
     """
     if detail not in get_args(Detail):
-        raise VcotError(f"there is no detail `{detail}`", remedy="Give `complete` or `outline`")
+        raise VcotError(f"there is no detail `{detail}`", remedy="Give `concise`, `complete` or `outline`")
     items, failures = gather([Path(path) for path in inputs])
     verus = VerusOptions(tuple(flags), tuple(modules), function)
     return lift_inputs(items, failures, Path(out), verus, runner, verify, detail, certificates)
@@ -62,7 +62,7 @@ def lift_inputs(
     verus: VerusOptions,
     runner: Runner,
     verify: bool = True,
-    detail: Detail = "complete",
+    detail: Detail = "concise",
     certificates: bool = False,
 ) -> Summary:
     failures = list(failed)

@@ -61,7 +61,7 @@ class Keeper:
             [(file, remembered((*key, file, text), partial(self._declared, file))) for file, text in files]
         )
 
-    def key(self, contents: Contents, entry: Entry) -> str:
+    def key(self, contents: Contents, entry: Entry, is_concise: bool) -> str:
         """The AIR and SST logs need only be whole: they follow from the source, and are full of positions."""
         run, query = self._run, entry.query
         setting = code_version(), run.verus_version, run.span_prefix, run.program.root, self.declarations
@@ -69,7 +69,16 @@ class Keeper:
         heading = entry.kind, entry.function, entry.rank, entry.occurrence, contents.prover
         logs = bool(contents.checks), bool(contents.sst)
         return digest(
-            ("query", setting, query.text, labels, heading, self._around(log_span(entry.span)), logs)
+            (
+                "query",
+                is_concise,
+                setting,
+                query.text,
+                labels,
+                heading,
+                self._around(log_span(entry.span)),
+                logs,
+            )
         )
 
     def keep(self, query: LiftedQuery) -> Kept:

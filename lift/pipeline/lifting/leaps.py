@@ -13,6 +13,7 @@ from lift.chain.numbering import owner
 from lift.chain.steps import Kind
 from lift.checking.leaps import leaps_among
 from lift.jobs import Job, job_count
+from lift.lifter.leaps import restating_moves
 from lift.lifter.lifting import Lifting, Where
 from lift.lifter.sorting import LEAP_LIMITS
 from lift.limits import LEAP_RLIMIT
@@ -31,11 +32,11 @@ class _Original(NamedTuple):
 
 
 class _Written(NamedTuple):
-    """The lines of a step, the obligation and the function that it is for, and whose fact it likely takes."""
+    """The lines and the id of a step, the function that it is for, and whose fact it likely takes."""
 
     first: int
     last: int
-    owner: str
+    id: str
     function: str
     fact: str | None
 
@@ -46,6 +47,8 @@ class Count(NamedTuple):
     is_itself: bool
     #: None if the limit kept it from being asked.
     is_leap: bool | None
+    #: Whether its line only restates a quantifier.
+    restates: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ class Recount:
     steps: Mapping[str, Sequence[_Written]]
     #: The obligations whose count as written is not sure.
     doubtful: frozenset[str]
+    #: The steps, and the last moves under their obligations' ids, that only restate a quantifier.
+    restating: frozenset[str]
 
     def jobs(self) -> Iterator[Job]:
         """Yield jobs that each give a list of `Count`."""
@@ -70,12 +75,15 @@ class Recount:
     def totals(self, obligations: Iterable[Row], counts: Sequence[Count]) -> Iterator[Row]:
         """Yield the rows with their leaps. One with none is not counted if some were not asked."""
         leaps = Counter(count.owner for count in counts if count.is_leap)
+        restating = Counter(count.owner for count in counts if count.is_leap and count.restates)
         asked = self.doubtful.union(count.owner for count in counts if count.is_itself)
         unknown = {count.owner for count in counts if count.is_leap is None}
         for row in obligations:
             name = row["obligation"]
-            total = leaps[name] + (name not in asked and row["leap_as_written"])
-            yield row | {"leap": total > 0, "leaps": total} if total or name not in unknown else row
+            stays = name not in asked and row["leap_as_written"]
+            total, restated = leaps[name] + stays, restating[name] + (stays and name in self.restating)
+            counted = {"leap": total > 0, "leaps": total, "restating": restated}
+            yield row | counted if total or name not in unknown else row
 
 
 def recount(lifting: Lifting, run: Run, where: Where, *, is_foreign: bool) -> Recount:
@@ -90,7 +98,7 @@ def recount(lifting: Lifting, run: Run, where: Where, *, is_foreign: bool) -> Re
     for name, step in lifting.steps.items():
         if name in where and step.kind not in (Kind.SNAPSHOT, Kind.NAME):
             steps[where[name][0]].append(
-                _Written(*where[name][1:], owner(name), function_of[owner(name)], fact_of(step))
+                _Written(*where[name][1:], name, function_of[owner(name)], fact_of(step))
             )
     touched = {*(step.function for own in steps.values() for step in own), *map(function_of.get, doubtful)}
     functions, ranks = defaultdict[str, dict[object, list[_Original]]](dict), Counter[tuple[str, str]]()
@@ -101,7 +109,9 @@ def recount(lifting: Lifting, run: Run, where: Where, *, is_foreign: bool) -> Re
             _key(query.prover, query.span, ranks[query.log, query.function]), own
         )
         ranks[query.log, query.function] += 1
-    return Recount(run, dict(functions), dict(steps), doubtful)
+    whole = (o.chain for _, _, o in lifting.outcomes() if o.chain and all(s.id in where for s in o.written))
+    restating = frozenset(name for chain in whole for name in restating_moves(chain))
+    return Recount(run, dict(functions), dict(steps), doubtful, restating)
 
 
 def _key(prover: str, span: LogSpan | None, rank: int) -> object:
@@ -129,7 +139,7 @@ def _counts(recount: Recount, unit: Unit, originals: Sequence[_Original]) -> Ite
     spans = ((o, o.origin.span) for o in unit.obligations if o.origin and o.origin.span and unit.span)
     own = ((o.label, span) for o, span in spans if unit.span and span.path == unit.span.path)
     ours = {label: step for label, span in own if (step := _step_at(recount, span, unit.function))}
-    owners = {label: (step.owner, False) for label, step in ours.items()}
+    owners = {label: (owner(step.id), False) for label, step in ours.items()}
     authors = [o for o in unit.obligations if o.label not in ours]
     if [o.message for o in authors] == [old.message for old in originals]:
         pairs = zip(authors, originals, strict=True)
@@ -149,7 +159,9 @@ def _counts(recount: Recount, unit: Unit, originals: Sequence[_Original]) -> Ite
     if owners:
         likely = {label: ours[label].fact if label in ours else None for label in owners}
         leaps, left = leaps_among(recount.run.z3, unit.query, unit.log, LEAP_RLIMIT, likely)
-        yield from (Count(*owners[label], None if label in left else label in leaps) for label in owners)
+        for label, (name, is_itself) in owners.items():
+            move = ours[label].id if label in ours else name * is_itself
+            yield Count(name, is_itself, None if label in left else label in leaps, move in recount.restating)
 
 
 def _step_at(recount: Recount, span: LogSpan | None, function: str) -> _Written | None:

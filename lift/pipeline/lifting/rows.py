@@ -119,6 +119,7 @@ class Rows:
                 "leap": None,
                 "limits": list(outcome.limits),
                 "leaps": None,
+                "restating": None,
                 "inline": outcome.is_inline,
                 "leap_as_written": outcome.is_leap,
             }

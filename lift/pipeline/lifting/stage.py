@@ -24,7 +24,7 @@ from lift.verus.programs import Program
 from lift.verus.runs import UNKNOWN_VERSION, Run
 from lift.verus.scopes.sources import Sources
 
-Detail = Literal["complete", "outline"]
+Detail = Literal["concise", "complete", "outline"]
 
 #: Verus's check and the count of leaps take about as long as the queries do.
 _CHECKING_WORK = 1.0
@@ -33,7 +33,7 @@ _CHECKING_WORK = 1.0
 @dataclass(frozen=True)
 class Options:
     verify: bool
-    detail: Detail = "complete"
+    detail: Detail = "concise"
     certificates: bool = False
 
 
@@ -61,13 +61,14 @@ def lift_anywhere(run: Run, options: Options) -> Flow[Lifted]:
     return (yield from _lifting(run, options))
 
 
-def lift_run(run: Run, *, verify: bool, detail: Detail = "complete", certificates: bool = False) -> Lifted:
+def lift_run(run: Run, *, verify: bool, detail: Detail = "concise", certificates: bool = False) -> Lifted:
     """Lift a run in this process."""
     return in_place(_lifting(run, Options(verify, detail, certificates)))
 
 
 def _lifting(run: Run, options: Options) -> Flow[Lifted]:
-    kept = chain.from_iterable((yield list(query_jobs(run, _CHECKING_WORK if options.verify else 0))))
+    jobs = query_jobs(run, _CHECKING_WORK if options.verify else 0, is_concise=options.detail == "concise")
+    kept = chain.from_iterable((yield list(jobs)))
     bare = replace(run, logs=tuple(replace(log, air=None, sst=None) for log in run.logs))
     label = "run Verus" if options.verify else ""
     written: list[tuple[Lifted, Recount | None]] = yield [

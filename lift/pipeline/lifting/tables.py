@@ -64,5 +64,6 @@ OBLIGATIONS = tables.schema(
         tables.added("leaps", pa.int32()),
         tables.added("inline", pa.bool_()),
         tables.added("leap_as_written", pa.bool_()),
+        tables.added("restating", pa.int32()),
     ],
 )

@@ -15,7 +15,7 @@ from lift.files import read_text
 
 STAGE_OPTIONS: Mapping[str, Mapping[str, object]] = {
     "record": {},
-    "lift": {"verify": bool, "detail": ("complete", "outline"), "certificates": bool},
+    "lift": {"verify": bool, "detail": ("concise", "complete", "outline"), "certificates": bool},
     "mask": {
         "seed": int,
         "verify": bool,

@@ -48,6 +48,11 @@ def is_made_up(name: str) -> bool:
     return "%" in name
 
 
+def source_name(function: str) -> str:
+    """The last name of a function, less what Verus adds for a trait's default body or for an `ensures`."""
+    return function.partition("%")[0]
+
+
 def owner(path: str) -> tuple[str, bool]:
     """What holds an item, and whether the item is in an `impl` there."""
     outer = path.rpartition("::")[0]

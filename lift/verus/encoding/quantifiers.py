@@ -18,6 +18,7 @@ FUELLED = re.compile(r"\(assert\s*\(=>\s*\(fuel_bool\s+([^\s()]+)\s*\)\s*(\(fora
 _FUEL_DIFFERS = re.compile(r"\(assert\s+\(distinct\s+fuel%")
 _FUEL = re.compile(r"[\s(]fuel(%|_nat%|_defaults[\s)])")
 _EXTENSIONALITY = re.compile(r"user_vstd__\w*ext_equal")
+_RECURSION = re.compile(r"rec%|\._fuel_to_body_definition")
 _NOTATION = re.compile(
     r"user_vstd__(\w*(ext_equal|axiom_spec_len|axiom_spec_slice_index)|std_specs__(range|iter)__)"
 )
@@ -56,6 +57,11 @@ def is_about_fuel(text: str) -> bool:
 def may_define(text: str) -> bool:
     """A quick test of whether a command gives the body of a function or an `ensures`, before it is parsed."""
     return ":qid internal_ens__" in text or (":qid internal_" in text and bool(FUELLED.match(text)))
+
+
+def defines_recursion(text: str) -> bool:
+    """Whether a qid, or a command that has one, is that of the body of a recursive function."""
+    return _RECURSION.search(text) is not None
 
 
 @lru_cache(maxsize=16_384)

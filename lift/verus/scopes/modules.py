@@ -124,6 +124,11 @@ class Modules:
             path = path.rpartition("::")[0] if name == "super" else inner or f"{path}::{name}"
         return path
 
+    def is_own(self, module: str) -> bool:
+        """Whether a path is that of a module of the crate, other than its root."""
+        parent, _, name = module.rpartition("::")
+        return any((item.kind, item.name) == ("mod", name) for item in self.items(parent))
+
     def names(self, module: str, path: str) -> Iterator[str]:
         """The single words that mean an item in a module."""
         aliases = (found.name for item in self.items(module) for found in imports(item))

@@ -1,0 +1,61 @@
+"""Keep the steps that an author would: those that remove a leap, or tell what the code around does not.
+
+What a call ensures stands a line above, and a definition without recursion is one look away. Neither gets a
+step, and nor does a claim that the next line makes. An obligation that is no leap gets steps only if it
+unfolds a recursion, finds a witness, or takes one of the program's quantifiers at several values.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from lift.chain.steps import Chain, Forall, Kind, Step, walk
+from lift.lifter.leaps import count_leaps
+from lift.lifter.passes.absorb import given_up, leaving
+from lift.lifter.passes.join import join
+from lift.lifter.passes.restatement import reads_like
+from lift.lifter.passes.situation import Situation
+from lift.smt.terms import Term, conjuncts
+from lift.verus.encoding.quantifiers import defines_recursion
+
+
+def trim(chain: Chain, situation: Situation) -> Chain:
+    request = situation.request
+    if not chain.steps or chain.closing is None:
+        return chain
+    if not request.is_concise:
+        alone = (s for s in walk(chain.steps) if isinstance(s, Forall) and len(s.body) == 1)
+        return leaving(chain, [step for s in alone for step in _repetitions(s.body, s.claim)])
+    if not request.is_leap and (any(count_leaps(chain)) or not _is_worth_telling(chain, situation)):
+        return given_up(chain, situation)
+    chain = leaving(chain, [step for step in walk(chain.steps) if _is_at_hand(step)])
+    goal = situation.after(()).say(request.obligation.goal)
+    chain = leaving(chain, list(_repetitions(chain.steps, goal)))
+    empty = [step for step in walk(chain.steps) if isinstance(step, Forall) and not step.body]
+    return join(leaving(chain, empty), situation)
+
+
+def _is_worth_telling(chain: Chain, situation: Situation) -> bool:
+    """An author who wrote an assertion has chosen how much to say, and took one such step for granted."""
+    steps, request = list(walk(chain.steps)), situation.request
+    context = situation.after(())
+    known = {context.say(part) for h in context.setting.hypotheses for part in conjuncts(h.term)}
+    weight = sum(step.kind is Kind.DEFINITION and not _is_at_hand(step) for step in steps)
+    weight += sum(step.kind is Kind.WITNESS and step.claim not in known for step in steps)
+    instances = {step.claim for step in steps if step.kind is Kind.FACT and not step.uses[0].is_axiom}
+    return len(instances) > 1 or weight > (request.obligation.kind == "assertion")
+
+
+def _is_at_hand(step: Step) -> bool:
+    is_plain = step.kind is Kind.DEFINITION and not defines_recursion(step.uses[0].quantifier.qid)
+    return is_plain or step.kind is Kind.CONTRACT
+
+
+def _repetitions(steps: Sequence[Step], goal: Term | None) -> Iterator[Step]:
+    """Yield the steps that say what their block is to show, or what a step ahead of them in it has said."""
+    said = list[Term]()
+    for step in steps:
+        if step.body:
+            yield from _repetitions(step.body, step.claim if isinstance(step, Forall) else goal)
+        elif any(reads_like(step.claim, other) for other in (goal, *said)):
+            yield step
+        else:
+            said.append(step.claim)
