@@ -100,6 +100,9 @@ CHAIN_DEPTH = 8
 CASE_CANDIDATES = 40
 """The conditions of a proof that are tried for one case split."""
 
+BRANCH_PLACES = 12
+"""The branches ahead of an obligation in which its goal is tried, if steps after them leave a leap."""
+
 ITERATOR_CANDIDATES = 24
 """The integers in scope that are tried as the value of a `for` loop's hidden counter."""
 

@@ -1,6 +1,6 @@
 """The tree of steps. A step says what it claims as a term, and, once it is spelled, as an expression."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import partial
@@ -143,6 +143,8 @@ class Case(Step):
     kind: Kind = Kind.CASE
     #: For the second side of a split that is taken apart to be printed, the id of the first.
     follows: str = ""
+    #: If it is a branch of the program, the place there that takes its steps. It is not written itself.
+    branch: Hashable = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -240,6 +242,12 @@ def without(steps: Iterable[Step], gone: Container[str]) -> tuple[Step, ...]:
 def same_condition(written: Iterable[Term], assumed: Sequence[Term]) -> Term:
     """Return that what a block assumes equals its written conditions and the types of its variables."""
     return app("=", conjoin([*filter(is_typing, assumed), *written]), conjoin(assumed))
+
+
+def branch_case(step: Step) -> Case | None:
+    """Return the case in a split, if its steps stand in a branch of the program."""
+    case = step.body[0] if isinstance(step, Split) and step.body else None
+    return case if isinstance(case, Case) and case.branch else None
 
 
 def only_mentions(step: Step) -> bool:

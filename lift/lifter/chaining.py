@@ -1,11 +1,12 @@
 """From the proof of one obligation to its chain: find a place, plan, run the passes, and spell the steps."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import count
 
 from lift.chain.numbering import numbered
-from lift.chain.steps import Chain, Cited, Kind, Step, walk
+from lift.chain.steps import Case, Chain, Cited, Kind, Split, Step, branch_case, new_id, walk
 from lift.lifter.arrange.budget import NO_LEAP
 from lift.lifter.bind.captures import after_arguments, captures
 from lift.lifter.bind.paths import Paths, paths_in
@@ -13,7 +14,8 @@ from lift.lifter.bind.places import NoPlace, Place, must_keep_tail, places
 from lift.lifter.bind.reading import readable
 from lift.lifter.bind.reasons import statement_name
 from lift.lifter.bind.site import Site
-from lift.lifter.leaps import count_leaps
+from lift.lifter.branches import at_witnesses, branches, concluded, goal_in_branch
+from lift.lifter.leaps import Leaps, count_leaps
 from lift.lifter.outcome import Outcome, has_lemma
 from lift.lifter.passes import lemma
 from lift.lifter.passes.absorb import absorb
@@ -34,7 +36,7 @@ from lift.lifter.plan.extract import Extract, extract
 from lift.lifter.plan.inline import inseparable, why_inline
 from lift.lifter.plan.products import with_known_factors
 from lift.lifter.plan.start import Request
-from lift.lifter.plan.visibility import unwritten, why_unwritten
+from lift.lifter.plan.visibility import takes_a_fact, unwritten, why_unwritten
 from lift.lifter.planner import plan
 from lift.lifter.printer.edits import Passage
 from lift.lifter.proving import Prover
@@ -52,6 +54,30 @@ from lift.verus.sst import Sst
 
 #: What a planned chain goes through. Then it either moves into a lemma, or gets its `ARITHMETIC`.
 PASSES = (merge, prune, unite, absorb, join, drop_restatement, trim, add_products)
+
+
+Improve = Callable[[Chain, Context | None, Request, Sequence[Pass]], tuple[Chain, Situation | None]]
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A chain that has been through its passes."""
+
+    chain: Chain
+    situation: Situation | None
+    request: Request
+    #: The splits ahead of it whose steps stand in branches of the program.
+    elsewhere: tuple[Step, ...] = ()
+
+    @cached_property
+    def leaps(self) -> Leaps:
+        whole = replace(self.chain, steps=(*self.elsewhere, *self.chain.steps))
+        leaps = count_leaps(whole, self.request)
+        return leaps._replace(open=leaps.open or int(self.chain.closing is None))
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.chain.gap and self.chain.closing is not None
 
 
 class Chainer:
@@ -73,6 +99,7 @@ class Chainer:
         self.paths = paths_in(self.layout, sources, sst) if self.layout and sst else Paths()
         self.entailments = Entailments(unit.query)
         self.equations = Equations(axioms, self.entailments.sorts)
+        self._proofs = count()
         self._sites: dict[tuple[Place | None, bool], Site] = {}
         #: Where the steps of each obligation go, by its number.
         self._places: dict[int, Place] = {}
@@ -117,17 +144,17 @@ class Chainer:
         request = replace(request, must_leap=inline is not None)
         unfolded = {s.claim for o in earlier if o.place for s in walk(o.steps) if s.kind is Kind.DEFINITION}
         improved = partial(_improved, unfolded)
-        chain, situation = improved(chain, context, request, PASSES)
+        planned = Planned(*improved(chain, context, request, PASSES), request)
         if outcome.is_leap is not False or chain.gap:
-            chain, situation, request = self._rewritten(chain, request, improved) or (
-                chain,
-                situation,
-                request,
-            )
+            planned = self._rewritten(planned, improved)
+        if outcome.is_leap is not False and planned.leaps.open and request.site.place:
+            planned = self._in_branches(planned, request, earlier, improved)
+        chain, situation, request = planned.chain, planned.situation, planned.request
+        opening = (*planned.elsewhere, *opening)
         site = request.site
 
         def finished(form: Chain) -> Chain:
-            symbols, steps = form.symbols or found.symbols, (*opening, *form.steps)
+            symbols, steps = {**request.extract.symbols, **form.symbols}, (*opening, *form.steps)
             form = replace(form, steps=steps, known=_known(whole, site.place), symbols=symbols)
             return spell(numbered(form, form.id + ("l" if has_lemma(form) else ""), {}), site)
 
@@ -150,22 +177,69 @@ class Chainer:
     def close(self) -> None:
         self.entailments.close()
 
-    def _rewritten(
-        self, chain: Chain, request: Request, improved: Callable[..., tuple[Chain, Situation | None]]
-    ) -> tuple[Chain, Situation | None, Request] | None:
-        """Return the chain of the first rewriting of the goal that has fewest leaps, if it has fewer."""
+    def _planned(self, request: Request, name: str, improved: Improve) -> Planned:
+        first = Planned(*improved(*plan(request, name, strict=False), request, PASSES), request)
+        return self._rewritten(first, improved)
+
+    def _rewritten(self, best: Planned, improved: Improve) -> Planned:
+        """Take the first rewriting of the goal that has fewest leaps, if it has fewer."""
+        chain, request = best.chain, best.request
         is_nested = request.obligation.goal.quantified or any(s.claim.quantified for s in walk(chain.steps))
         if not (request.site.place and (chain.gap or unwritten(chain) or is_nested)):
-            return None
-        best, leaps = None, count_leaps(chain, request)
+            return best
         ways = rewritings(self._wider(request), self._proved)
-        while any(leaps) and (way := next(ways, None)):
+        while any(best.leaps) and (way := next(ways, None)):
             planned = plan(way.request, chain.id, strict=True)
             other, after = improved(*planned, way.request, (merge, prune, trim) if way.outer else PASSES)
-            other, its = way.closed(other), way.outer[0] if way.outer else way.request
-            if not other.gap and other.closing is not None and (fewer := count_leaps(other, its)) < leaps:
-                best, leaps = (other, None if way.outer else after, its), fewer
+            its = way.outer[0] if way.outer else way.request
+            found = Planned(way.closed(other), None if way.outer else after, its)
+            best = found if found.is_whole and found.leaps < best.leaps else best
         return best
+
+    def _in_branches(
+        self, best: Planned, request: Request, earlier: Sequence[Outcome], improved: Improve
+    ) -> Planned:
+        """Prove the goal in the branches that lead to it, the latest first, until no leap is left open."""
+        assert self.layout is not None and request.site.place is not None
+        served, splits = list[set[Term]](), tuple[Step, ...]()
+        for branch in branches(self.layout, request.obligation, request.site.place):
+            if any(own.issubset(branch.conditions) for own in served):
+                continue
+            site = self._site(branch.place)
+            inherited = self._inherited(earlier, branch.place, None) | self._shown_at(earlier, site)
+            there = replace(request, obligation=branch.obligation, known=branch.known, site=site)
+            there = replace(there, inherited=inherited, products={})
+            self.entailments.restart(request.extract.symbols)
+            if not ((goal := goal_in_branch(there)) and (found := self._proved(there, goal))):
+                continue
+            self.entailments.restart(found.symbols)
+            there = with_known_factors(replace(there, obligation=there.instead(goal), extract=found))
+            inner = self._planned(there, best.chain.id, improved)
+            if inner.leaps.open or not (inner.is_whole and any(map(takes_a_fact, found.uses))):
+                continue
+            steps = spell(replace(inner.chain, steps=concluded(inner.chain, goal)), inner.request.site).steps
+            condition, passage = conjoin(branch.conditions), self._passage(site)
+            case = Case(id=new_id(), claim=condition, assumed=branch.conditions, body=steps, branch=passage)
+            served, splits = [*served, set(branch.conditions)], (*splits, Split(id=new_id(), body=(case,)))
+            uses = [*at_witnesses(goal, request.extract.uses), *request.extract.uses]
+            symbols = request.extract.symbols | dict(inner.chain.symbols or found.symbols)
+            request = replace(
+                request,
+                extract=replace(request.extract, uses=uses, symbols=symbols),
+                inherited={**request.inherited, implies(condition, goal): Cited(steps[-1].id)},
+            )
+            self.entailments.restart(symbols)
+            rest = replace(self._planned(request, best.chain.id, improved), elsewhere=splits)
+            if rest.is_whole and not rest.leaps.open:
+                return rest
+        self.entailments.restart({**best.request.extract.symbols, **best.chain.symbols})
+        return best
+
+    def _shown_at(self, earlier: Sequence[Outcome], site: Site) -> dict[Term, Cited]:
+        """Return what earlier chains have shown in the branch that a site is the end of."""
+        cases = ((step, branch_case(step)) for outcome in earlier for step in outcome.steps)
+        passage = self._passage(site)
+        return dict(_established([step for step, case in cases if case and case.branch == passage], ()))
 
     def _options(self, obligation: Obligation) -> tuple[Sequence[Place | None], str]:
         """Return the places to try, and why there is none, if there is none."""
@@ -230,7 +304,9 @@ class Chainer:
                 yield replace(request, site=site, known=_known(obligation, there))
 
     def _proved(self, request: Request, goal: Term) -> Extract | None:
+        """A tag keeps the symbols of this proof apart from those of others."""
         proof = self.prover.prove_instead(obligation := request.instead(goal)).proof
+        proof = proof and proof.tagged(f"p{next(self._proofs)}")
         return extract(proof, obligation, self.axioms, self.entailments.sorts) if proof else None
 
     def _site(self, place: Place | None, *, models: bool = False) -> Site:

@@ -11,7 +11,6 @@ from lift.lifter.plan.flat import flattened
 from lift.lifter.plan.general import generalised, trimmed
 from lift.lifter.plan.start import Request, first_context
 from lift.smt.terms import Binder, Term
-from lift.verus.encoding.symbols import skolems
 
 #: Gives Z3's proof of another goal at the place of a request's steps.
 Prove = Callable[[Request, Term], Extract | None]
@@ -33,8 +32,7 @@ class Rewriting:
         (request, context), own = self.outer, self.request.extract.symbols
         given = {**context.later, **{use.formula: use for use in self.uses}}
         closing = context.after(chain.steps[-1:]).support(request.obligation.goal, given)
-        is_apart = own.keys().isdisjoint(t.op for t in skolems(*(p.formula for p in closing or ())))
-        return replace(chain, closing=closing if is_apart else None, symbols=request.extract.symbols | own)
+        return replace(chain, closing=closing, symbols=request.extract.symbols | own)
 
 
 def rewritings(wider: Iterator[Request], prove: Prove) -> Iterator[Rewriting]:
@@ -63,11 +61,9 @@ def _by_way_of(
     """Make the quantifier of the first use the goal, which takes a proof of its own."""
     if not uses or (found := prove(request, own := uses[0].quantifier)) is None:
         return
-    symbols = request.extract.symbols | found.symbols
-    if request.extract.symbols.items() <= symbols.items():  # or else two proofs gave one name to two things
-        request.entailments.restart(symbols)
-        inner = simplified(replace(request, obligation=request.instead(own), extract=found))
-        goal = inner.obligation.goal
-        assert isinstance(goal, Binder)
-        uses = [replace(use, quantifier=goal) if use.quantifier is own else use for use in uses]
-        yield Rewriting(inner, uses, (request, context))
+    request.entailments.restart(request.extract.symbols | found.symbols)
+    inner = simplified(replace(request, obligation=request.instead(own), extract=found))
+    goal = inner.obligation.goal
+    assert isinstance(goal, Binder)
+    uses = [replace(use, quantifier=goal) if use.quantifier is own else use for use in uses]
+    yield Rewriting(inner, uses, (request, context))

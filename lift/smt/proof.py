@@ -61,6 +61,7 @@ _NODE = re.compile(
 )
 _LET = re.compile(r"\(let \(\(([?$@]x\d+) ")
 _TERM_LET = re.compile(r"let \(\(([?$]x[0-9]+) ")
+_NUMBERED = re.compile(r"(?<![^\s(|])[^\s()|]+![0-9]+(?=[\s()|])")
 _SHARED = re.compile(r"[?$@]x\d+")
 _BINDER_EDGE = re.compile(r"\((?:forall|exists) \(|:qid ([^\s()|]+|\|[^|]*\|)")
 _VARIABLE = re.compile(r"\s*\(([^\s()|]+|\|[^|]*\|) (?:[^()]|\([^()]*\))*\)")
@@ -111,6 +112,12 @@ class Proof(Data):
         self.text = text
         self.place = place
         self._terms: dict[str, Term] = {}
+
+    def tagged(self, tag: str) -> "Proof":
+        """Return the proof with a tag after each symbol that Z3 made up."""
+        own = {str(node[1]).strip("|") for node in self.declarations()} if tag else ()
+        text = _NUMBERED.sub(lambda word: word[0] + tag * (word[0] in own), self.text) if own else self.text
+        return Proof(text, self.place)
 
     @cached_property
     def size(self) -> int:

@@ -25,12 +25,23 @@ class Event:
     node: Sexpr
 
 
+@dataclass(frozen=True, eq=False)
+class Exit:
+    """The end of a branch or a `break`, after which its way joins others."""
+
+    #: Has the versions there, and the number of the next event. A `break` is its own event.
+    event: Event
+    #: The statements of the branch itself, without those of the branches inside it.
+    own: Sequence[Event]
+
+
 @dataclass(frozen=True)
 class Timeline:
     events: tuple[Event, ...]
     #: The events that reach the SMT formula, in the order of `Paths.assumed` and `Paths.goals`.
     assumed: tuple[Event, ...]
     asserted: tuple[Event, ...]
+    exits: tuple[Exit, ...]
 
 
 def timeline(query: Sequence[Sexpr], origins: Mapping[int, Origin]) -> Timeline:
@@ -44,6 +55,7 @@ def timeline(query: Sequence[Sexpr], origins: Mapping[int, Origin]) -> Timeline:
         tuple(events),
         tuple(events[int(marker.op)] for marker in found.assumed),
         tuple(events[int(goal.term.op)] for goal in found.goals),
+        tuple(lowering.exits),
     )
 
 
@@ -60,10 +72,21 @@ class _Lowering:
         self.events: list[Event] = []
         self.breaks: dict[str, list[tuple[_Lowered, dict[str, int]]]] = {}
         self.joins = 0
+        self.exits: list[Exit] = []
+        self.own: list[Event] = []
 
     def event(self, node: Sexpr, versions: Mapping[str, int], origin: Origin | None = None) -> Term:
         self.events.append(Event(len(self.events), origin or self.origins.get(id(node)), versions, node))
+        self.own += self.events[-1:] * (origin is None)
         return app(str(len(self.events) - 1))
+
+    def branch(self, node: Sexpr, versions: dict[str, int]) -> tuple[_Lowered, dict[str, int]]:
+        outer, self.own = self.own, []
+        lowered, after = self.lower(node, versions)
+        if not any(event.node[0] == "break" or event.node == ["assume", "false"] for event in self.own):
+            self.exits.append(Exit(Event(len(self.events), None, after, "end"), self.own))
+        self.own = outer
+        return lowered, after
 
     def lower(self, node: Sexpr, versions: dict[str, int]) -> tuple[_Lowered, dict[str, int]]:
         match node:
@@ -85,7 +108,7 @@ class _Lowering:
                     parts.append(part)
                 return _Lowered(kind, parts), versions
             case ["switch", *statements]:
-                branches = [self.lower(statement, versions) for statement in statements]
+                branches = [self.branch(statement, versions) for statement in statements]
                 blocks = [(_Lowered("block", [part]), after) for part, after in branches]
                 return _Lowered("switch", [block for block, _ in blocks]), self.join(blocks)
             case ["breakable", str(label), statement]:
@@ -95,6 +118,8 @@ class _Lowering:
                 versions = self.join([(block, after), *self.breaks.pop(label)])
                 return _Lowered("breakable", [block], app(f"{BREAK_LABEL}{label}")), versions
             case ["break", str(label)]:
+                self.event(node, versions)
+                self.exits.append(Exit(self.events[-1], self.own[:-1]))
                 catch_up = _Lowered("block", [])
                 self.breaks[label].append((catch_up, versions))
                 return _Lowered(

@@ -239,7 +239,7 @@ class _Expectations:
         loop = next((loop for loop in loops if found["label"] in ("None", loop["label"])), None)
         is_break = found["is_break"] == "true"
         if loop is None or (is_break and loop["loop_isolation"] == "false"):
-            yield Slot(("break",))
+            yield self.slot("break", Origin("condition", span, span))
             return
         for clause in _invariants(loop, "at_exit" if is_break else "at_entry"):
             yield self.check(Origin("invariant", clause, span))

@@ -10,7 +10,7 @@ from lift.kernel.paths import Assumption
 from lift.smt.script import Query
 from lift.smt.sexpr import Sexpr
 from lift.smt.terms import TRUE, Term, conjoin, implies, negate
-from lift.verus.air import Event, Timeline, timeline
+from lift.verus.air import Event, Exit, Timeline, timeline
 from lift.verus.align import Alignment, Origin, align, kind_of
 from lift.verus.contents import Contents, Entry, contents_of, last_name
 from lift.verus.encoding.symbols import TYPE_SORTS, decode, version_symbol
@@ -111,6 +111,7 @@ class Unit:
     conditions: Mapping[Term, Event] = field(default_factory=dict)
     #: The event of each of the formula's assumptions, by `Assumption.index`.
     assumed: tuple[Event, ...] = ()
+    exits: tuple[Exit, ...] = ()
 
     def alone(self, obligation: Obligation) -> str:
         """The commands that leave one obligation to prove."""
@@ -146,6 +147,7 @@ def read_unit(contents: Contents, entry: Entry, sst: Sst | None) -> Unit:
         mapping.unmapped,
         mapping.conditions,
         mapping.timeline.assumed if mapping.timeline else (),
+        mapping.timeline.exits if mapping.timeline else (),
     )
 
 

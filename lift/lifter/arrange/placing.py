@@ -6,7 +6,18 @@ from itertools import count
 
 from lift.chain.expressions import Expr, literal
 from lift.chain.numbering import numbered, owner
-from lift.chain.steps import Assignment, Case, Chain, Forall, Kind, Snapshot, Split, Step, renamed
+from lift.chain.steps import (
+    Assignment,
+    Case,
+    Chain,
+    Forall,
+    Kind,
+    Snapshot,
+    Split,
+    Step,
+    branch_case,
+    renamed,
+)
 from lift.chain.uses import Use
 from lift.lifter.arrange.abbreviate import abbreviate
 from lift.lifter.arrange.lemmas import Lemmas
@@ -54,6 +65,14 @@ def placed(query: LiftedQuery, sources: Sources, lemmas: Lemmas) -> tuple[Lifted
         chain = by_id.get(query.id_of(outcome)) or outcome.chain or Chain("")
         if file and function:
             chain = (lemmas if place else Lemmas(sources)).declare(chain, file, function)
+        earlier: list[Step] = []
+        for case in filter(None, map(branch_case, chain.steps)):
+            there = case.branch
+            assert isinstance(there, Passage)
+            inner = abbreviate(replace(chain, steps=case.body), names.setdefault(there, {}), query.words)
+            earlier += (inside := _statements(inner.steps))
+            passages += [replace(there, steps=inside)] if place else []
+        chain = replace(chain, steps=tuple(step for step in chain.steps if not branch_case(step)))
         has_names = place and place.block.mode != "spec"  # those end with their block
         chain = abbreviate(chain, names.setdefault(place, {}) if place and has_names else {}, query.words)
         steps = _statements(chain.steps)
@@ -62,8 +81,8 @@ def placed(query: LiftedQuery, sources: Sources, lemmas: Lemmas) -> tuple[Lifted
         )
         steps = tuple(step for step in steps if step.kind is not Kind.DEFINES_LEMMA)
         own = (step for step in declared if owner(step.id) == chain.id)
-        outcomes.append(replace(outcome, written=(*own, *definitions, *steps)))
-        if place and file and function:
+        outcomes.append(replace(outcome, written=(*own, *earlier, *definitions, *steps)))
+        if place and file and function and steps:
             if definitions:
                 start = sources[file].item_start(function)
                 passages.append(Passage(file, "item", place.block, None, definitions, item=start))

@@ -1,9 +1,10 @@
 """Where in the source an obligation's steps can go."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from lift.verus.air import Event
+from lift.verus.air import Event, Exit
 from lift.verus.encoding.quantifiers import switches_on_arithmetic
 from lift.verus.obligations import Obligation
 from lift.verus.scopes.drops import drops_quietly, may_make_temporaries
@@ -12,6 +13,7 @@ from lift.verus.source import Block, Span, Statement
 from lift.verus.sst import Sst
 
 Style = Literal["before", "end", "result", "argument", "condition", "item", "iterator"]
+_BRANCHES = ("then", "else", "arm")
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,45 @@ def places(layout: Layout, obligation: Obligation) -> list[Place]:
     if not (found := [place for place in found if not any(map(layout.is_repeated, _edited(place)))]):
         raise NoPlace("its macro repeats the statement, and each round needs different steps")
     return found
+
+
+def place_at(layout: Layout, exit_: Exit) -> Place | None:
+    """The place ahead of a `break`, or the last in a branch, if the source has that."""
+    is_break = exit_.event in layout.positions
+    offsets = [layout.positions[e] for e in (*exit_.own, exit_.event) if e in layout.positions]
+    if not (offsets and (layout.function.in_verus or layout.function.by_attribute)):
+        return None
+    trail, place = layout.source.trail(offsets[-1]), None
+    if is_break and (statement := trail[-1][1]) and statement.kind == "break":
+        place = Place("before", trail[-1][0], statement, statement.start, exit_.event)
+    # The branch starts with its condition, which stands ahead of its block.
+    depths = (n for n, (block, _) in enumerate(trail) if block.role in _BRANCHES and block.start > offsets[0])
+    if not is_break and (depth := next(depths, None)) is not None and trail[depth][0].mode != "spec":
+        place = _at_branch_end(layout, trail[: depth + 1], exit_.event)
+    return None if place is None or any(map(layout.is_repeated, _edited(place))) else place
+
+
+def _at_branch_end(
+    layout: Layout, trail: Sequence[tuple[Block, Statement | None]], event: Event
+) -> Place | None:
+    """Steps go ahead of the value of a branch that has one."""
+    block = trail[-1][0]
+    last = block.statements[-1] if block.statements else None
+    if block.role == "else" and not block.braced:
+        return None
+    if last is None or not last.tail or not _has_value(layout, trail):
+        return Place("end", block, None, block.end - 1, event)
+    return Place("before", block, last, last.start, layout.first_event(last) or event)
+
+
+def _has_value(layout: Layout, trail: Sequence[tuple[Block, Statement | None]]) -> bool:
+    """Whether the last block of a trail may give a value that is not `()`."""
+    for block, statement in trail[-2::-1]:
+        if statement is None or statement.kind not in ("if", "match", "block", "proof"):
+            return True
+        if not statement.tail or block.role in ("loop", "by", "macro"):
+            return statement.kind == "match" and statement.nodes[-1].text == ";"
+    return layout.function.return_type is not None
 
 
 def _edited(place: Place) -> list[int]:

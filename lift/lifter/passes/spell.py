@@ -5,7 +5,19 @@ from contextlib import suppress
 from dataclasses import replace
 
 from lift.chain.expressions import Expr, Form, literal, node
-from lift.chain.steps import Basis, Chain, Choose, Forall, Kind, Lemma, Premise, Step, only_mentions, walk
+from lift.chain.steps import (
+    Basis,
+    Chain,
+    Choose,
+    Forall,
+    Kind,
+    Lemma,
+    Premise,
+    Step,
+    branch_case,
+    only_mentions,
+    walk,
+)
 from lift.lifter.bind import calls, logic, triggers
 from lift.lifter.bind.lemmas import Parameters, Passed, generics_of, parameters_in_use
 from lift.lifter.bind.numbers import as_it_stands
@@ -41,6 +53,9 @@ def takes_range_on_trust(lemma: Lemma) -> bool:
 
 def _steps(steps: Sequence[Step], scope: Scope, site: Site) -> Iterator[Step]:
     for step in steps:
+        if branch_case(step):  # It has been spelled at its own site.
+            yield step
+            continue
         inner = scope
         if isinstance(step, Forall | Choose):
             inner = scope.binding_like(step.uses[0].quantifier, step.values)

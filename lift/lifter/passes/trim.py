@@ -26,7 +26,9 @@ def trim(chain: Chain, situation: Situation) -> Chain:
         return leaving(chain, [step for s in alone for step in _repetitions(s.body, s.claim)])
     if not request.is_leap and (any(count_leaps(chain)) or not _is_worth_telling(chain, situation)):
         return given_up(chain, situation)
-    chain = leaving(chain, [step for step in walk(chain.steps) if _is_at_hand(step)])
+    instances = {step.id for step in walk(chain.steps) if step.kind is Kind.FACT}
+    at_hand = (step for step in walk(chain.steps) if _is_at_hand(step) and not _spells_out(step, instances))
+    chain = leaving(chain, list(at_hand))
     goal = situation.after(()).say(request.obligation.goal)
     chain = leaving(chain, list(_repetitions(chain.steps, goal)))
     empty = [step for step in walk(chain.steps) if isinstance(step, Forall) and not step.body]
@@ -47,6 +49,12 @@ def _is_worth_telling(chain: Chain, situation: Situation) -> bool:
 def _is_at_hand(step: Step) -> bool:
     is_plain = step.kind is Kind.DEFINITION and not defines_recursion(step.uses[0].quantifier.qid)
     return is_plain or step.kind is Kind.CONTRACT
+
+
+def _spells_out(step: Step, instances: set[str]) -> bool:
+    """Whether a step gives the comparison behind a predicate that an instance has brought in."""
+    is_unfolding = step.kind is Kind.DEFINITION and not instances.isdisjoint(step.cited)
+    return is_unfolding and step.claim.op in ("<", "<=", ">", ">=")
 
 
 def _repetitions(steps: Sequence[Step], goal: Term | None) -> Iterator[Step]:
