@@ -6,13 +6,14 @@ from functools import partial
 from lift.checking.memo import remembered
 from lift.verus.process import Budget
 from lift.verus.programs import Program
-from lift.verus.record import Verdict, adapted, run_verus
+from lift.verus.record import adapted, run_verus
 from lift.verus.toolchain import find_toolchain
+from lift.verus.verdicts import Verdict
 
 __all__ = ["Verdict", "verify"]
 
 # Raise it when a Verdict, or the way that we call Verus, changes.
-_VERDICT_FORMAT = 4
+_VERDICT_FORMAT = 5
 
 
 def verify(

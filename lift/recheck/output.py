@@ -74,7 +74,7 @@ def check_program(written: Written) -> Checked:
     verdicts = {name: Verdict(outcome) for name, outcome in outcomes.items()}
     if written.chains is not None:
         stored, verdicts = loads(written.chains, written.program["chains"]), {}
-        faults += _chains(stored, written.obligations, verdicts)
+        faults += _chains(stored, written, verdicts)
         faults += _rows(stored, written, verdicts)
     faulty = {fault.name for fault in faults}
     sound = [row for row in claims_among(written.steps, written.obligations) if name_of(row) not in faulty]
@@ -111,12 +111,13 @@ def _files(written: Written) -> Iterator[Fault]:
             yield from placement(file["path"], file["original"], file["lifted"], own)
 
 
-def _chains(stored: Stored, obligations: Sequence[Row], verdicts: dict[str, Verdict]) -> Iterator[Fault]:
+def _chains(stored: Stored, written: Written, verdicts: dict[str, Verdict]) -> Iterator[Fault]:
     """Check each chain against the obligation that the logs have, and see that each of those has its row."""
-    ids = {(row["log"], row["query"], row["label"]): row["obligation"] for row in obligations}
+    ids = {(row["log"], row["query"], row["label"]): row["obligation"] for row in written.obligations}
+    failed = tuple(span for failure in written.program["failures"] or () for span in failure["queries"])
     for name, text in stored.logs.items():
         axioms = Axioms()
-        for unit in read_units(Log(name, text, None, None), None):
+        for unit in read_units(Log(name, text, None, None, failed), None):
             found = {o.label: (o, ids.pop((name, unit.index, o.label), None)) for o in unit.obligations}
             if any(own is None for _, own in found.values()):
                 yield Fault(unit.function, "has an obligation with no row in obligations.parquet")

@@ -10,12 +10,20 @@ _ABOUT_PROGRAMS = (
     "took for it, and the lines that they rest on."
 )
 _FAILURES = (Column("Program", "code"), Column("Why", "details"))
+_FAILING = (*(Column(name, "code") for name in ("Program", "Function", "Place")), Column("Error", "details"))
 
 
 def write_overview(
-    site: Site, counts: Mapping[str, int], programs: Sequence[Sequence[object]], failures: Mapping[str, str]
+    site: Site,
+    counts: Mapping[str, int],
+    programs: Sequence[Sequence[object]],
+    failures: Mapping[str, str],
+    failing: Sequence[Sequence[str]],
 ) -> None:
-    """`programs` are the rows that `write_program` gave, and `failures` say why others were not lifted."""
+    """`programs` are the rows that `write_program` gave, and `failures` say why others were not lifted.
+
+    `failing` has a row for each function that does not verify.
+    """
     site.page(
         "index.html",
         "list.html",
@@ -23,5 +31,9 @@ def write_overview(
         lead=_ABOUT_PROGRAMS if programs else "",
         counts=counts,
         figures=[],
-        tables={"": table(COLUMNS, programs), "Not lifted": table(_FAILURES, list(failures.items()))},
+        tables={
+            "": table(COLUMNS, programs),
+            "Not lifted": table(_FAILURES, list(failures.items())),
+            "Functions that do not verify": table(_FAILING, failing),
+        },
     )

@@ -9,6 +9,7 @@ from lift.report.findings import shown
 from lift.report.lines import highlight, original_numbers, split_lines, step_lines
 from lift.report.site import Column, Link, Site, page_name
 from lift.tables import Row
+from lift.verus.failures import Failure
 from lift.verus.programs import Program
 
 COLUMNS = (
@@ -23,7 +24,6 @@ COLUMNS = (
     Column("Lines added", "number"),
     Column("Leaps", "number"),
 )
-_VERDICTS = {True: "verified", None: "not verified"}
 
 
 def write_program(
@@ -35,6 +35,7 @@ def write_program(
     obligations: Sequence[Row],
     findings: Sequence[Row] = (),
     trust: Sequence[Row] = (),
+    failures: Sequence[Failure] = (),
 ) -> tuple[object, ...]:
     """Write the page, and return the program's row of the overview."""
     files: list[dict[str, Any]] = []
@@ -63,13 +64,16 @@ def write_program(
         ],
     }
     path = page_name("programs", lifted.name)
-    site.page(path, "program.html", name=lifted.name, verdict=_VERDICTS[verified], files=files, data=data)
+    verdict = "not verified" if verified is None else "verified" if verified else "partly verified"
+    site.page(
+        path, "program.html", name=lifted.name, verdict=verdict, failures=failures, files=files, data=data
+    )
     chains = [len(row["steps"]) for row in obligations if row["steps"]]
     certificates = {row.get("certificate") for row in (*steps, *obligations)}
     leaps = [row["leaps"] or row["leap"] for row in obligations]
     return (
         Link(lifted.name, path),
-        _VERDICTS[verified],
+        verdict,
         next((each for each in ("failed", "unknown", "passed") if each in certificates), None),
         len(obligations),
         len(chains),

@@ -21,6 +21,8 @@ class Call:
     logs: Path
     #: The folders that it wrote to.
     written: tuple[Path, ...]
+    #: The name and the root file of a binary that Cargo did not reach, because its library failed.
+    unbuilt: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ def run_crates(program: Program, setup: Setup) -> Generator[Call, None, None]:
                 if (missing := not_found(read_diagnostics(finished.stdout, program))) is None:
                     _check_rebuilt(finished, target)
                     is_found = True
-                    yield Call(finished, logs, (setup.work, build.target))
+                    yield Call(finished, logs, (setup.work, build.target), _unbuilt(finished, target, setup))
                     break
                 kind, path, children = missing
                 lacking, rest = f"{kind} {path}", with_children(flags, path, children)
@@ -128,6 +128,15 @@ def _make_stale(target: Target, tree: Path) -> None:
         raise VcotError(problem, MANIFEST, "Give the folder that holds both it and the manifest")
     with target.root.open("ab") as root:
         root.write(f"\n// {uuid.uuid4().hex}\n".encode())
+
+
+def _unbuilt(finished: Finished, target: Target, setup: Setup) -> tuple[str, str] | None:
+    """Cargo has Verus check a package's library again before each binary, and stops if that fails."""
+    said = (record for record in json_lines(finished.stdout) if record.get("reason") == "compiler-message")
+    kinds = [record["target"]["kind"] for record in said if record["message"]["level"] == "error"]
+    if target.is_library or all("bin" in kind for kind in kinds):
+        return None
+    return target.crate, target.root.resolve().relative_to(setup.tree).as_posix()
 
 
 def _check_rebuilt(finished: Finished, target: Target) -> None:

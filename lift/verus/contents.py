@@ -38,14 +38,14 @@ class Contents:
     def __init__(self, log: Log) -> None:
         self.log, self.prover = log, prover_of(log)
         self.queries = queries_of(log)
-        #: By their index. Those that only check a `recommends` are left out.
+        #: By their index. Those that only check a `recommends` are left out, as are those passed over.
         self.entries: dict[int, Entry] = {}
         seen: Counter[tuple[str, str, str]] = Counter()
         namesakes = defaultdict[tuple[str, str, str], list[str]](list)
         heading = ("", "", "")
         for index, query in enumerate(self.queries):
             kind, function, span = heading = _heading(query) or heading
-            if "Recommend" not in kind:
+            if "Recommend" not in kind and span not in log.passed_over:
                 others = namesakes[kind, span, last_name(function)]
                 others += [function] * (function not in others)
                 rank = others.index(function)

@@ -24,6 +24,8 @@ class Log:
     smt: str
     air: str | None
     sst: str | None
+    #: The spans of the queries that `Contents` leaves out, since their functions do not verify.
+    passed_over: tuple[str, ...] = ()
 
 
 def read_logs(folder: Path) -> tuple[Log, ...]:

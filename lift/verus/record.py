@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 
 from lift import memory
@@ -17,6 +17,7 @@ from lift.verus.cargo_runs import portable, run_crates
 from lift.verus.collisions import restore_logs
 from lift.verus.diagnostics import Diagnostic, read_diagnostics
 from lift.verus.encoding.accessor_order import with_sorted_accessors
+from lift.verus.failures import Failure, proves_something
 from lift.verus.faults import VerusCrash, is_unexplained, machine_fault, raise_faults
 from lift.verus.file_runs import run_file
 from lift.verus.flags import asked_for, foreseen
@@ -24,8 +25,9 @@ from lift.verus.logs import Log, read_logs
 from lift.verus.narrowing import not_found, with_children
 from lift.verus.process import Budget, Finished
 from lift.verus.programs import Program, single_file
-from lift.verus.runs import Run
+from lift.verus.runs import NOTHING_VERIFIES, Run
 from lift.verus.toolchain import ToolchainError, find_toolchain
+from lift.verus.verdicts import UNBUILT, Verdict, failures_of
 
 # Verus empties the folder that `--log-dir` names. The others change what it prints or writes.
 _OURS = re.compile(
@@ -48,41 +50,24 @@ class _LostLogs(VerusCrash):
     """Verus checked a query that is in none of its logs."""
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """What Verus made of a program. `solved` says that it reached the solver; if not, `run` has no logs."""
-
-    ok: bool
-    solved: bool
-    diagnostics: tuple[Diagnostic, ...]
-    run: Run
-
-    @property
-    def flags(self) -> tuple[str, ...]:
-        """The program's flags, with those that Verus asked for."""
-        return self.run.program.flags
-
-    @property
-    def errors(self) -> tuple[Diagnostic, ...]:
-        return tuple(found for found in self.diagnostics if found.level == "error")
-
-
 def record(program: Program, budget: Budget | None = None) -> Run:
-    """Return the run of a program that verifies."""
+    """Return the run of a program in which something verifies."""
     return accepted(adapted(program, partial(run_verus, budget=budget)))
 
 
 def accepted(verdict: Verdict) -> Run:
-    program = verdict.run.program
-    if not verdict.ok:
+    """Return the run, with the functions that do not verify. Refuse it if no other proves anything."""
+    program, failures = verdict.run.program, failures_of(verdict)
+    if failures is None or (failures and not proves_something(verdict.run.logs, failures)):
         first, more = verdict.errors[0], len(verdict.errors) - 1
         problem = f"Verus rejects the program: {first.message.splitlines()[0]}"
         problem += f" (and {more} more)" if more else ""
         remedy = _OWN_FILES if _UNREAD.match(first.message) else "Give a program that verifies"
+        remedy = NOTHING_VERIFIES if failures else remedy
         raise VcotError(problem, first.place or program.root, remedy)
     if not verdict.run.logs:
         raise VcotError("Verus found nothing to verify", program.root, "Put the code inside `verus! { }`")
-    return verdict.run
+    return replace(verdict.run, failures=failures)
 
 
 def adapted(program: Program, attempt: Callable[[Program], Verdict]) -> Verdict:
@@ -147,7 +132,7 @@ def _run(
 
 def _verdict(program: Program, solve: bool, setup: Setup) -> Verdict:
     ok, solved, diagnostics, logs = True, solve, dict[Diagnostic, None](), list[Log]()
-    aliases = Aliases(program.files)
+    aliases, unbuilt = Aliases(program.files), list[Failure]()
     with closing((run_crates if program.is_cargo else run_file)(program, setup)) as calls:
         for call in calls:
             finished = aliases.in_output(call.finished)
@@ -159,10 +144,13 @@ def _verdict(program: Program, solve: bool, setup: Setup) -> Verdict:
                 solved = False
                 break
             logs += aliases.in_logs(_logs_of(call, program, setup)) if solve else ()
+            if call.unbuilt:
+                name, root = call.unbuilt
+                unbuilt.append(Failure(f"{name} (binary)", root, 1, 1, UNBUILT))
     found = tuple(sorted(logs, key=lambda log: log.name)) if solved else ()
     found = _of_crates(found) if program.is_cargo else found
     run = Run(program, found, setup.tools.verus_version, setup.tools.z3_version)
-    return Verdict(ok, solved, tuple(diagnostics), run)
+    return Verdict(ok, solved, tuple(diagnostics), run, tuple(unbuilt))
 
 
 def _logs_of(call: Call, program: Program, setup: Setup) -> list[Log]:

@@ -8,7 +8,8 @@ import json
 import posixpath
 import re
 from collections import Counter
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,18 +19,20 @@ from lift.smt.solver import Z3
 from lift.verus.accounting import Account, lost_queries
 from lift.verus.cargo import load_crate
 from lift.verus.cargo_settings import without_secrets
+from lift.verus.failures import Failure, asked_in, logged_failures, passed_over, proves_something
 from lift.verus.logs import RECORD_AGAIN, SST_SUFFIX, Log, read_logs
 from lift.verus.programs import MANIFEST, Program, checked_key, load_program
 from lift.verus.references import absolute
 from lift.verus.roots import root_files
 from lift.verus.toolchain import z3_of
 
-__all__ = ["LOG_FOLDER", "RECORD_AGAIN", "RUN_FILE", "UNKNOWN_VERSION", "Log", "Run"]
+__all__ = ["LOG_FOLDER", "NOTHING_VERIFIES", "RECORD_AGAIN", "RUN_FILE", "UNKNOWN_VERSION", "Log", "Run"]
 
 LOG_FOLDER = ".verus-log"
 RUN_FILE = "vcot-run.json"
 RUN_FORMAT = 1
 UNKNOWN_VERSION = "unknown"
+NOTHING_VERIFIES = "No function with something to prove verifies, so repair one first"
 
 _SPAN_FILE = re.compile(r"^;; (.+\.rs):\d+:\d+: \d+:\d+", re.MULTILINE)
 
@@ -43,6 +46,13 @@ class Run:
     verus_version: str
     z3_version: str
     span_prefix: str = ""
+    #: The functions that do not verify. A `Verdict` has its errors instead.
+    failures: tuple[Failure, ...] = ()
+
+    @property
+    def verified_part(self) -> "Run":
+        """The run as the lifter reads it, without the queries of those functions."""
+        return replace(self, logs=passed_over(self.logs, self.failures))
 
     @property
     def z3(self) -> Z3:
@@ -81,7 +91,17 @@ def load_run(folder: Path, name: str | None = None) -> Run:
     version = _reported_version(folder, logs)
     spans = Counter(_normal(path) for log in logs for path in _SPAN_FILE.findall(log.smt))
     program = _logged_program(folder, spans, name)
-    return Run(program, logs, version, _transcript_version(logs_at), _span_prefix(spans, program))
+    run = Run(program, logs, version, _transcript_version(logs_at), _span_prefix(spans, program))
+    failures = logged_failures(program, logs, run.file_of)
+    if failures is None:
+        raise VcotError("Verus rejected code that is not among its sources", str(folder), RECORD_AGAIN)
+    if failures and not proves_something(logs, failures):
+        problem = f"Verus rejected this program: {failures[0].message}"
+        raise VcotError(problem, str(folder / failures[0].place), NOTHING_VERIFIES)
+    if failures and program.is_cargo:
+        problem = "Verus rejected a function, and its logs do not tell which crates Cargo then left out"
+        raise VcotError(problem, str(folder / failures[0].place), RECORD_AGAIN)
+    return replace(run, failures=failures)
 
 
 def run_files(run: Run) -> dict[str, str]:
@@ -100,6 +120,7 @@ def run_files(run: Run) -> dict[str, str]:
         "span_prefix": run.span_prefix,
         "files": {key: _fingerprint(text) for key, text in sorted(run.program.files.items())},
         "logs": [log.name for log in run.logs],
+        **({"failures": list(map(asdict, run.failures))} if run.failures else {}),
     }
     return {**files, RUN_FILE: json.dumps(description, indent=2) + "\n"}
 
@@ -128,7 +149,12 @@ def _load_ours(folder: Path, name: str | None) -> Run:
         raise VcotError("the log is missing", str(folder / LOG_FOLDER / f"{missing[0]}.smt2"), RECORD_AGAIN)
     files = without_secrets(files, description["root"])
     program = Program(name or description["name"], files, description["root"], tuple(description["flags"]))
-    return Run(program, logs, *(description[key] for key in ("verus_version", "z3_version", "span_prefix")))
+    run = Run(program, logs, *(description[key] for key in ("verus_version", "z3_version", "span_prefix")))
+    with suppress(KeyError, TypeError, ValueError):
+        failures = tuple(map(Failure.of, description.get("failures", ())))
+        if all(failure.file in files for failure in failures):
+            return replace(run, failures=failures)
+    raise ParseError("is damaged: it has no valid 'failures'", str(folder / RUN_FILE), RECORD_AGAIN)
 
 
 def _description(folder: Path) -> dict[str, Any]:
@@ -163,13 +189,16 @@ def _fingerprint(text: str) -> str:
 
 
 def _reported_version(folder: Path, logs: tuple[Log, ...]) -> str:
-    """Read the output of `verus --output-json`, if it was kept. Refuse a run that failed, or lost a log."""
+    """Read the output of `verus --output-json`, if it was kept. Refuse a run that lost a log or an error."""
     for path in sorted(folder.glob("*.json")):
         report = _json_object(path)
         results, build = report.get("verification-results"), report.get("verus")
         if isinstance(results, dict) and isinstance(build, dict):
             if results.get("encountered-error") or results.get("errors"):
-                raise VcotError("Verus rejected this program", str(path), "Fix the proof and record it again")
+                failed = sum(bool(query.error) for query in asked_in(logs))
+                if not failed or failed != results.get("errors") or results.get("encountered-vir-error"):
+                    problem = "Verus rejected this program, and the logs do not show all of its errors"
+                    raise VcotError(problem, str(path), RECORD_AGAIN)
             if lost := lost_queries(Account.of(report), logs):
                 raise VcotError(lost, str(path), RECORD_AGAIN)
             return str(build.get("version", UNKNOWN_VERSION))

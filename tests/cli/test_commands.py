@@ -73,12 +73,12 @@ def test_record_without_verus_is_one_message(vcot, no_verus, tmp_path):
 def test_record_finishes_the_other_inputs_and_skips_its_own_output(vcot, tmp_path):
     text = (PROGRAMS / "triangle.rs").read_text()
     (tmp_path / "good.rs").write_text(text)
-    (tmp_path / "bad.rs").write_text(text.replace("pins += row", "pins += 1"))
+    (tmp_path / "bad.rs").write_text(text.replace("pins += row", "pins += rose"))
     for _ in range(2):
         result = vcot("record", tmp_path, "--out", tmp_path / "runs", "--jobs", 0)
         assert result.status == 1
         assert (
-            f"{tmp_path}/bad.rs:35:13: Verus rejects" in result.stderr and result.stderr.count("error:") == 1
+            f"{tmp_path}/bad.rs:43:17: Verus rejects" in result.stderr and result.stderr.count("error:") == 1
         )
         assert [path.name for path in (tmp_path / "runs").iterdir()] == ["good"]
     assert load_run(tmp_path / "runs/good").program.files == {"good.rs": text}

@@ -9,13 +9,14 @@ from pathlib import Path
 from lift import limits
 from lift.errors import VcotError
 from lift.files import read_text
-from lift.pipeline.commands.summary import Summary, first_few
+from lift.pipeline.commands.summary import FAILING, MAY_BE_FALSE, Summary, first_few
 from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.lifting import manifest
 from lift.pipeline.lifting.tables import OBLIGATIONS, STEPS
 from lift.recheck.faults import name_of
 from lift.recheck.output import Written, check_program, claims_among
 from lift.tables import Row, read_rows
+from lift.verus.failures import Failure
 from lift.verus.programs import checked_key
 
 _NO_CHAINS = (
@@ -36,6 +37,8 @@ class Subject:
     claims: int
     #: The file and line of each step in the lifted program, and of each obligation in the original.
     lines: Mapping[str, str]
+    #: The functions that do not verify, and so have no steps.
+    failures: tuple[Failure, ...]
 
     def place(self, top: Path, name: str) -> str:
         """That of a step, an obligation or a file."""
@@ -58,6 +61,8 @@ def check_lifted(folder: str | PathLike[str], *, runner: Runner = DEFAULT_RUNNER
     for subject, checked in results:
         name, claims = subject.name, subject.claims
         counts["programs"] += 1
+        counts[FAILING] += len(subject.failures)
+        notes += (f"not checked: {top}: {name}: {failure.error}" for failure in subject.failures)
         if isinstance(checked, VcotError):
             failures.append(VcotError(checked.problem, f"{top}: {name}: {checked.place}", checked.remedy))
             counts[_UNCHECKED] += claims
@@ -70,6 +75,7 @@ def check_lifted(folder: str | PathLike[str], *, runner: Runner = DEFAULT_RUNNER
         counts["programs that Verus has not checked"] += not subject.is_verified
         partly += [name] * (not subject.has_chains)
     notes += [f"{len(partly):,} of the programs {_NO_CHAINS.format(names=first_few(partly))}"] * bool(partly)
+    notes += [MAY_BE_FALSE] * bool(counts[FAILING])
     return Summary(
         "check", counts["programs"], +counts, tuple(failures), notes=tuple(notes), found_errors=bool(failures)
     )
@@ -90,7 +96,8 @@ def written_programs(top: Path, failures: list[VcotError]) -> Iterator[tuple[Sub
             own = steps.pop(name, []), obligations.pop(name, [])
             lines = {name_of(r): f"{r['file']}:{r['line']}" for r in (*own[0], *own[1]) if r["file"]}
             has_chains, claims = program["chains"] is not None, len(claims_among(*own))
-            tag = Subject(name, has_chains, bool(program["verified"]), claims, lines)
+            failed = tuple(map(Failure.of, program["failures"] or ()))
+            tag = Subject(name, has_chains, program["verified"] is not None, claims, lines, failed)
             try:
                 failures += _edited(top, program, own[0])
                 yield tag, Written(program, *own, _chains(top, program), _certificates(top, name))

@@ -22,7 +22,7 @@ from lift.lifter.printer.citations import QUOTED, cite
 from lift.lifter.printer.expressions import text
 from lift.lifter.printer.statements import reason_of, text_of
 from lift.lifter.query import Detail, lift_query
-from lift.pipeline.commands.record import VerusOptions, runs_of
+from lift.pipeline.commands.record import VerusOptions, errors_of, runs_of
 from lift.pipeline.execution.runner import Runner
 from lift.pipeline.inputs.gathering import gather
 from lift.pipeline.lifting.rows import proof_nodes
@@ -40,7 +40,7 @@ from lift.verus.spans import LogSpan, log_span
 @dataclass(frozen=True)
 class Explanation:
     text: str
-    #: The inputs that could not be explained.
+    #: The inputs that could not be explained, and the functions that do not verify.
     failures: tuple[VcotError, ...] = ()
 
 
@@ -65,11 +65,12 @@ def explain_proofs(
         )
     items, failures = gather([path])
     lines: list[str] = []
-    for _, run in runs_of(items, VerusOptions(tuple(flags)), Runner(jobs=0)):
+    for item, run in runs_of(items, VerusOptions(tuple(flags)), Runner(jobs=0)):
         try:
             if isinstance(run, VcotError):
                 raise run
-            lines += [*_report(lifting := _lift(run, line), line), *_grounds(run, lifting)]
+            failures += errors_of(item, run)
+            lines += [*_report(lifting := _lift(run.verified_part, line), line), *_grounds(run, lifting)]
         except VcotError as error:
             failures.append(error)
     return Explanation("\n".join(lines), tuple(failures))
@@ -164,7 +165,7 @@ def _grounds(run: Run, lifting: Lifting) -> list[str]:
 
 
 def _traced_grounds(run: Run, wanted: Sequence[str]) -> Iterator[str]:
-    case = Case(Subject(run.program, run), with_verus=False)
+    case = Case(Subject(run.program, run, failures=run.failures), with_verus=False)
     with closing(case.prover):
         found = [reliance for reliance in reliances(case, wanted) if reliance.grounds]
     for reliance in found:

@@ -12,8 +12,8 @@ from typing import get_args
 from lift import cache
 from lift.errors import VcotError
 from lift.files import Output, output
-from lift.pipeline.commands.record import VerusOptions, probe_verus, runs_of, verus_versions
-from lift.pipeline.commands.summary import Summary
+from lift.pipeline.commands.record import VerusOptions, errors_of, probe_verus, runs_of, verus_versions
+from lift.pipeline.commands.summary import FAILING, MAY_BE_FALSE, Summary
 from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.inputs.gathering import gather
 from lift.pipeline.lifting import manifest
@@ -96,7 +96,9 @@ def lift_inputs(
                 run.z3_version,
                 list(lifted.steps),
                 list(lifted.obligations),
+                run.failures,
             )
+            failures += errors_of(item, run)
             _write_files(out, done, lifted)
             programs.append(manifest.program_row(done))
             steps.extend(done.steps)
@@ -112,6 +114,7 @@ def lift_inputs(
     if needless := without_steps.pop("", None):
         counts[NEEDS_NONE] = len(needless)
     notes = [*untested(releases), *stepless_notes(without_steps), *notes]
+    notes += [MAY_BE_FALSE] * (FAILING in counts)
     if unverified:
         notes.append(f"The output is not yet verified: {unverified}")
     outputs: tuple[Path, ...] = (

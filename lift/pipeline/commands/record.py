@@ -10,7 +10,7 @@ from lift.checking.verify import verify
 from lift.errors import VcotError
 from lift.files import output
 from lift.jobs import workers
-from lift.pipeline.commands.summary import Summary
+from lift.pipeline.commands.summary import FAILING, MAY_BE_FALSE, Summary
 from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.inputs.gathering import gather
 from lift.pipeline.inputs.reading import Named, check_logs, read_input, read_run
@@ -71,7 +71,15 @@ def record_inputs(
             runs.append(Input(item.name, out / item.name, "run"))
             counts.update({"programs recorded": 1, "logs": len(run.logs)})
             counts.update(f"needed {flag}" for flag in run.program.flags if flag not in flags)
+            counts.update([FAILING] * len(run.failures))
+            failures += errors_of(item, run)
+    notes += (MAY_BE_FALSE,) * (FAILING in counts)
     return Summary("record", len(runs), dict(counts), tuple(failures), (out,) if runs else (), notes), runs
+
+
+def errors_of(item: Input, run: Run) -> list[VcotError]:
+    """Name each function of a run that does not verify, at its place in the user's files."""
+    return [Named.of(item, run.program).placed(failure.error) for failure in run.failures]
 
 
 def verus_versions() -> tuple[str, ...] | None:
@@ -126,7 +134,11 @@ def _unrecorded(item: Input, error: ToolchainError) -> ToolchainError:
 
 def _record(program: Program) -> Run:
     """`verify` remembers rejections too, and shares its verdicts with masking and auditing."""
-    return accepted(verify(program, budget=Budget(threads=workers.get() if len(program.files) > 1 else 1)))
+    run = accepted(verify(program, budget=Budget(threads=workers.get() if len(program.files) > 1 else 1)))
+    # After a failed proof Verus stops, before rustc has checked the borrows of the code outside `verus!`.
+    if run.failures and not (compiled := verify(run.program, adapt=False, solve=False)).ok:
+        accepted(compiled)
+    return run
 
 
 def _read(item: Input, flags: tuple[str, ...]) -> Program | VcotError:

@@ -35,6 +35,7 @@ def write_report(folder: str | PathLike[str]) -> Summary:
     failures: list[VcotError] = []
     counts: Counter[str] = Counter()
     programs: dict[str, tuple[object, ...]] = {}
+    failing: list[tuple[str, ...]] = []
     tasks: dict[str, str] = {}
     findings = [row for path in _findings(top) for row in read_rows(path, FINDINGS)]
     trust = list(read_rows(top / TRUST_FILE, TRUST)) if (top / TRUST_FILE).is_file() else []
@@ -45,7 +46,12 @@ def write_report(folder: str | PathLike[str]) -> Summary:
         if "programs" in sections:
             for done in manifest.read_lifted(top, failures):
                 rows = (done.steps, done.obligations, of_programs[done.name], trusted[done.name])
-                programs[done.name] = write_program(site, done.original, done.lifted, done.verified, *rows)
+                programs[done.name] = write_program(
+                    site, done.original, done.lifted, done.verified, *rows, done.lifted_failures
+                )
+                failing += (
+                    (done.name, each.function, each.place, each.message) for each in done.lifted_failures
+                )
                 counts.update(manifest.figures(done))
         if "tasks" in sections:
             read = read_tasks(top, failures)
@@ -65,7 +71,7 @@ def write_report(folder: str | PathLike[str]) -> Summary:
         if sections != ["programs"]:
             charts.add_library(site)
         not_lifted = manifest.read_failures(top) if "programs" in sections else {}
-        write_overview(site, counts, list(programs.values()), not_lifted)
+        write_overview(site, counts, list(programs.values()), not_lifted, failing)
     return Summary("report", len(sections), {}, tuple(failures), (top / "report/index.html",))
 
 

@@ -6,6 +6,11 @@ from pathlib import Path
 
 from lift.errors import VcotError
 
+FAILING = "functions that do not verify"
+MAY_BE_FALSE = (
+    "A function that does not verify may have a false contract, and Verus proves its callers from that "
+    "contract. `vcot audit` lists them."
+)
 _NAMED = 5
 
 

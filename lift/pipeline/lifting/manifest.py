@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from importlib import metadata
 from itertools import islice
 from pathlib import Path
@@ -11,9 +11,11 @@ import pyarrow as pa
 
 from lift.errors import ParseError, VcotError
 from lift.files import read_text
+from lift.pipeline.commands.summary import FAILING
 from lift.pipeline.lifting.tables import OBLIGATIONS, STEPS
 from lift.tables import Row, added, read_rows, schema
 from lift.verus.cargo_settings import without_secrets
+from lift.verus.failures import Failure
 from lift.verus.programs import Program, checked_key
 
 PROGRAMS_FILE = "programs.parquet"
@@ -21,6 +23,14 @@ STEPS_FILE = "steps.parquet"
 OBLIGATIONS_FILE = "obligations.parquet"
 
 _FILE = pa.struct([("path", pa.string()), ("original", pa.string()), ("lifted", pa.string())])
+_FAILURE = pa.struct(
+    [
+        *((name, pa.string()) for name in ("function", "file")),
+        *((name, pa.int32()) for name in ("line", "column")),
+        ("message", pa.string()),
+        *((name, pa.list_(pa.string())) for name in ("queries", "shared_with")),
+    ]
+)
 PROGRAMS = schema(
     "programs",
     [
@@ -38,6 +48,7 @@ PROGRAMS = schema(
         ("z3_version", pa.string()),
         ("vcot_version", pa.string()),
         added("chains", pa.string()),
+        added("failures", pa.list_(_FAILURE)),
     ],
 )
 _BUDGETS = {"QUERY_LINES", "FILE_LINES", "VERUS_RLIMIT"}
@@ -56,6 +67,13 @@ class LiftedProgram:
     z3_version: str
     steps: list[Row] = field(repr=False)
     obligations: list[Row] = field(repr=False)
+    #: The functions that do not verify, at their places in `original`. They have no rows.
+    failures: tuple[Failure, ...] = ()
+
+    @property
+    def lifted_failures(self) -> tuple[Failure, ...]:
+        """The same, at their places in `lifted`."""
+        return tuple(failure.moved(self.original, self.lifted) for failure in self.failures)
 
 
 def is_tree(program: Program) -> bool:
@@ -98,6 +116,7 @@ def program_row(done: LiftedProgram) -> Row:
         "z3_version": done.z3_version,
         "vcot_version": metadata.version("vcot"),
         "chains": chains_path(done.name),
+        "failures": list(map(asdict, done.failures)),
     }
 
 
@@ -107,6 +126,7 @@ def figures(done: LiftedProgram) -> dict[str, int]:
     certificates = Counter(row["certificate"] for row in (*done.steps, *obligations))
     limits = [set(row["limits"] or ()) for row in obligations]
     faults = {
+        FAILING: len(done.failures),
         "obligations without a proof from Z3": sum(row["outcome"] != "proved" for row in obligations),
         "steps withdrawn": sum(row["status"] == "withdrawn" for row in done.steps),
         "steps with no place in the source": sum(
@@ -175,6 +195,7 @@ def read_lifted(folder: Path, failures: list[VcotError] | None = None) -> Iterat
             row["z3_version"],
             _own_rows(steps, row["program"], row["steps"], folder / STEPS_FILE),
             _own_rows(obligations, row["program"], row["obligations"], folder / OBLIGATIONS_FILE),
+            tuple(map(Failure.of, row["failures"] or ())),
         )
         try:
             _check_unedited(done.lifted, folder)

@@ -16,6 +16,7 @@ from lift.jobs import workers
 from lift.packing import pack, unpack
 from lift.pipeline.lifting.keeping import Keeper
 from lift.verus.collisions import RENAMED
+from lift.verus.failures import FAILED
 from lift.verus.narrowing import only_modules
 from lift.verus.process import Budget
 from lift.verus.programs import Program
@@ -26,8 +27,6 @@ from lift.verus.toolchain import find_toolchain
 _MODULE = re.compile(r"^;; MODULE '(?:root module|module ([^\s,']+))[',]", re.MULTILINE)
 _QUERY_FILE = re.compile(r"^;; (?:Function|Spec)-[\w-]+ .*\n;; (.+\.rs):\d+:\d+: ", re.MULTILINE)
 _COMMENT = re.compile(r"^;;.*\n", re.MULTILINE)
-#: Verus asks one of these after any answer but `unsat`.
-_FAILED = re.compile(r"^ *\((?:get-model|get-info :reason-unknown)\)", re.MULTILINE)
 
 
 class Reverifier:
@@ -63,7 +62,7 @@ class Reverifier:
 
     def _passed(self, verdict: Verdict, found: dict[str | None, list[Log]]) -> set[str | None]:
         """None of them, unless each error is in a module whose log shows a failure."""
-        failed = {module for module, logs in found.items() if any(_FAILED.search(log.smt) for log in logs)}
+        failed = {module for module, logs in found.items() if any(FAILED.search(log.smt) for log in logs)}
         files = {file for module in failed for file in self._files.get(module, ())}
         is_explained = all(files.intersection(span.file for span in error.spans) for error in verdict.errors)
         return found.keys() - failed if is_explained else set()

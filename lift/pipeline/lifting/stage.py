@@ -40,7 +40,7 @@ class Options:
 @dataclass(frozen=True)
 class Lifted:
     program: Program
-    #: None if Verus did not check it.
+    #: None if Verus did not check it, and False if it accepts all but the run's failures.
     verified: bool | None
     steps: list[Row]
     obligations: list[Row]
@@ -67,6 +67,7 @@ def lift_run(run: Run, *, verify: bool, detail: Detail = "concise", certificates
 
 
 def _lifting(run: Run, options: Options) -> Flow[Lifted]:
+    run = run.verified_part
     jobs = query_jobs(run, _CHECKING_WORK if options.verify else 0, is_concise=options.detail == "concise")
     kept = chain.from_iterable((yield list(jobs)))
     bare = replace(run, logs=tuple(replace(log, air=None, sst=None) for log in run.logs))
@@ -111,7 +112,7 @@ def _written(run: Run, kept: Sequence[Kept], options: Options) -> tuple[Lifted, 
     unwritten = (name for name, script in certificates.items() if script is None)
     lifted = Lifted(
         checked.run.program if checked else run.program.with_files(files),
-        True if checked else None,
+        not run.failures if checked else None,
         list(rows.steps()),
         list(rows.obligations()),
         {name: script for name, script in certificates.items() if script},

@@ -17,6 +17,7 @@ from lift.verus.diagnostics import Diagnostic, Span
 from lift.verus.faults import VerusCrash
 from lift.verus.runs import Run
 from lift.verus.source import parsed
+from lift.verus.verdicts import excusing
 
 _UNUSED = "the steps that named it were withdrawn"
 
@@ -41,7 +42,7 @@ def check_lifting(lifting: Lifting, omit: Callable[[Lifting], Collection[str]] |
     while (round_ := round_ + 1) < 2 * WITHDRAWAL_ROUNDS + 2:
         files, where = lifting.print({*(omit(lifting) if omit else ()), *withdrawn})
         try:
-            verdict = verify(program.with_files(files))
+            verdict = excusing(verify(program.with_files(files)), lifting.sources.run)
         except (LimitError, VerusCrash) as error:
             if not where:
                 raise

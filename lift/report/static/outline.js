@@ -31,7 +31,7 @@ function listObligations() {
   function faults(goals) {
     const leaps = goals.reduce((sum, goal) => sum + (goal.leaps ?? Number(goal.leap ?? 0)), 0);
     const lost = goals.flatMap((goal) => unplaced.get(goal.obligation) ?? []).length;
-    const uncounted = data.verified ? goals.filter((goal) => goal.leap == null).length : 0;
+    const uncounted = data.verified != null ? goals.filter((goal) => goal.leap == null).length : 0;
     return [
       leaps > 0 && badge("failed", plural(leaps, "leap")),
       uncounted > 0 && badge("warning", `${uncounted} not counted`),
