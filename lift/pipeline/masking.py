@@ -40,7 +40,7 @@ def masked(subject: Subject, options: MaskOptions) -> Flow[Masked]:
     examined = yield from examination(
         case.Subject(found.tasks[0].solved), Asked(True, _CHECKS, may_run=False)
     )
-    result = Masked([], found.left_out, examined.settled)
+    result = replace(found, tasks=[], settled=examined.settled)
     for task in found.tasks:
         own = [finding for finding in examined.findings if _concerns(finding, task)]
         is_weak = task.bucket == "codeproof" and any(finding.check in _NO_WORK for finding in own)

@@ -9,16 +9,23 @@ from lift.checking.verify import verify
 from lift.errors import LimitError
 from lift.limits import LARGE_PROGRAM_CHARACTERS, MASK_RLIMIT, MASK_RUNS
 from lift.tasks.model import Task
+from lift.tasks.retiring import Retirement
 from lift.verus.programs import Program
 from lift.verus.record import accepted
+from lift.verus.runs import Run
+from lift.verus.verdicts import Verdict, failures_of
 
 
 class AnswerTest:
-    """The test for the tasks of one program, which Verus must accept."""
+    """The test for the tasks of one program, in which something must verify."""
 
     def __init__(self, program: Program) -> None:
         verdict = verify(program)
         self.run = accepted(verdict)
+        self.failures, self.retirement = self.run.failures, None
+        if self.failures and (found := _retired(self.run)):
+            self.retirement, verdict = found
+            self.run = verdict.run
         self._is_large = sum(map(len, program.files.values())) > LARGE_PROGRAM_CHARACTERS
         self._runs_left = MASK_RUNS if self._is_large else math.inf
         self._truth = Checked(verdict, MASK_RLIMIT if self._is_large else None)
@@ -43,3 +50,13 @@ class AnswerTest:
                 return standard.defeats_junk and not standard.junk_verifies
             self._runs_left = 0
         return None
+
+
+def _retired(run: Run) -> tuple[Retirement, Verdict] | None:
+    """Retire the functions that fail until Verus accepts the rest. None if a run finds no more to retire."""
+    retirement, failures = Retirement(run.program), run.failures
+    while retirement.add(failures):
+        if (verdict := verify(retirement.program)).ok:
+            return retirement, verdict
+        failures = failures_of(verdict) or ()
+    return None

@@ -11,9 +11,11 @@ from lift.tasks.leaks import leaks, mended
 from lift.tasks.model import Cut, Hole, Task, punch
 from lift.tasks.prompts import new_prompt
 from lift.tasks.repeats import fingerprint
+from lift.tasks.retiring import Retirement
 from lift.tasks.selection import MAX_FUNCTION_RATIO_TASKS, MAX_RATIO_TASKS, Plan, plans, whole_plans
 from lift.tasks.survey import Survey, survey
 from lift.tasks.units import Unit, units_of
+from lift.verus.failures import Failure
 from lift.verus.programs import Program
 from lift.verus.runs import Run
 
@@ -25,6 +27,11 @@ NO_ANSWER_NEEDED = "needs no answer"
 UNDECIDED = "Verus could not check within its limits"
 NO_BLOCKS = "has no proof to remove"
 FAILED = "could not be masked"
+DOES_NOT_VERIFY = "does not verify"
+RESTS_ON_FAILURE = "may rest on one that does not verify"
+CALLS_FAILURE = "could call a function that does not verify"
+NOT_RETIRED = "has a failing function that cannot be set aside"
+NEEDS_VERUS = "has a failing function, which only Verus can set aside"
 _CHECKS_PER_TASK = 3
 
 
@@ -36,13 +43,22 @@ class Subject:
     steps: tuple[Row, ...] = ()
     verus_version: str | None = None
     z3_version: str | None = None
+    #: The functions that its run or its lift says do not verify.
+    failures: tuple[Failure, ...] = ()
 
 
 @dataclass(frozen=True)
 class LeftOut:
     program: str
-    task_id: str | None  # None for a whole program
+    task_id: str | None  # None for a whole program or function
     reason: str
+    function: str | None = None
+    place: str | None = None
+    error: str | None = None
+
+    @property
+    def kind(self) -> str:
+        return "task" if self.task_id else "function" if self.function else "program"
 
 
 @dataclass(frozen=True)
@@ -51,12 +67,17 @@ class Masked:
     left_out: list[LeftOut] = field(default_factory=list)
     #: False if a clock or a crash stopped an audit of it.
     settled: bool = True
+    #: The functions that do not verify.
+    failures: tuple[Failure, ...] = ()
 
 
 class AnswerTest(Protocol):
     """Tells whether the tasks of one program need an answer: at a glance, or by a check that may give up."""
 
+    #: That of the ground truth, in which the functions that do not verify are retired if they can be.
     run: Run
+    failures: tuple[Failure, ...]
+    retirement: Retirement | None
 
     def is_plain(self, task: Task) -> bool: ...
     def check(self, task: Task) -> bool | None: ...
@@ -77,21 +98,29 @@ def mask(
     program = subject.program
     found = survey(program)
     if not found.all_units() and not (whole and found.blocks):
-        return Masked([], [LeftOut(program.name, None, NO_BLOCKS)])
+        return _without_tasks(program, subject.failures, NO_BLOCKS)
     versions = {"verus_version": subject.verus_version, "z3_version": subject.z3_version}
     if test := tester(program) if tester else None:
         program = test.run.program
         versions = {"verus_version": test.run.verus_version, "z3_version": test.run.z3_version}
+    failures, retirement = (test.failures, test.retirement) if test else (subject.failures, None)
+    if failures and not retirement:
+        return _without_tasks(program, failures, NOT_RETIRED if test else NEEDS_VERUS)
+    masked = Masked([], _failing(program, failures), failures=failures)
+    if retirement:
+        found, others = survey(program), retirement.others(failures)
+        masked.left_out.extend(LeftOut(program.name, None, RESTS_ON_FAILURE, *each) for each in others)
     sieve, planned = _Sieve(test, prompt_limit), list(_plans(program, found, seed, whole))
     results: dict[str, Task | str] = {}
     # A task that must be mended comes second, so that it displaces none that is sound as it is.
     for is_mending in (False, True):
         for plan, unit in planned:
             task_id = f"{plan.dimension}/{plan.bucket}/{unit.stem}_{plan.suffix}"
-            if results.get(task_id, LEAK) == LEAK:
+            if plan.bucket == "codeproof" and retirement and retirement.has_stub:
+                results[task_id] = CALLS_FAILURE
+            elif results.get(task_id, LEAK) == LEAK:
                 choices = (_task(program, found, task_id, plan, cuts, unit) for cuts in plan.choices)
                 results[task_id] = sieve.first_worthy(choices, is_mending)
-    masked = Masked()
     for (task_id, task), (_, unit) in zip(results.items(), planned, strict=True):
         if isinstance(task, str):
             masked.left_out.append(LeftOut(program.name, task_id, task))
@@ -100,6 +129,14 @@ def mask(
             task = replace(task, needs_answer=True if test else None, details=details)
             masked.tasks.append(describe(task, unit.blocks, subject.steps))
     return masked
+
+
+def _without_tasks(program: Program, failures: tuple[Failure, ...], reason: str) -> Masked:
+    return Masked([], [*_failing(program, failures), LeftOut(program.name, None, reason)], failures=failures)
+
+
+def _failing(program: Program, failures: Iterable[Failure]) -> list[LeftOut]:
+    return [LeftOut(program.name, None, DOES_NOT_VERIFY, f.function, f.place, f.message) for f in failures]
 
 
 class _Sieve:

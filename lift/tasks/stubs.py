@@ -8,7 +8,7 @@ from lift.tasks.model import Hole, Task, holed_offset, splice
 from lift.verus.source import Function, Source
 
 Edit = tuple[int, int, str]
-_TRUST, _NO_BODY = "#[verifier::external_body] ", "{ unimplemented!() "
+TRUST, _NO_BODY = "#[verifier::external_body] ", "{ unimplemented!() "
 
 
 @lru_cache(maxsize=4096)
@@ -26,7 +26,7 @@ def stubbing(function: Function, source: Source) -> list[Edit]:
     if body is None or function.mode == "spec" or not function.in_verus or is_needed:
         return []
     at, lines = function.signature.start, "\n" * source[body].count("\n")
-    return [(at, at, _TRUST), (body.start, body.end, f"{_NO_BODY}{lines}}}")]
+    return [(at, at, TRUST), (body.start, body.end, f"{_NO_BODY}{lines}}}")]
 
 
 @lru_cache(maxsize=64)

@@ -8,7 +8,7 @@ from importlib.metadata import version
 import pyarrow as pa
 
 from lift.files import Output, file_hash
-from lift.tables import TableWriter, schema, table_writer
+from lift.tables import TableWriter, added, schema, table_writer
 from lift.tasks.card import Contents, card
 from lift.tasks.credit import About, Corpus
 from lift.tasks.croissant import CROISSANT_PATH, croissant
@@ -17,7 +17,13 @@ from lift.tasks.masking import LeftOut
 from lift.tasks.model import BUCKETS, Task
 from lift.tasks.table import FILES, FILES_PATH, TASKS, task_row
 
-LEFT_OUT = schema("left_out", [("program", pa.string()), ("task_id", pa.string()), ("reason", pa.string())])
+LEFT_OUT = schema(
+    "left_out",
+    [
+        *((name, pa.string()) for name in ("program", "task_id", "reason")),
+        *(added(name, pa.string()) for name in ("function", "place", "error")),
+    ],
+)
 LEFT_OUT_PATH = "left_out.parquet"
 _BOTH_SPLITS = "holds answers of both splits"
 
@@ -49,7 +55,7 @@ class DatasetWriter:
 
     def leave_out(self, what: LeftOut) -> None:
         self.table(LEFT_OUT_PATH, LEFT_OUT).append(asdict(what))
-        self.contents.left_out[f"{'task' if what.task_id else 'program'} that {what.reason}"] += 1
+        self.contents.left_out[f"{what.kind} that {what.reason}"] += 1
 
     def table(self, name: str, columns: pa.Schema) -> TableWriter:
         if name not in self.tables:

@@ -82,7 +82,7 @@ def test_a_copy_of_a_program_adds_no_task(tmp_path: Path) -> None:
     tasks = list(read_tasks(tmp_path / "out"))
     assert len({task.source for task in tasks}) == len(tasks)
     left = pl.read_parquet(tmp_path / "out/left_out.parquet")
-    assert ("b", "type/lemma/b_lemma", "repeats another task") in left.rows()
+    assert ("b", "type/lemma/b_lemma", "repeats another task", None, None, None) in left.rows()
 
 
 def test_a_bad_program_fails_alone_and_a_users_readme_survives(tmp_path: Path) -> None:

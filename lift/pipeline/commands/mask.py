@@ -11,7 +11,7 @@ from lift.errors import VcotError
 from lift.files import output
 from lift.limits import PROMPT_CHARACTERS
 from lift.pipeline.commands.record import verus_versions
-from lift.pipeline.commands.summary import Summary
+from lift.pipeline.commands.summary import MAY_BE_FALSE, Summary
 from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.inputs.mask_subjects import Supply
 from lift.pipeline.inputs.reading import Named
@@ -92,6 +92,7 @@ def mask_corpora(
     checks = tools is not None
     stage = partial(masked, options=replace(options, verify=checks))
     about = About([each.corpus for each in supplies], _METHOD + (_CHECKED if checks else _UNCHECKED), command)
+    has_failing = False
     key_of = structure if len(supplies) > 1 else fingerprint
     with output(folder, "mask") as files, dataset_writer(files, about, splits) as dataset:
         seen: set[str] = set()
@@ -102,6 +103,8 @@ def mask_corpora(
                 failures.append(named.placed(result))
                 dataset.leave_out(LeftOut(named.program, None, FAILED))
                 continue
+            failures += (named.placed(failure.error) for failure in result.failures)
+            has_failing |= bool(result.failures)
             for task in result.tasks:
                 if (key := key_of(task)) in seen:
                     dataset.leave_out(LeftOut(named.program, task.task_id, DUPLICATE))
@@ -114,7 +117,7 @@ def mask_corpora(
         remedy = "Give programs with invariants, assertions or lemmas, or run `vcot lift` on them first"
         nothing = failures or [VcotError("no task is worth solving", place, remedy)]
         return Summary("mask", 0, dataset.figures(), tuple(nothing))
-    notes = untested(tools[:1] if tools else ()) + dataset.notes()
+    notes = untested(tools[:1] if tools else ()) + dataset.notes() + (MAY_BE_FALSE,) * has_failing
     if not checks:
         notes += ("Verus did not run, so tasks that may be left empty are kept and `needs_answer` is null.",)
     outputs = (folder / "data", folder / dataset.card_name)

@@ -40,13 +40,13 @@ class Supply:
             for done in read_lifted(folder, failures):
                 paths = {key: str(folder / path) for key, path in lifted_paths(done.lifted).items()}
                 program = with_flags(done.lifted, self.flags)
-                subject = Subject(program, tuple(done.steps), done.verus_version, done.z3_version)
-                yield Named(done.name, paths), subject
+                known = done.verus_version, done.z3_version, done.lifted_failures
+                yield Named(done.name, paths), Subject(program, tuple(done.steps), *known)
         for item in self.found[0]:
             try:
                 program, run = read_input(item, self.flags)
             except VcotError as error:
                 yield Named(item.name), error
             else:
-                versions = (run.verus_version, run.z3_version) if run else ()
-                yield Named.of(item, program), Subject(program, (), *versions)
+                recorded = (run.verus_version, run.z3_version, run.failures) if run else ()
+                yield Named.of(item, program), Subject(program, (), *recorded)
