@@ -28,6 +28,7 @@ from lift.tasks.steps import ProofStatement, steps_between
 from lift.verus.contents import contents_of, last_name
 from lift.verus.diagnostics import Diagnostic, Span
 from lift.verus.encoding.library import is_made_up
+from lift.verus.failures import Failure
 from lift.verus.obligations import Unit, read_unit, read_units
 from lift.verus.programs import Program
 from lift.verus.runs import Run
@@ -35,6 +36,7 @@ from lift.verus.source import Function, Source, parsed
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.sst import shared_sst
 from lift.verus.switches import goal_index
+from lift.verus.verdicts import failures_of
 
 if TYPE_CHECKING:
     from lift.tables import Row  # pyarrow is slow to load
@@ -58,6 +60,8 @@ class Subject:
     steps: tuple["Row", ...] = ()
     obligations: tuple["Row", ...] = ()
     certificates: Mapping[str, str] = field(default_factory=dict)
+    #: The functions that its run or its lift says do not verify. They serve when Verus does not.
+    failures: tuple[Failure, ...] = ()
     #: The tasks whose ground truth it is.
     tasks: tuple[Task, ...] = ()
     #: For each of them that repeats another, the id of the first.
@@ -88,7 +92,7 @@ class Case:
 
     def narrowed(self, queries: Iterable[tuple[int, int]]) -> "Case":
         """The case of some queries, by their log's position and their index, with a prover of its own."""
-        _ = self.logged, self.trust, self.lifted_lines  # so that all its copies share them
+        _ = self.logged, self.trust, self.lifted_lines, self.failures  # so that all its copies share them
         case, logs = copy(self), self.run.logs if self.run else ()
         entries = ((contents := contents_of(logs[log]), contents.entries[index]) for log, index in queries)
         case.units = [read_unit(contents, entry, contents.sst) for contents, entry in entries]
@@ -132,6 +136,22 @@ class Case:
     def unproved(self) -> set[str]:
         """The functions whose contracts rest on trust."""
         return {trust.function for trust in self.trust if trust.kind != "assume_termination"}
+
+    @cached_property
+    def failures(self) -> tuple[Failure, ...]:
+        """The functions that are known not to verify."""
+        return (failures_of(self.verdict) or ()) if self.verdict else self.subject.failures
+
+    @cached_property
+    def _failed_queries(self) -> set[LogSpan | None]:
+        return {log_span(span) for failure in self.failures for span in failure.queries}
+
+    def is_in_failure(self, span: LogSpan | None) -> bool:
+        """Whether the query at a span is in the text of a function that does not verify."""
+        return span in self._failed_queries
+
+    def fails(self, path: str) -> bool:
+        return self.is_in_failure(log_span(self.logged[path].span))
 
     @cached_property
     def lifted_lines(self) -> set[tuple[str, int]]:
@@ -184,6 +204,8 @@ class Case:
         """Whether a query holds: Verus says so, or Z3 proves it again from the log."""
         if not unit.obligations or (self.verdict and self.verdict.ok):
             return True
+        if self.verdict and self.failures and not self.is_in_failure(unit.span):
+            return True
         if unit not in self._proved:
             limit = rlimit_of(unit)
             self._proved[unit] = self.prover.refutes(self.setting(unit), [denial(unit)], limit) or (
@@ -206,6 +228,10 @@ class Case:
         """One that `assume_specification` describes has no name but its path."""
         place = self.place(log_span(self.logged[path].span))
         return replace(place, function=place.function or readable(path))
+
+    def place_of_failure(self, failure: Failure) -> Place:
+        at = failure.line, failure.column
+        return self.place_of_span(Span(failure.file, *at, *at, "", True))
 
     def place_of(self, diagnostic: Diagnostic) -> Place:
         return self.place_of_span(diagnostic.span)

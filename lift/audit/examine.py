@@ -11,6 +11,7 @@ from typing import Any
 
 from lift.audit import checks
 from lift.audit.case import Case, Subject
+from lift.audit.checks.does_not_verify import does_not_verify
 from lift.audit.contracts import Contract, contracts_of
 from lift.audit.coverage import Coverage, coverage_of
 from lift.audit.findings import NOT_CHECKED, UNDECIDED, Finding, Place
@@ -106,7 +107,7 @@ def _examine_rest(
 
 def _examined(case: Case, asked: Asked, by_function: Sequence[_Found] | None) -> Examined:
     subject, only = case.subject, asked.only
-    names = {*only, *(checks.names_of(checks.OF_VERDICT) if case.verdict else ())}
+    names = {*only, *(checks.names_of(checks.OF_VERDICT) if case.verdict or case.failures else ())}
     session = _Session(case, names)
     session.findings += gaps_in_input(case, only, asked.may_lack_verus)
     with closing(case.prover):
@@ -142,6 +143,8 @@ class _Session:
         ):
             self.run(checks.name_of(check), whole, partial(check, case))
         if case.run is None:
+            if case.failures:  # A lift names them, and has no logs.
+                self.run(checks.name_of(does_not_verify), whole, partial(does_not_verify, case))
             return
         of_logs = checks.names_of([*checks.OF_CONTRACT, *checks.OF_LOGS, *checks.OF_PLACED_LOGS])
         self.started.update(name for name in of_logs if name in self.only)

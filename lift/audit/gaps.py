@@ -40,7 +40,9 @@ def gaps_in_proofs(case: Case, wanted: Collection[str]) -> Iterator[Finding]:
         return
     errors = case.verdict.errors if case.verdict else ()
     places = (case.place_of_span(span) for error in errors for span in error.spans)
-    rejected = {(place.file, place.function) for place in places}
+    rejected = {
+        (place.file, place.function) for place in (*places, *map(case.place_of_failure, case.failures))
+    }
     seen = set()
     for unit in (unit for unit in case.units if not _is_proved(case, unit)):
         place = case.place(unit.span)
@@ -100,6 +102,9 @@ def _without_verus(case: Case, may_lack_verus: bool) -> Iterator[Finding]:
     elif not case.verdict.ok:
         names += [_VERIFIES] * bool(case.run and not case.verdict.solved)
         yield _gap(names, whole, "Verus rejects the program", "Repair the program, and audit it again.")
+    for binary in case.verdict.unbuilt if case.verdict else ():
+        why, remedy = f"`{binary.function}`: {binary.message}", "Repair the library, and audit it again."
+        yield _gap([*placed, *checks.names_of(checks.OF_LOGS)], Place(binary.file), why, remedy)
     if case.run and not case.has_all_logs:
         remedy = "Record it again with `vcot record`."
         yield _gap(placed, whole, "the run lacks an AIR or SST log", remedy, severity)

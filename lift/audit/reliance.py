@@ -85,6 +85,7 @@ class _Reader:
         case, logged = self.case, self.case.logged[path]
         place, trusts = case.place_of_function(path), trusted_in(logged, case.run) if case.run else ()
         own = [Ground("no_decreases", place.function or path, place)] * logged.may_not_end
+        own += [Ground("does_not_verify", place.function or path, place)] * case.fails(path)
         used, spare = dict.fromkeys(self._implementations(logged)), set[int]()
         needed = set[int]()
         for each in self._implicit.of(logged):

@@ -62,6 +62,8 @@ def obstacle(contract: Contract) -> str:
             signature = logged.sst.signature(path)
             if path in case.unproved or (signature and signature.kind == "TraitMethodDecl"):
                 return f"it rests on `{path.rpartition('::')[2]}`, whose body Verus does not check"
+            if case.fails(path):
+                return f"it rests on `{path.rpartition('::')[2]}`, which does not verify"
             waiting += logged.exec_calls
     return ""
 

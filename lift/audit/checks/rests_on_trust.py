@@ -8,7 +8,7 @@ from lift.audit.reliance import UNKNOWN, reliances
 
 
 def rests_on_trust(case: Case) -> Iterator[Finding]:
-    for reliance in reliances(case) if case.trust else ():
+    for reliance in reliances(case) if case.trust or case.failures else ():
         grounds = [
             ground
             for ground in reliance.grounds

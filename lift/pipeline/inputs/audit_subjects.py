@@ -88,7 +88,8 @@ def _of_inputs(items: Sequence[Input], with_verus: bool = False) -> Iterator[Fou
     for item in items:
         try:
             program, run = read_input(item)
-            subject = Subject(program, run and _fitting(item, run, with_verus))
+            run = run and _fitting(item, run, with_verus)
+            subject = Subject(program, run, failures=run.failures if run else ())
         except VcotError as error:
             yield Named(item.name), error
         else:
@@ -151,6 +152,7 @@ def _of_folder(
                     original=done.original,
                     steps=tuple(done.steps),
                     obligations=tuple(done.obligations),
+                    failures=done.lifted_failures,
                     certificates={path.stem: read_text(path) for path in written},
                 ),
             )
