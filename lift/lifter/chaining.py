@@ -189,7 +189,7 @@ class Chainer:
             return best
         ways = rewritings(self._wider(request), self._proved)
         while any(best.leaps) and (way := next(ways, None)):
-            planned = plan(way.request, chain.id, strict=True)
+            planned = plan(way.request, chain.id, strict=True, spare=1)
             other, after = improved(*planned, way.request, (merge, prune, trim) if way.outer else PASSES)
             its = way.outer[0] if way.outer else way.request
             found = Planned(way.closed(other), None if way.outer else after, its)

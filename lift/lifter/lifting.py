@@ -10,6 +10,7 @@ from lift.chain.numbering import owner
 from lift.chain.steps import Step, walk, without
 from lift.lifter.arrange import budget, twins
 from lift.lifter.arrange.lemmas import Lemmas, share_lemmas, with_lemmas
+from lift.lifter.arrange.macros import DIFFERENT, share_steps
 from lift.lifter.arrange.placing import placed, with_ids
 from lift.lifter.outcome import LiftedQuery, Outcome, contained
 from lift.lifter.printer.edits import Editor, Passage
@@ -63,7 +64,7 @@ def in_order(queries: Sequence[LiftedQuery]) -> list[LiftedQuery]:
 
 
 def arrange(queries: Sequence[LiftedQuery], sources: Sources, *, has_budget: bool = True) -> Lifting:
-    return _fitted(share_lemmas(queries, sources), sources, has_budget)
+    return _fitted(share_lemmas(share_steps(queries, sources), sources), sources, has_budget)
 
 
 def set_apart(lifting: Lifting, crowded: Container[str]) -> Lifting | None:
@@ -118,9 +119,9 @@ def _placed(arranged: Sequence[LiftedQuery], sources: Sources) -> Lifting:
 
 
 def _unplaced(query: LiftedQuery) -> LiftedQuery:
-    why = "the expansions of its macro need different steps"
     outcomes = (
-        replace(o, remark=why, unplaced=why) if o.written and not query.prover else o for o in query.outcomes
+        replace(o, remark=DIFFERENT, unplaced=DIFFERENT) if o.written and not query.prover else o
+        for o in query.outcomes
     )
     return replace(query, outcomes=tuple(outcomes))
 

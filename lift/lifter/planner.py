@@ -46,18 +46,19 @@ RULES: tuple[Rule, ...] = (
 )
 
 
-def plan(request: Request, name: str, *, strict: bool) -> tuple[Chain, Context | None]:
+def plan(request: Request, name: str, *, strict: bool, spare: int = 0) -> tuple[Chain, Context | None]:
     """A chain, and the context at its end if its steps give the goal.
 
-    With `strict`, a chain that has a gap is of no use, and may come without its steps.
+    With `strict`, a chain that has a gap is of no use, and may come without its steps. So many facts as
+    are `spare` can be left to the solver without a gap.
     """
     chain, context = Chain(name, gap="it was given up"), None
     with suppress(_Incomplete):
-        chain, context = _Planner(strict).attempt(request, name, hopeful=False)
+        chain, context = _Planner(strict, spare).attempt(request, name, hopeful=False)
     if chain.gap and chain.closing is not None:
         # A branch's condition may have no name. Then state the branch's instances without it.
         with suppress(_Incomplete):
-            second = _Planner(strict=True).attempt(request, name, hopeful=True)
+            second = _Planner(True, spare).attempt(request, name, hopeful=True)
             return (chain, context) if second[0].gap else second
     return chain, context
 
@@ -69,6 +70,7 @@ class _Incomplete(Exception):
 @dataclass
 class _Planner:
     strict: bool
+    spare: int
     #: Why some uses got no step.
     gaps: list[str] = field(default_factory=list)
     moves: int = 0
@@ -114,7 +116,8 @@ class _Planner:
     def move(self, task: Task) -> Move:
         """If no rule has one, the uses are left to the solver. That is a gap if one is of a fact."""
         self.moves += 1
-        is_gap = any(is_fact(use.quantifier.qid) and not use.is_witness for use in task.pending)
+        facts = {use.quantifier.qid for use in task.pending if not use.is_witness}
+        is_gap = sum(map(is_fact, facts)) > self.spare
         if self.moves > limits.CHAIN_MOVES:
             task.context.meets("CHAIN_MOVES")
             why = f"the chain is longer than {limits.CHAIN_MOVES} steps"

@@ -11,8 +11,8 @@ from lift.chain.steps import Chain, Choose, Kind, Snapshot, Split, Step, reworde
 from lift.lifter.bind.triggers import needs_name
 from lift.lifter.bind.typing import integer, path
 from lift.smt.terms import app, subterms
-from lift.verus.encoding.library import collection_function
-from lift.verus.encoding.symbols import Sense, decode
+from lift.verus.encoding.library import VIEW, collection_function
+from lift.verus.encoding.symbols import Sense, decode, sense
 from lift.verus.types import BOOL
 
 #: What to call the result of one of vstd's functions.
@@ -88,6 +88,8 @@ def _telling(expr: Expr) -> Iterator[str]:
     """Yield the names that say what a term is, such as `xs_prefix`. Most terms have none."""
     if expr.form is Form.BINDER and expr.label:
         yield f"chosen_{expr.args[0].args[0].label}"
+    if (kind := _comprehension(expr)) and (function := _own_function(expr)):
+        yield f"{function}_{kind}"
     subject = expr.args[0] if expr.args else expr
     while subject.form in (Form.POSTFIX, Form.CALL) and subject.label[:1] != ".":
         if subject.form is Form.CALL and subject.args[0].label != "old":
@@ -104,12 +106,26 @@ def _telling(expr: Expr) -> Iterator[str]:
 
 def _numbered(expr: Expr) -> Iterator[str]:
     """Yield names for a term that must have one: after what it does, or the function that it calls."""
-    is_closure, body = expr.form is Form.BINDER, expr.args[-1]
-    calls = (part.origin for part in subterms(expr) if isinstance(part.origin, str) and part.args)
-    function = [*(decode(op).name for op in calls if decode(op).sense is Sense.CALL), ""][-2:][0] or "value"
-    stem = _participle(expr) or (f"{function}_at" if is_closure else f"{function}_term")
-    stem = "condition" if is_closure and body.type == BOOL else stem
+    function, kind = _own_function(expr), _comprehension(expr)
+    if expr.form is Form.BINDER:
+        stem = "condition" if expr.args[-1].type == BOOL else f"{function or 'value'}_at"
+    else:
+        stem = _participle(expr) or (f"new_{kind}" if kind else decode(str(expr.origin)).name + "_result")
     return (f"{stem}{number if number > 1 else ''}" for number in count(1))
+
+
+def _comprehension(expr: Expr) -> str:
+    """Return "set" for `Set::new(|x| ...)`, and the like."""
+    is_new = isinstance(expr.origin, str) and collection_function(app(expr.origin)) == "new"
+    return decode(str(expr.origin)).path.split("::")[1].removeprefix("i") if is_new else ""
+
+
+def _own_function(expr: Expr) -> str:
+    """Return the outermost function that a closure in a term calls, other than those of collections."""
+    bodies = (part.args[-1] for part in subterms(expr) if part.form is Form.BINDER)
+    calls = [app(p.origin) for p in subterms(*bodies) if isinstance(p.origin, str) and p.origin != VIEW]
+    own = [call for call in calls if sense(call) is Sense.CALL and not collection_function(call)]
+    return decode(own[-1].op).name if own else ""
 
 
 def _participle(expr: Expr) -> str:

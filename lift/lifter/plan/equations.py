@@ -49,6 +49,13 @@ class Equations:
         found = (equation for part in parts if not part.quantified for equation in _defined(part))
         return [equation for equation in found if self.sorts.of(equation[0]) not in ("Int", "Bool")]
 
+    def guarded(self, hypothesis: Hypothesis) -> Iterator[tuple[Term, Equation]]:
+        """The equations that a call ensures under a condition, as those of a hash map do, each with that."""
+        contract = self.contract(hypothesis.term)
+        for part in conjuncts(contract.conclusion.args[1]) if contract else ():
+            for inner in conjuncts(part.args[1]) if part.op == "=>" and not part.args[0].quantified else ():
+                yield from ((part.args[0], found) for found in _defined(inner) if not inner.quantified)
+
     def contract(self, application: Term) -> Use | None:
         """The instance that unfolds a `req%` or `ens%` predicate."""
         is_contract = sense(application) in (Sense.REQUIRES, Sense.ENSURES)

@@ -6,18 +6,33 @@ so a change here is kept whenever the goal still follows.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 
 from lift.chain.uses import Use
 from lift.lifter.plan.context import Backing, Context
 from lift.lifter.plan.equations import sides
 from lift.lifter.plan.iterators import iterator_values
+from lift.lifter.plan.shorthands import ensured_values
 from lift.lifter.plan.visibility import is_shorthand
-from lift.smt.terms import Binder, Term, Variable, app, conjuncts, substitute, subterms
-from lift.verus.encoding.building import opened
+from lift.smt.sorts import COMPARISONS
+from lift.smt.terms import (
+    Binder,
+    Term,
+    Variable,
+    app,
+    conjuncts,
+    number,
+    outside_binders,
+    substitute,
+    subterms,
+    value_of,
+)
+from lift.verus.encoding.building import boxed, opened
 from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW
 from lift.verus.encoding.quantifiers import Role, is_about_callable, written_in
-from lift.verus.encoding.symbols import Sense, sense, skolems, unwrapped
+from lift.verus.encoding.symbols import BOXED, Sense, sense, skolems, unwrapped
+from lift.verus.encoding.types import bound_type
+from lift.verus.types import INT
 
 
 def at_code_terms(context: Context, uses: list[Use], goal: Term, only: Use | None = None) -> list[Use]:
@@ -28,7 +43,8 @@ def at_code_terms(context: Context, uses: list[Use], goal: Term, only: Use | Non
         return uses
     stated = (right for h in (*setting.hypotheses, *setting.later) for _, right in setting.equations.of(h)[0])
     unfolded = (*(right for _, right in setting.shorthands), *(t for t in subterms(goal) if not t.free))
-    code = [term for term in dict.fromkeys(map(unwrapped, (*stated, *unfolded))) if sense(term) is Sense.CALL]
+    parts = subterms(*stated, *unfolded, children=outside_binders)
+    code = [term for term in parts if sense(term) is Sense.CALL]
     restated: list[Use] = []
     for use in uses:
         pattern = laws.get(use)
@@ -48,6 +64,37 @@ def at_code_terms(context: Context, uses: list[Use], goal: Term, only: Use | Non
     if restated == uses:
         return uses
     return _if_enough(context, restated, goal) or uses
+
+
+def at_numerals(context: Context, uses: list[Use], goal: Term) -> list[Use]:
+    """Where the goal `v[i] > 0` fails, Z3 knows `v[i] == 0`, and may say `v[i]` for the code's index 0."""
+    claims = (part for f in (goal, *(u.conclusion for u in uses if u.is_witness)) for part in subterms(f))
+    pairs = (part.args for part in claims if part.op in (*COMPARISONS, "=") and not part.free)
+    sides = [(unwrapped(a), value_of(unwrapped(b))) for pair in pairs for a, b in permutations(pair, 2)]
+    for term, bound in dict.fromkeys(sides):
+        if bound is not None and sense(term) is Sense.CALL and any(term in _indices(use) for use in uses):
+            for numeral in map(number, (bound, bound - 1, bound + 1)):
+                same = {term: boxed(numeral, "Int") if context.sorts.of(term) == BOXED else numeral}
+                restated = [use if use.is_witness else _unboxing(_rebound(use, same)) for use in uses]
+                if needed := _if_enough(context, restated, goal):
+                    uses = needed
+                    break
+    return uses
+
+
+def _indices(use: Use) -> list[Term]:
+    """The values of an instance's `int` variables."""
+    pairs = zip(use.quantifier.variables, use.values if not use.is_witness else (), strict=False)
+    return [unwrapped(value) for bound, value in pairs if bound_type(use.quantifier, bound) == INT]
+
+
+def _unboxing(use: Use) -> Use:
+    """The use with each numeral in one box at most."""
+    numerals = (t for t in subterms(*use.values) if t.args and value_of(unwrapped(t)) is not None)
+    boxes = (t for t in numerals if sense(t) in (Sense.BOX, Sense.UNBOX))
+    return _rebound(
+        use, {t: boxed(unwrapped(t), "Int") if sense(t) is Sense.BOX else unwrapped(t) for t in boxes}
+    )
 
 
 def at_goal_calls(context: Context, uses: list[Use], goal: Term) -> list[Use]:
@@ -170,6 +217,7 @@ def moved_ahead(context: Context, uses: Sequence[Use], *, hopeful: bool) -> tupl
     """
     setting, everywhere = context.setting, context.naming(uses)
     counters = list(iterator_values(context, setting.wanted, ahead=True)) if setting.later else []
+    counters += ensured_values(context, setting.wanted, ahead=True) if setting.later else ()
     ahead = (
         everywhere.hopeful_namer
         if hopeful

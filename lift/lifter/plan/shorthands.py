@@ -6,7 +6,7 @@ from lift.chain.uses import Use
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.equations import Equation
 from lift.smt.terms import Binder, Term, app, conjoin, outside_binders, subterms
-from lift.verus.encoding.library import SEQ_LEN
+from lift.verus.encoding.library import SEQ_LEN, collection_function
 from lift.verus.encoding.quantifiers import Role
 from lift.verus.encoding.symbols import CURRENT, FUTURE, RESOLVED, Sense, sense, unwrapped
 
@@ -30,6 +30,22 @@ def final_values(context: Context, formulas: Sequence[Term]) -> Iterator[Equatio
         for final in finals:
             if context.namer.name(now := app(CURRENT, reference)) and context.holds(app("=", final, now)):
                 yield final, now
+
+
+def ensured_values(context: Context, formulas: Sequence[Term], *, ahead: bool = False) -> Iterator[Equation]:
+    """What calls ensure of the collections in some formulas, under conditions that hold.
+
+    With `ahead`, the call need be made and the condition hold only once the obligation is reached.
+    """
+    setting, functions = (
+        context.setting,
+        {term.op for term in subterms(*formulas) if collection_function(term)},
+    )
+    known = [*context.known, *(context.later if ahead else ())]
+    for hypothesis in (*context.active, *(setting.later if ahead else ())) if functions else ():
+        for condition, equation in setting.equations.guarded(hypothesis):
+            if unwrapped(equation[1]).op in functions and setting.entailments.entails(known, condition):
+                yield equation
 
 
 def conditionals(context: Context, formulas: Sequence[Term]) -> list[Term]:

@@ -16,6 +16,7 @@ from lift.lifter.plan.rebinding import (
     at_code_choices,
     at_code_terms,
     at_goal_calls,
+    at_numerals,
     moved_ahead,
     through_contracts,
     with_named_skolems,
@@ -24,6 +25,7 @@ from lift.lifter.plan.rebinding import (
 from lift.lifter.plan.shorthands import (
     applied_closures,
     conditionals,
+    ensured_values,
     final_values,
     known_lengths,
     live_integers,
@@ -135,7 +137,14 @@ def prepared(context: Context, uses: list[Use], goal: Term) -> tuple[Context, li
     """Return the context to plan in, and the uses at values with names, lengths and contracts first."""
     context, hopeful = context.with_names.knowing({}, [goal]), context.setting.ignore_branches
     context.setting.entailments.expect(context.known)
-    for restate in (through_contracts, with_named_skolems, without_detours, at_code_choices, at_goal_calls):
+    for restate in (
+        through_contracts,
+        with_named_skolems,
+        without_detours,
+        at_numerals,
+        at_code_choices,
+        at_goal_calls,
+    ):
         uses = restate(context, uses, goal)
     wanted = tuple(term for use in uses for term in (*use.values, use.clause))
     context = context.typing(uses).knowing({}, wanted=wanted, conditionals=conditionals(context, wanted))
@@ -144,6 +153,7 @@ def prepared(context: Context, uses: list[Use], goal: Term) -> tuple[Context, li
         *iterator_values(context, wanted),
         *final_values(context, [goal, *wanted]),
         *live_integers(context, wanted),
+        *ensured_values(context, wanted),
     ]
     context = context.with_shorthands(found)
     for use in [use for use in uses if use.is_axiom and use.role is Role.FACT]:

@@ -11,9 +11,9 @@ from lift.lifter.plan.context import Context, Tacit
 from lift.lifter.plan.task import Move, Task
 from lift.lifter.plan.triggers import fires, is_collected, missing_triggers
 from lift.smt.terms import TRUE, Term, app, conjoin, conjuncts, implies, negate, subterms
-from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW
+from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW, is_model_of_std
 from lift.verus.encoding.quantifiers import is_about_callable, is_about_products
-from lift.verus.encoding.symbols import Sense, sense, unwrapped
+from lift.verus.encoding.symbols import Sense, decode, sense, unwrapped
 from lift.verus.encoding.types import is_typing
 from lift.verus.obligations import Hypothesis
 
@@ -33,7 +33,8 @@ def state(task: Task, use: Use, open_: Sequence[Term] = ()) -> Move | None:
     """None if its terms have no names yet, or its side conditions do not hold, besides the `open_` ones."""
     context, values = task.context, task.context.named_values(use)
     # A vstd fact can be about a closure that has no name, as long as what it says can be written.
-    if (values is None and not (use.is_axiom and context.say(use.conclusion))) or branch_of(context, use):
+    conclusion = _without_model(context, use.conclusion)
+    if (values is None and not (use.is_axiom and context.say(conclusion))) or branch_of(context, use):
         return None
     if any(test not in open_ for test in context.open_variants(use)):
         return None
@@ -46,7 +47,7 @@ def state(task: Task, use: Use, open_: Sequence[Term] = ()) -> Move | None:
             return None
     if (condition := shown(context, use, conjoin(open_)) if open_ else TRUE) is None:
         return None
-    parts = task.used_parts(use, list(_clauses(context, use.conclusion)))
+    parts = task.used_parts(use, list(_clauses(context, conclusion)))
     is_nested = any(part.quantified for part in parts)
     said = {part: shown(context, use, part) for part in parts if not is_typing(part)}
     if values and _is_best_called(context, use, [*parts, *filter(None, said.values())]) and not open_:
@@ -81,6 +82,16 @@ def state(task: Task, use: Use, open_: Sequence[Term] = ()) -> Move | None:
     )
     move = supported(context.after(prompts) if prompts else context, step)
     return move and Move((use,), (*prompts, *move.steps))
+
+
+def _without_model(context: Context, formula: Term) -> Term:
+    """`m == old.remove(k)` for the law that equates it with a predicate of vstd's, which a call has ensured."""
+    left = formula.args[0] if formula.op == "=" else formula
+    is_model = (
+        left is not formula and is_model_of_std(decode(left.op).path) and context.sorts.of(left) == "Bool"
+    )
+    holds = context.decide(left) if is_model else None
+    return formula if holds is None else formula.args[1] if holds else negate(formula.args[1])
 
 
 def _clauses(context: Context, formula: Term) -> Iterator[Term]:
