@@ -24,6 +24,7 @@ from lift.smt.proof import Proof
 from lift.smt.replay import Replay
 from lift.smt.solver import SolverFailure
 from lift.smt.terms import Binder, fold, spell
+from lift.verus.align import Origin
 from lift.verus.contents import Contents, Entry, contents_of
 from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.quantifiers import is_vstds
@@ -137,7 +138,7 @@ class _QueryLifter:
                 obligation.label,
                 obligation.message,
                 obligation.kind,
-                obligation.origin,
+                self._origin(obligation),
                 is_leap=needs.is_leap,
                 hypotheses=needs.hypotheses,
                 limits=needs.limits,
@@ -148,6 +149,16 @@ class _QueryLifter:
             if room < 0 and not self.is_terse:
                 self.is_terse, done = True, budget.only_for_leaps(done)
         return tuple(outcome.meeting("QUERY_LINES") if self.is_terse else outcome for outcome in done)
+
+    def _origin(self, obligation: Obligation) -> Origin | None:
+        """A clause of another crate, or a check in its macro, gives way to the nearest of the user's code."""
+        origin, file_of = obligation.origin, self.sources.run.file_of
+        if not (origin and obligation.event and origin.span) or file_of(origin.span.path):
+            return origin
+        earlier = self.unit.events[obligation.event.number :: -1]
+        spans = (*(event.origin.at for event in earlier if event.origin), self.unit.span)
+        span = next((span for span in spans if span and file_of(span.path)), origin.span)
+        return replace(origin, span=span, at=origin.at if origin.at and file_of(origin.at.path) else span)
 
     def _lifted(
         self, outcome: Outcome, sorts: dict[Obligation, Needs], earlier: Sequence[Outcome]

@@ -43,7 +43,8 @@ class Statements:
             node = nodes[index]
             if match := self._any(nodes, index, None):
                 last = nodes[match.end - 1]
-                kept.append(Node(ITERATOR if last.text in (":", "=>") else STEP, "", node.start, last.end))
+                is_name = last.text in (":", "=>") or node.text == "update"
+                kept.append(Node(ITERATOR if is_name else STEP, "", node.start, last.end))
                 self.found.update(match.ids)
                 index = match.end
             else:

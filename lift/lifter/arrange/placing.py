@@ -122,7 +122,7 @@ def _definition(lemma: Step, outcome: Outcome, function: Function | None) -> Ste
 def _saving(saved: Saved, step: Snapshot, file: str, function: Function, value: str) -> Iterator[Passage]:
     """Yield the declaration of a snapshot, and for a flag or the result of a call what sets it."""
     declared = Passage(
-        file, "iterator" if saved.is_iterator else "before", saved.block, saved.statement, (step,)
+        file, "iterator" if saved.is_header else "before", saved.block, saved.statement, (step,)
     )
     yield declared
     if branch := saved.branch:

@@ -37,7 +37,8 @@ def take_snapshots(
             used = words.union(step.variable.label for step in (taken.values() if saved.branch else rivals))
             name = next(name for name in _options(saved, variable, has_view) if name not in used)
             why = f"{decode(saved.symbol).name} as it is at this point"
-            why = "records a branch" if saved.branch else "the loop's iterator" if saved.is_iterator else why
+            header = "the loop's iterator" if saved.statement.body else "the atomic's old value"
+            why = "records a branch" if saved.branch else header if saved.is_header else why
             why = "the result of a call" if saved.is_result else why
             named, own = node(Form.VARIABLE, variable.type, name, origin=saved), f"{owner}.{name}"
             taken[saved] = Snapshot(
@@ -59,10 +60,8 @@ def _variables(chain: Chain) -> list[Expr]:
 
 
 def _options(saved: Saved, variable: Expr, has_view: bool) -> Iterator[str]:
-    if saved.is_result:
+    if saved.is_result or saved.is_header:
         yield from (f"{variable.label}{n if n > 1 else ''}" for n in count(1))
-    if saved.is_iterator:
-        yield from (f"iter{n if n > 1 else ''}" for n in count(1))
     stem = decode(saved.symbol).name + "_value" * has_view
     yield from ["took_branch"] if saved.branch else [f"{stem}_before", f"{stem}_between"]
     yield from (f"took_branch{n}" if saved.branch else f"{stem}_between{n}" for n in count(2))

@@ -6,6 +6,7 @@ from typing import Literal
 
 from lift.verus.air import Event, Exit
 from lift.verus.encoding.quantifiers import switches_on_arithmetic
+from lift.verus.encoding.statements import closes_invariant
 from lift.verus.obligations import Obligation
 from lift.verus.scopes.drops import drops_quietly, may_make_temporaries
 from lift.verus.scopes.layout import Layout
@@ -134,6 +135,8 @@ def _places(layout: Layout, obligation: Obligation) -> list[Place]:
     if origin.position == "function" or event in layout.epilogue:
         return _at_exit(layout, function.body, obligation, next(iter(layout.epilogue), event))
     offset = layout.positions.get(event)
+    if closes_invariant(obligation.message) and (block := _opened_block(layout, event)):
+        return [Place("end", block, None, block.end - 1, event)]
     if offset is None or (room := layout.room_at(offset)) is None:
         raise NoPlace("it comes from a macro")
     block, statement = room
@@ -151,6 +154,18 @@ def _places(layout: Layout, obligation: Obligation) -> list[Place]:
     if statement.kind == "return" and _result_event(obligation):
         return [before, Place("result", block, statement, statement.start, event)]
     return [before]
+
+
+def _opened_block(layout: Layout, event: Event) -> Block | None:
+    """The block at whose end an event checks the invariant that a macro has opened."""
+    offset, closed = layout.last_offset(event), 0
+    for earlier in layout.unit.events[: event.number][::-1]:  # Blocks inside it may have just closed theirs.
+        if earlier in layout.positions and not closes_invariant(str(earlier.node[1:2])):
+            break
+        closed += closes_invariant(str(earlier.node[1:2]))
+    statements = (statement for _, statement in layout.source.trail(offset or 0)[::-1] if statement)
+    blocks = [block for statement in statements for block in statement.blocks if block.role == "opened"]
+    return blocks[closed] if closed < len(blocks) else None
 
 
 def _at_iteration_end(layout: Layout, body: Block, event: Event) -> list[Place]:

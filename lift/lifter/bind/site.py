@@ -38,7 +38,8 @@ _COSTS |= dict.fromkeys(
 )
 _OWN_COSTS = {CURRENT: 1 / 64, VIEW: 0.5, "ite": 4.0, FUTURE: 12.0}
 _WAYS = {"": None, "iterator": None, "old": 2.0, "lent": 2.0}  # an iterator is given a name only to count
-_WAYS |= {"capture": 16.0}
+_WAYS |= {"capture": 16.0, "update": 4.0}
+_HEADER_NAMES = {"iterator": "iter", "update": "prev"}
 _APPLICATIONS = (Sense.CALL, Sense.CLOSURE, Sense.APPLY, Sense.CHOOSE, Sense.CONSTRUCTOR, Sense.TEST)
 
 
@@ -52,8 +53,9 @@ class Saved:
     statement: Statement
     #: For a flag, the branch or the operand that sets it. For the result of a call, the call.
     branch: Block | Span | None = None
-    #: Whether it is declared instead as the name of the iterator of the statement, a `for` loop.
-    is_iterator: bool = False
+    #: Whether it is declared instead in the head of the statement's block: as the iterator of a `for` loop,
+    #: or the old value of an atomic.
+    is_header: bool = False
 
     @property
     def is_result(self) -> bool:
@@ -125,7 +127,7 @@ class Site:
 
     def _way(self, symbol: str) -> tuple[str, tuple[Block, Statement] | None]:
         """As "name", "result", "old", "lent" (only inside `old`), "raw", "capture" or "" for not at all; or
-        as a "snapshot" or an "iterator", and where."""
+        as a "snapshot", an "iterator" or an "update", and where."""
         if symbol not in self._ways:
             self._ways[symbol] = self._find_way(symbol)
         return self._ways[symbol]
@@ -140,6 +142,8 @@ class Site:
             return "result", None
         if local and (loop := locals_.unnamed_loop(local, place.offset, place.event)):
             return "iterator", loop
+        if local and (macro := locals_.unnamed_update(local, place.offset)):
+            return "update", macro
         if local is None or decode(symbol).generated or local.kind == "Return":
             return "", None
         if locals_.is_current(local, place.offset, place.event):
@@ -164,9 +168,9 @@ class Site:
             name, call, block, statement = self._captures[symbol]
             saved = Saved(symbol, literal(False), block, statement, call)
             return node(Form.VARIABLE, type_, name, origin=saved) if form == "value" else None
-        elif where and way == "iterator":
-            saved = Saved(symbol, literal(True), *where, is_iterator=True)
-            return node(Form.VARIABLE, type_, "iter", origin=saved) if form == "value" else None
+        elif where and way in ("iterator", "update"):
+            saved, name = Saved(symbol, literal(True), *where, is_header=True), _HEADER_NAMES[way]
+            return node(Form.VARIABLE, type_, name, origin=saved) if form == "value" else None
         elif where:
             live = node(Form.VARIABLE, type_, local.name)
             return None if form == "final" else _snapshot(symbol, live, where, form)

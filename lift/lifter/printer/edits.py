@@ -122,6 +122,10 @@ class Editor(Margins):
             )
             self.insertions.append(Insertion(yielded.start, -6, [(lines[0].text, lines[0].steps), (" ", ())]))
             return
+        if passage.style == "iterator" and statement:
+            head = next(block.head for block in statement.blocks if block.role == "opened")
+            self.insertions.append(Insertion(head, -6, [(lines[0].text, lines[0].steps), (" ", ())]))
+            return
         if passage.operand and passage.style == "argument":
             self._wrap(*passage.operand, f"let {passage.result_name} = ", lines, passage.result_name, indent)
             return

@@ -90,7 +90,9 @@ def _statement(steps: Sequence[Step], index: int, ghost: bool, room: int) -> lis
         *first, last = (
             f"let ghost {own[4:]}" if own.startswith("let ") and not ghost else own for own in code
         )
-        is_silent = step.kind in (Kind.SNAPSHOT, Kind.NAME, Kind.LEMMA) or f"{reason_of(step)}(" in last
+        is_silent = (
+            step.kind in (Kind.SNAPSHOT, Kind.NAME, Kind.LEMMA, Kind.CALL) or f"{reason_of(step)}(" in last
+        )
         end = [Line(0, last, (step,))] if is_silent else _commented(last, room, (step,))
         return [*(Line(0, text, (step,)) for text in first), *end]
     head = [Line(0, " ".join(code) + " {", (step,))]

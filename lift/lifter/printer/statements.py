@@ -43,7 +43,9 @@ def code_of(step: Step) -> tuple[str, ...]:
         return _contract(step)
     if isinstance(step, Snapshot):
         saved = step.variable.origin if isinstance(step.variable.origin, Saved) else None
-        if saved and saved.is_iterator:
+        if saved and saved.is_header and not saved.statement.body:
+            return (f"update {text(step.variable)} -> _next;",)
+        if saved and saved.is_header:
             return (text(step.variable) + (" =>" if saved.statement.blocks[-1].spec else ":"),)
         if saved and saved.is_result:
             return (f"let mut {text(step.variable)};",)

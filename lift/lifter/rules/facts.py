@@ -133,6 +133,10 @@ def shown(context: Context, use: Use, formula: Term) -> Term | None:
     if sense(cast) is Sense.CAST and context.holds(app("=", cast, cast.args[-1])):  # `(n - 1) as nat`
         formula = app("=", formula.args[0], cast.args[-1])
     short = context.say(formula, keep=[] if use.chosen else [t for terms in use.triggers for t in terms])
+    # A length may be written as the very one that this law is to tell.
+    if short and short.op == "=" and formula.args[0].op == SEQ_LEN and sense(short.args[1]) is Sense.CALL:
+        known = [*context.known, *context.setting.equations.identities([short]), short]
+        short = short if context.setting.entailments.entails(known, formula) else None
     return short if short and not context.is_evident(short) else context.say(formula, shorten=False) or short
 
 

@@ -143,11 +143,7 @@ def _counts(recount: Recount, unit: Unit, originals: Sequence[_Original]) -> Ite
     authors = [o for o in unit.obligations if o.label not in ours]
     if [o.message for o in authors] == [old.message for old in originals]:
         pairs = zip(authors, originals, strict=True)
-        owners |= {
-            o.label: (old.id, True)
-            for o, old in pairs
-            if old.id in recount.doubtful or (ours and old.is_leap)
-        }
+        owners |= {o.label: (old.id, True) for o, old in pairs if old.id in recount.doubtful or old.is_leap}
     elif authors and (
         known := [
             *originals,

@@ -59,3 +59,8 @@ def assigned_variable(statement: Sexpr, kind: str) -> Sexpr | None:
         case ["assume", ["=" | "has_type", variable, _]] if kind in ("assignment", "assume"):
             return variable
     return None
+
+
+def closes_invariant(message: str) -> bool:
+    """Whether an error's message is that of the check at the end of a block that has opened an invariant."""
+    return "invariant holds at end of block" in message

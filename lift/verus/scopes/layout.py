@@ -128,6 +128,11 @@ class Layout:
         is_definition = self.function.mode == "spec" and obligation.kind == "decreases"
         return is_definition or (obligation.kind == "postcondition" and bool(self.epilogue))
 
+    def last_offset(self, event: Event) -> int | None:
+        """Where the last statement up to an event is, of those that have a place in the function."""
+        earlier = (offset for other, offset in self.positions.items() if other.number <= event.number)
+        return [None, *earlier][-1]
+
     def first_event(self, statement: Statement) -> Event | None:
         if statement not in self._firsts:
             inside = (e for e, offset in self.positions.items() if statement.start <= offset < statement.end)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import pairwise
 
 from lift.smt.sexpr import Sexpr
 from lift.verus.air import Event
@@ -100,6 +101,21 @@ class Locals:
                 ]
                 if [v for v in own if decode(v).name == local.name][-1:] == [local.variable]:
                     return block, loop
+        return None
+
+    def unnamed_update(self, local: Local, offset: int) -> tuple[Block, Statement] | None:
+        """The `atomic_with_ghost!` around a point whose `update` would name a variable, if it had one.
+
+        The macro binds the atomic's old value just after its ghost variable.
+        """
+        source = self.layout.source
+        for (block, statement), (inner, _) in pairwise(source.trail(offset)):
+            words = [node.text for node in source.nodes_between(inner.head, inner.start)]
+            if statement and inner.role == "opened" and "ghost" in words and "update" not in words:
+                assigned = [str(e.node[1]) for e in self.layout.unit.events if e.node[0] == "assign"]
+                ghosts = (n for n, own in enumerate(assigned) if self._declarations.get(own) == inner.head)
+                if assigned[next(ghosts, len(assigned)) + 1 :][:1] == [local.variable] and local.version == 1:
+                    return block, statement
         return None
 
     def is_current(self, local: Local, offset: int, event: Event) -> bool:

@@ -67,6 +67,8 @@ def _bound_by(source: Source, block: Block) -> frozenset[str]:
         given = source.nodes_between(block.head + 1, block.start)
         triples = zip(given, given[1:], given[2:], strict=False)
         return frozenset(name.text for a, name, b in triples if a.text == "," and b.text in (":", "=>"))
+    if block.role == "opened":  # `update prev -> next; ghost g => { … }`
+        return frozenset(node.text for node in head if node.kind == "name") - {"update", "returning", "ghost"}
     if block.role not in ("then", "loop") or block.condition is None:
         return frozenset()
     condition, names = source.nodes_between(*block.condition), list[str]()

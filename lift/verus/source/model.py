@@ -40,7 +40,8 @@ def clause_spans(clauses: Sequence[Clause], prefix: str) -> list[Span]:
 class Block:
     """Statements in braces, or a lone tail statement where braces could stand.
 
-    Roles: "body", "loop", "then", "else", "arm", "closure", "proof", "by", "macro" and "plain".
+    Roles: "body", "loop", "then", "else", "arm", "closure", "proof", "by", "macro", "opened" and "plain".
+    An "opened" block is that of `atomic_with_ghost!` or of a macro that opens an invariant.
     A "macro" block is the proof that `calc!` or one of vstd's `assert_…!` macros is given.
     The `if` of an `else if` is the one statement of an "else" block without braces.
     """

@@ -31,6 +31,16 @@ _PROOF_FOLLOWS = {
 }
 
 
+#: Those whose last block runs while an invariant is open, and must restore it.
+_OPENS_INVARIANT = re.compile(r"atomic_with_ghost|open_(atomic|local)_invariant(_in_proof)?")
+
+
+def _opened_block(arguments: Nodes) -> int:
+    """The index of the block in `... name => { }`, or 0 if the arguments do not end so."""
+    ends = (n for n in range(2, len(arguments)) if (arguments[n - 1].text, arguments[n].text) == ("=>", "{"))
+    return max(ends, default=0)
+
+
 def takes_proof(macro: str) -> bool:
     return any(re.fullmatch(names, macro) for names in _PROOF_FOLLOWS)
 
@@ -214,6 +224,12 @@ class Scanner:
                 if node.text == "{" and before.text in leads:
                     out.append(self.block(node, "proof", "macro", head))
                     head = node.end
+        elif _OPENS_INVARIANT.fullmatch(name) and (block := _opened_block(group.children)):
+            inside = group.children
+            head = min(find(inside, 0, ";") + 1, block - 2)  # where the names for the block start
+            self._contents(group._replace(children=inside[:head]), mode, out)
+            is_ghost = name.endswith(("ghost", "proof"))
+            out.append(self.block(inside[block], "proof" if is_ghost else mode, "opened", inside[head].start))
         elif name in ("proof", "proof_decl") and group.text == "{":
             out.append(replace(self.block(group, "proof", "proof"), declares=name == "proof_decl"))
         else:
