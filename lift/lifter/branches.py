@@ -7,6 +7,7 @@ condition.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from lift import limits
 from lift.chain.steps import Assert, Chain, Forall, Kind, Step, new_id
@@ -35,7 +36,7 @@ def branches(layout: Layout, obligation: Obligation, before: Place) -> list[Bran
     """Return those that end ahead of a place on a way to an obligation, the latest first."""
     exits = (exit_ for exit_ in layout.unit.exits[::-1] if exit_.event.number <= before.event.number)
     found = (branch for exit_ in exits for branch in _branch(layout, obligation, exit_))
-    return [branch for branch in found if branch.place.offset < before.offset][: limits.BRANCH_PLACES]
+    return list(islice(found, limits.BRANCH_PLACES))
 
 
 def _branch(layout: Layout, obligation: Obligation, exit_: Exit) -> Iterator[Branch]:

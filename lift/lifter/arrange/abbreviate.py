@@ -86,7 +86,7 @@ def _is_candidate(expr: Expr) -> bool:
 
 def _telling(expr: Expr) -> Iterator[str]:
     """Yield the names that say what a term is, such as `xs_prefix`. Most terms have none."""
-    if expr.form is Form.BINDER and expr.label:
+    if (expr.form, expr.label) == (Form.BINDER, "choose"):
         yield f"chosen_{expr.args[0].args[0].label}"
     if (kind := _comprehension(expr)) and (function := _own_function(expr)):
         yield f"{function}_{kind}"

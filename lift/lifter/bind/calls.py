@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from lift.chain.expressions import BOUND, Expr, Form, node
 from lift.lifter.bind.scope import Scope
-from lift.lifter.bind.typing import Unwritable, method, path, pinned, receiver, value, view
+from lift.lifter.bind.typing import Unwritable, method, path, pinned, receiver, sized, value, view
 from lift.smt.terms import Binder, Term, substitute, subterms, value_of
 from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.building import is_boxed_truth
@@ -45,6 +45,10 @@ def translate(scope: Scope, term: Term, wanted: Type) -> Expr | None:
             return _closure(scope, term, wanted)
         case Sense.APPLY:
             return _application(scope, term)
+        case Sense.CALLABLE:
+            types = scope.resolve(smt_types(term.args[1:3])[0])
+            args = scope.argument(term.args[4], types), *(pinned(sized(scope.expr(r))) for r in term.args[5:])
+            return method(scope.expr(term.args[3]), decode(term.op).name, BOOL, *args, origin=term.op)
         case Sense.ARRAY_INDEX:
             # What code reads from an array. `a[i]` in a specification goes through the view, a fact away.
             array = _array_type(scope, term)

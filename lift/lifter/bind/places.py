@@ -63,10 +63,10 @@ def place_at(layout: Layout, exit_: Exit) -> Place | None:
     offsets = [layout.positions[e] for e in (*exit_.own, exit_.event) if e in layout.positions]
     if not (offsets and (layout.function.in_verus or layout.function.by_attribute)):
         return None
-    trail, place = layout.source.trail(offsets[-1]), None
+    trail, place = layout.source.trail(offsets[-1] if is_break else max(offsets)), None
     if is_break and (statement := trail[-1][1]) and statement.kind == "break":
         place = Place("before", trail[-1][0], statement, statement.start, exit_.event)
-    # The branch starts with its condition, which stands ahead of its block.
+    # The branch's condition stands ahead of its block, and so may the statement that takes its value.
     depths = (n for n, (block, _) in enumerate(trail) if block.role in _BRANCHES and block.start > offsets[0])
     if not is_break and (depth := next(depths, None)) is not None and trail[depth][0].mode != "spec":
         place = _at_branch_end(layout, trail[: depth + 1], exit_.event)

@@ -239,7 +239,7 @@ class Site:
         op, symbol = term.op, decode(term.op)
         if cost := _OWN_COSTS.get(op) or _COSTS.get(symbol.sense):
             return cost
-        if is_model_of_std(symbol.path):
+        if is_model_of_std(symbol.path) or symbol.sense is Sense.CALLABLE:
             return 12.0 if self._scope.models else None
         if symbol.sense is Sense.CLOSURE and not calls.is_writable_closure(self.scope().axioms, op):
             return 20.0 if self.calls_closure(term) else None

@@ -45,6 +45,7 @@ class Sense(Enum):
     CLOSURE = auto()
     APPLY = auto()
     CHOOSE = auto()
+    CALLABLE = auto()  # the contract of a function as a value; `name` is "requires" or "ensures"
     REFERENCE = auto()  # `CURRENT`, `FUTURE` and their like
     EXT_EQUAL = auto()
     DECREASES = auto()
@@ -84,6 +85,7 @@ _NAMED = {
     Sense.STRING: {"str%new_strlit": ""},
     Sense.CONST_PARAMETER: {"const_int": ""},
     Sense.REFERENCE: dict.fromkeys([CURRENT, FUTURE, UPDATE_CURRENT, RESOLVED], ""),
+    Sense.CALLABLE: {"closure_req": "requires", "closure_ens": "ensures"},
     Sense.EXT_EQUAL: {EXT_EQ: ""},
     Sense.DECREASES: {"check_decrease_height": ""},
     Sense.TYPING: dict.fromkeys([HAS_TYPE, "sized", "charInv", FUEL_ON, FUEL_DEFAULTS], ""),
@@ -104,7 +106,7 @@ _THEORY = re.compile(
     re.X,
 )
 _PLUMBING = re.compile(
-    r"""singular_mod|succ|fuel_bool_default|const_bool|closure_(req|ens)|default_ens|height(_lt)?
+    r"""singular_mod|succ|fuel_bool_default|const_bool|default_ens|height(_lt)?
     |check_decrease_\w+|fun_from_recursive_field|[A-Z_]+
     |(TYPE|DYN|DCR|FNDEF|proj|to_dyn|pointee_metadata|str|openinv|no_unwind_when)%.*""",
     re.X,
@@ -177,7 +179,7 @@ def version_symbol(variable: str, version: int) -> str:
 
 def is_about_closures(op: str) -> bool:
     """Whether a symbol is the contract, or has the type, of an executable closure."""
-    return op in ("closure_req", "closure_ens") or "closure%" in op or "closure&%" in op
+    return decode(op).sense is Sense.CALLABLE or "closure%" in op or "closure&%" in op
 
 
 def is_next_version(earlier: Term, later: Term) -> bool:
