@@ -1,57 +1,70 @@
-"""Count the proofs that survive another solver, before and after lifting.
+"""Count the functions that survive other seeds and solvers, before and after lifting.
 
-python benchmarks/stability.py OUT [--z3 PATH]... [--seeds 3]
+python benchmarks/stability.py OUT [--z3 PATH]... [--seeds 4]
 
-OUT is what `vcot lift` wrote. Verus logs each program as written and as lifted. The logs then go, with
-their resource limits, to Verus's own Z3 under other random seeds, and to each other Z3 that is named.
-A program survives if every query is still answered `unsat`.
+OUT is what `vcot lift` wrote. Verus logs each program as written and as lifted. The logs then go whole, with
+their resource limits, to Verus's own Z3 and to each other that is named, under each seed. A function survives
+if all its queries are answered `unsat` every time. A lemma that the lift added counts for itself.
 """
 
 import argparse
+import re
 import subprocess
-from collections import Counter
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
+from lift.checking.each_query import function_of, numbered
 from lift.checking.verify import verify
-from lift.limits import SOLVER_SECONDS
 from lift.pipeline.lifting.manifest import read_lifted
-from lift.verus.runs import Run
+from lift.verus.runs import Log
 from lift.verus.toolchain import find_toolchain
 
+ANSWER = re.compile(r"^(?:unsat|sat|unknown)$", re.MULTILINE)
 
-def survives(run: Run, z3: Path, seed: int) -> bool:
-    command = [z3, "-in", f"-T:{SOLVER_SECONDS:.0f}", f"smt.random_seed={seed}", f"sat.random_seed={seed}"]
-    for log in run.logs:
-        said = subprocess.run(command, input=log.smt, capture_output=True, encoding="utf-8").stdout
-        if said.splitlines().count("unsat") < log.smt.count("(check-sat)"):
-            return False
-    return True
+
+def failing(log: Log, z3: Path, seed: int) -> list[str]:
+    """The functions of a log that have a query which a solver does not prove."""
+    command = [z3, "-in", "-T:900", f"smt.random_seed={seed}", f"sat.random_seed={seed}"]
+    answers = iter(
+        ANSWER.findall(subprocess.run(command, input=log.smt, capture_output=True, text=True).stdout)
+    )
+    return [function_of(query) for _, _, query in numbered([log]) if next(answers, "") != "unsat"]
+
+
+def failures(logs: list[Log], trials: list[tuple[Path, int]]) -> dict[str, list[str]]:
+    """The trials that each function fails."""
+    found, jobs = defaultdict(list), [(log, *trial) for log in logs for trial in trials]
+    with ThreadPoolExecutor(2) as pool:
+        for (_, z3, seed), functions in zip(jobs, pool.map(lambda job: failing(*job), jobs), strict=True):
+            for function in set(functions):
+                found[function].append(f"{z3} at {seed}")
+    return found
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("--z3", type=Path, action="append", default=[])
-    parser.add_argument("--seeds", type=int, default=3)
-    given, own = parser.parse_args(), find_toolchain().z3
-    trials = {f"seed {seed}": (own, seed) for seed in range(1, given.seeds + 1)}
-    trials |= {str(z3): (z3, 0) for z3 in given.z3}
-    counts: Counter[tuple[str, int]] = Counter()
-    programs = 0
+    parser.add_argument("--seeds", type=int, default=4)
+    given = parser.parse_args()
+    trials = list(product([find_toolchain().z3, *given.z3], range(given.seeds)))
+    counts: Counter[str] = Counter()
     for done in read_lifted(given.out):
-        runs = verify(done.original).run, verify(done.lifted).run
-        if not all(survives(run, own, 0) for run in runs):
-            print(f"left out, as its logs do not replay with nothing changed: {done.name}")
-            continue
-        programs += 1
-        for name, trial in trials.items():
-            before, after = (survives(run, *trial) for run in runs)
-            counts.update({(name, 0): before, (name, 1): after})
-            if not (before and after):
-                fate = "rescued" if after else "broken by lifting" if before else "broken either way"
-                print(f"{done.name}, {name}: {fate}", flush=True)
-    for name in trials:
-        print(f"{name}: {counts[name, 0]} of {programs} survive as written, {counts[name, 1]} when lifted")
+        logs = [verify(program).run.logs for program in (done.original, done.lifted)]
+        changed = {row["function"] for row in done.steps if row["status"] == "inserted"}
+        before, after = (
+            failures([log for log in own if any(f" {name}\n" in log.smt for name in changed)], trials)
+            for own in logs
+        )
+        counts.update({"functions with steps": len(changed), "fragile as written": len(before)})
+        counts.update({"steadied by lifting": len(before.keys() - after.keys())})
+        for function in after.keys() - before.keys():
+            counts["made fragile by lifting"] += 1
+            print(f"{done.name}: {function} fails with {', '.join(after[function])}", flush=True)
+    for name, count in counts.items():
+        print(f"{count:6,}  {name}")
 
 
 if __name__ == "__main__":

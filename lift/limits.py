@@ -142,6 +142,15 @@ EXPORT_DEPTH = 4
 EXPORT_HEIGHTS = 12
 """The values between which an exported certificate states the laws of the order on heights."""
 
+VERUS_RLIMIT = 30_000_000
+"""What Verus allows one query, unless its function asks for more."""
+
+NEAR_LIMIT_PERCENT = 5
+"""The share of its resource limit from which a lifted function is tried under other seeds."""
+
+TRIAL_SEEDS = (1, 2, 3)
+"""Those seeds."""
+
 WITHDRAWAL_ROUNDS = 4
 """Runs of Verus after which single steps are withdrawn. As many again then withdraw whole functions."""
 

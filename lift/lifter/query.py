@@ -148,7 +148,11 @@ class _QueryLifter:
             room -= budget.lines(done[-1].steps)
             if room < 0 and not self.is_terse:
                 self.is_terse, done = True, budget.only_for_leaps(done)
-        return tuple(outcome.meeting("QUERY_LINES") if self.is_terse else outcome for outcome in done)
+        if self.is_terse:
+            return tuple(outcome.meeting("QUERY_LINES") for outcome in done)
+        # A proof that Z3 does not find again went through by luck, which any further step may spoil.
+        is_lucky = self.detail.is_concise and any(outcome.replay != "proved" for outcome in done)
+        return tuple(budget.only_for_leaps(done) if is_lucky else done)
 
     def _origin(self, obligation: Obligation) -> Origin | None:
         """A clause of another crate, or a check in its macro, gives way to the nearest of the user's code."""

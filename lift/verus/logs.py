@@ -26,6 +26,8 @@ class Log:
     sst: str | None
     #: The spans of the queries that `Contents` leaves out, since their functions do not verify.
     passed_over: tuple[str, ...] = ()
+    #: Z3's resource count for the functions whose first query is here, if Verus has told it.
+    costs: tuple[tuple[str, int], ...] = ()
 
 
 def read_logs(folder: Path) -> tuple[Log, ...]:

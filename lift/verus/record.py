@@ -10,7 +10,7 @@ from lift import memory
 from lift.errors import VcotError
 from lift.scratch import scratch
 from lift.smt.spares import end_spares
-from lift.verus.accounting import last_account, lost_queries, names_collide
+from lift.verus.accounting import last_account, lost_queries, names_collide, with_costs
 from lift.verus.aliases import Aliases
 from lift.verus.calls import Call, Setup
 from lift.verus.cargo_runs import portable, run_crates
@@ -160,7 +160,7 @@ def _logs_of(call: Call, program: Program, setup: Setup) -> list[Log]:
         restore_logs(call.logs)
     elif names_collide(account, call.logs):
         raise _LostLogs("two logs have one name")
-    logs = read_logs(call.logs)
+    logs = tuple(with_costs(read_logs(call.logs), account))
     if lost := lost_queries(account, logs):
         raise _LostLogs(lost, program.root, "Check the modules one at a time, with --module")
     folder = call.logs.relative_to(setup.logs)
@@ -174,7 +174,7 @@ def _of_crates(logs: Sequence[Log]) -> tuple[Log, ...]:
     firsts = {log.smt: log for log in sorted(logs, key=lambda log: "-bin/" not in log.name)}
     clean = cache(portable)
     return tuple(
-        Log(log.name, clean(log.smt), log.air and clean(log.air), log.sst and clean(log.sst))
+        replace(log, smt=clean(log.smt), air=log.air and clean(log.air), sst=log.sst and clean(log.sst))
         for log in logs
         if "-bin/" not in log.name or firsts[log.smt] is log
     )

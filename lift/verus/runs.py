@@ -58,6 +58,11 @@ class Run:
     def z3(self) -> Z3:
         return z3_of(self.z3_version)
 
+    @property
+    def costs(self) -> dict[str, int]:
+        """Z3's resource count for each function, as far as Verus has told it."""
+        return {name: count for log in self.logs for name, count in log.costs}
+
     def file_of(self, path: str) -> str | None:
         """The key in `program.files` of a path as it stands in a span; None for vstd and the like."""
         return file_key(path, self.program, self.span_prefix)
@@ -120,6 +125,11 @@ def run_files(run: Run) -> dict[str, str]:
         "span_prefix": run.span_prefix,
         "files": {key: _fingerprint(text) for key, text in sorted(run.program.files.items())},
         "logs": [log.name for log in run.logs],
+        **(
+            {"costs": costs}
+            if (costs := {log.name: dict(log.costs) for log in run.logs if log.costs})
+            else {}
+        ),
         **({"failures": list(map(asdict, run.failures))} if run.failures else {}),
     }
     return {**files, RUN_FILE: json.dumps(description, indent=2) + "\n"}
@@ -147,6 +157,7 @@ def _load_ours(folder: Path, name: str | None) -> Run:
     logs = _some_logs(folder / LOG_FOLDER)
     if missing := sorted(set(description["logs"]) - {log.name for log in logs}):
         raise VcotError("the log is missing", str(folder / LOG_FOLDER / f"{missing[0]}.smt2"), RECORD_AGAIN)
+    logs = tuple(replace(log, costs=_stored_costs(description, log.name)) for log in logs)
     files = without_secrets(files, description["root"])
     program = Program(name or description["name"], files, description["root"], tuple(description["flags"]))
     run = Run(program, logs, *(description[key] for key in ("verus_version", "z3_version", "span_prefix")))
@@ -155,6 +166,13 @@ def _load_ours(folder: Path, name: str | None) -> Run:
         if all(failure.file in files for failure in failures):
             return replace(run, failures=failures)
     raise ParseError("is damaged: it has no valid 'failures'", str(folder / RUN_FILE), RECORD_AGAIN)
+
+
+def _stored_costs(description: dict[str, Any], log: str) -> tuple[tuple[str, int], ...]:
+    """A run that was recorded without them has none."""
+    with suppress(KeyError, TypeError, ValueError, AttributeError):
+        return tuple((name, int(count)) for name, count in description["costs"][log].items())
+    return ()
 
 
 def _description(folder: Path) -> dict[str, Any]:

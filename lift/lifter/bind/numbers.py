@@ -73,7 +73,11 @@ def _arithmetic(scope: Scope, term: Term, op: str) -> Expr | None:
         return method(scope.expr(term.args[0]), "floor", INT, origin="")
     if op not in _OPERATORS:
         return None
-    if op in "+-" and scope.sorts.of(term) == "Int" and not (scope.verbatim and term.free and term.args[1:]):
+    # `6 + j` matches no `j + 6` in a trigger. Z3 puts a numeral first too, but mostly 1 or a negative one.
+    is_authors = op == "+" and len(term.args) == 2 and (value_of(term.args[0]) or 0) > 1
+    is_authors = is_authors and unwrapped(term.args[1]).op not in "+-" and value_of(term.args[1]) is None
+    is_kept = is_authors or (scope.verbatim and term.free and term.args[1:])
+    if op in "+-" and scope.sorts.of(term) == "Int" and not is_kept:
         return _sum(scope, term)
     result, *rest = (scope.value(arg) for arg in term.args)
     for operand in rest:

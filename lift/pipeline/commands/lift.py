@@ -28,6 +28,7 @@ from lift.verus.releases import untested
 from lift.verus.runs import Run
 from lift.verus.toolchain import has_verus
 
+_COSTS = ("resource count as written", "resource count as lifted")
 _DONE = "programs lifted"
 
 
@@ -104,6 +105,7 @@ def lift_inputs(
             steps.extend(done.steps)
             obligations.extend(done.obligations)
             counts.update(manifest.figures(done))
+            counts.update(dict(zip(_COSTS, lifted.costs or (), strict=False)))
             notes += (f"{item.name}: {warning}" for warning in lifted.warnings)
             releases.add(run.verus_version)
             for function, why in lifted.stepless.items():

@@ -132,7 +132,7 @@ def figures(done: LiftedProgram) -> dict[str, int]:
         "steps with no place in the source": sum(
             row["status"] == "unplaced" and row["kind"] != "prover" for row in done.steps
         ),
-        "leaps at an inline quantifier": sum(bool(row["leap"] and row["inline"]) for row in obligations),
+        "leaps at a line that restates a quantifier": sum(row["restating"] or 0 for row in obligations),
         "obligations whose leaps are not counted": sum(
             (row["leap_as_written"] if done.verified is None else row["leap"]) is None for row in obligations
         ),

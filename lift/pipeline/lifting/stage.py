@@ -17,9 +17,10 @@ from lift.pipeline.lifting.keeping import Keeper, Kept
 from lift.pipeline.lifting.leaps import Recount, recount
 from lift.pipeline.lifting.omissions import not_outlined
 from lift.pipeline.lifting.queries import query_jobs, work_in
+from lift.pipeline.lifting.restatements import restatements
 from lift.pipeline.lifting.rows import Row, Rows
 from lift.pipeline.lifting.stepless import stepless
-from lift.pipeline.lifting.withdrawal import check_lifting, is_exhaustion
+from lift.pipeline.lifting.withdrawal import FRAGILE, check_lifting, is_exhaustion
 from lift.verus.programs import Program
 from lift.verus.runs import UNKNOWN_VERSION, Run
 from lift.verus.scopes.sources import Sources
@@ -52,6 +53,8 @@ class Lifted:
     warnings: tuple[str, ...]
     #: The functions that got no steps, each with why.
     stepless: dict[str, str]
+    #: Z3's resource count in Verus, as written and as lifted. None unless both are known.
+    costs: tuple[int, int] | None = None
 
 
 def lift_anywhere(run: Run, options: Options) -> Flow[Lifted]:
@@ -88,6 +91,7 @@ def _lifting(run: Run, options: Options) -> Flow[Lifted]:
         warnings.insert(
             0, f"it was recorded with {releases}. Lift its source for steps that fit this one's vstd"
         )
+    warnings += restatements(rows, lifted.steps)
     return replace(lifted, obligations=rows, warnings=(*lifted.warnings, *warnings))
 
 
@@ -127,8 +131,17 @@ def _written(run: Run, kept: Sequence[Kept], options: Options) -> tuple[Lifted, 
             *_withdrawals(lifting, blamed, is_foreign),
         ),
         stepless(lifting, where),
+        _costs(run, checked.run) if checked and not is_foreign else None,
     )
     return lifted, recount(lifting, checked.run, where, is_foreign=is_foreign) if checked else None
+
+
+def _costs(before: Run, after: Run) -> tuple[int, int] | None:
+    failing = {failure.function for failure in before.failures}
+    first, second = (
+        sum(n for name, n in run.costs.items() if name not in failing) for run in (before, after)
+    )
+    return (first, second) if first and second else None
 
 
 def _is_foreign(recorded: Run, checked: Run) -> bool:
@@ -169,6 +182,8 @@ def _withdrawals(lifting: Lifting, withdrawn: Mapping[str, str], is_foreign: boo
     for (function, error), steps in groups.items():
         if is_exhaustion(error):
             yield f"withdrew {len(steps):,} of the steps of {function}, to keep it within its resource limit"
+        elif error == FRAGILE:
+            yield f"withdrew {len(steps):,} of the steps of {function}: {error}"
         else:
             more = f" and {len(steps) - 1:,} more" if steps[1:] else ""
             blame = "" if is_foreign else ", which is a bug in vcot"

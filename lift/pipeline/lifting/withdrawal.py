@@ -1,4 +1,4 @@
-"""Have Verus check a lifted program, and take back any step that it rejects."""
+"""Have Verus check a lifted program, and take back any step that it rejects or that does harm."""
 
 import math
 import re
@@ -7,18 +7,21 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 from lift.chain.numbering import owner
+from lift.chain.steps import walk
 from lift.errors import LimitError, VcotError
 from lift.lifter.arrange.budget import longest
 from lift.lifter.lifting import Lifting, Where, set_apart
 from lift.limits import WITHDRAWAL_ROUNDS
 from lift.pipeline.lifting.omissions import DECLARATIONS, Dependencies
 from lift.pipeline.lifting.reverify import Reverifier
+from lift.pipeline.lifting.steadiness import made_fragile
 from lift.verus.diagnostics import Diagnostic, Span
 from lift.verus.faults import VerusCrash
 from lift.verus.runs import Run
 from lift.verus.source import parsed
 from lift.verus.verdicts import excusing
 
+FRAGILE = "with its steps it fails under a random seed that it passes without"
 _UNUSED = "the steps that named it were withdrawn"
 
 
@@ -51,12 +54,16 @@ def check_lifting(lifting: Lifting, omit: Callable[[Lifting], Collection[str]] |
             )
             settled = False
             continue
-        if verdict.ok:
+        fragile = _fragile(lifting, verdict.run, where) if verdict.ok else []
+        if verdict.ok and not fragile:
             return Checked(lifting, verdict.run, withdrawn, settled)
         if not where:
             break
-        exhausted = (error for error in verdict.errors if is_exhaustion(error.message))
-        crowded = {owner(name) for error in exhausted for name in _in_function(error, files, where)}
+        # No one step is at fault if a function runs out of resources, or one of its author's proofs fails.
+        unpinned = (e for e in verdict.errors if is_exhaustion(e.message) or not _at_place(e, where))
+        crowded = {
+            owner(n) for own in (*fragile, *(_in_function(e, files, where) for e in unpinned)) for n in own
+        }
         if apart := set_apart(lifting, crowded):
             # The steps of a query that has changed get another try.
             pairs = zip(lifting.arranged, apart.arranged, strict=True)
@@ -73,6 +80,10 @@ def check_lifting(lifting: Lifting, omit: Callable[[Lifting], Collection[str]] |
         blamed = {
             name: error.message for error, names in zip(verdict.errors, blame, strict=True) for name in names
         }
+        for steps in fragile:
+            blamed |= dict.fromkeys(
+                _costliest(lifting, steps) if round_ < WITHDRAWAL_ROUNDS else steps, FRAGILE
+            )
         if not blamed or round_ == 2 * WITHDRAWAL_ROUNDS:
             blamed = dict.fromkeys(where, verdict.errors[0].message if verdict.errors else "Verus failed")
         withdrawn |= _taken_back(lifting, blamed, where)
@@ -97,18 +108,32 @@ def _blame(
     error: Diagnostic, lifting: Lifting, files: Mapping[str, str], where: Where, *, fine: bool
 ) -> list[str]:
     """Return the innermost step at an error's place. If there is none, all the steps of that function."""
-    for span in error.spans if fine else ():
-        if hit := [
-            n for n, (file, first, last) in where.items() if file == span.file and first <= span.line <= last
-        ]:
-            return [min(hit[::-1], key=lambda name: where[name][2] - where[name][1])]
+    if fine and (hit := _at_place(error, where)):
+        return [min(hit[::-1], key=lambda name: where[name][2] - where[name][1])]
     found = _in_function(error, files, where)
-    is_too_hard = fine and is_exhaustion(error.message)
-    return (
-        _longer_half([n for n in found if lifting.steps[n].kind not in DECLARATIONS])
-        if is_too_hard
-        else found
+    return _costliest(lifting, found) if fine and is_exhaustion(error.message) else found
+
+
+def _at_place(error: Diagnostic, where: Where) -> list[str]:
+    """Return the steps around the first of an error's places that has any."""
+    hits = (
+        [
+            name
+            for name, (file, first, last) in where.items()
+            if file == span.file and first <= span.line <= last
+        ]
+        for span in error.spans
     )
+    return next(filter(None, hits), [])
+
+
+def _fragile(lifting: Lifting, run: Run, where: Where) -> list[list[str]]:
+    """Return the steps of each function that they have made fragile."""
+    steps = defaultdict[str, list[str]](list)
+    for _, query, outcome in lifting.outcomes():
+        for step in (step for step in walk(outcome.written) if step.id in where):
+            steps[query.function].append(step.id)
+    return [steps[function] for function in made_fragile(lifting.sources.run, run, steps)]
 
 
 def _in_function(error: Diagnostic, files: Mapping[str, str], where: Where) -> list[str]:
@@ -134,9 +159,10 @@ def _suspects(error: VcotError, files: Mapping[str, str], where: Where) -> list[
     return list(where)
 
 
-def _longer_half(steps: list[str]) -> list[str]:
+def _costliest(lifting: Lifting, steps: list[str]) -> list[str]:
     """The longest chains, which hold half the steps. When a function is too hard, no step is at fault."""
     chains = defaultdict[str, list[str]](list)
+    steps = [name for name in steps if lifting.steps[name].kind not in DECLARATIONS]
     for name in steps:
         chains[owner(name)].append(name)
     sizes = {name: len(own) for name, own in chains.items()}

@@ -1,0 +1,26 @@
+"""Tell the user which quantifiers a lift had to restate, in the lines that still leap."""
+
+import re
+from collections.abc import Iterator, Sequence
+from textwrap import shorten
+
+from lift.pipeline.lifting.rows import Row
+
+_QUANTIFIER = re.compile(r"\b(?:forall|exists|choose)\|.*?(?=\)?;(?: |$)| by$)")
+_NAMED, _WIDTH = 5, 100
+
+
+def restatements(obligations: Sequence[Row], steps: Sequence[Row]) -> Iterator[str]:
+    """Yield a note for each of the first few obligations that have such a line."""
+    leaping = [row for row in obligations if row["restating"]]
+    for row in leaping[:_NAMED]:
+        own = (step for step in steps if step["obligation"] == row["obligation"])
+        texts = (s["text"] for s in sorted(own, key=lambda step: step["kind"] == "forall"))
+        found = next(filter(None, map(_QUANTIFIER.search, texts)), None)
+        quoted = f"`{shorten(found[0].replace('#[trigger] ', ''), _WIDTH)}`" if found else "a quantifier"
+        yield (
+            f"{row['file']}:{row['line']}: a line restates {quoted}, and so still leaps. "
+            "A spec function for that quantifier would spare it"
+        )
+    if more := len(leaping[_NAMED:]):
+        yield f"so do the lines for {more:,} more obligations, which have `restating` in obligations.parquet"
