@@ -13,7 +13,7 @@ from lift.verus.verdicts import Verdict
 __all__ = ["Verdict", "verify"]
 
 # Raise it when a Verdict, or the way that we call Verus, changes.
-_VERDICT_FORMAT = 6
+_VERDICT_FORMAT = 7
 
 
 def verify(

@@ -1,6 +1,6 @@
 """From the proof of one obligation to its chain: find a place, plan, run the passes, and spell the steps."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import count
@@ -41,6 +41,7 @@ from lift.lifter.planner import plan
 from lift.lifter.printer.edits import Passage
 from lift.lifter.proving import Prover
 from lift.lifter.rewritings import rewritings
+from lift.lifter.rules.arrays import in_words_of_specifications
 from lift.lifter.rules.ranges import counting
 from lift.smt.replay import Replay
 from lift.smt.terms import Term, conjoin, implies
@@ -136,6 +137,8 @@ class Chainer:
             request = replace(request, is_concise=is_concise, is_leap=outcome.is_leap is not False)
             request = with_known_factors(request)
             opening, request = counting(request, partial(self._proved, request))
+            bridge, request = in_words_of_specifications(request, self._proved)
+            opening += bridge
             attempts.append((*plan(request, f"q{outcome.number}", strict=bool(attempts)), request, opening))
             if not attempts[-1][0].gap:
                 break
@@ -303,9 +306,9 @@ class Chainer:
                 )
                 yield replace(request, site=site, known=_known(obligation, there))
 
-    def _proved(self, request: Request, goal: Term) -> Extract | None:
+    def _proved(self, request: Request, goal: Term, without: Collection[str] = ()) -> Extract | None:
         """A tag keeps the symbols of this proof apart from those of others."""
-        proof = self.prover.prove_instead(obligation := request.instead(goal)).proof
+        proof = self.prover.prove_instead(obligation := request.instead(goal), without).proof
         proof = proof and proof.tagged(f"p{next(self._proofs)}")
         return extract(proof, obligation, self.axioms, self.entailments.sorts) if proof else None
 

@@ -99,12 +99,10 @@ def _placed(arranged: Sequence[LiftedQuery], sources: Sources) -> Lifting:
     passages = list[list[Passage]]()
     repeats = twins.Twins()
     for query in arranged:
-        if isinstance(found := contained(partial(placed, with_ids(query), sources, lemmas)), Exception):
-            found = (
-                replace(query, outcomes=tuple(o.failed(found) if o.chain else o for o in query.outcomes)),
-                [],
-            )
-        query, (own, same) = found[0], twins.distinct(found[1])
+        if isinstance(found := contained(partial(_passages, query, sources, lemmas)), Exception):
+            outcomes = tuple(o.failed(found) if o.chain else o for o in query.outcomes)
+            found = replace(query, outcomes=outcomes), [], {}
+        query, own, same = found
         queries.append(query)
         passages.append(own)
         repeats |= same
@@ -116,6 +114,13 @@ def _placed(arranged: Sequence[LiftedQuery], sources: Sources) -> Lifting:
             queries[n] = _unplaced(queries[n]) if same_or_none is None else queries[n]
     repeats = {twin: repeats.get(first, first) for twin, first in repeats.items()}
     return Lifting(sources, arranged, queries, [passage for own in passages for passage in own], repeats)
+
+
+def _passages(
+    query: LiftedQuery, sources: Sources, lemmas: Lemmas
+) -> tuple[LiftedQuery, list[Passage], twins.Twins]:
+    query, passages = placed(with_ids(query), sources, lemmas)
+    return query, *twins.distinct(passages)
 
 
 def _unplaced(query: LiftedQuery) -> LiftedQuery:

@@ -1,5 +1,6 @@
 """Get the proofs of a query's obligations, from the facts that each needs if that works."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,7 +9,7 @@ from lift.lifter.sorting import Needs, Sorter
 from lift.smt.pruning import pruned
 from lift.smt.replay import Replay, replay, replay_alone, retry
 from lift.smt.session import WITH_PROOFS, Session
-from lift.verus.encoding.quantifiers import without_spare_fuel
+from lift.verus.encoding.quantifiers import QID, without_spare_fuel
 from lift.verus.obligations import Obligation, Unit
 from lift.verus.slices import Slicer
 
@@ -38,10 +39,15 @@ class Prover:
                 return result
         return retry(self._unit.query, self._unit.alone(obligation), result)
 
-    def prove_instead(self, obligation: Obligation) -> Replay:
-        """Prove a goal that the query does not have, from all the hypotheses that it is given."""
+    def prove_instead(self, obligation: Obligation, without: Collection[str] = ()) -> Replay:
+        """Prove a goal that the query does not have, from all its hypotheses and without some qids' axioms."""
         goal = self._slicer.commands(obligation, tuple(range(len(obligation.hypotheses))))
-        return replay_alone(pruned(self._slicer.context, goal).text, goal, limits.FIRST_TRY_RLIMIT)
+        context = self._slicer.context
+        listed = enumerate(context.commands if without else ())
+        context = context.without(
+            {n for n, own in listed if any(qid in without for qid in QID.findall(own.text))}
+        )
+        return replay_alone(pruned(context, goal).text, goal, limits.FIRST_TRY_RLIMIT)
 
     def _from_slice(self, obligation: Obligation, needs: Needs) -> Replay | None:
         """In a long query, try only the hypotheses of the core and those near the goal."""

@@ -35,7 +35,14 @@ class Aliases:
         """Put the real paths back into logs. Those of one module still share their SST."""
         ssts = {log.sst: log.sst and self._restored(log.sst) for log in logs}
         return [
-            Log(x.name, self._restored(x.smt), x.air and self._restored(x.air), ssts[x.sst]) for x in logs
+            replace(
+                x,
+                smt=self._restored(x.smt),
+                air=x.air and self._restored(x.air),
+                sst=ssts[x.sst],
+                costs=tuple((self._restored(name), count) for name, count in x.costs),
+            )
+            for x in logs
         ]
 
     def _restored(self, text: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from lift.chain.steps import Step, walk
+from lift.chain.steps import Assert, Choose, Snapshot, Step, walk
 from lift.lifter.printer.edits import Passage
 from lift.lifter.printer.statements import code_of
 
@@ -15,9 +15,22 @@ def distinct(passages: Iterable[Passage]) -> tuple[list[Passage], Twins]:
     """A chain cannot cite a step about a value that another has chosen, so the two may come out the same."""
     firsts, twins = dict[object, Passage](), Twins()
     for passage in passages:
+        passage = replace(passage, steps=_once(passage.steps, twins))
         if (first := firsts.setdefault(_reading(passage), passage)) is not passage:
             twins.update(_paired([passage], [first]))
     return list(firsts.values()), twins
+
+
+def _once(steps: Iterable[Step], twins: Twins) -> tuple[Step, ...]:
+    """The parts of one `assert forall` may each make the same step, at values that get one name."""
+    firsts, kept = dict[object, Step](), list[Step]()
+    for step in steps:
+        if isinstance(step, Assert) and (first := firsts.setdefault(code_of(step), step)) is not step:
+            twins[step.id] = first.id
+        else:
+            firsts = {} if isinstance(step, Choose | Snapshot) else firsts
+            kept.append(replace(step, body=_once(step.body, twins)) if step.body else step)
+    return tuple(kept)
 
 
 def shared(expansions: Sequence[Sequence[Passage]]) -> Twins | None:

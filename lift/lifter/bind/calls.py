@@ -9,7 +9,6 @@ from lift.smt.terms import Binder, Term, substitute, subterms, value_of
 from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.building import is_boxed_truth
 from lift.verus.encoding.library import (
-    ARRAY_READ,
     ARRAY_VIEW,
     ISET_CONTAINS,
     METHODS,
@@ -22,6 +21,7 @@ from lift.verus.encoding.library import (
     SLICE_LEN,
     VEC_LEN,
     VIEW,
+    is_array_code,
     is_made_up,
     is_map_index,
     is_model_of_std,
@@ -50,13 +50,13 @@ def translate(scope: Scope, term: Term, wanted: Type) -> Expr | None:
             args = scope.argument(term.args[4], types), *(pinned(sized(scope.expr(r))) for r in term.args[5:])
             return method(scope.expr(term.args[3]), decode(term.op).name, BOOL, *args, origin=term.op)
         case Sense.ARRAY_INDEX:
-            # What code reads from an array. `a[i]` in a specification goes through the view, a fact away.
+            # Only shown, and never inserted: `a[i]` in a specification goes through the view, a fact away.
             array = _array_type(scope, term)
             args = value(scope.expr(term.args[4], array)), scope.argument(term.args[5], INT)
             at = value_of(unwrapped(term.args[5])) if args[0].form is Form.ARRAY else None
             if at is not None and 0 <= at < len(args[0].args) and not scope.verbatim:
                 return args[0].args[at]
-            return node(Form.CALL, _first_type(scope, term), "", path(ARRAY_READ), *args, origin=term.op)
+            return node(Form.INDEX, _first_type(scope, term), "", receiver(args[0]), args[1])
         case Sense.STRING if written := scope.paths.strings().get(value_of(term.args[0]) or 0):
             return node(Form.LITERAL, Type("&", (Type("str"),)), written)
         case Sense.CONST_PARAMETER:
@@ -186,9 +186,11 @@ def definition(scope: Scope, closure: Term, application: Term) -> Term:
 
 def is_writable_closure(axioms: Axioms, symbol: str) -> bool:
     """Verus tells closures apart by their shape. None that we write has that of one with a `let` or
-    a quantifier."""
+    a quantifier, or that reads an array as code does."""
     axiom = axioms.closure(symbol)
-    return isinstance(axiom, Binder) and not (axioms.binds_locals(symbol) or axiom.body.quantified)
+    if not isinstance(axiom, Binder) or axioms.binds_locals(symbol) or axiom.body.quantified:
+        return False
+    return not any(map(is_array_code, subterms(axiom.body)))
 
 
 def calls_another(axioms: Axioms, closure: str) -> bool:

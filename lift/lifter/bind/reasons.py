@@ -17,6 +17,7 @@ from lift.verus.encoding.library import (
     SEQ_LEN,
     VIEW,
     collection_function,
+    is_array_code,
     is_model_of_std,
     is_set_view,
     source_name,
@@ -218,6 +219,8 @@ def _topic(use: Use) -> str:
     name, terms = written_in(use.quantifier.qid), [unwrapped(t) for p in use.quantifier.patterns for t in p]
     if not (calls := [term for term in terms if sense(term) is Sense.CALL]):
         return f"by {name}" if name.startswith("lemma_") else "a law of vstd"
+    if any(map(is_array_code, subterms(*calls))):
+        return "what the assignment does"
     if is_model_of_std(decode(calls[0].op).path):
         return "what the call ensures"
     outer, inner = (source_name(decode(term.op).name) for term in (calls[0], _subject(calls[0])))

@@ -18,7 +18,7 @@ from lift.lifter.bind.typing import UNINFERRED, dereferenced, path, sized, view
 from lift.smt.sorts import Sorts
 from lift.smt.terms import Term, negate
 from lift.verus.encoding.axioms import Axioms
-from lift.verus.encoding.library import VIEW, is_model_of_std
+from lift.verus.encoding.library import VIEW, is_array_code, is_model_of_std
 from lift.verus.encoding.ranges import ITERATOR
 from lift.verus.encoding.symbols import CURRENT, FUTURE, Sense, decode
 from lift.verus.obligations import Unit
@@ -237,6 +237,8 @@ class Site:
 
     def _cost(self, term: Term) -> float | None:
         op, symbol = term.op, decode(term.op)
+        if is_array_code(term) and self.place:
+            return None
         if cost := _OWN_COSTS.get(op) or _COSTS.get(symbol.sense):
             return cost
         if is_model_of_std(symbol.path) or symbol.sense is Sense.CALLABLE:

@@ -2,7 +2,7 @@
 
 What a call ensures stands a line above, and a definition without recursion is one look away. Neither gets a
 step, and nor does a claim that the next line makes. An obligation that is no leap gets steps only if it
-unfolds a recursion, finds a witness, or takes one of the program's quantifiers at several values.
+unfolds a recursion, finds a witness, or feeds one instance of the program's quantifier into another.
 """
 
 from collections.abc import Iterator, Sequence
@@ -40,10 +40,13 @@ def _is_worth_telling(chain: Chain, situation: Situation) -> bool:
     steps, request = list(walk(chain.steps)), situation.request
     context = situation.after(())
     known = {context.say(part) for h in context.setting.hypotheses for part in conjuncts(h.term)}
-    weight = sum(step.kind is Kind.DEFINITION and not _is_at_hand(step) for step in steps)
+    # Cases would only spell the definition out again.
+    has_cases = any(step.kind is Kind.CASE for step in steps)
+    weight = sum(step.kind is Kind.DEFINITION and not (_is_at_hand(step) or has_cases) for step in steps)
     weight += sum(step.kind is Kind.WITNESS and step.claim not in known for step in steps)
-    instances = {step.claim for step in steps if step.kind is Kind.FACT and not step.uses[0].is_axiom}
-    return len(instances) > 1 or weight > (request.obligation.kind == "assertion")
+    instances = {step.id: step for step in steps if step.kind is Kind.FACT and not step.uses[0].is_axiom}
+    is_chained = any(name in instances for step in instances.values() for name in step.cited)
+    return is_chained or weight > (request.obligation.kind == "assertion")
 
 
 def _is_at_hand(step: Step) -> bool:

@@ -6,6 +6,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from lift.chain.steps import (
@@ -19,6 +20,7 @@ from lift.chain.steps import (
     Premise,
     Split,
     Step,
+    mapped,
     new_id,
     renamed,
     same_condition,
@@ -81,7 +83,8 @@ class _Uniter:
         for step, cases in parts:
             claim = implies(conjoin(step.guards), step.claim)
             given = step.shown
-            own = Case(id=new_id(), claim=conjoin(step.guards), assumed=step.assumed, body=step.body)
+            moved = mapped(step.body, partial(_assuming, cases))
+            own = Case(id=new_id(), claim=conjoin(step.guards), assumed=step.assumed, body=moved)
             inner = Split(id=new_id(), body=(own,))
             for case in cases[::-1]:
                 claim, given = implies(case.claim, claim), implies(conjoin(case.assumed), given)
@@ -103,6 +106,12 @@ class _Uniter:
             conditions=tuple(dict.fromkeys(conditions)),
             triggers=tuple(dict.fromkeys(t for step in steps for t in _triggers(step, widest))),
         )
+
+
+def _assuming(cases: Sequence[Step], step: Step) -> Step:
+    """A step that has left some cases knows those that stay in them only under their conditions."""
+    conditions = (Premise(formula, Basis.ASSUMED) for case in cases for formula in case.assumed)
+    return replace(step, premises=tuple(dict.fromkeys([*step.premises, *conditions]))) if step.cited else step
 
 
 def _conditions(part: _Part) -> Iterator[Term]:

@@ -6,7 +6,7 @@ from lift.chain.uses import Use
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.equations import Equation
 from lift.smt.terms import Binder, Term, app, conjoin, outside_binders, subterms
-from lift.verus.encoding.library import SEQ_LEN, collection_function
+from lift.verus.encoding.library import SEQ_LEN, VIEW, collection_function, is_array_code
 from lift.verus.encoding.quantifiers import Role
 from lift.verus.encoding.symbols import CURRENT, FUTURE, RESOLVED, Sense, sense, unwrapped
 
@@ -69,10 +69,16 @@ def live_integers(context: Context, formulas: Sequence[Term]) -> Iterator[Equati
 
 
 def known_lengths(context: Context, uses: Sequence[Use]) -> Iterator[Use]:
-    """The facts like `s.subrange(0, i).len() == i` that can be stated at once. Later steps then say `i`."""
+    """The facts like `s.subrange(0, i).len() == i` that can be stated at once. Later steps then say `i`.
+
+    So it is with the view of an array after an assignment.
+    """
     for use in (use for use in uses if use.is_axiom and use.role is Role.FACT):
         law = Use(use.quantifier, use.quantifier.variables, None).conclusion
-        if law.op != "=" or [term for term in subterms(law) if term.op == SEQ_LEN] != [law.args[0]]:
+        is_length = law.op == "=" and [t for t in subterms(law) if t.op == SEQ_LEN] == [law.args[0]]
+        if not (
+            is_length or (law.op == "=" and law.args[0].op == VIEW and is_array_code(law.args[0].args[-1]))
+        ):
             continue
         is_named = context.named_values(use) and context.say(use.conclusion)
         if is_named and context.holds(conjoin(context.side_conditions(use))):

@@ -33,7 +33,7 @@ from lift.lifter.plan.shorthands import (
 from lift.lifter.plan.visibility import is_shorthand, is_shown
 from lift.smt.terms import Term, subterms
 from lift.verus.encoding.laws import is_well_typed, product_identities
-from lift.verus.encoding.library import mentions_iterator
+from lift.verus.encoding.library import VIEW, mentions_iterator
 from lift.verus.encoding.quantifiers import Role
 from lift.verus.encoding.symbols import Sense, sense
 from lift.verus.encoding.types import is_associated_type
@@ -58,6 +58,8 @@ class Request:
     #: Whether to keep only the steps that an author would, and whether the obligation may be a leap.
     is_concise: bool = False
     is_leap: bool = True
+    #: The instances that give a term its name. They get no step, and only the last move may take them.
+    unsaid: tuple[Use, ...] = ()
     #: Whether it has a leap that no step can remove.
     must_leap: bool = False
 
@@ -68,7 +70,9 @@ class Request:
     @cached_property
     def abbreviations(self) -> list[Use]:
         return [
-            use for use in self.extract.uses if self.shown and (is_shorthand(use) or self.abbreviates(use))
+            use
+            for use in self.extract.uses
+            if (self.shown or self.unsaid) and (is_shorthand(use) or self.abbreviates(use))
         ]
 
     def instead(self, goal: Term) -> Obligation:
@@ -79,7 +83,9 @@ class Request:
     def abbreviates(self, use: Use) -> bool:
         """Whether a use unfolds a function whose body cannot be written, as it passes on such a closure."""
         is_definition = self.site.scope().models and use.role is Role.DEFINITION and not use.clause.quantified
-        return is_definition and any(map(self.site.calls_closure, subterms(use.conclusion)))
+        return use in self.unsaid or (
+            is_definition and any(map(self.site.calls_closure, subterms(use.conclusion)))
+        )
 
 
 def first_context(request: Request, *, hopeful: bool) -> Context:
@@ -98,14 +104,19 @@ def first_context(request: Request, *, hopeful: bool) -> Context:
         may_restate=request.is_leap,
         inherited=request.inherited,
     )
-    return Context(setting, {**_facts(earlier), **request.inherited}, _facts(later))
+    return Context(
+        setting,
+        {**_facts(earlier), **request.inherited},
+        _facts(later) | {use.formula: use for use in request.unsaid},
+    )
 
 
 def _shorthands(request: Request) -> tuple[Equation, ...]:
     types = (
         a for a in request.extract.axioms if request.shown and a.op == "=" and is_associated_type(a.args[0])
     )
-    return *map(sides, request.abbreviations), *((axiom.args[0], axiom.args[1]) for axiom in types)
+    views = (claim for claim in request.inherited if claim.op == "=" and claim.args[0].op == VIEW)
+    return *map(sides, request.abbreviations), *((own.args[0], own.args[1]) for own in (*types, *views))
 
 
 def _background(request: Request) -> dict[Term, Backing]:
@@ -125,7 +136,7 @@ def _background(request: Request) -> dict[Term, Backing]:
         *product_identities([request.obligation.goal, *hypotheses, *(u.clause for u in uses)]),
     ]
     own: dict[Term, Backing] = dict.fromkeys(request.extract.axioms, Basis.AXIOM)
-    own |= {use.formula: use for use in uses if use not in shown}
+    own |= {use.formula: use for use in uses if use not in shown and use not in request.unsaid}
     return own | {
         f: b
         for f, b in (dict.fromkeys(laws, Basis.IDENTITY) | dict.fromkeys(typings, Basis.TYPING)).items()

@@ -13,7 +13,7 @@ from lift.verus.encoding.types import is_associated_type, is_type_parameter
 def is_shown(use: Use) -> bool:
     """Whether a use may become a step. A definition that holds a quantifier shows in that one's steps."""
     qid = use.quantifier.qid
-    if is_iterator_law(qid):  # which a `for` loop hides
+    if is_iterator_law(qid) or _only_prompts(use):
         return False
     if use.is_witness:
         return is_fact(qid) or is_extensionality(qid)
@@ -39,7 +39,14 @@ def why_unwritten(chain: Chain) -> str:
 def takes_a_fact(use: Use) -> bool:
     """What a `for` loop hides does not count: the bounds of its variable are known without it."""
     qid = use.quantifier.qid
-    return is_fact(qid) and not (use.is_witness or use.counts_a_range or is_iterator_law(qid))
+    return is_fact(qid) and not (
+        use.is_witness or use.counts_a_range or is_iterator_law(qid) or _only_prompts(use)
+    )
+
+
+def _only_prompts(use: Use) -> bool:
+    """Whether it is the law by which a read of an array in code brings in `a[i]`, as any step does."""
+    return use.is_axiom and any(sense(t) is Sense.ARRAY_INDEX for p in use.quantifier.patterns for t in p)
 
 
 def _is_plumbing(definition: Binder) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Container, Iterator, Sequence
 from functools import partial
 
 from lift import limits
-from lift.cache import code_version, remembered
+from lift.cache import code_version
 from lift.checking.each_query import function_of, numbered
+from lift.checking.memo import remembered
 from lift.smt.script import Query
 from lift.smt.session import Session, seeded
 from lift.smt.solver import Z3, SolverFailure, own_z3

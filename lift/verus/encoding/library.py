@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from lift.smt.terms import Term, subterms
-from lift.verus.encoding.symbols import decode
+from lift.verus.encoding.symbols import Sense, decode
 from lift.verus.types import Type
 
 VIEW = "vstd!view.View.view.?"
@@ -16,9 +16,6 @@ SLICE_LEN = "vstd!slice.spec_slice_len.?"
 SLICE_INDEX = "vstd!slice.spec_slice_index.?"
 ARRAY_VIEW = "vstd!array.array_view.?"
 ISET_CONTAINS = "vstd!iset.ISet.contains.?"
-
-ARRAY_READ = "array_index"
-"""The function by which a specification reads an array as code does."""
 
 SELF = "Self%"
 """The type parameter of a trait."""
@@ -36,6 +33,7 @@ METHODS = {
     "vstd::std_specs::option::spec_unwrap": "unwrap",
     "vstd::std_specs::result::spec_unwrap": "unwrap",
 }
+_UPDATES = ("vstd::array::spec_array_update", "vstd::slice::spec_slice_update")
 _IMPL = re.compile(r"impl&%\d+")
 # What the invariants of `for x in it: xs` may ask of `it`.
 _FOR_USERS = re.compile(r"vstd::std_specs::iter::impl&%\d+::(seq|index|history)")
@@ -76,6 +74,12 @@ def collection_function(term: Term) -> str:
     crate, module, *_ = (*symbol.path.split("::"), "")
     holders = ("seq", "set", "iset", "map", "imap", "multiset")
     return symbol.name if crate == "vstd" and module.removesuffix("_lib") in holders else ""
+
+
+def is_array_code(term: Term) -> bool:
+    """Whether a term reads or updates an array or a slice as only executable code does."""
+    symbol = decode(term.op)
+    return symbol.sense is Sense.ARRAY_INDEX or symbol.path in _UPDATES
 
 
 def is_set_view(term: Term) -> bool:

@@ -1,0 +1,105 @@
+"""Say in a specification's words what the code does to an array.
+
+Code reads `array_index(a, i)` and writes `spec_array_update(a, i, x)`. No author writes either, and `a[i]` is
+a fact away. So one step first restates in those words what the hypotheses say, and the others go on from it.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+
+from lift.chain.steps import Assert, Cited, Kind, Step
+from lift.chain.uses import Use
+from lift.lifter.plan.context import Context
+from lift.lifter.plan.extract import Extract
+from lift.lifter.plan.start import Request, first_context
+from lift.smt.terms import TRUE, Term, conjoin, conjuncts, implies, subterms
+from lift.verus.encoding.axioms import Axioms
+from lift.verus.encoding.library import SEQ_INDEX, VIEW, is_array_code
+from lift.verus.encoding.symbols import Sense, sense, unwrapped
+from lift.verus.obligations import Hypothesis
+
+#: Gives Z3's proof of a goal at the place of a request, without the axioms of some qids.
+Prove = Callable[[Request, Term, Collection[str]], Extract | None]
+
+
+def in_words_of_specifications(request: Request, prove: Prove) -> tuple[tuple[Step, ...], Request]:
+    """Return the step that opens a chain, if it needs one, and what is left to plan after it."""
+    coded = [
+        use for use in request.shown if request.site.place and _is_about_code(use, request.equations.axioms)
+    ]
+    wanted = tuple(term for use in request.shown if coded for term in (*use.values, use.clause))
+    plain = _context(request, wanted).naming(request.shown) if coded else None
+    if not (plain and (unsaid := [use for use in coded if _is_unnamed(use, plain, coded)])):
+        return (), request
+    rest = replace(request, unsaid=tuple(unsaid))
+    context, goal = _context(rest, wanted), request.obligation.goal
+    given = {use.formula: use for use in request.shown}
+    updates = (use.conclusion for use in unsaid if use.conclusion.args[0].op == VIEW)
+    core = request.entailments.core([*context.known, *context.later, *given], goal) or ()
+    said = (_restated(formula, plain, context) for formula in (*_stated(context, set(core)), *updates))
+    claim = conjoin(dict.fromkeys(own for own in said if own and not context.is_evident(own)))
+    # The guards of one instance may take others, such as the length of an array.
+    laws = [use for use in request.shown if use.is_axiom]
+    laws = [*unsaid, *(context.typing(unsaid).needed(laws, claim) or ())]
+    premises = context.typing(laws).support(claim, {use.formula: use for use in laws})
+    if premises is None:
+        return (), request
+    why = ("what the code does with the array",)
+    step = Assert(id="#arrays", kind=Kind.CONTRACT, claim=claim, premises=premises, reason=why)
+    inherited = {**request.inherited, **dict.fromkeys(conjuncts(claim), Cited(step.id))}
+    # What is left is proved anew without those laws, unless the goal itself reads the array.
+    hypotheses = (*request.obligation.hypotheses, Hypothesis(claim, (), None, None, claim))
+    after = replace(
+        request, obligation=replace(request.obligation, hypotheses=hypotheses), known=len(hypotheses)
+    )
+    own = {use.quantifier.qid for use in unsaid if not is_array_code(unwrapped(use.conclusion.args[1]))}
+    if claim is not TRUE and (found := prove(after, goal, own)):
+        request.entailments.restart(found.symbols)
+        rest = replace(request, extract=found)
+    return (step,) * (claim is not TRUE), replace(rest, inherited=inherited)
+
+
+def _context(request: Request, wanted: tuple[Term, ...]) -> Context:
+    return first_context(request, hopeful=False).with_names.knowing({}, wanted, wanted=wanted)
+
+
+def _is_about_code(use: Use, axioms: Axioms) -> bool:
+    """Whether an instance gives the view of an update, or equates an element with a read or an update."""
+    if not use.is_axiom or use.conclusion.op != "=":
+        return False
+    left, right = map(unwrapped, use.conclusion.args)
+    if left.op == SEQ_INDEX and sense(right) is Sense.APPLY:  # An array's view is a `Seq::new` of its reads.
+        body = axioms.closure(unwrapped(right.args[0]).op)
+        return body is not None and any(map(is_array_code, subterms(body)))
+    return is_array_code(unwrapped(left.args[-1]) if left.op == VIEW else right) and left.op in (
+        VIEW,
+        SEQ_INDEX,
+    )
+
+
+def _is_unnamed(use: Use, context: Context, others: Sequence[Use]) -> bool:
+    """Whether what such an instance gives has no name, or its update is only the value of another."""
+    left, right = use.conclusion.args
+    values = (unwrapped(value) for other in others if other is not use for value in other.values)
+    is_inner = left.op == VIEW and any(
+        is_array_code(v) and v.op == unwrapped(left.args[-1]).op for v in values
+    )
+    return is_inner or context.hopeful_namer.name(right) is None
+
+
+def _stated(context: Context, core: set[Term]) -> Iterator[Term]:
+    """Yield the conjuncts of the hypotheses in a core, with each contract unfolded."""
+    for hypothesis in (h for h in context.setting.hypotheses if not core.isdisjoint(h.parts)):
+        contract = context.setting.equations.contract(hypothesis.term)
+        for part in conjuncts(contract.conclusion.args[1] if contract else hypothesis.term):
+            yield from [implies(conjoin(hypothesis.conditions), part)] * (not part.quantified)
+
+
+def _restated(formula: Term, plain: Context, context: Context) -> Term | None:
+    """Return a formula in names, if it has some only once the array's reads and updates do."""
+    inner = formula.args[1] if formula.op == "=>" else formula
+    call = unwrapped(inner.args[1]) if inner.op == "=" else inner
+    parts = call.args if sense(call) is Sense.CALL and not is_array_code(call) else [inner]
+    if all(plain.hopeful_namer.name(part, shorten=False) for part in (*parts, *inner.args[:1])):
+        return None
+    return context.say(formula, shorten=False, hopeful=True)
