@@ -41,7 +41,7 @@ from lift.lifter.planner import plan
 from lift.lifter.printer.edits import Passage
 from lift.lifter.proving import Prover
 from lift.lifter.rewritings import rewritings
-from lift.lifter.rules.arrays import in_words_of_specifications
+from lift.lifter.rules.bridges import in_words_of_specifications
 from lift.lifter.rules.ranges import counting
 from lift.smt.replay import Replay
 from lift.smt.terms import Term, conjoin, implies

@@ -1,12 +1,12 @@
 """Choose the chains that become lemmas, and name those. Two that differ only in their names are one."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import count
 
-from lift.chain.expressions import BOUND, Expr, Form, node, replaced
+from lift.chain.expressions import BOUND, Expr, Form, node
 from lift.chain.steps import Chain, Kind, Lemma, LemmaCall, Step, reworded, walk
 from lift.lifter.arrange.budget import cited_by
 from lift.lifter.bind.lemmas import Passed
@@ -15,7 +15,7 @@ from lift.lifter.outcome import LiftedQuery, Outcome, has_lemma
 from lift.lifter.passes.lemma import is_readable
 from lift.lifter.passes.prune import prune
 from lift.lifter.printer.expressions import text
-from lift.smt.terms import subterms
+from lift.smt.terms import fold, subterms
 from lift.verus.encoding.library import collection_function
 from lift.verus.scopes.sources import Sources
 from lift.verus.source import Function
@@ -31,15 +31,29 @@ _NAME_WORDS = 6
 def share_lemmas(queries: Sequence[LiftedQuery], sources: Sources) -> list[LiftedQuery]:
     """Move into a lemma each short chain whose contract would serve in two places."""
     places, contracts = defaultdict[object, set[object]](set), dict[Outcome, object]()
+    firsts, rivals = dict[object, object](), set[Outcome]()
     for query in queries:
         for outcome in (outcome for outcome in query.outcomes if outcome.alternative):
             file, function = sources.function_at(query.span)
             chain = outcome.chain if has_lemma(outcome.chain) else outcome.alternative
             if file and function and chain and is_readable(chain):
                 (lemma,) = (step for step in walk(chain.steps) if isinstance(step, Lemma))
-                contracts[outcome] = _contract(lemma, file, function)
-                places[contracts[outcome]].add(outcome.place)
-    return [with_lemmas(q, lambda o: o in contracts and len(places[contracts[o]]) > 1) for q in queries]
+                contract = _contract(lemma, file, function)
+                if firsts.setdefault(_contract(lemma, file, function, _untriggered), contract) == contract:
+                    contracts[outcome] = contract
+                    places[contract].add(outcome.place)
+                else:
+                    rivals.add(outcome)
+    shared = (with_lemmas(q, lambda o: o in contracts and len(places[contracts[o]]) > 1) for q in queries)
+    return [_in_place(query, rivals) for query in shared]
+
+
+def _in_place(query: LiftedQuery, rivals: Container[Outcome]) -> LiftedQuery:
+    """A lemma that differs from another only in a trigger is not written. Its steps stay at their place."""
+    back = {o: replace(o, chain=o.alternative, alternative=o.chain) for o in query.outcomes if o in rivals}
+    back = {old: new for old, new in back.items() if has_lemma(old.chain)}
+    outcomes = tuple(back.get(outcome, outcome) for outcome in query.outcomes)
+    return replace(query, outcomes=outcomes, is_checked=False) if back else query
 
 
 def with_lemmas(query: LiftedQuery, is_wanted: Callable[[Outcome], bool]) -> LiftedQuery:
@@ -101,11 +115,20 @@ class Lemmas:
         )
 
 
-def _contract(lemma: Lemma, file: str, function: Function) -> object:
+def _untriggered(expr: Expr, args: Sequence[Expr]) -> Expr:
+    kept = [arg for arg in args if arg.form is not Form.TRIGGER]
+    return args[0] if expr.form is Form.MARKED else expr.with_args(kept)
+
+
+def _contract(
+    lemma: Lemma, file: str, function: Function, change: Callable[[Expr, list[Expr]], Expr] = Expr.with_args
+) -> object:
     """Return what two lemmas share if they are one."""
     parameters = (declared.args[0] for declared in lemma.parameters)
     numbers = {own: node(Form.VARIABLE, own.type, str(number)) for number, own in enumerate(parameters)}
-    clauses = (text(replaced(expr, numbers)) for expr in (lemma.expr, *lemma.contract, *lemma.parameters))
+    clauses = (
+        text(fold(expr, change, dict(numbers))) for expr in (lemma.expr, *lemma.contract, *lemma.parameters)
+    )
     return file, function.module, lemma.generics, *clauses
 
 

@@ -12,7 +12,7 @@ from lift.chain.uses import Use
 from lift.lifter.plan.context import Backing, Context
 from lift.lifter.plan.equations import sides
 from lift.lifter.plan.iterators import iterator_values
-from lift.lifter.plan.shorthands import ensured_values
+from lift.lifter.plan.shorthands import ensured_values, int_values
 from lift.lifter.plan.visibility import is_shorthand
 from lift.smt.sorts import COMPARISONS
 from lift.smt.terms import (
@@ -31,8 +31,6 @@ from lift.verus.encoding.building import boxed, opened
 from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW
 from lift.verus.encoding.quantifiers import Role, is_about_callable, written_in
 from lift.verus.encoding.symbols import BOXED, Sense, sense, skolems, unwrapped
-from lift.verus.encoding.types import bound_type
-from lift.verus.types import INT
 
 
 def at_code_terms(context: Context, uses: list[Use], goal: Term, only: Use | None = None) -> list[Use]:
@@ -72,7 +70,7 @@ def at_numerals(context: Context, uses: list[Use], goal: Term) -> list[Use]:
     pairs = (part.args for part in claims if part.op in (*COMPARISONS, "=") and not part.free)
     sides = [(unwrapped(a), value_of(unwrapped(b))) for pair in pairs for a, b in permutations(pair, 2)]
     for term, bound in dict.fromkeys(sides):
-        if bound is not None and sense(term) is Sense.CALL and any(term in _indices(use) for use in uses):
+        if bound is not None and sense(term) is Sense.CALL and any(term in int_values(use) for use in uses):
             for numeral in map(number, (bound, bound - 1, bound + 1)):
                 same = {term: boxed(numeral, "Int") if context.sorts.of(term) == BOXED else numeral}
                 restated = [use if use.is_witness else _unboxing(_rebound(use, same)) for use in uses]
@@ -80,12 +78,6 @@ def at_numerals(context: Context, uses: list[Use], goal: Term) -> list[Use]:
                     uses = needed
                     break
     return uses
-
-
-def _indices(use: Use) -> list[Term]:
-    """The values of an instance's `int` variables."""
-    pairs = zip(use.quantifier.variables, use.values if not use.is_witness else (), strict=False)
-    return [unwrapped(value) for bound, value in pairs if bound_type(use.quantifier, bound) == INT]
 
 
 def _unboxing(use: Use) -> Use:

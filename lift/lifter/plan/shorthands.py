@@ -6,9 +6,11 @@ from lift.chain.uses import Use
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.equations import Equation
 from lift.smt.terms import Binder, Term, app, conjoin, outside_binders, subterms
-from lift.verus.encoding.library import SEQ_LEN, VIEW, collection_function, is_array_code
+from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW, collection_function, is_array_code
 from lift.verus.encoding.quantifiers import Role
 from lift.verus.encoding.symbols import CURRENT, FUTURE, RESOLVED, Sense, sense, unwrapped
+from lift.verus.encoding.types import bound_type
+from lift.verus.types import INT
 
 
 def applied_closures(context: Context, formula: Term) -> Iterator[Use]:
@@ -66,6 +68,22 @@ def live_integers(context: Context, formulas: Sequence[Term]) -> Iterator[Equati
         live = (t for t in known if site.is_live_integer(t.op) and sorts.of(t) == sorts.of(earlier))
         if equal := next((term for term in live if context.holds(app("=", earlier, term))), None):
             yield earlier, equal
+
+
+def needless_casts(context: Context, uses: Sequence[Use]) -> Iterator[Equation]:
+    """`(n - 1) as nat` as the value of an `int` is `n - 1`, if that is known to fit."""
+    indices = (term.args[-1] for term in subterms(*(use.clause for use in uses)) if term.op == SEQ_INDEX)
+    for cast in dict.fromkeys(
+        map(unwrapped, (*indices, *(value for use in uses for value in int_values(use))))
+    ):
+        if sense(cast) is Sense.CAST and not cast.free and context.holds(app("=", cast, cast.args[-1])):
+            yield cast, cast.args[-1]
+
+
+def int_values(use: Use) -> list[Term]:
+    """The values of an instance's `int` variables."""
+    pairs = zip(use.quantifier.variables, use.values if not use.is_witness else (), strict=False)
+    return [unwrapped(value) for bound, value in pairs if bound_type(use.quantifier, bound) == INT]
 
 
 def known_lengths(context: Context, uses: Sequence[Use]) -> Iterator[Use]:

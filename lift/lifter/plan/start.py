@@ -29,6 +29,7 @@ from lift.lifter.plan.shorthands import (
     final_values,
     known_lengths,
     live_integers,
+    needless_casts,
 )
 from lift.lifter.plan.visibility import is_shorthand, is_shown
 from lift.smt.terms import Term, subterms
@@ -165,6 +166,7 @@ def prepared(context: Context, uses: list[Use], goal: Term) -> tuple[Context, li
         *final_values(context, [goal, *wanted]),
         *live_integers(context, wanted),
         *ensured_values(context, wanted),
+        *needless_casts(context, uses),
     ]
     context = context.with_shorthands(found)
     for use in [use for use in uses if use.is_axiom and use.role is Role.FACT]:

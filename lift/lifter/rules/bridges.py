@@ -1,7 +1,8 @@
-"""Say in a specification's words what the code does to an array.
+"""Say in a specification's words what the code does with an array, or where a `for` loop has ended.
 
 Code reads `array_index(a, i)` and writes `spec_array_update(a, i, x)`. No author writes either, and `a[i]` is
-a fact away. So one step first restates in those words what the hypotheses say, and the others go on from it.
+a fact away. So may be the count of an iterator that is gone. One step first restates in those words what the
+hypotheses say, and the others go on from it.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -11,10 +12,11 @@ from lift.chain.steps import Assert, Cited, Kind, Step
 from lift.chain.uses import Use
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.extract import Extract
+from lift.lifter.plan.iterators import iterator_values
 from lift.lifter.plan.start import Request, first_context
 from lift.smt.terms import TRUE, Term, conjoin, conjuncts, implies, subterms
 from lift.verus.encoding.axioms import Axioms
-from lift.verus.encoding.library import SEQ_INDEX, VIEW, is_array_code
+from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW, is_array_code, mentions_iterator
 from lift.verus.encoding.symbols import Sense, sense, unwrapped
 from lift.verus.obligations import Hypothesis
 
@@ -25,7 +27,9 @@ Prove = Callable[[Request, Term, Collection[str]], Extract | None]
 def in_words_of_specifications(request: Request, prove: Prove) -> tuple[tuple[Step, ...], Request]:
     """Return the step that opens a chain, if it needs one, and what is left to plan after it."""
     coded = [
-        use for use in request.shown if request.site.place and _is_about_code(use, request.equations.axioms)
+        use
+        for use in request.shown
+        if request.site.place and request.is_leap and _is_about_code(use, request.equations.axioms)
     ]
     wanted = tuple(term for use in request.shown if coded for term in (*use.values, use.clause))
     plain = _context(request, wanted).naming(request.shown) if coded else None
@@ -36,7 +40,12 @@ def in_words_of_specifications(request: Request, prove: Prove) -> tuple[tuple[St
     given = {use.formula: use for use in request.shown}
     updates = (use.conclusion for use in unsaid if use.conclusion.args[0].op == VIEW)
     core = request.entailments.core([*context.known, *context.later, *given], goal) or ()
-    said = (_restated(formula, plain, context) for formula in (*_stated(context, set(core)), *updates))
+    stated = [*_stated(context, set(core)), *updates]
+    is_loop = any(mentions_iterator(use.conclusion) for use in unsaid)
+    if is_loop:
+        counted = context.knowing({use.formula: use for use in unsaid}, stated, wanted=(*wanted, *stated))
+        context = context.with_shorthands(iterator_values(counted, stated))
+    said = (_restated(formula, plain, context) for formula in stated)
     claim = conjoin(dict.fromkeys(own for own in said if own and not context.is_evident(own)))
     # The guards of one instance may take others, such as the length of an array.
     laws = [use for use in request.shown if use.is_axiom]
@@ -44,8 +53,8 @@ def in_words_of_specifications(request: Request, prove: Prove) -> tuple[tuple[St
     premises = context.typing(laws).support(claim, {use.formula: use for use in laws})
     if premises is None:
         return (), request
-    why = ("what the code does with the array",)
-    step = Assert(id="#arrays", kind=Kind.CONTRACT, claim=claim, premises=premises, reason=why)
+    why = ("the invariant, once the loop has ended" if is_loop else "what the code does with the array",)
+    step = Assert(id="#bridge", kind=Kind.CONTRACT, claim=claim, premises=premises, reason=why)
     inherited = {**request.inherited, **dict.fromkeys(conjuncts(claim), Cited(step.id))}
     # What is left is proved anew without those laws, unless the goal itself reads the array.
     hypotheses = (*request.obligation.hypotheses, Hypothesis(claim, (), None, None, claim))
@@ -64,10 +73,12 @@ def _context(request: Request, wanted: tuple[Term, ...]) -> Context:
 
 
 def _is_about_code(use: Use, axioms: Axioms) -> bool:
-    """Whether an instance gives the view of an update, or equates an element with a read or an update."""
+    """Whether an instance gives an iterator's length, an update's view, or a read or an update as an element."""
     if not use.is_axiom or use.conclusion.op != "=":
         return False
     left, right = map(unwrapped, use.conclusion.args)
+    if left.op == SEQ_LEN and mentions_iterator(left):
+        return True
     if left.op == SEQ_INDEX and sense(right) is Sense.APPLY:  # An array's view is a `Seq::new` of its reads.
         body = axioms.closure(unwrapped(right.args[0]).op)
         return body is not None and any(map(is_array_code, subterms(body)))
