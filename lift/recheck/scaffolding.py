@@ -93,11 +93,13 @@ def _wrapped(nodes: Sequence[Node], index: int) -> Iterator[tuple[Sequence[Node]
         has_steps = any(_after_steps(inner, n) > n for n in range(len(inner)))
         if has_steps or (inner[-1].text == ";" and inner[0].text in _GHOST):
             yield inner, index + 1
-    elif node.text == "let" and at(nodes, index + 2).text == "=" and _is_name(nodes[index + 1], nodes[-1]):
-        # let name = value; steps name
+    elif node.text == "let":
+        # let [tracked] name = value; steps name
+        name = index + 1 + (at(nodes, index + 1).text == "tracked")
         end = next((n for n in range(index, len(nodes)) if nodes[n].text == ";"), len(nodes))
-        if _are_steps(nodes[end + 1 : -1]):
-            yield nodes[index + 3 : end], len(nodes)
+        is_given_back = at(nodes, name + 1).text == "=" and _is_name(nodes[name], nodes[-1])
+        if is_given_back and _are_steps(nodes[end + 1 : -1]):
+            yield nodes[name + 2 : end], len(nodes)
     elif node.text == "match":
         # match value { name => { steps name } }
         end = next((n for n in range(index, len(nodes)) if nodes[n].text == "{"), len(nodes))

@@ -8,7 +8,11 @@ from lift.verus.runs import load_run
 
 @pytest.fixture(scope="session")
 def lifted(case_runs):
-    return cache(lambda name, **options: lift_run(load_run(case_runs / name), **{"verify": False, **options}))
+    return cache(
+        lambda name, **options: lift_run(
+            load_run(case_runs / name), **{"verify": False, "detail": "complete", **options}
+        )
+    )
 
 
 @pytest.fixture(autouse=True)

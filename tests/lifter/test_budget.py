@@ -41,7 +41,7 @@ def test_a_file_may_double_and_a_short_one_may_do_more(own, added, is_terse, exc
 def test_a_query_past_its_budget_keeps_only_what_removes_a_leap(lifted, case_runs, monkeypatch):
     full = lifted("brevity")
     monkeypatch.setattr("lift.limits.QUERY_LINES", 20)
-    terse = lift_run(load_run(case_runs / "brevity"), verify=False)
+    terse = lift_run(load_run(case_runs / "brevity"), verify=False, detail="complete")
     assert 0 < len(rows_of(terse.steps, "one_taken_out")) < len(rows_of(full.steps, "one_taken_out"))
     assert "definition" not in {row["kind"] for row in rows_of(terse.steps, "one_taken_out")}
     assert {tuple(row["limits"]) for row in rows_of(terse.obligations, "one_taken_out")} == {("QUERY_LINES",)}
@@ -59,7 +59,7 @@ def test_a_file_past_its_budget_loses_steps_with_no_second_plan_and_the_rest_are
     full = lift_run(run := load_run(case_runs / "brevity"), verify=False)
     once, planned[:] = len(planned), []
     monkeypatch.setattr(budget, "excess", lambda own, new, is_terse: 0 if is_terse else 1000)
-    terse = lift_run(run, verify=False)
+    terse = lift_run(run, verify=False, detail="complete")
     assert (len(planned), 0 < len(terse.steps) < len(full.steps)) == (once, True)
     assert {row["certificate"] for row in terse.steps if row["kind"] not in ("name", "snapshot")} == {
         "passed"
@@ -80,7 +80,7 @@ def test_a_long_file_never_more_than_doubles_and_says_what_it_lost(case_runs, mo
     monkeypatch.setattr("lift.limits.LONG_FILE_LINES", 0)
     run = load_run(case_runs / "long_function")
     monkeypatch.setattr(budget, "excess", lambda own, new, is_terse: new.count("\n") - own.count("\n") - 9)
-    result = lift_run(run, verify=False)
+    result = lift_run(run, verify=False, detail="complete")
     assert 0 < text_of(result).count("\n") - run.program.files[run.program.root].count("\n") <= 9
     lost = [row for row in result.obligations if row["limits"] == ["LONG_FILE_LINES"]]
     assert {row["why_none"] for row in lost} == {"its steps would more than double the file"}
@@ -88,7 +88,9 @@ def test_a_long_file_never_more_than_doubles_and_says_what_it_lost(case_runs, mo
 
 def test_steps_that_would_not_remove_a_leap_are_left_out(case_runs, monkeypatch):
     monkeypatch.setattr("lift.lifter.bind.calls.is_quantified_closure", lambda *_: False)
-    row = rows_of(lift_run(load_run(case_runs / "brevity"), verify=False).obligations, "mapped")[-1]
+    row = rows_of(
+        lift_run(load_run(case_runs / "brevity"), verify=False, detail="complete").obligations, "mapped"
+    )[-1]
     assert (row["steps"], row["certificate"]) == ([], "passed")
     assert row["why_none"]
 
@@ -132,7 +134,7 @@ def test_steps_go_into_lemmas_before_any_is_withdrawn(case_runs, monkeypatch):
         monkeypatch, lambda query, step: "one_taken_out" in query.function and step.kind == "fact", ENDLESS
     )
     monkeypatch.setattr("lift.limits.QUERY_LINES", 20)
-    result = lift_run(load_run(case_runs / "brevity"), verify=True)
+    result = lift_run(load_run(case_runs / "brevity"), verify=True, detail="complete")
     assert {row["status"] for row in result.steps} == {"inserted"}
     assert "lemma" in {row["kind"] for row in rows_of(result.steps, "one_taken_out")}
 

@@ -97,7 +97,7 @@ PLACES = {
     "a closure is named, so that a trigger can hold it": (
         "rules",
         "closure_in_a_trigger",
-        "implies #[trigger] mapped[k] == mapped_prefix[k] by {",
+        "implies #[trigger] s_mapped[k] == s_prefix.map_values(|x: u8| x as int)[k] by {",
     ),
     "a float is written as one": ("rules", "floats", "assert(v[k] == 0.1f32); // the pushed element is last"),
     "what the result borrows is named through old": (
@@ -114,7 +114,7 @@ PLACES = {
     "a method that std has too is called by its trait": (
         "borrows",
         "at_most",
-        "assert(<u8 as Ordered>::le(*self, *other) <==> *self <= *other); // definition of le",
+        "assert(<Self as Ordered>::le(*self, *other) <==> *self <= *other); // definition of le",
     ),
     "a fact is put about the goal's own term, not one that happens to equal it": (
         "borrows",

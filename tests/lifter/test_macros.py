@@ -33,9 +33,9 @@ def test_methods_that_share_a_name_and_a_span_each_have_their_own_types(lifted):
     assert [row["status"] for row in pushed] == ["inserted"] * 3
 
 
-def test_expansions_that_need_different_steps_get_none(lifted):
+def test_expansions_that_differ_in_an_argument_share_its_variable(lifted):
     result = lifted("macros")
-    assert {status for status, _, _ in steps_of(result, "macros::end_in_two")} == {"unplaced"}
+    assert steps_of(result, "macros::end_in_two") == steps_of(result, "macros::end_in_one") != []
     assert "== 1" not in text_of(result)
 
 
@@ -52,9 +52,9 @@ def test_a_shared_step_is_withdrawn_from_all_expansions(case_runs):
 @pytest.mark.verus
 def test_verus_accepts_the_steps_in_every_expansion(lifted):
     result = lifted("macros", verify=True)
-    assert {row["status"] for row in result.steps} == {"inserted", "unplaced"}
+    assert {row["status"] for row in result.steps} == {"inserted"}
     leaping = {row["function"].rpartition("::")[2] for row in result.obligations if row["leap"]}
-    assert leaping == {"end_in_one", "end_in_two", "append_zero"}
+    assert leaping == {"append_zero"}
 
 
 def test_an_outline_leaves_the_same_steps_out_of_every_expansion(lifted):

@@ -17,7 +17,9 @@ from lift.verus.runs import load_run
 
 #: A row is a function, which may be past its budget, and lines that follow each other in it.
 RULES = {
-    "in_silence": [("terse brevity::one_taken_out", "{", "let suffix = s.subrange(at + 1, s.len() as int);")],
+    "in_silence": [
+        ("terse brevity::one_taken_out", "{", "let s_suffix = s.subrange(at + 1, s.len() as int);")
+    ],
     "instance": [
         ("places::pick", "assert(xs[n as int] < 100); // precondition at n"),
         ("awkward_places::framed", "assert(v.len() == v_before.len() + 1); // push adds one element"),
@@ -35,10 +37,10 @@ RULES = {
     "with_its_conditions": [
         (
             "terse brevity::one_taken_out",
-            "assert(at <= j ==> s.remove(at)[j] == suffix[j - at]); // element of a concatenation",
+            "assert(at <= j ==> s.remove(at)[j] == s_suffix[j - at]); // element of a concatenation",
         )
     ],
-    "leave_to_solver": [("ghost_state::later_too", "assert(p(i)); // the body of the closure at i")],
+    "leave_to_solver": [("ghost_state::later_too", "assert(p(i)); // definition of everywhere at i")],
     "by_conjuncts": [
         (
             "rules::two_parts",
@@ -76,6 +78,7 @@ PASSES = {
     "drop_restatement": [
         ("termination::by_one", "if s.len() == 0 { 0 } else { s.last() + by_one(s.drop_last()) }")
     ],
+    "trim": [],  # its programs are in `cases/`
     "add_products": [
         (
             "arithmetic::no_area",
@@ -124,7 +127,9 @@ def writes(case_runs, monkeypatch):
     def check(row):
         is_terse, _, path = row[0].rpartition(" ")
         if is_terse:
-            monkeypatch.setattr(chaining.Chainer, "chained", lambda *args, **_: chained(*args, is_terse=True))
+            monkeypatch.setattr(
+                chaining.Chainer, "chained", lambda *args, **own: chained(*args, **own | {"is_terse": True})
+            )
         program, *_, function = path.split("::")
         run = load_run(case_runs / program)
         return has_lines(

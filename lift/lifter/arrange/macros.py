@@ -168,7 +168,9 @@ class _Merger:
         with suppress(_Different):
             return self._variable(labels)
         pieces = [_WORD.split(label) for label in labels]
-        if len(set(map(len, pieces))) > 1 or len(pieces[0]) == 3:
+        if len(set(map(len, pieces))) > 1 or any(
+            label in own for label, own in zip(labels, pieces, strict=True)
+        ):
             raise _Different
         merged = "".join(map(self._label, zip(*pieces, strict=True)))
         types = "|".join(re.escape(name) for name, own in self._variables.items() if own.fragment == "ty")

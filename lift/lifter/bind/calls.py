@@ -50,12 +50,14 @@ def translate(scope: Scope, term: Term, wanted: Type) -> Expr | None:
             args = scope.argument(term.args[4], types), *(pinned(sized(scope.expr(r))) for r in term.args[5:])
             return method(scope.expr(term.args[3]), decode(term.op).name, BOOL, *args, origin=term.op)
         case Sense.ARRAY_INDEX:
-            # Only shown, and never inserted: `a[i]` in a specification goes through the view, a fact away.
+            # Only a bare log shows it, since `a[i]` in a specification goes through the view, a fact away.
             array = _array_type(scope, term)
             args = value(scope.expr(term.args[4], array)), scope.argument(term.args[5], INT)
             at = value_of(unwrapped(term.args[5])) if args[0].form is Form.ARRAY else None
             if at is not None and 0 <= at < len(args[0].args) and not scope.verbatim:
                 return args[0].args[at]
+            if scope.paths.modules:
+                raise Unwritable("a read of an array, as code has it")
             return node(Form.INDEX, _first_type(scope, term), "", receiver(args[0]), args[1])
         case Sense.STRING if written := scope.paths.strings().get(value_of(term.args[0]) or 0):
             return node(Form.LITERAL, Type("&", (Type("str"),)), written)

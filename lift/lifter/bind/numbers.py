@@ -75,7 +75,7 @@ def _arithmetic(scope: Scope, term: Term, op: str) -> Expr | None:
         return None
     # `6 + j` matches no `j + 6` in a trigger. Z3 puts a numeral first too, but mostly 1 or a negative one.
     is_authors = op == "+" and len(term.args) == 2 and (value_of(term.args[0]) or 0) > 1
-    is_authors = is_authors and unwrapped(term.args[1]).op not in "+-" and value_of(term.args[1]) is None
+    is_authors = is_authors and unwrapped(term.args[1]).op not in "+-*" and value_of(term.args[1]) is None
     is_kept = is_authors or (scope.verbatim and term.free and term.args[1:])
     if op in "+-" and scope.sorts.of(term) == "Int" and not is_kept:
         return _sum(scope, term)
@@ -140,7 +140,10 @@ def _sum(scope: Scope, term: Term) -> Expr:
             is_beyond = sense(part) is Sense.BEYOND  # one more than the `MAX` that is written for it
             operand = _extreme(named_type(part), "MAX") if is_beyond else scope.value(part)
             constant += factor * is_beyond
-            factors[operand] = factors.get(operand, 0) + factor
+            if operand.type is LITERAL:  # as `(2 - 1) as nat` is written
+                constant += factor * int(operand.label)
+            else:
+                factors[operand] = factors.get(operand, 0) + factor
     signed = [
         (factor > 0, operand if abs(factor) == 1 else arithmetic(integer(abs(factor)), "*", operand))
         for operand, factor in factors.items()

@@ -226,4 +226,6 @@ def _topic(use: Use) -> str:
     outer, inner = (source_name(decode(term.op).name) for term in (calls[0], _subject(calls[0])))
     if outer in _ASPECTS and sense(_subject(calls[0])) is Sense.CALL and inner != "view":
         return f"{_ASPECTS[outer]} {inner}"
-    return f"by {name}" if name.startswith("lemma_") else f"a law of {outer}"
+    if name.startswith(("lemma_", f"{inner}_", f"{outer}_")):
+        return f"by {name}"
+    return f"{_ASPECTS[outer]} the value" if outer in _ASPECTS else f"a law of {outer}"

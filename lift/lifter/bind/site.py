@@ -237,8 +237,8 @@ class Site:
 
     def _cost(self, term: Term) -> float | None:
         op, symbol = term.op, decode(term.op)
-        if is_array_code(term) and self.place:
-            return None
+        if is_array_code(term) and self.place:  # A read can be written only if it is of a literal.
+            return 30.0 if symbol.sense is Sense.ARRAY_INDEX else None
         if cost := _OWN_COSTS.get(op) or _COSTS.get(symbol.sense):
             return cost
         if is_model_of_std(symbol.path) or symbol.sense is Sense.CALLABLE:

@@ -23,7 +23,7 @@ def trim(chain: Chain, situation: Situation) -> Chain:
         return chain
     if not request.is_concise:
         alone = (s for s in walk(chain.steps) if isinstance(s, Forall) and len(s.body) == 1)
-        return leaving(chain, [step for s in alone for step in _repetitions(s.body, s.claim)])
+        return leaving(chain, [step for s in alone for step in s.body if reads_like(step.claim, s.claim)])
     if not request.is_leap and (any(count_leaps(chain)) or not _is_worth_telling(chain, situation)):
         return given_up(chain, situation)
     instances = {step.id for step in walk(chain.steps) if step.kind is Kind.FACT}
@@ -40,9 +40,9 @@ def _is_worth_telling(chain: Chain, situation: Situation) -> bool:
     steps, request = list(walk(chain.steps)), situation.request
     context = situation.after(())
     known = {context.say(part) for h in context.setting.hypotheses for part in conjuncts(h.term)}
-    # Cases would only spell the definition out again.
-    has_cases = any(step.kind is Kind.CASE for step in steps)
-    weight = sum(step.kind is Kind.DEFINITION and not (_is_at_hand(step) or has_cases) for step in steps)
+    # Cases would only spell the definition out again, and Z3 takes products of unknowns on luck.
+    is_plain = not (request.products or any(step.kind is Kind.CASE for step in steps))
+    weight = sum(step.kind is Kind.DEFINITION and is_plain and not _is_at_hand(step) for step in steps)
     weight += sum(step.kind is Kind.WITNESS and step.claim not in known for step in steps)
     instances = {step.id: step for step in steps if step.kind is Kind.FACT and not step.uses[0].is_axiom}
     is_chained = any(name in instances for step in instances.values() for name in step.cited)

@@ -21,7 +21,9 @@ def iterator_values(context: Context, formulas: Sequence[Term], *, ahead: bool =
 def simple_equal(context: Context, term: Term, *, ahead: bool = False) -> Term | None:
     """With `ahead`, it need be equal only once the obligation is reached, as for a loop yet to start."""
     sorts, setting = context.sorts, context.setting
-    known = subterms(*(h.term for h in (*context.active, *(setting.later if ahead else ()))[::-1]))
+    known = subterms(
+        *(h.term for h in (*context.active, *(setting.later if ahead else ()))[::-1]), *setting.wanted
+    )
     integers = (unwrapped(part) for part in known if not part.free)
     names = (context.namer.name(part) for part in (number(0), *integers) if sorts.of(part) == "Int")
     found = sorted(dict.fromkeys(filter(None, names)), key=_length)

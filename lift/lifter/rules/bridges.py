@@ -10,14 +10,15 @@ from dataclasses import replace
 
 from lift.chain.steps import Assert, Cited, Kind, Step
 from lift.chain.uses import Use
+from lift.lifter.bind.site import Site
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.extract import Extract
 from lift.lifter.plan.iterators import iterator_values
 from lift.lifter.plan.start import Request, first_context
 from lift.smt.terms import TRUE, Term, conjoin, conjuncts, implies, subterms
-from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW, is_array_code, mentions_iterator
-from lift.verus.encoding.symbols import Sense, sense, unwrapped
+from lift.verus.encoding.symbols import EXT_EQ, Sense, sense, skolems, unwrapped
+from lift.verus.encoding.types import is_type_parameter
 from lift.verus.obligations import Hypothesis
 
 #: Gives Z3's proof of a goal at the place of a request, without the axioms of some qids.
@@ -29,7 +30,7 @@ def in_words_of_specifications(request: Request, prove: Prove) -> tuple[tuple[St
     coded = [
         use
         for use in request.shown
-        if request.site.place and request.is_leap and _is_about_code(use, request.equations.axioms)
+        if request.site.place and request.is_leap and _is_about_code(use, request.site)
     ]
     wanted = tuple(term for use in request.shown if coded for term in (*use.values, use.clause))
     plain = _context(request, wanted).naming(request.shown) if coded else None
@@ -43,7 +44,8 @@ def in_words_of_specifications(request: Request, prove: Prove) -> tuple[tuple[St
     stated = [*_stated(context, set(core)), *updates]
     is_loop = any(mentions_iterator(use.conclusion) for use in unsaid)
     if is_loop:
-        counted = context.knowing({use.formula: use for use in unsaid}, stated, wanted=(*wanted, *stated))
+        context = context.knowing({}, stated, wanted=(*wanted, *stated))
+        counted = context.knowing({use.formula: use for use in unsaid})
         context = context.with_shorthands(iterator_values(counted, stated))
     said = (_restated(formula, plain, context) for formula in stated)
     claim = conjoin(dict.fromkeys(own for own in said if own and not context.is_evident(own)))
@@ -57,14 +59,17 @@ def in_words_of_specifications(request: Request, prove: Prove) -> tuple[tuple[St
     step = Assert(id="#bridge", kind=Kind.CONTRACT, claim=claim, premises=premises, reason=why)
     inherited = {**request.inherited, **dict.fromkeys(conjuncts(claim), Cited(step.id))}
     # What is left is proved anew without those laws, unless the goal itself reads the array.
-    hypotheses = (*request.obligation.hypotheses, Hypothesis(claim, (), None, None, claim))
+    kept = (h for h in request.obligation.hypotheses if not (is_loop and mentions_iterator(h.term)))
+    hypotheses = (*kept, Hypothesis(claim, (), None, None, claim))
     after = replace(
         request, obligation=replace(request.obligation, hypotheses=hypotheses), known=len(hypotheses)
     )
     own = {use.quantifier.qid for use in unsaid if not is_array_code(unwrapped(use.conclusion.args[1]))}
-    if claim is not TRUE and (found := prove(after, goal, own)):
+    if claim is not TRUE and (found := prove(after, goal, () if is_loop else own)):
         request.entailments.restart(found.symbols)
         rest = replace(request, extract=found)
+    elif is_loop:
+        return (), request
     return (step,) * (claim is not TRUE), replace(rest, inherited=inherited)
 
 
@@ -72,15 +77,15 @@ def _context(request: Request, wanted: tuple[Term, ...]) -> Context:
     return first_context(request, hopeful=False).with_names.knowing({}, wanted, wanted=wanted)
 
 
-def _is_about_code(use: Use, axioms: Axioms) -> bool:
+def _is_about_code(use: Use, site: Site) -> bool:
     """Whether an instance gives an iterator's length, an update's view, or a read or an update as an element."""
-    if not use.is_axiom or use.conclusion.op != "=":
+    if not use.is_axiom or use.conclusion.op != "=" or skolems(*use.values):
         return False
     left, right = map(unwrapped, use.conclusion.args)
     if left.op == SEQ_LEN and mentions_iterator(left):
-        return True
+        return not site.iterators
     if left.op == SEQ_INDEX and sense(right) is Sense.APPLY:  # An array's view is a `Seq::new` of its reads.
-        body = axioms.closure(unwrapped(right.args[0]).op)
+        body = site.scope().axioms.closure(unwrapped(right.args[0]).op)
         return body is not None and any(map(is_array_code, subterms(body)))
     return is_array_code(unwrapped(left.args[-1]) if left.op == VIEW else right) and left.op in (
         VIEW,
@@ -95,7 +100,7 @@ def _is_unnamed(use: Use, context: Context, others: Sequence[Use]) -> bool:
     is_inner = left.op == VIEW and any(
         is_array_code(v) and v.op == unwrapped(left.args[-1]).op for v in values
     )
-    return is_inner or context.hopeful_namer.name(right) is None
+    return is_inner or context.say(right, hopeful=True) is None
 
 
 def _stated(context: Context, core: set[Term]) -> Iterator[Term]:
@@ -109,8 +114,13 @@ def _stated(context: Context, core: set[Term]) -> Iterator[Term]:
 def _restated(formula: Term, plain: Context, context: Context) -> Term | None:
     """Return a formula in names, if it has some only once the array's reads and updates do."""
     inner = formula.args[1] if formula.op == "=>" else formula
-    call = unwrapped(inner.args[1]) if inner.op == "=" else inner
+    call = unwrapped(inner.args[-1]) if inner.op in ("=", EXT_EQ) else inner
     parts = call.args if sense(call) is Sense.CALL and not is_array_code(call) else [inner]
-    if all(plain.hopeful_namer.name(part, shorten=False) for part in (*parts, *inner.args[:1])):
+    if all(
+        plain.say(part, shorten=False, hopeful=True)
+        for part in (*parts, *inner.args[-2:-1])
+        if not is_type_parameter(part)
+    ):
         return None
-    return context.say(formula, shorten=False, hopeful=True)
+    said = context.say(formula, shorten=False, hopeful=True)
+    return None if said is plain.say(formula, shorten=False, hopeful=True) else said

@@ -1,0 +1,115 @@
+"""The programs in `cases/`, lifted as a user does. A comment on top of each says what is expected."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+from lifts import executable_tokens, has_lines, text_of
+
+from lift.pipeline.lifting.stage import lift_run
+from lift.recheck.placement import placement
+from lift.verus.programs import load_program
+from lift.verus.record import record
+from lift.verus.source import parse
+
+pytestmark = pytest.mark.verus
+
+FOLDER = Path(__file__).parent / "cases"
+#: The functions that keep a leap, each with how many of those only restate a quantifier.
+LEAPS = {
+    "nested_quantifier_gets_no_steps": {"first_is_positive": 1},
+    "nested_array_shows_encoding": {"mark": 0},
+    "everyday": {"longer": 0, "other": 0},
+}
+ENCODING = re.compile(r"array_index|spec_array_update|%default%|as nat as int|by \{\}|// axiom_")
+LINES = {
+    "atomic_ghost_block_unplaced::offer": [
+        "atomic_with_ghost!(&p.cell => fetch_max(x); update prev -> _next; ghost log => {",
+        "let log_before = log;",
+    ],
+    "break_without_isolation_keeps_leap::terminate": ["}", "}", "break;"],
+    "default_method_mangled_reason::first_is_an_angle": [
+        "assert(s[0] < Dial::limit()); // definition of fits"
+    ],
+    "if_let_binding_keeps_leap::rename": ["assert(funded(m@)); // what has to hold after this branch", "}"],
+    "literal_written_as_element::swap_front": ["let ghost v_updated = old(v)@.update(0, old(v)[1]);"],
+    "macro_with_type_argument::$name": ["assert(v[k] == $least); // the pushed element is last"],
+    "nested_array_shows_encoding::mark": [
+        "assert(grid[at as int][at as int] == 1); // the updated element has the new value"
+    ],
+    "nested_quantifier_gets_no_steps::first_is_positive": [
+        "assert(exists|j: int| 0 <= j < b.len() && #[trigger] b[j] == a[0]); // precondition at 0",
+        "let j = choose|j: int| 0 <= j < b.len() && b[j] == a[0];",
+    ],
+    "split_at_mut_gets_no_steps::copy_down": ["assert(s[i] == left[i]); // element of a concatenation"],
+    "word_in_path_loses_steps::add_step": ["assert(v[i] == fuel::STEP); // the pushed element is last"],
+    "everyday::unfolded_by_nobody": [
+        "assert(total(s, n) == total(s, n - 1) + s[n - 1]); // definition of total"
+    ],
+    "everyday::offset_first": ["assert(old(v)[6 + k] == 1); // precondition at k"],
+    "everyday::pushed_from_an_array": [
+        "assert(v@ == old(v)@.push(a@[at as int])); // what the code does with the array"
+    ],
+    "everyday::without_its_last": ["assert(s.drop_last()[0] == s[0]); // element of drop_last"],
+    "everyday::first_fits": ["assert(Self::fits(s[0])); // precondition at 0"],
+    "everyday::note": ["assert(seen@.len() == seen_before@.len() + 1); // push adds one element"],
+}
+
+
+@cache
+def lifted(name):
+    return lift_run(record(load_program(FOLDER / f"{name}.rs")), verify=True)
+
+
+def last_name(row):
+    return row["function"].rpartition("::")[2]
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.rs")))
+def test_a_case_loses_its_leaps_and_gains_only_steps(name):
+    result, original = lifted(name), (FOLDER / f"{name}.rs").read_text("utf-8")
+    leaping = {last_name(row): row["restating"] for row in result.obligations if row["leap"]}
+    assert leaping == LEAPS.get(name, {})
+    assert {row["leaps"] for row in result.obligations} <= {0, 1}
+    assert {last_name(row) for row in result.steps if row["status"] != "inserted"} <= {"longer", "other"}
+    assert {row["file"] for row in result.obligations} == {f"{name}.rs"}
+    inserted = [row for row in result.steps if row["status"] == "inserted"]
+    assert list(placement(name, original, text_of(result), inserted)) == []
+    assert not [row["text"] for row in inserted if ENCODING.search(f"{row['text']} // {row['reason']}")]
+    assert "by {}" not in text_of(result).replace("no empty `by {}`", "")
+    if name != "atomic_ghost_block_unplaced":  # whose names are among the tokens of a macro's call
+        assert executable_tokens(text_of(result)) == executable_tokens(original)
+
+
+@pytest.mark.parametrize("path", LINES)
+def test_a_function_has_its_lines(path):
+    name, function = path.split("::")
+    text = text_of(lifted(name))
+    if function.startswith("$"):
+        assert set(LINES[path]) <= {line.strip() for line in text.splitlines()}
+    else:
+        assert has_lines(text, function, *LINES[path])
+
+
+@pytest.mark.parametrize("function", ["is_even", "next", "unfolded_by_its_author"])
+def test_what_the_code_already_says_gets_no_step(function):
+    assert function not in set(map(last_name, lifted("everyday").steps))
+    complete = lift_run(record(load_program(FOLDER / "everyday.rs")), verify=False, detail="complete")
+    assert function in set(map(last_name, complete.steps))
+
+
+def test_arguments_that_swap_their_values_keep_their_variables():
+    source = parse(text_of(lifted("everyday")))
+    assert "s.push($first)[s.len() as int] == $first" in source[source.templates[0]]
+
+
+def test_the_restated_quantifier_is_named():
+    (note,) = lifted("nested_quantifier_gets_no_steps").warnings
+    assert ":10: a line restates `exists|j: int| 0 <= j < b.len() && b[j] == a[0]`" in note
+
+
+def test_the_cost_is_that_which_verus_counts():
+    before, after = lifted("word_in_path_loses_steps").costs
+    assert 0 < before < after
+    assert before == sum(record(load_program(FOLDER / "word_in_path_loses_steps.rs")).costs.values())
