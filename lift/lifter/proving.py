@@ -40,7 +40,7 @@ class Prover:
         return retry(self._unit.query, self._unit.alone(obligation), result)
 
     def prove_instead(self, obligation: Obligation, without: Collection[str] = ()) -> Replay:
-        """Prove a goal that the query does not have, from all its hypotheses and without some qids' axioms."""
+        """Prove a goal that the query lacks, from all its hypotheses and without some qids' axioms."""
         goal = self._slicer.commands(obligation, tuple(range(len(obligation.hypotheses))))
         context = self._slicer.context
         listed = enumerate(context.commands if without else ())

@@ -59,6 +59,6 @@ def test_a_certificate_passes_only_if_its_claim_follows(solver, premises, claim,
 
 @pytest.mark.parametrize("name", ["awkward_places", "scoping"])
 def test_cvc5_accepts_the_certificates_of_a_program(case_runs, name):
-    lifting = lift_run(load_run(case_runs / name), verify=False, certificates=True)
+    lifting = lift_run(load_run(case_runs / name), verify=False, detail="complete", certificates=True)
     assert len(lifting.certificates) > 10
     assert {in_cvc5(script) for script in lifting.certificates.values()} == {"unsat"}

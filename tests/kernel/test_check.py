@@ -20,7 +20,11 @@ HERE = lift.Runner(jobs=0)
 def output(case_runs, tmp_path_factory):
     out = tmp_path_factory.mktemp("checked") / "my output"
     lift.lift_programs(
-        [case_runs / "awkward_places", case_runs / "deductions"], out, verify=False, runner=HERE
+        [case_runs / "awkward_places", case_runs / "deductions"],
+        out,
+        verify=False,
+        detail="complete",
+        runner=HERE,
     )
     return out
 

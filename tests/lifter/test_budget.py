@@ -56,7 +56,7 @@ def test_a_file_past_its_budget_loses_steps_with_no_second_plan_and_the_rest_are
     monkeypatch.setattr(
         chaining, "plan", lambda request, *rest, **how: planned.append(request) or plan(request, *rest, **how)
     )
-    full = lift_run(run := load_run(case_runs / "brevity"), verify=False)
+    full = lift_run(run := load_run(case_runs / "brevity"), verify=False, detail="complete")
     once, planned[:] = len(planned), []
     monkeypatch.setattr(budget, "excess", lambda own, new, is_terse: 0 if is_terse else 1000)
     terse = lift_run(run, verify=False, detail="complete")

@@ -163,7 +163,7 @@ BAD_STEPS = {
     ),
     "a trigger of arithmetic": (
         "has_no_divisor",
-        "assert(forall|e: int| 2 <= e < d + 1 ==> #[trigger] (n as int % e) != 0); // loop invariant",
+        "assert forall|e: int| 2 <= e < d + 1 implies #[trigger] (n as int % e) != 0 by {",
     ),
     "a literal's type": (
         "flags",
@@ -186,7 +186,7 @@ RULES = {
     "a value of no size": ("strings", "assert(s.push(x)[0] == s[0]); // push keeps earlier elements"),
     "a witness ahead of the counter": (
         "witness_ahead_of_the_counter",
-        "assert(forall|d: int| 2 <= d < i + 1 ==> #[trigger] (n as int % d) != 0); // definition of undivided",
+        "assert forall|d: int| 2 <= d < i + 1 implies #[trigger] (n as int % d) != 0 by {",
     ),
 }
 DROPS = {"a tail with a temporary": ("extend", "match grow(v, &Guard { id: 2 }) {", "() => {")}

@@ -54,9 +54,9 @@ def worked_on(monkeypatch):
     """The functions that were really lifted."""
     functions, lift = set(), queries.lift_query
 
-    def watched(contents, entry, sources):
+    def watched(contents, entry, *rest):
         functions.add(entry.function.rpartition("::")[2])
-        return lift(contents, entry, sources)
+        return lift(contents, entry, *rest)
 
     monkeypatch.setattr(queries, "lift_query", watched)
     return functions

@@ -61,7 +61,7 @@ BAD_RECIPES = {
     'path = "."\ninputs = ["../x"]': "not a path inside the source",
     'path = "."\nstages = ["lfit"]': "Did you mean `lift`?",
     'path = "."\nstages = ["mask", "lift"]': "out of order",
-    'path = "."\n[lift]\ndetail = "all"': "Make it 'complete' or 'outline'",
+    'path = "."\n[lift]\ndetail = "all"': "Make it 'concise' or 'complete' or 'outline'",
     'path = "."\n[mask]\nseed = true': "`mask.seed` cannot be True",
     'path = "."\n[mask]\ntest_share = 20': "from 0 to 1",
     'path = "."\nstages = ["lift"]\n[mask]\nseed = 1': "[mask] would have no effect",

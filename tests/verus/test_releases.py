@@ -118,6 +118,6 @@ def test_the_summary_says_which_functions_got_no_steps_and_why(case_runs, tmp_pa
     run = shutil.copytree(case_runs / "drop_order", tmp_path / "drop_order")
     for path in (run / ".verus-log").glob("*.vir"):
         path.unlink()
-    summary = lift.lift_programs([run], tmp_path / "out", verify=False, runner=HERE)
+    summary = lift.lift_programs([run], tmp_path / "out", verify=False, detail="complete", runner=HERE)
     names = "drop_order::extend, drop_order::main"
     assert f"2 functions got no steps ({names}): the run has no AIR or SST log" in summary.notes

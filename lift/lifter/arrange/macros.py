@@ -31,7 +31,7 @@ class _Different(Exception):
 
 
 def share_steps(queries: Sequence[LiftedQuery], sources: Sources) -> list[LiftedQuery]:
-    """Return the queries with chains that read the same in all expansions of their function, or are unplaced."""
+    """Return the queries, whose chains read the same in all expansions of a function, or are unplaced."""
     changed = dict[Outcome, Outcome]()
     for made in sources.expansions(queries, lambda query: query):
         file, function = sources.function_at(made[0][0].span)
@@ -81,7 +81,7 @@ def _resting_on_others(query: LiftedQuery, shared: Mapping[Outcome, Outcome]) ->
 
 
 def _left_out(query: LiftedQuery, shared: Mapping[Outcome, Outcome]) -> Iterator[tuple[Outcome, Outcome]]:
-    """Yield what becomes of the other chains. One that removes no leap, and that none cites, is not missed."""
+    """Yield what becomes of the other chains. One that removes no leap and is not cited is not missed."""
     gone = {step.id for outcome in query.outcomes if outcome not in shared for step in walk(outcome.steps)}
     cited = set[str]()
     for old in query.outcomes[::-1]:
@@ -106,7 +106,7 @@ class _Merger:
         return list(zip(*rows, strict=True)) or [()] * len(lists)
 
     def _ordered(self, steps: Sequence[Step], model: Sequence[Step]) -> list[Step]:
-        """Z3 may find the same steps in another order. Take the model's, if each then follows its premises."""
+        """Z3 may find the same steps in another order. Take the model's, if their premises allow it."""
         left, found = list(steps), list[Step]()
         for wanted in model:
             later = {inner.id for inner in walk(left)}

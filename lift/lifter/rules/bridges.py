@@ -78,7 +78,7 @@ def _context(request: Request, wanted: tuple[Term, ...]) -> Context:
 
 
 def _is_about_code(use: Use, site: Site) -> bool:
-    """Whether an instance gives an iterator's length, an update's view, or a read or an update as an element."""
+    """Whether an instance gives an iterator's length, an update's view, or an element read or written."""
     if not use.is_axiom or use.conclusion.op != "=" or skolems(*use.values):
         return False
     left, right = map(unwrapped, use.conclusion.args)

@@ -85,7 +85,7 @@ def state(task: Task, use: Use, open_: Sequence[Term] = ()) -> Move | None:
 
 
 def _without_model(context: Context, formula: Term) -> Term:
-    """`m == old.remove(k)` for the law that equates it with a predicate of vstd's, which a call has ensured."""
+    """`m == old.remove(k)` for the law that equates it with a vstd predicate that a call has ensured."""
     left = formula.args[0] if formula.op == "=" else formula
     is_model = (
         left is not formula and is_model_of_std(decode(left.op).path) and context.sorts.of(left) == "Bool"
