@@ -29,6 +29,8 @@ class Use:
     nodes: tuple[str, ...] = ()
     #: Whether it is a fact about the `Seq::new` with which vstd builds the range of a `for` loop.
     counts_a_range: bool = False
+    #: The conditions of the branch that switches its axiom on, if only a branch does. They count as guards.
+    branch: tuple[Term, ...] = ()
 
     @cached_property
     def role(self) -> Role:
@@ -67,7 +69,7 @@ class Use:
         if self.quantifier.op == "exists":
             *guards, last = conjuncts(body) or [TRUE]
             return guards, negate(last)
-        guards = []
+        guards = [*self.branch]
         while body.op == "=>":
             guards += conjuncts(body.args[0])
             body = body.args[1]

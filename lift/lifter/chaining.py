@@ -205,11 +205,15 @@ class Chainer:
         """Prove the goal in the branches that lead to it, the latest first, until no leap is left open."""
         assert self.layout is not None and request.site.place is not None
         served, splits = list[set[Term]](), tuple[Step, ...]()
+        # The checker sees the whole chain at its own place, where the steps inside a branch are out of scope.
+        outside = [
+            o for o in earlier if o.place and self._places[o.number].is_visible_from(request.site.place)
+        ]
         for branch in branches(self.layout, request.obligation, request.site.place):
             if any(own.issubset(branch.conditions) for own in served):
                 continue
             site = self._site(branch.place)
-            inherited = self._inherited(earlier, branch.place, None) | self._shown_at(earlier, site)
+            inherited = self._inherited(outside, branch.place, None) | self._shown_at(earlier, site)
             there = replace(request, obligation=branch.obligation, known=branch.known, site=site)
             there = replace(there, inherited=inherited, products={})
             self.entailments.restart(request.extract.symbols)

@@ -32,6 +32,7 @@ LINES = {
     "default_method_mangled_reason::first_is_an_angle": [
         "assert(s[0] < Dial::limit()); // definition of fits"
     ],
+    "extremes_of_a_type::$name": ["assert(s.push(<$t>::MAX)[k] == <$t>::MAX); // the pushed element is last"],
     "if_let_binding_keeps_leap::rename": ["assert(funded(m@)); // what has to hold after this branch", "}"],
     "literal_written_as_element::swap_front": ["let ghost v_updated = old(v)@.update(0, old(v)[1]);"],
     "macro_with_type_argument::$name": ["assert(v[k] == $least); // the pushed element is last"],

@@ -26,7 +26,7 @@ def folder(demo_runs, tmp_path_factory):
     """Two lifted programs and their tasks, an audit of the originals, and two models' answers."""
     out, here = tmp_path_factory.mktemp("used"), Runner(0)
     runs = [demo_runs / "heaviest", demo_runs / "running_max"]
-    lift_programs(runs, out, verify=False, runner=here)
+    lift_programs(runs, out, verify=False, detail="complete", runner=here)
     mask_programs([out], out, verify=False, runner=here)
     audit_inputs(runs, out, verify=False, runner=here)
     findings = list(read_rows(out / "findings.parquet", FINDINGS))

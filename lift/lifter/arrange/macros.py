@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
 from lift.chain.expressions import BOUND, Expr, Form, node
 from lift.chain.steps import Chain, Step, walk
@@ -145,6 +146,8 @@ class _Merger:
         if first.form is not Form.PATH or "::" in first.label:
             with suppress(_Different):
                 return path(self._variable(list(map(text, exprs)), "expr", "literal"), first.type)
+        if extreme := self._extreme([_plain(text(expr).partition(" as ")[0]) for expr in exprs]):
+            return path(extreme, first.type)
         if casts := [expr for expr in exprs if expr.form is Form.CAST]:  # A value may have that type already.
             operand = self._expr([expr.args[0] if expr in casts else expr for expr in exprs])
             return node(Form.CAST, Type(self._label([expr.type.name for expr in exprs])), "", operand)
@@ -154,6 +157,18 @@ class _Merger:
             return self._numeral(exprs)
         args = map(self._expr, zip(*(expr.args for expr in exprs), strict=True))
         return node(first.form, first.type, self._label([e.label for e in exprs]), *args, origin=first.origin)
+
+    def _extreme(self, values: Sequence[str]) -> str | None:
+        """`255` and `u16::MAX` become `<$t>::MAX`."""
+        for (name, variable), (index, end) in product(self._variables.items(), enumerate(("MIN", "MAX"))):
+            types = [Type(_spelled(value)) for value in variable.values]
+            ends = [f"{t.name}::{end}" if t.name.endswith("size") else str(t.bounds[index]) for t in types]
+            ends = ["0" if own == "usize::MIN" else own for own in ends]
+            if all(t.is_integer for t in types) and (
+                set(values) <= set(ends) if self._is_trial else values == ends
+            ):
+                return f"<{name}>::{end}"
+        return None
 
     def _numeral(self, exprs: Sequence[Expr]) -> Expr:
         """`0u8` and `0u16` become `0 as $t`."""

@@ -94,6 +94,8 @@ def _equality(scope: Scope, left: Term, operator: str, right: Term) -> Expr:
         if operator == "==" and unwrapped(constant) in (TRUE, FALSE) and not scope.verbatim:
             return scope.value(other) if unwrapped(constant) is TRUE else _negation(scope, other)
     first, second = _pair(scope, left, right)
+    if operator == "==" and second is literal(True) and not scope.verbatim:  # the body of `|x| true`
+        return first
     is_loose = min(first.level, second.level) <= Level.COMPARE
     if operator == "==" and BOOL in (first.type, second.type) and is_loose:
         return node(Form.INFIX, BOOL, "<==>", first, second)

@@ -84,7 +84,7 @@ def reason(step: Step, scope: Scope, layout: Layout | None) -> Reason:
         case Kind.FORALL:
             return ("for arbitrary ", *values)
         case Kind.CHOOSE:
-            return (f"exists by {name}",)
+            return (f"exists by {name.removeprefix('by ')}",)
         case Kind.WITNESS:
             what = "witness" if use.quantifier.op == "exists" else "counterexample"
             return (*(values or ["this"]), f" is a {what}")

@@ -10,15 +10,31 @@ from dataclasses import dataclass, replace
 from lift import limits
 from lift.chain.uses import Use
 from lift.kernel.normal import normalized_at
+from lift.kernel.symbols import is_switch
+from lift.lifter.passes.linear import ONE, factors
 from lift.smt.proof import Instantiation, Proof
 from lift.smt.sorts import Rank, Sorts, rank_of
-from lift.smt.terms import PATTERN, Binder, Term, Variable, app, fold, substitute, subterms
+from lift.smt.terms import (
+    PATTERN,
+    Binder,
+    Term,
+    Variable,
+    app,
+    conjoin,
+    conjuncts,
+    fold,
+    number,
+    substitute,
+    subterms,
+    value_of,
+)
 from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.building import chosen_values
 from lift.verus.encoding.laws import as_verus_has_it
 from lift.verus.encoding.quantifiers import is_array_literal, is_fuel_default
 from lift.verus.encoding.ranges import counts_a_range
-from lift.verus.encoding.symbols import Sense, decode, skolem_symbol
+from lift.verus.encoding.symbols import Sense, decode, sense, skolem_symbol, unwrapped
+from lift.verus.encoding.types import named_type
 from lift.verus.obligations import Hypothesis, Obligation
 from lift.verus.switches import LIVE, SWITCH_SORT
 
@@ -102,7 +118,8 @@ class _Extraction:
             self.visit()
             if not self.fresh:
                 self.match_loosely()
-        return Extract(_at_choices(list(self.uses.values())), ground, self.symbols, bool(self.fresh))
+        uses = _in_their_branches(_at_choices(list(self.uses.values())), obligation, self.axioms)
+        return Extract(uses, ground, self.symbols, bool(self.fresh))
 
     def normal(self, term: Term) -> Term:
         return fold(term, self.plain, self.memo)
@@ -121,7 +138,7 @@ class _Extraction:
             fields = zip(args, constructor.selectors, strict=True)
             if all(arg.op == selector and arg.args[0] is subject for arg, selector in fields):
                 return subject
-        return term if term.op == "*" and self.sorts.of(term) != "Int" else as_verus_has_it(term)
+        return term if term.op == "*" and self.sorts.of(term) != "Int" else as_verus_has_it(_reckoned(term))
 
     def take(self, found: Instantiation) -> None:
         axioms = self.axioms.named(found.qid)
@@ -241,6 +258,29 @@ class _Extraction:
             values.append(terms[bound.op])
         nodes = (f"{node or 'under'} sk {quantifier.qid}",)
         self.add(Use(quantifier, tuple(values), occurrence.source, is_witness=True, nodes=nodes))
+
+
+def _reckoned(term: Term) -> Term:
+    """Z3 may know 255 as `if 255 - 0 >= 0 { 255 } else { 0 }`, or as that with a cast."""
+    if term.op == "ite" and (test := term.args[0]).op == ">=":
+        difference = factors((test.args[0], 1), (test.args[1], -1))
+        return term if difference.keys() - {ONE} else term.args[1 if difference.get(ONE, 0) >= 0 else 2]
+    value = value_of(unwrapped(term.args[-1])) if sense(term) is Sense.CAST else None
+    return number(value) if value is not None and named_type(term).holds(value) else term
+
+
+def _in_their_branches(uses: list[Use], obligation: Obligation, axioms: Axioms) -> list[Use]:
+    """After a branch that has a `broadcast use` or a `reveal`, its axioms hold only if it was taken."""
+    reveals = [h for h in obligation.hypotheses if is_switch(h.term)]
+    if not any(h.conditions for h in reveals):
+        return uses
+    always = axioms.switched_on(h.term.args[0].op for h in reveals if not h.conditions)
+    branches = dict[str | None, tuple[Term, ...]]()
+    for hypothesis in reveals:
+        for switch in axioms.switched_on([hypothesis.term.args[0].op]) - always:
+            branches[switch] = () if switch in branches else tuple(conjuncts(conjoin(hypothesis.conditions)))
+    own = (branches.get(axioms.switch(use.quantifier.qid), ()) if use.is_axiom else () for use in uses)
+    return [replace(use, branch=branch) if branch else use for use, branch in zip(uses, own, strict=True)]
 
 
 def _at_choices(uses: list[Use]) -> list[Use]:

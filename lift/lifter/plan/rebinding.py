@@ -28,7 +28,7 @@ from lift.smt.terms import (
     value_of,
 )
 from lift.verus.encoding.building import boxed, opened
-from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW
+from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW, is_set_view
 from lift.verus.encoding.quantifiers import Role, is_about_callable, written_in
 from lift.verus.encoding.symbols import BOXED, Sense, sense, skolems, unwrapped
 
@@ -136,6 +136,7 @@ def _if_enough(context: Context, restated: list[Use], goal: Term) -> list[Use] |
 def _subject(use: Use) -> Term | None:
     """The `s.push(a)` of a trigger `s.push(a).len()`."""
     inner = (unwrapped(arg) for trigger in use.quantifier.patterns[:1] for arg in trigger[0].args)
+    inner = (unwrapped(term.args[-1]) if is_set_view(term) else term for term in inner)
     return next((t for t in inner if sense(t) is Sense.CALL and t.op not in (VIEW, SEQ_INDEX, SEQ_LEN)), None)
 
 

@@ -11,6 +11,7 @@ from lift.verus.encoding.quantifiers import FUELLED, QID, contract_qid, defined_
 from lift.verus.encoding.symbols import rust_path
 
 _SUBJECT = re.compile(r"\(assert\s*(?:\((?:=|or)\s+)*\(?([^\s()]+)")
+_DEFAULT = re.compile(r"\(fuel_bool_default\s+(fuel%[^\s()]+)")
 _WORD_SIZES = ("SZ", "uHi", "iLo", "iHi")
 
 
@@ -23,6 +24,8 @@ class Axioms:
         self._by_closure: dict[str, Command] = {}
         self._ground: list[tuple[str, Command]] = []
         self._stated: dict[Term, Command] = {}
+        #: The switches that each group turns on. Under "" are those that are on anyway.
+        self._groups: dict[str, list[str]] = {}
 
     def extend(self, query: Query) -> None:
         """Take in a query's context, which starts with that of the query before, and its own closures."""
@@ -39,6 +42,7 @@ class Axioms:
         """These, less any that come after a query."""
         if self._seen > (query.scope or 0):
             self._seen, self._by_qid, self._by_closure, self._ground, self._stated = 0, {}, {}, [], {}
+            self._groups = {}
         return self
 
     def _index(self, command: Command) -> None:
@@ -47,6 +51,8 @@ class Axioms:
             self._by_qid.setdefault(qid, []).append(command)
         if symbol := closure_defined(command):
             self._by_closure[symbol] = command
+        if switches := _DEFAULT.findall(text):
+            self._groups.setdefault(switches.pop(0) if "(=>" in text else "", []).extend(switches)
         fuelled = FUELLED.match(text)
         if fuelled and not fuelled[2]:
             self._ground.append((f"(fuel_bool {fuelled[1]})", command))
@@ -59,10 +65,21 @@ class Axioms:
 
     def lemma(self, qid: str) -> str | None:
         """The path of the broadcast lemma that a quantifier comes from."""
-        for command in self._by_qid.get(qid, ()):
-            if fuelled := FUELLED.match(command.text):
-                return rust_path(fuelled[1].removeprefix("fuel%"))
-        return None
+        return (switch := self.switch(qid)) and rust_path(switch.removeprefix("fuel%"))
+
+    def switch(self, qid: str) -> str | None:
+        """The constant by which Verus switches a quantifier on."""
+        found = (FUELLED.match(command.text) for command in self._by_qid.get(qid, ()))
+        return next((fuelled[1] for fuelled in found if fuelled), None)
+
+    def switched_on(self, revealed: Iterable[str]) -> set[str]:
+        """The switches that are on once some are revealed: those, the defaults, and groups' members."""
+        found, todo = set[str](), ["", *revealed]
+        while todo:
+            if (switch := todo.pop()) not in found:
+                found.add(switch)
+                todo += self._groups.get(switch, ())
+        return found
 
     def closure(self, symbol: str) -> Term | None:
         """The axiom that defines a `%%lambda%%N`, `%%choose%%N` or `%%array%%N`."""
