@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from lift import limits
-from lift.chain.steps import Assert, Chain, Forall, Kind, Step, new_id
+from lift.chain.steps import Assert, Basis, Chain, Forall, Kind, Premise, Step, mapped, new_id
 from lift.chain.uses import Use
 from lift.lifter.bind.places import Place, place_at
 from lift.lifter.plan.start import Request, first_context
@@ -74,6 +74,16 @@ def concluded(chain: Chain, goal: Term) -> tuple[Step, ...]:
         return chain.steps
     why, premises = ("what has to hold after this branch",), chain.closing or ()
     return *chain.steps, Assert(id=new_id(), kind=Kind.CONCLUSION, claim=goal, premises=premises, reason=why)
+
+
+def as_a_case(steps: Sequence[Step], branch: Branch) -> tuple[Step, ...]:
+    """Return steps that take the conditions of their branch as a case does: they hold only inside it."""
+
+    def assumed(premise: Premise) -> Premise:
+        is_own = isinstance(premise.source, Hypothesis) and premise.formula in branch.conditions
+        return replace(premise, source=Basis.ASSUMED) if is_own else premise
+
+    return mapped(steps, lambda step: replace(step, premises=tuple(map(assumed, step.premises))))
 
 
 def at_witnesses(goal: Term, uses: Sequence[Use]) -> Iterator[Use]:

@@ -14,7 +14,7 @@ from lift.lifter.bind.places import NoPlace, Place, must_keep_tail, places
 from lift.lifter.bind.reading import readable
 from lift.lifter.bind.reasons import statement_name
 from lift.lifter.bind.site import Site
-from lift.lifter.branches import at_witnesses, branches, concluded, goal_in_branch
+from lift.lifter.branches import as_a_case, at_witnesses, branches, concluded, goal_in_branch
 from lift.lifter.leaps import Leaps, count_leaps
 from lift.lifter.outcome import Outcome, has_lemma
 from lift.lifter.passes import lemma
@@ -180,8 +180,8 @@ class Chainer:
     def close(self) -> None:
         self.entailments.close()
 
-    def _planned(self, request: Request, name: str, improved: Improve) -> Planned:
-        first = Planned(*improved(*plan(request, name, strict=False), request, PASSES), request)
+    def _planned(self, request: Request, name: str, improved: Improve, spare: int = 0) -> Planned:
+        first = Planned(*improved(*plan(request, name, strict=False, spare=spare), request, PASSES), request)
         return self._rewritten(first, improved)
 
     def _rewritten(self, best: Planned, improved: Improve) -> Planned:
@@ -224,7 +224,8 @@ class Chainer:
             inner = self._planned(there, best.chain.id, improved)
             if inner.leaps.open or not (inner.is_whole and any(map(takes_a_fact, found.uses))):
                 continue
-            steps = spell(replace(inner.chain, steps=concluded(inner.chain, goal)), inner.request.site).steps
+            steps = as_a_case(concluded(inner.chain, goal), branch)
+            steps = spell(replace(inner.chain, steps=steps), inner.request.site).steps
             condition, passage = conjoin(branch.conditions), self._passage(site)
             case = Case(id=new_id(), claim=condition, assumed=branch.conditions, body=steps, branch=passage)
             served, splits = [*served, set(branch.conditions)], (*splits, Split(id=new_id(), body=(case,)))
@@ -236,7 +237,7 @@ class Chainer:
                 inherited={**request.inherited, implies(condition, goal): Cited(steps[-1].id)},
             )
             self.entailments.restart(symbols)
-            rest = replace(self._planned(request, best.chain.id, improved), elsewhere=splits)
+            rest = replace(self._planned(request, best.chain.id, improved, spare=1), elsewhere=splits)
             if rest.is_whole and not rest.leaps.open:
                 return rest
         self.entailments.restart({**best.request.extract.symbols, **best.chain.symbols})

@@ -53,7 +53,8 @@ def facts_of(name: str, premises: Iterable[Premise], steps: Mapping[str, Step]) 
     """Return what Z3 has to instantiate for a step. A quantifier that a step shows is a fact too."""
     step, sources = steps.get(name), [premise.source for premise in premises]
     cited = [steps[source.id] for source in sources if isinstance(source, Cited) and source.id in steps]
-    found = {_instantiated(source) for source in sources if isinstance(source, Use)}
+    shown = {use.quantifier for other in cited if isinstance(other, Forall) for use in other.uses}
+    found = {_instantiated(s) for s in sources if isinstance(s, Use) and s.quantifier not in shown}
     for other in cited:
         if other.kind is Kind.WITNESS:
             found.add(other.uses[0].quantifier.qid)

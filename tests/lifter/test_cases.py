@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from lifts import executable_tokens, has_lines, text_of
 
+from lift.pipeline.lifting.restatements import restatements
 from lift.pipeline.lifting.stage import lift_run
 from lift.recheck.placement import placement
 from lift.verus.programs import load_program
@@ -114,3 +115,10 @@ def test_the_cost_is_that_which_verus_counts():
     before, after = lifted("word_in_path_loses_steps").costs
     assert 0 < before < after
     assert before == sum(record(load_program(FOLDER / "word_in_path_loses_steps.rs")).costs.values())
+
+
+def test_a_restated_choice_is_quoted_whole():
+    obligation = {"obligation": "o1", "file": "a.rs", "line": 3, "restating": 1}
+    step = {"obligation": "o1", "kind": "choose", "text": "let k = choose|k: int| f(k); assert(f(k));"}
+    (note,) = restatements([obligation], [step])
+    assert "restates `choose|k: int| f(k)`," in note

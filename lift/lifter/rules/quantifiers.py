@@ -11,8 +11,10 @@ from lift.lifter.plan.task import Move, Task
 from lift.lifter.plan.triggers import can_all_fire, covering
 from lift.lifter.rules.facts import supported
 from lift.smt.terms import Binder, Term, conjoin, conjuncts, negate, subterms
+from lift.verus.align import Origin
 from lift.verus.encoding.quantifiers import is_extensionality
 from lift.verus.encoding.types import is_typing, typing
+from lift.verus.obligations import Hypothesis
 
 
 def for_arbitrary(task: Task) -> Move | None:
@@ -72,9 +74,13 @@ def _twin_instances(context: Context, use: Use) -> list[Use]:
     If one holds in some branch, Z3 never instantiates it. One `assert forall` for all branches has to.
     """
     abstract = context.setting.entailments.abstract
+    in_branches = (
+        claim.args[1] for claim in context.setting.inherited if claim.op == "=>" and claim.quantified
+    )
+    shown = (Hypothesis(claim, (), Origin("assertion", None, None), None) for claim in in_branches)
     return [
         Use(part, use.values, hypothesis, nodes=use.nodes)
-        for hypothesis in context.setting.hypotheses
+        for hypothesis in (*context.setting.hypotheses, *shown)
         for part in conjuncts(hypothesis.term)
         if isinstance(part, Binder)
         and part.op == "forall"
