@@ -107,10 +107,10 @@ def _placed(arranged: Sequence[LiftedQuery], sources: Sources) -> Lifting:
         passages.append(own)
         repeats |= same
     for made in sources.expansions(range(len(queries)), queries.__getitem__):
-        same_or_none = twins.shared([[passage for n in some for passage in passages[n]] for some in made])
+        same_or_none = twins.shared([[p for n in some for p in passages[n] if not p.arm] for some in made])
         repeats |= same_or_none or {}
         for n in (n for some in made[same_or_none is not None :] for n in some):
-            passages[n] = []
+            passages[n] = [p for p in passages[n] if p.arm and same_or_none is not None]
             queries[n] = _unplaced(queries[n]) if same_or_none is None else queries[n]
     repeats = {twin: repeats.get(first, first) for twin, first in repeats.items()}
     return Lifting(sources, arranged, queries, [passage for own in passages for passage in own], repeats)

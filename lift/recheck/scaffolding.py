@@ -9,6 +9,8 @@ from lift.verus.source.tokens import at, skip_angles
 
 #: What opens a block that holds steps alone.
 _OPENINGS = (["proof"], ["proof", "!"], ["proof_decl", "!"], ["verus", "!"])
+_CHOICE = ["macro_rules", "!", "steps_of_expansion", "{", "steps_of_expansion", "!", "(", ";"]
+_ARM = ["vstd", "::", "prelude", "::", "verus_proof_expr", "!", "{"]
 _GHOST = ("assert", "assume", "proof", "reveal", "reveal_with_fuel")
 #: How tightly a token holds on to an operand beside it.
 _LEVELS = LEVELS | {"as": Level.CAST, "is": Level.COMPARE, "!": Level.PREFIX}
@@ -55,12 +57,28 @@ def _after_steps(nodes: Sequence[Node], index: int) -> int:
     """The index after a step, or after a block that holds steps alone. The same index if neither is there."""
     if at(nodes, index).kind == STEP:
         return index + 1
+    if _chooses_steps(nodes[index : index + len(_CHOICE)]):
+        return index + len(_CHOICE)
     for opening in _OPENINGS:
         if nodes[index].text == opening[0]:
             block = at(nodes, end := index + len(opening))
             if [n.text for n in nodes[index : end + 1]] == [*opening, "{"] and _are_steps(block.children):
                 return end + 1
     return index
+
+
+def _chooses_steps(nodes: Sequence[Node]) -> bool:
+    """Whether they define and call the macro that gives each expansion of another its own steps."""
+    if [node.text for node in nodes] != _CHOICE:
+        return False
+    rules = nodes[3].children
+    bodies = [body.children for body in rules[2::4]]
+    return (
+        [node.text for node in rules] == ["(", "=>", "{", ";"] * len(bodies)
+        and [[node.text for node in body] for body in bodies] == [*[_ARM] * len(bodies[1:]), []]
+        and all([node.text for node in body[-1].children] == ["{"] for body in bodies[:-1])
+        and all(_are_steps(body[-1].children[0].children) for body in bodies[:-1])
+    )
 
 
 def _are_steps(nodes: Sequence[Node]) -> bool:

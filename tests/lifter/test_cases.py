@@ -21,7 +21,6 @@ FOLDER = Path(__file__).parent / "cases"
 LEAPS = {
     "nested_quantifier_gets_no_steps": {"first_is_positive": 1},
     "nested_array_shows_encoding": {"mark": 0},
-    "everyday": {"longer": 0, "other": 0},
 }
 ENCODING = re.compile(r"array_index|spec_array_update|%default%|as nat as int|by \{\}|// axiom_")
 LINES = {
@@ -74,13 +73,13 @@ def test_a_case_loses_its_leaps_and_gains_only_steps(name):
     leaping = {last_name(row): row["restating"] for row in result.obligations if row["leap"]}
     assert leaping == LEAPS.get(name, {})
     assert {row["leaps"] for row in result.obligations} <= {0, 1}
-    assert {last_name(row) for row in result.steps if row["status"] != "inserted"} <= {"longer", "other"}
+    assert {row["status"] for row in result.steps} == {"inserted"}
     assert {row["file"] for row in result.obligations} == {f"{name}.rs"}
     inserted = [row for row in result.steps if row["status"] == "inserted"]
     assert list(placement(name, original, text_of(result), inserted)) == []
     assert not [row["text"] for row in inserted if ENCODING.search(f"{row['text']} // {row['reason']}")]
     assert "by {}" not in text_of(result).replace("no empty `by {}`", "")
-    if name != "atomic_ghost_block_unplaced":  # whose names are among the tokens of a macro's call
+    if name not in ("atomic_ghost_block_unplaced", "everyday"):  # which gain tokens inside a macro
         assert executable_tokens(text_of(result)) == executable_tokens(original)
 
 
@@ -122,3 +121,16 @@ def test_a_restated_choice_is_quoted_whole():
     step = {"obligation": "o1", "kind": "choose", "text": "let k = choose|k: int| f(k); assert(f(k));"}
     (note,) = restatements([obligation], [step])
     assert "restates `choose|k: int| f(k)`," in note
+
+
+def test_expansions_that_differ_get_an_arm_each():
+    lines = [line.strip() for line in text_of(lifted("everyday")).splitlines()]
+    arm = lines.index("(other) => { vstd::prelude::verus_proof_expr! {{")
+    assert lines[arm + 1] == "assert(s.update(1, 0)[0] == s[0]); // an update keeps the other elements"
+    assert lines[arm + 4 : arm + 7] == ["($any_other:tt) => {};", "}", "steps_of_expansion!($name);"]
+
+
+@pytest.mark.parametrize("edit", [("=> {};", "=> { assume(false); };"), ("}} };", "assume(false); }} };")])
+def test_an_arm_holds_steps_alone(edit):
+    result, original = lifted("everyday"), (FOLDER / "everyday.rs").read_text("utf-8")
+    assert list(placement("everyday", original, text_of(result).replace(*edit), result.steps)) != []

@@ -9,6 +9,7 @@ from itertools import product
 
 from lift.chain.expressions import BOUND, Expr, Form, node
 from lift.chain.steps import Chain, Step, walk
+from lift.lifter.arrange.arms import in_arms
 from lift.lifter.arrange.budget import NO_LEAP, cited_by
 from lift.lifter.bind.typing import path
 from lift.lifter.outcome import LiftedQuery, Outcome
@@ -32,7 +33,7 @@ class _Different(Exception):
 
 
 def share_steps(queries: Sequence[LiftedQuery], sources: Sources) -> list[LiftedQuery]:
-    """Return the queries, whose chains read the same in all expansions of a function, or are unplaced."""
+    """Return the queries, whose chains read the same in all expansions, stand in arms, or are unplaced."""
     changed = dict[Outcome, Outcome]()
     for made in sources.expansions(queries, lambda query: query):
         file, function = sources.function_at(made[0][0].span)
@@ -69,6 +70,7 @@ def _shared(
         with suppress(_Different):
             for outcome, steps in zip(outcomes, merger.steps([o.steps for o in outcomes]), strict=True):
                 found[outcome] = replace(outcome, chain=outcome.chain and replace(outcome.chain, steps=steps))
+    found |= in_arms(made, variables, found)
     queries = [query for expansion in made for query in expansion if not query.prover]
     while lost := {o for query in queries for o in _resting_on_others(query, found)}:
         for outcome in (o for own in alike.values() if not lost.isdisjoint(own) for o in own):

@@ -52,6 +52,10 @@ def take_snapshots(
     return [replace(chain, steps=reworded(chain.steps, names)) if names else chain for chain in chains], taken
 
 
+def needs_snapshot(chain: Chain) -> bool:
+    return any(isinstance(variable.origin, Saved) for variable in _variables(chain))
+
+
 def _variables(chain: Chain) -> list[Expr]:
     """Those in a chain's statements, and those that its lemma is passed."""
     exprs = [expr for step in walk(chain.steps) for expr in (step.expr, *getattr(step, "parameters", ()))]

@@ -1,13 +1,13 @@
 """Insert steps into a source file. Every byte of the original stays, in order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 
 from lift.chain.steps import Step
 from lift.lifter.bind.places import Style
-from lift.lifter.printer.lines import Line, in_definition, in_macros, indented, lines_of
+from lift.lifter.printer.lines import Arm, Line, in_arms, in_definition, in_macros, indented, lines_of
 from lift.lifter.printer.statements import code_of, reason_of
 from lift.lifter.printer.wrapping import wrapped
 from lift.verus.source import Block, Source, Span, Statement
@@ -38,6 +38,8 @@ class Passage:
     keeps_tail: bool = False
     #: Whether the function's result is `tracked`, as its name must then be.
     is_tracked: bool = False
+    #: The one expansion that the steps are for, if the others of their macro need different ones.
+    arm: Arm | None = None
 
 
 @dataclass
@@ -86,17 +88,24 @@ class Editor(Margins):
 
         # If steps stand between the arguments of a statement, each call that is kept there takes lines.
         opened = {passage.statement for passage in passages if passage.style == "argument"}
-        for _, group in groupby(passages, place):
+        for _, group in groupby((passage for passage in passages if not passage.arm), place):
             first, *rest = group
             if first.operand and first.result_name and first.statement in opened:
                 first = replace(first, style="argument")
             self._add(replace(first, steps=tuple(step for p in (first, *rest) for step in p.steps)))
+        arms = dict[Passage, dict[Arm, list[Step]]]()
+        for passage in passages:
+            if arm := passage.arm:
+                own = arms.setdefault(replace(passage, steps=(), arm=None), {})
+                own.setdefault(arm, []).extend(passage.steps)
+        for passage, own in arms.items():
+            self._add(passage, own)
 
     def _is_plain(self, passage: Passage) -> bool:
         function = self.source.function_at(passage.block.start)
         return function is not None and function.by_attribute
 
-    def _add(self, passage: Passage) -> None:
+    def _add(self, passage: Passage, arms: Mapping[Arm, Sequence[Step]] | None = None) -> None:
         near = passage.statement or next(iter(passage.block.statements), passage.block)
         self.unit = self.unit_at(near.start)
         is_plain = self._is_plain(passage)
@@ -115,7 +124,8 @@ class Editor(Margins):
         is_bare = block.ghost or not is_plain or passage.style == "iterator"
         lay_out = partial(lines_of, ghost=block.ghost and not block.declares) if is_bare else in_macros
         lay_out = in_definition if block.mode == "spec" else lay_out
-        lines = lay_out(passage.steps, room=_WIDTH - len(indent.expandtabs(4)))
+        room, is_ghost = _WIDTH - len(indent.expandtabs(4)), block.ghost and not block.declares
+        lines = in_arms(arms, ghost=is_ghost, room=room) if arms else lay_out(passage.steps, room=room)
         if passage.style == "iterator" and statement and (body := statement.body):
             yielded = (
                 body.spec.children[0] if body.spec else statement.nodes[find(statement.nodes, 0, "in") + 1]

@@ -1,6 +1,6 @@
 """Lay steps out as lines, with their comments and blocks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -16,6 +16,13 @@ class Line(NamedTuple):
     depth: int
     text: str
     steps: tuple[Step, ...] = ()
+
+
+class Arm(NamedTuple):
+    """One expansion of a macro: that in which a variable has a value."""
+
+    variable: str
+    value: str
 
 
 def lines_of(steps: Sequence[Step], *, ghost: bool, room: int) -> list[Line]:
@@ -53,6 +60,18 @@ def in_macros(steps: Sequence[Step], *, room: int) -> list[Line]:
 def in_definition(steps: Sequence[Step], *, room: int) -> list[Line]:
     """Lay steps out in the body of a spec function, which takes even an assertion only in a `proof` block."""
     return [Line(0, "proof {"), *indented(lines_of(steps, ghost=True, room=room - 4)), Line(0, "}")]
+
+
+def in_arms(arms: Mapping[Arm, Sequence[Step]], *, ghost: bool, room: int) -> list[Line]:
+    """Lay out the steps of some expansions in a macro, and call it. Any other expansion gets none."""
+    lines = [Line(0, "macro_rules! steps_of_expansion {")]
+    for arm, steps in arms.items():
+        body = lines_of(steps, ghost=True, room=room - (8 if ghost else 12))
+        opening = Line(0, f"({arm.value}) => {{ vstd::prelude::verus_proof_expr! {{{{")
+        lines += indented([opening, *indented(body), Line(0, "}} };")])
+    lines += [Line(1, "($any_other:tt) => {};"), Line(0, "}")]
+    lines.append(Line(0, f"steps_of_expansion!({next(iter(arms)).variable});"))
+    return lines if ghost else [Line(0, "proof {"), *indented(lines), Line(0, "}")]
 
 
 def indented(lines: Sequence[Line]) -> list[Line]:
