@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from itertools import count
 
 from lift.chain.numbering import numbered
-from lift.chain.steps import Case, Chain, Cited, Kind, Split, Step, branch_case, new_id, walk
+from lift.chain.steps import Case, Chain, Cited, Kind, Split, Step, new_id, walk
 from lift.lifter.arrange.budget import NO_LEAP
 from lift.lifter.bind.captures import after_arguments, captures
 from lift.lifter.bind.paths import Paths, paths_in
@@ -15,6 +15,7 @@ from lift.lifter.bind.reading import readable
 from lift.lifter.bind.reasons import statement_name
 from lift.lifter.bind.site import Site
 from lift.lifter.branches import as_a_case, at_witnesses, branches, concluded, goal_in_branch
+from lift.lifter.inheritance import Inheritance, shown_in
 from lift.lifter.leaps import Leaps, count_leaps
 from lift.lifter.outcome import Outcome, has_lemma
 from lift.lifter.passes import lemma
@@ -46,7 +47,6 @@ from lift.lifter.rules.ranges import counting
 from lift.smt.replay import Replay
 from lift.smt.terms import Term, conjoin, implies
 from lift.verus.encoding.axioms import Axioms
-from lift.verus.encoding.symbols import skolems
 from lift.verus.obligations import Obligation, Unit
 from lift.verus.scopes.layout import Layout
 from lift.verus.scopes.locals import Locals
@@ -102,9 +102,7 @@ class Chainer:
         self.equations = Equations(axioms, self.entailments.sorts)
         self._proofs = count()
         self._sites: dict[tuple[Place | None, bool], Site] = {}
-        #: Where the steps of each obligation go, by its number.
-        self._places: dict[int, Place] = {}
-        self._left: dict[Chain, tuple[dict[Term, Cited], set[object]]] = {}
+        self._inheritance = Inheritance()
 
     @property
     def words(self) -> frozenset[str]:
@@ -129,7 +127,7 @@ class Chainer:
         options, unplaced = self._options(whole)
         attempts: list[tuple[Chain, Context | None, Request, tuple[Step, ...]]] = []
         for place in options:  # Take the first at which the chain has no gap, or else the first.
-            inherited = self._inherited(earlier, place, None if obligation is whole else obligation)
+            inherited = self._inheritance.at(earlier, place, None if obligation is whole else obligation)
             site, known = self._site(place), _known(obligation, place)
             request = Request(
                 obligation, found, site, known, inherited, self.entailments, self.equations, is_terse
@@ -162,7 +160,7 @@ class Chainer:
             return spell(numbered(form, form.id + ("l" if has_lemma(form) else ""), {}), site)
 
         chain, *others = map(finished, self._forms(chain, situation))
-        self._places |= {outcome.number: site.place} if site.place else {}
+        self._inheritance.places |= {outcome.number: site.place} if site.place else {}
         remark = why_inline(inline, self.layout) if inline else chain.gap or unplaced or self._remark(chain)
         limits = {*outcome.limits, *self.entailments.limits, *(["PROOF_USES"] if found.is_cut_short else [])}
         return replace(
@@ -206,14 +204,14 @@ class Chainer:
         assert self.layout is not None and request.site.place is not None
         served, splits = list[set[Term]](), tuple[Step, ...]()
         # The checker sees the whole chain at its own place, where the steps inside a branch are out of scope.
-        outside = [
-            o for o in earlier if o.place and self._places[o.number].is_visible_from(request.site.place)
-        ]
+        outside = self._inheritance.visible(earlier, request.site.place)
         for branch in branches(self.layout, request.obligation, request.site.place):
             if any(own.issubset(branch.conditions) for own in served):
                 continue
             site = self._site(branch.place)
-            inherited = self._inherited(outside, branch.place, None) | self._shown_at(earlier, site)
+            inherited = self._inheritance.at(outside, branch.place, None) | shown_in(
+                earlier, self._passage(site)
+            )
             there = replace(request, obligation=branch.obligation, known=branch.known, site=site)
             there = replace(there, inherited=inherited, products={})
             self.entailments.restart(request.extract.symbols)
@@ -242,12 +240,6 @@ class Chainer:
                 return rest
         self.entailments.restart({**best.request.extract.symbols, **best.chain.symbols})
         return best
-
-    def _shown_at(self, earlier: Sequence[Outcome], site: Site) -> dict[Term, Cited]:
-        """Return what earlier chains have shown in the branch that a site is the end of."""
-        cases = ((step, branch_case(step)) for outcome in earlier for step in outcome.steps)
-        passage = self._passage(site)
-        return dict(_established([step for step, case in cases if case and case.branch == passage], ()))
 
     def _options(self, obligation: Obligation) -> tuple[Sequence[Place | None], str]:
         """Return the places to try, and why there is none, if there is none."""
@@ -324,27 +316,6 @@ class Chainer:
             self._sites[place, models] = site
         return self._sites[place, models]
 
-    def _inherited(
-        self, earlier: Sequence[Outcome], place: Place | None, sliced: Obligation | None
-    ) -> dict[Term, Cited]:
-        """Return what earlier steps show at a place. A slice takes only chains that share a hypothesis."""
-        found: dict[Term, Cited] = {}
-        for outcome in earlier if place else ():
-            chain = outcome.chain
-            if not (
-                chain and place and outcome.place and self._places[outcome.number].is_visible_from(place)
-            ):
-                continue
-            if chain not in self._left:
-                sources: set[object] = {p.source for step in walk(chain.steps) for p in step.premises}
-                self._left[chain] = (
-                    dict(_established(() if has_lemma(chain) else chain.steps, ())),
-                    sources,
-                )
-            if not (sliced and self._left[chain][1].isdisjoint(sliced.hypotheses)):
-                found |= self._left[chain][0]
-        return found
-
 
 def _improved(
     unfolded: set[Term], chain: Chain, context: Context | None, request: Request, passes: Sequence[Pass]
@@ -353,22 +324,6 @@ def _improved(
     for improve in passes:
         chain = improve(chain, situation) if situation else chain
     return chain, situation
-
-
-def _established(steps: Sequence[Step], conditions: tuple[Term, ...]) -> Iterator[tuple[Term, Cited]]:
-    """Yield what a chain leaves for later obligations: its calls, and its claims without a quantifier.
-
-    Neither may have a local name.
-    """
-    for step in steps:
-        if step.kind is Kind.CASE:
-            yield from _established(step.body, (*conditions, *step.assumed))
-        elif step.kind is Kind.CALL and not skolems(step.implied, *conditions):
-            yield implies(conjoin(conditions), step.implied), Cited(step.id)
-        elif step.kind not in (Kind.FORALL, Kind.CALL):
-            claim = implies(conjoin(conditions), step.claim)
-            if not claim.quantified and not skolems(claim):
-                yield claim, Cited(step.id)
 
 
 def _known(obligation: Obligation, place: Place | None) -> int:
