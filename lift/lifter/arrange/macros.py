@@ -40,7 +40,8 @@ def share_steps(queries: Sequence[LiftedQuery], sources: Sources) -> list[Lifted
         if file and function and made[1:] and any(o.steps for own in made for q in own for o in q.outcomes):
             callers = (sources[name] for name in sources.run.program.files if name.endswith(".rs"))
             variables = variables_of(function, sources[file], callers)
-            changed |= _shared(sorted(made, key=lambda own: _rank(own[0], function, variables)), variables)
+            ranked = sorted(made, key=lambda own: _rank(own[0], function, variables))
+            changed |= _shared(ranked, function, variables)
     return [
         replace(query, outcomes=tuple(changed.get(o, o) for o in query.outcomes), is_checked=False)
         if any(map(changed.__contains__, query.outcomes))
@@ -57,7 +58,7 @@ def _rank(query: LiftedQuery, function: Function, variables: Mapping[str, Variab
 
 
 def _shared(
-    made: Sequence[Sequence[LiftedQuery]], variables: Mapping[str, Variable]
+    made: Sequence[Sequence[LiftedQuery]], function: Function, variables: Mapping[str, Variable]
 ) -> dict[Outcome, Outcome]:
     alike = defaultdict[object, list[Outcome]](list)
     for expansion in made:
@@ -70,7 +71,7 @@ def _shared(
         with suppress(_Different):
             for outcome, steps in zip(outcomes, merger.steps([o.steps for o in outcomes]), strict=True):
                 found[outcome] = replace(outcome, chain=outcome.chain and replace(outcome.chain, steps=steps))
-    found |= in_arms(made, variables, found)
+    found |= in_arms(made, function, variables, found)
     queries = [query for expansion in made for query in expansion if not query.prover]
     while lost := {o for query in queries for o in _resting_on_others(query, found)}:
         for outcome in (o for own in alike.values() if not lost.isdisjoint(own) for o in own):

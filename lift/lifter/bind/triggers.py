@@ -85,9 +85,9 @@ def goes_without_saying(triggers: Sequence[Trigger], body: Expr, variables: Sequ
 
 
 def _is_passed_over(part: Expr) -> bool:
-    """Verus chooses no term that holds a narrowing cast, or a call to a closure."""
+    """Verus chooses no term that holds arithmetic, a narrowing cast, or a call to a closure."""
     is_closure_call = part.form is Form.CALL and part.args[0].form is not Form.PATH
-    return is_closure_call or (part.form is Form.CAST and part.type != INT)
+    return is_closure_call or part.form is Form.INFIX or (part.form is Form.CAST and part.type != INT)
 
 
 def _outside_binders(expr: Expr) -> Sequence[Expr]:

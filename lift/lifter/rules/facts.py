@@ -146,11 +146,11 @@ def _prompts(context: Context, use: Use, missing: Sequence[Term]) -> list[Step]:
     for term in missing:
         plain = (part for part in (*use.guards, *conjuncts(use.conclusion)) if not part.quantified)
         parts = ((shown(context, use, part), part in use.guards) for part in plain)
-        # A guard is known by now. A part of the conclusion is not, unless it makes the quantifier fire.
+        # A guard is known by now. A part of the conclusion is not, unless it completes the trigger.
         holders = (
             part
             for part, is_known in parts
-            if part and (term in subterms(part) if is_known else fires(term, part))
+            if part and (term in subterms(part) if is_known else term is missing[-1] and fires(term, part))
             if not context.is_evident(part)
         )
         if (is_lost := is_collected(context, term)) or term not in context.mentioned:
