@@ -54,7 +54,9 @@ def facts_of(name: str, premises: Iterable[Premise], steps: Mapping[str, Step]) 
     step, sources = steps.get(name), [premise.source for premise in premises]
     cited = [steps[source.id] for source in sources if isinstance(source, Cited) and source.id in steps]
     shown = {use.quantifier for other in cited if isinstance(other, Forall) for use in other.uses}
-    found = {_instantiated(s) for s in sources if isinstance(s, Use) and s.quantifier not in shown}
+    uses = (source for source in sources if isinstance(source, Use))
+    # What a branch has shown has no hypothesis of the program's, and counts as the step that shows it.
+    found = {_instantiated(use) for use in uses if not (use.quantifier in shown and _is_from_a_step(use))}
     for other in cited:
         if other.kind is Kind.WITNESS:
             found.add(other.uses[0].quantifier.qid)
@@ -65,6 +67,10 @@ def facts_of(name: str, premises: Iterable[Premise], steps: Mapping[str, Step]) 
     # An `assert forall` has its inner quantifiers from its body, if it has one.
     is_own = step and _has_own_quantifier(step) and not (isinstance(step, Forall) and cited)
     return {*filter(is_fact, found), *found.intersection(steps), *[name] * bool(is_own)}
+
+
+def _is_from_a_step(use: Use) -> bool:
+    return isinstance(use.source, Hypothesis) and use.source.kind == "assertion" and use.source.event is None
 
 
 def _moves(chain: Chain) -> list[tuple[str, Sequence[Premise]]]:
