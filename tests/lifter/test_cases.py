@@ -73,7 +73,8 @@ def test_a_case_loses_its_leaps_and_gains_only_steps(name):
     leaping = {last_name(row): row["restating"] for row in result.obligations if row["leap"]}
     assert leaping == LEAPS.get(name, {})
     assert {row["leaps"] for row in result.obligations} <= {0, 1}
-    assert {row["status"] for row in result.steps} == {"inserted"}
+    assert {row["status"] for row in result.steps} <= {"inserted"}
+    assert result.steps or not any(row["leap_as_written"] for row in result.obligations)
     assert {row["file"] for row in result.obligations} == {f"{name}.rs"}
     inserted = [row for row in result.steps if row["status"] == "inserted"]
     assert list(placement(name, original, text_of(result), inserted)) == []
