@@ -3,9 +3,15 @@
 import pytest
 from lifts import lifting_of, text_of
 
+from lift.chain.expressions import Form, node
+from lift.lifter.arrange.macros import _Merger
+from lift.lifter.bind.typing import path
+from lift.lifter.printer.expressions import text
 from lift.pipeline.lifting.omissions import Dependencies
 from lift.verus.runs import load_run
-from lift.verus.source import parse
+from lift.verus.source import parse, tokenize
+from lift.verus.source.macros import Variable
+from lift.verus.types import INT
 
 
 def steps_of(result, function):
@@ -60,3 +66,10 @@ def test_verus_accepts_the_steps_in_every_expansion(lifted):
 def test_an_outline_leaves_the_same_steps_out_of_every_expansion(lifted):
     result = lifted("macros", detail="outline")
     assert steps_of(result, "macros::append_flag") == steps_of(result, "macros::append_byte") != []
+
+
+def test_a_sum_that_starts_with_an_extreme_keeps_its_other_terms():
+    merger = _Merger({"$t": Variable("ty", [tokenize(name)[0] for name in ("u8", "u16")])})
+    casts = (node(Form.CAST, INT, "", path(most)) for most in ("255", "u16::MAX"))
+    sums = [node(Form.INFIX, INT, "+", cast, path("k")) for cast in casts]
+    assert text(merger._expr(sums)) == "<$t>::MAX + k"

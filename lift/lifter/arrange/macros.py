@@ -149,7 +149,8 @@ class _Merger:
         if first.form is not Form.PATH or "::" in first.label:
             with suppress(_Different):
                 return path(self._variable(list(map(text, exprs)), "expr", "literal"), first.type)
-        if extreme := self._extreme([_plain(text(expr).partition(" as ")[0]) for expr in exprs]):
+        uncast = (expr.args[0] if expr.form is Form.CAST else expr for expr in exprs)
+        if extreme := self._extreme([_plain(text(expr)) for expr in uncast]):
             return path(extreme, first.type)
         if casts := [expr for expr in exprs if expr.form is Form.CAST]:  # A value may have that type already.
             operand = self._expr([expr.args[0] if expr in casts else expr for expr in exprs])
