@@ -35,8 +35,10 @@ _Stage = tuple[str, tuple[Term, ...]]
 
 
 class Accessors:
-    def __init__(self, checker: Checker) -> None:
-        self._checker = checker
+    """Serves one chain. `stated` has the typed claims of the query's steps so far, and gains this chain's."""
+
+    def __init__(self, checker: Checker, stated: dict[str, tuple[Term, ...]]) -> None:
+        self._checker, self._stated = checker, stated
         self._selectors = set(map(selector_of, checker.kept))
         #: For closed terms as the lifter has them, how the query and its instances do.
         self._typed: dict[Term, Term] = {}
@@ -54,7 +56,7 @@ class Accessors:
         ]
         claims = (term for step in walk(chain.steps) for term in (step.claim, step.implied))
         wanted = goals.meaning(goal.term)
-        stated = subterms(wanted, *claims, *flat.from_iterable(map(_terms_of, premises)))
+        stated = subterms(wanted, *claims, *self._cited(premises), *flat(*map(_terms_of, premises)))
         if not any(term.op in self._selectors or term.op in self._checker.kept for term in stated):
             return chain
         known = [wanted, *flat(*goals.hypotheses(goal))]
@@ -68,12 +70,16 @@ class Accessors:
                 typed = self._premise(use)
                 assert isinstance(typed, Axiom | Instance | Witness)
                 self._learn(*_formulas_of(typed if has_types else typed._replace(values=use.values)))
+        self._stated |= {s.id: (self._term(s.claim), self._term(s.implied)) for s in walk(chain.steps)}
         steps = [changed_step(step, self._term, self._premises_of) for step in chain.steps]
         return replace(
             chain,
             steps=steps,
             closing=None if chain.closing is None else self._premises(chain.closing, wanted),
         )
+
+    def _cited(self, premises: Iterable[Premise]) -> list[Term]:
+        return [term for p in premises if isinstance(p, Earlier) for term in self._stated.get(p.id, ())]
 
     def _learn(self, *terms: Term) -> None:
         for term in subterms(*terms):
@@ -121,7 +127,7 @@ class Accessors:
     def _premises(self, premises: Iterable[Premise], *claims: Term) -> list[Premise]:
         """With the law that each read gives what its selector does, as it does on its own variant."""
         found = list(map(self._premise, premises))
-        terms = subterms(*claims, *flat.from_iterable(map(_formulas_of, found)))
+        terms = subterms(*claims, *self._cited(found), *flat.from_iterable(map(_formulas_of, found)))
         reads = (term for term in terms if term.op in self._checker.kept and not term.free)
         return [
             *found,

@@ -12,6 +12,7 @@ from lift.kernel.checker import Checker, Verdict
 from lift.kernel.questions import UNKNOWN, Z3
 from lift.smt.script import Query
 from lift.smt.session import Refusal, Session, Status, declaring
+from lift.smt.terms import Term
 from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.background import Background
 from lift.verus.obligations import Obligation
@@ -60,12 +61,14 @@ class QueryChecker:
         axioms.extend(query)
         self._choices, self._session = Choices(), checkers_session(query)
         self._axioms, self._checker = axioms, Checker(query, z3_for(self._session), Background(query).about)
+        self._stated: dict[str, tuple[Term, ...]] = {}
 
     def check(self, chain: Chain, obligation: Obligation) -> dict[str, Verdict]:
         """Return a verdict for each step by its id, and for the last move by the chain's."""
         context = [obligation.goal, *(hypothesis.term for hypothesis in obligation.hypotheses)]
         plain = translated(chain, obligation.label, self._axioms, context)
-        return self._checker.check(Accessors(self._checker).restored(self._choices.coerced(plain)))
+        accessors = Accessors(self._checker, self._stated)
+        return self._checker.check(accessors.restored(self._choices.coerced(plain)))
 
     def close(self) -> None:
         self._session.close()

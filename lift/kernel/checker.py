@@ -123,7 +123,7 @@ class Checker:
             last = Assert(id=chain.id, claim=self.goals.meaning(goal.term), premises=chain.closing)
             self._step(last, replace(scope, place=end, shown=dict(scope.shown)))
             if chain.id in self._doubts:
-                later = (part for part in end if part not in place and not part.quantified)
+                later = (part for part in end if part not in place and _is_plain(part))
                 self._doubts[chain.id] = conjoin([*later, self._doubts[chain.id]])
         self._questions.declare(self._signature.own)
         verdicts = self._verdicts(self._underived(place))
@@ -262,7 +262,7 @@ class Checker:
 
     def _underived(self, place: Iterable[Term]) -> Container[str]:
         """The steps whose laws Z3 does not derive from some axioms and the hypotheses of their place."""
-        doubts, given = self._doubts, [part for part in place if not part.quantified]
+        doubts, given = self._doubts, [part for part in place if _is_plain(part)]
         for commands in self._background([*given, *doubts.values()]) if doubts else ():
             ask = partial(self._questions.answers, given=given, axioms=list(map(self._axioms.text, commands)))
             if ask([[disjoin(doubts.values())]]) == [UNSAT]:
@@ -300,3 +300,8 @@ class Checker:
                 )
             verdicts[name] = verdict
         return verdicts
+
+
+def _is_plain(hypothesis: Term) -> bool:
+    """Whether it states no quantifier. The condition of its branch may have one."""
+    return not (hypothesis.args[-1] if hypothesis.op == "=>" else hypothesis).quantified

@@ -9,13 +9,14 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from lift.chain.steps import Assert, Basis, Chain, Choose, Cited, Kind, Premise, Step, mapped, walk
+from lift.chain.steps import Assert, Basis, Chain, Choose, Cited, Forall, Kind, Premise, Step, mapped, walk
 from lift.lifter.leaps import count_leaps, facts_of
 from lift.lifter.passes.merge import merge
 from lift.lifter.passes.prune import prune, written
 from lift.lifter.passes.situation import Situation
-from lift.lifter.plan.visibility import why_unwritten
+from lift.lifter.plan.visibility import rests_on_products, why_unwritten
 from lift.smt.terms import Term, conjuncts, subterms
+from lift.verus.encoding.quantifiers import is_about_products
 from lift.verus.encoding.symbols import Sense, sense, skolems
 
 
@@ -129,6 +130,10 @@ class _Graph:
         if step.id in self._prompts or any(map(self._is_written, step.body)):
             return True
         if step.use and step.use.counts_a_range:  # Such a step is made only where it removes a leap.
+            return True
+        if step.kind is Kind.CALL and is_about_products(_quantifier(step)):  # Z3 would apply it only by luck.
+            return True
+        if isinstance(step, Forall) and rests_on_products(self.premises[step.id], step.values):
             return True
         if isinstance(step, Choose):
             others = (other for other in self.kept.values() if other is not step and self._is_written(other))

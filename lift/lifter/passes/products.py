@@ -8,7 +8,7 @@ from lift.chain.steps import Assert, Chain, Choose, Cited, Forall, Kind, Premise
 from lift.lifter.passes.situation import Situation
 from lift.lifter.plan.context import Context
 from lift.smt.terms import Term, subterms
-from lift.verus.encoding.laws import shown_product
+from lift.verus.encoding.laws import distributed, shown_product
 
 
 def add_products(chain: Chain, situation: Situation) -> Chain:
@@ -25,7 +25,7 @@ def _block(
     """Some steps and the premises of the move that ends them, with each law ahead of what rests on it."""
     found: list[Step] = []
     for step in steps:
-        if step.body:
+        if is_block := bool(step.body) or isinstance(step, Forall):
             inner = context.naming(step.uses) if isinstance(step, Forall) else context
             body, premises = _block(step.body, step.premises, inner, laws)
             found.append(replace(step, body=body, premises=premises))
@@ -33,9 +33,7 @@ def _block(
             made = list(_stated(step.premises, context, laws))
             found += [*made, replace(step, premises=(*step.premises, *_citing(made)))]
         laws = {
-            law: identity
-            for law, identity in laws.items()
-            if step.body or not _cites(step.premises, identity)
+            law: identity for law, identity in laws.items() if is_block or not _cites(step.premises, identity)
         }
         context = context.naming(step.uses) if isinstance(step, Choose) else context
     made = list(_stated(last, context, laws))
@@ -58,12 +56,19 @@ def _stated(premises: Sequence[Premise], context: Context, laws: dict[Term, Term
         claim = context.say(law, keep=products, shorten=not is_small) if _cites(premises, identity) else None
         if claim and context.scope.value(claim) not in told and (own := context.support(claim)) is not None:
             told.add(context.scope.value(claim))
-            why = "the same factors" if law is identity else "one side has a known value"
             yield Assert(
                 id=new_id(),
                 kind=Kind.ARITHMETIC,
                 claim=claim,
                 premises=own,
-                reason=("the divisor is the larger" if is_small else why,),
+                reason=(_reason(law, identity),),
                 prover="nonlinear_arith",
             )
+
+
+def _reason(law: Term, identity: Term) -> str:
+    if law is not identity:
+        return "one side has a known value"
+    if law.op == "=>":
+        return "the divisor is the larger"
+    return "multiplied out" if law is distributed(law.args[0]) else "the same factors"

@@ -4,7 +4,7 @@ Z3 rewrites a formula before it instantiates it, past recognition. So only the b
 proof, and they are put into the quantifiers as Verus wrote them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lift import limits
@@ -118,7 +118,8 @@ class _Extraction:
             self.visit()
             if not self.fresh:
                 self.match_loosely()
-        uses = _in_their_branches(_at_choices(list(self.uses.values())), obligation, self.axioms)
+        uses = _at_witnesses(_at_choices(list(self.uses.values())))
+        uses = _in_their_branches(uses, obligation, self.axioms)
         return Extract(uses, ground, self.symbols, bool(self.fresh))
 
     def normal(self, term: Term) -> Term:
@@ -295,6 +296,36 @@ def _at_choices(uses: list[Use]) -> list[Use]:
     moved = (use for use in uses if not (use.is_witness or names.keys().isdisjoint(subterms(*use.values))))
     again = {use: replace(use, values=tuple(substitute(v, names) for v in use.values)) for use in moved}
     return [again.get(use, use) for use in uses]
+
+
+def _at_witnesses(uses: list[Use]) -> list[Use]:
+    """Put `sk(a)` for `sk(b)` where that stands inside another Skolem term and has no witness.
+
+    The proof can know nothing of `sk(b)` but that `a == b`, and only `sk(a)` will get a name.
+    """
+    while True:
+        named = dict.fromkeys(value for use in uses if use.is_witness for value in use.values)
+        symbols = {value.op for value in named}
+        inner = subterms(*(arg for value in named for arg in value.args))
+        strays = (term for term in inner if term.op in symbols and term not in named)
+        if (stray := next(strays, None)) is None or (twin := _most_alike(stray, named)) is None:
+            return uses
+        uses = [_substituted(use, {stray: twin}) for use in uses]
+
+
+def _most_alike(term: Term, others: Iterable[Term]) -> Term | None:
+    """Return the application of the same function that shares most of its parts, and does not hold it."""
+    parts, twins = set(subterms(term)), (other for other in others if other.op == term.op)
+    options = {twin: set(subterms(twin)) for twin in twins if term not in subterms(twin)}
+    return min(options, key=lambda twin: len(parts ^ options[twin]), default=None)
+
+
+def _substituted(use: Use, terms: dict[Term, Term]) -> Use:
+    quantifier = use.quantifier if use.is_axiom else substitute(use.quantifier, terms)
+    assert isinstance(quantifier, Binder)
+    source = _substituted(use.source, terms) if isinstance(use.source, Use) else use.source
+    values = tuple(substitute(value, terms) for value in use.values)
+    return replace(use, quantifier=quantifier, values=values, source=source)
 
 
 def _constants(term: Term) -> set[str]:

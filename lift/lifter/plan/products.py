@@ -11,7 +11,14 @@ from itertools import combinations, islice
 from lift.chain.uses import Use
 from lift.lifter.plan.start import Request, first_context
 from lift.smt.terms import Term, app, implies, number, rebuild, subterms, value_of
-from lift.verus.encoding.laws import factors_of, hidden_product, is_nonlinear, shown_product, small_dividend
+from lift.verus.encoding.laws import (
+    distributed,
+    factors_of,
+    hidden_product,
+    is_nonlinear,
+    shown_product,
+    small_dividend,
+)
 
 #: The most values that are tried for a factor: 0, 1, -1 and the smallest numerals of the proof.
 _VALUES = 10
@@ -41,14 +48,15 @@ def _without(request: Request, lucky: list[Use]) -> Request | None:
     laws = {app("=", *pair): app("=", *pair) for pair in pairs if factors_of(pair[0]) == factors_of(pair[1])}
     laws |= (law for product in products for law in _laws(product, values))
     if (needed := request.entailments.fewest(given, list(laws), goal)) is None:
-        laws |= ((law, law) for law in map(_own_law, map(hidden_product, products)))
+        laws |= ((law, law) for product in products for law in _own_laws(hidden_product(product)))
         needed = request.entailments.fewest(given, list(laws), goal)
     return None if needed is None else replace(rest, products={law: laws[law] for law in needed})
 
 
-def _own_law(term: Term) -> Term:
+def _own_laws(term: Term) -> list[Term]:
     """What holds whatever the values are. The factors of another product may be equal, and not the same."""
-    return small_dividend(term) or app("=", term, app(term.op, *term.args[::-1]))
+    commuted = app("=", term, app(term.op, *term.args[::-1]))
+    return [small_dividend(term) or commuted, *filter(None, [distributed(term)])]
 
 
 def _laws(product: Term, values: Sequence[int]) -> Iterator[tuple[Term, Term]]:

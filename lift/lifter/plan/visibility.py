@@ -1,9 +1,11 @@
 """Which uses a reader should see, and which are notation or encoding."""
 
-from lift.chain.steps import Chain, walk
+from collections.abc import Iterable
+
+from lift.chain.steps import Basis, Chain, Premise, walk
 from lift.chain.uses import Use
 from lift.smt.terms import Binder, Term, Variable, subterms
-from lift.verus.encoding.laws import is_well_typed
+from lift.verus.encoding.laws import is_well_typed, shown_product
 from lift.verus.encoding.library import VIEW
 from lift.verus.encoding.quantifiers import Role, is_extensionality, is_fact, is_iterator_law, written_in
 from lift.verus.encoding.symbols import Sense, decode, sense, unwrapped
@@ -103,3 +105,10 @@ def is_shorthand(use: Use) -> bool:
     abbreviates = is_value and not body.quantified and all(term.op != use.head.op for term in subterms(body))
     is_known = decode(use.head.op).is_library or sense(body) is Sense.CHOOSE
     return use.role is Role.DEFINITION and is_known and abbreviates
+
+
+def rests_on_products(premises: Iterable[Premise], values: Iterable[Term]) -> bool:
+    """Whether some premises have a law about a product of some values, which a step will have to state."""
+    laws = (p.formula for p in premises if p.source is Basis.IDENTITY and p.formula.op == "=")
+    products = (law for law in laws if shown_product(law.args[0]))
+    return not set(values).isdisjoint(subterms(*products))

@@ -9,6 +9,7 @@ from lift.lifter.bind.typing import Unwritable
 from lift.lifter.plan.context import Context
 from lift.lifter.plan.task import Move, Task
 from lift.lifter.plan.triggers import can_all_fire, covering
+from lift.lifter.plan.visibility import rests_on_products
 from lift.lifter.rules.facts import supported
 from lift.smt.terms import Binder, Term, conjoin, conjuncts, negate, subterms
 from lift.verus.align import Origin
@@ -40,7 +41,8 @@ def _forall(task: Task, witnesses: list[Use]) -> Move | None:
     if not options:
         return None
     needed, use, inner, step = min(options, key=lambda option: len(option[0]))
-    if not needed:  # it holds by arithmetic and the steps so far, as when its range is empty
+    # It may hold by linear arithmetic and the steps so far, as when its range is empty.
+    if not (needed or rests_on_products(inner.support(use.conclusion) or (), use.values)):
         return Move((use,), learnt={use.formula: use})
     body, inner = task.plan(inner, use.conclusion, needed)
     premises = inner.support(conjoin([step.claim, use.conclusion]))

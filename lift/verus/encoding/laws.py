@@ -95,6 +95,16 @@ def small_dividend(term: Term) -> Term | None:
     return implies(is_small, app("=", term, dividend if term.op == _PRODUCTS["mod"] else zero))
 
 
+def distributed(term: Term) -> Term | None:
+    """`x * (i + 1) == x * i + x`, and the like for any numeral, if a term hides such a product."""
+    for index, factor in enumerate(map(unwrapped, term.args) if term.op == _PRODUCTS["*"] else ()):
+        if factor.op in ("+", "-") and len(factor.args) == 2 and (step := value_of(factor.args[1])):
+            other = term.args[1 - index]
+            rest = rebuild(term, [factor.args[0] if n == index else arg for n, arg in enumerate(term.args)])
+            return app("=", term, app(factor.op, rest, other if step == 1 else app("*", number(step), other)))
+    return None
+
+
 def as_verus_has_it(term: Term) -> Term:
     """Z3 may bind a variable to `|m|` or to `k % m + m * (k / m)`, which its own laws of division equate
     with `m` and `k`, and to products that Verus would hide. The arguments must have been changed already."""
@@ -139,7 +149,8 @@ def is_identity(formula: Term) -> bool:
     if formula.op == "=>" and formula in map(small_dividend, formula.args[1].args[:1]):
         return True
     if formula.op == "=" and formula.args[0].op == _PRODUCTS["*"]:
-        return factors_of(formula.args[0]) == factors_of(formula.args[1])
+        left, right = formula.args
+        return factors_of(left) == factors_of(right) or formula is distributed(left)
     if formula.op == "=" and formula.args[0].op in _PRODUCTS:
         return formula.args[1] is app(_PRODUCTS[formula.args[0].op], *formula.args[0].args)
     subjects = (term for side in formula.args for term in (side, *side.args[:1]) if term.args)
