@@ -1,17 +1,11 @@
 """`vcot lift`."""
 
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from lift.cli.options import DEFAULT_OUT, Cache, Function, Inputs, Jobs, Modules, Out, Scheduler, VerusFlags
-
-
-class Detail(StrEnum):
-    CONCISE = "concise"
-    COMPLETE = "complete"
-    OUTLINE = "outline"
+from lift.pipeline.lifting.detail import Detail
 
 
 def command(
@@ -20,7 +14,7 @@ def command(
     verify: Annotated[bool, typer.Option(help="Have Verus, if there is one, check the result.")] = True,
     detail: Annotated[
         Detail, typer.Option(help="The steps that an author would keep, every step, or an outline of those.")
-    ] = Detail.CONCISE,
+    ] = "concise",
     certificates: Annotated[
         bool, typer.Option("--certificates", help="Also write each step's certificate as SMT-LIB.")
     ] = False,
@@ -44,7 +38,7 @@ def command(
             inputs,
             out,
             verify=verify,
-            detail=detail.value,
+            detail=detail,
             certificates=certificates,
             flags=flags or (),
             modules=modules or (),

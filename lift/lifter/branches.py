@@ -13,8 +13,9 @@ from lift import limits
 from lift.chain.steps import Assert, Basis, Chain, Forall, Kind, Premise, Step, mapped, new_id
 from lift.chain.uses import Use
 from lift.lifter.bind.places import Place, place_at
+from lift.lifter.plan.shown import at_witness, shown_in_branch
 from lift.lifter.plan.start import Request, first_context
-from lift.smt.terms import Binder, Term, conjoin, conjuncts, negate, subterms
+from lift.smt.terms import Term, conjoin, conjuncts, negate, subterms
 from lift.verus.air import Exit
 from lift.verus.align import Origin
 from lift.verus.encoding.symbols import FUTURE
@@ -88,7 +89,6 @@ def as_a_case(steps: Sequence[Step], branch: Branch) -> tuple[Step, ...]:
 
 def at_witnesses(goal: Term, uses: Sequence[Use]) -> Iterator[Use]:
     """Yield the instances of what a branch has shown, at the values for which the obligation's goal fails."""
-    for part in (part for part in conjuncts(goal) if isinstance(part, Binder) and part.op == "forall"):
-        source = Hypothesis(part, (), Origin("assertion", None, None), None)
-        witnesses = (use for use in uses if use.is_witness and use.quantifier.qid == part.qid)
-        yield from (Use(part, use.values, source, nodes=use.nodes) for use in witnesses)
+    for witness in (use for use in uses if use.is_witness):
+        instances = at_witness(shown_in_branch(goal), witness)
+        yield from (use for use in instances if use.quantifier.qid == witness.quantifier.qid)

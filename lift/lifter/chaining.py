@@ -37,6 +37,7 @@ from lift.lifter.plan.extract import Extract, extract
 from lift.lifter.plan.inline import inseparable, why_inline
 from lift.lifter.plan.products import with_known_factors
 from lift.lifter.plan.start import Request
+from lift.lifter.plan.triggers import sets_itself_off
 from lift.lifter.plan.visibility import takes_a_fact, unwritten, why_unwritten
 from lift.lifter.planner import plan
 from lift.lifter.printer.edits import Passage
@@ -56,6 +57,7 @@ from lift.verus.sst import Sst
 #: What a planned chain goes through. Then it either moves into a lemma, or gets its `ARITHMETIC`.
 PASSES = (merge, prune, unite, absorb, join, drop_restatement, trim, add_products)
 
+IN_A_ROUND = "its macro repeats it in a `$(...)*`, and what one round computes has no name ahead of that"
 
 Improve = Callable[[Chain, Context | None, Request, Sequence[Pass]], tuple[Chain, Situation | None]]
 
@@ -162,6 +164,8 @@ class Chainer:
         chain, *others = map(finished, self._forms(chain, situation))
         self._inheritance.places |= {outcome.number: site.place} if site.place else {}
         remark = why_inline(inline, self.layout) if inline else chain.gap or unplaced or self._remark(chain)
+        if planned.leaps.open and self.layout and self.layout.is_in_a_round(whole):
+            remark = IN_A_ROUND
         limits = {*outcome.limits, *self.entailments.limits, *(["PROOF_USES"] if found.is_cut_short else [])}
         return replace(
             outcome,
@@ -194,7 +198,9 @@ class Chainer:
             other, after = improved(*planned, way.request, (merge, prune, trim) if way.outer else PASSES)
             its = way.outer[0] if way.outer else way.request
             found = Planned(way.closed(other), None if way.outer else after, its)
-            best = found if found.is_whole and found.leaps < best.leaps else best
+            # A leap that only restates a quantifier is not worth a matching loop.
+            is_dear = way.outer and not best.leaps.open and any(map(sets_itself_off, found.chain.steps))
+            best = found if found.is_whole and found.leaps < best.leaps and not is_dear else best
         return best
 
     def _in_branches(

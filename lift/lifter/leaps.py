@@ -6,11 +6,24 @@ from typing import NamedTuple
 from lift.chain.steps import Chain, Choose, Cited, Forall, Kind, Premise, Step, walk
 from lift.chain.uses import Use
 from lift.lifter.plan.extract import occurrences
+from lift.lifter.plan.shown import is_shown_in_branch
 from lift.lifter.plan.start import Request
 from lift.lifter.plan.visibility import takes_a_fact
-from lift.smt.terms import Binder, Term, binder, negate, outside_binders, substitute, subterms
+from lift.smt.terms import (
+    Binder,
+    Term,
+    app,
+    binder,
+    fold,
+    negate,
+    outside_binders,
+    rebuild,
+    substitute,
+    subterms,
+)
 from lift.verus.encoding.building import OWN_QID
 from lift.verus.encoding.quantifiers import is_fact
+from lift.verus.encoding.symbols import unwrapped
 from lift.verus.obligations import Hypothesis
 
 
@@ -39,7 +52,8 @@ def restating_moves(chain: Chain) -> set[str]:
     """
     steps, found = {step.id: step for step in walk(chain.steps)}, set[str]()
     for name, premises in _moves(chain):
-        instances = [p.source for p in premises if isinstance(p.source, Use) and _instantiated(p.source)]
+        uses = [premise.source for premise in premises if isinstance(premise.source, Use)]
+        instances = [use for use in uses if _instantiated(use) and not restates_a_goal(use, uses)]
         is_stated = name in steps and _has_own_quantifier(steps[name])
         if not instances:
             is_restating = any(premise.formula.quantified for premise in premises)
@@ -49,6 +63,26 @@ def restating_moves(chain: Chain) -> set[str]:
     return found
 
 
+def restates_a_goal(instance: Use, others: Iterable[Use]) -> bool:
+    """Whether an instance only shows a quantifier that reads just like its own, at that one's witness."""
+    witnesses = (use for use in others if use.is_witness and not instance.is_axiom)
+    alike = (use for use in witnesses if use.values == instance.values)
+    return any(shape(use.clause) is shape(instance.clause) for use in alike)
+
+
+def shape(formula: Term) -> Term:
+    """Return what two formulas share if they differ only in boxes, triggers and the names that they bind."""
+
+    def plain(term: Term, args: list[Term]) -> Term:
+        if isinstance(term, Binder):
+            depth = sum(isinstance(inner, Binder) for inner in subterms(term.body))
+            numbered: dict[Term, Term] = {own: app(f"{depth}%{n}") for n, own in enumerate(term.variables)}
+            return app(f"{term.op}%", substitute(args[0], numbered))
+        return rebuild(term, args) if term is unwrapped(term) else args[0]
+
+    return fold(formula, plain)
+
+
 def facts_of(name: str, premises: Iterable[Premise], steps: Mapping[str, Step]) -> set[str]:
     """Return what Z3 has to instantiate for a step. A quantifier that a step shows is a fact too."""
     step, sources = steps.get(name), [premise.source for premise in premises]
@@ -56,7 +90,7 @@ def facts_of(name: str, premises: Iterable[Premise], steps: Mapping[str, Step]) 
     shown = {use.quantifier for other in cited if isinstance(other, Forall) for use in other.uses}
     uses = (source for source in sources if isinstance(source, Use))
     # What a branch has shown has no hypothesis of the program's, and counts as the step that shows it.
-    found = {_instantiated(use) for use in uses if not (use.quantifier in shown and _is_from_a_step(use))}
+    found = {_instantiated(u) for u in uses if not (u.quantifier in shown and is_shown_in_branch(u.source))}
     for other in cited:
         if other.kind is Kind.WITNESS:
             found.add(other.uses[0].quantifier.qid)
@@ -67,10 +101,6 @@ def facts_of(name: str, premises: Iterable[Premise], steps: Mapping[str, Step]) 
     # An `assert forall` has its inner quantifiers from its body, if it has one.
     is_own = step and _has_own_quantifier(step) and not (isinstance(step, Forall) and cited)
     return {*filter(is_fact, found), *found.intersection(steps), *[name] * bool(is_own)}
-
-
-def _is_from_a_step(use: Use) -> bool:
-    return isinstance(use.source, Hypothesis) and use.source.kind == "assertion" and use.source.event is None
 
 
 def _moves(chain: Chain) -> list[tuple[str, Sequence[Premise]]]:

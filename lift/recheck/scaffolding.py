@@ -73,8 +73,13 @@ def _chooses_steps(nodes: Sequence[Node]) -> bool:
         return False
     rules = nodes[3].children
     bodies = [body.children for body in rules[2::4]]
+    patterns = [[node.text for node in pattern.children] for pattern in rules[::4]]
     return (
-        [node.text for node in rules] == ["(", "=>", "{", ";"] * len(bodies)
+        [node.kind for node in nodes[6].children] == ["punct", "name"]
+        and nodes[6].children[0].text == "$"
+        and patterns[-1:] == [["$", "any_other", ":", "tt"]]
+        and all(len(pattern) == 1 and pattern[0].isidentifier() for pattern in patterns[:-1])
+        and [node.text for node in rules] == ["(", "=>", "{", ";"] * len(bodies)
         and [[node.text for node in body] for body in bodies] == [*[_ARM] * len(bodies[1:]), []]
         and all([node.text for node in body[-1].children] == ["{"] for body in bodies[:-1])
         and all(_are_steps(body[-1].children[0].children) for body in bodies[:-1])

@@ -157,7 +157,7 @@ def _load_ours(folder: Path, name: str | None) -> Run:
     logs = _some_logs(folder / LOG_FOLDER)
     if missing := sorted(set(description["logs"]) - {log.name for log in logs}):
         raise VcotError("the log is missing", str(folder / LOG_FOLDER / f"{missing[0]}.smt2"), RECORD_AGAIN)
-    logs = tuple(replace(log, costs=_stored_costs(description, log.name)) for log in logs)
+    logs = tuple(replace(log, costs=_stored_costs(description, log.name, folder)) for log in logs)
     files = without_secrets(files, description["root"])
     program = Program(name or description["name"], files, description["root"], tuple(description["flags"]))
     run = Run(program, logs, *(description[key] for key in ("verus_version", "z3_version", "span_prefix")))
@@ -168,11 +168,11 @@ def _load_ours(folder: Path, name: str | None) -> Run:
     raise ParseError("is damaged: it has no valid 'failures'", str(folder / RUN_FILE), RECORD_AGAIN)
 
 
-def _stored_costs(description: dict[str, Any], log: str) -> tuple[tuple[str, int], ...]:
-    """A run that was recorded without them has none."""
-    with suppress(KeyError, TypeError, ValueError, AttributeError):
-        return tuple((name, int(count)) for name, count in description["costs"][log].items())
-    return ()
+def _stored_costs(description: dict[str, Any], log: str, folder: Path) -> tuple[tuple[str, int], ...]:
+    """Return the resource count of each function of a log. A run may have been recorded without them."""
+    with suppress(TypeError, ValueError, AttributeError):
+        return tuple((name, int(count)) for name, count in description.get("costs", {}).get(log, {}).items())
+    raise ParseError("is damaged: it has no valid 'costs'", str(folder / RUN_FILE), RECORD_AGAIN)
 
 
 def _description(folder: Path) -> dict[str, Any]:

@@ -21,6 +21,7 @@ FOLDER = Path(__file__).parent / "cases"
 LEAPS = {
     "nested_quantifier_gets_no_steps": {"first_is_positive": 1},
     "nested_array_shows_encoding": {"mark": 0},
+    "nested_and_joined": {"rises": 0, "says_it_itself": 1, "stays_positive": 1},
 }
 ENCODING = re.compile(r"array_index|spec_array_update|%default%|as nat as int|by \{\}|// axiom_")
 LINES = {
@@ -54,6 +55,20 @@ LINES = {
     ],
     "everyday::without_its_last": ["assert(s.drop_last()[0] == s[0]); // element of drop_last"],
     "everyday::first_fits": ["assert(Self::fits(s[0])); // precondition at 0"],
+    "everyday_items::top_up": ["assert(v[i] == Dial::CAP); // the pushed element is last"],
+    "everyday_items::drain": [
+        "let ghost mut v_before = v@;",
+        "while let Some(x) = { proof { v_before = v@; } v.pop() }",
+    ],
+    "everyday_items::prepended": ["assert(seq![x].len() == 1); // push adds one element"],
+    "everyday_items::keyed": [
+        "assert(m.dom().insert(k).contains(j) == m.contains_key(j)); // insert keeps the other members"
+    ],
+    "everyday_items::split_power": [
+        "lemma_pow_adds(a, s.drop_last()[0], n);",
+        "broadcast use lemma_pow_adds;",
+    ],
+    "rounds_of_a_macro::$name": ["assert(s.push(1)[0] == s[0]); // push keeps earlier elements"],
     "everyday::note": ["assert(seen@.len() == seen_before@.len() + 1); // push adds one element"],
 }
 
@@ -101,6 +116,14 @@ def test_what_the_code_already_says_gets_no_step(function):
     assert function in set(map(last_name, complete.steps))
 
 
+def test_an_index_that_equals_an_element_stays_a_numeral():
+    assert not re.search(r"(\+ |\[|subrange\()v_\w+\[0\]", text_of(lifted("everyday_items")))
+
+
+def test_a_line_that_is_itself_the_restating_one_gets_no_step():
+    assert set(map(last_name, lifted("nested_and_joined").steps)) == {"rises"}
+
+
 def test_arguments_that_swap_their_values_keep_their_variables():
     source = parse(text_of(lifted("everyday")))
     assert "s.push($first)[s.len() as int] == $first" in source[source.templates[0]]
@@ -118,10 +141,13 @@ def test_the_cost_is_that_which_verus_counts():
 
 
 def test_a_restated_choice_is_quoted_whole():
-    obligation = {"obligation": "o1", "file": "a.rs", "line": 3, "restating": 1}
+    obligation = {"obligation": "o1", "file": "a.rs", "line": 2, "end_line": 3, "restating": 1}
     step = {"obligation": "o1", "kind": "choose", "text": "let k = choose|k: int| f(k); assert(f(k));"}
-    (note,) = restatements([obligation], [step])
+    files = {"a.rs": "{\n    assert(exists |k: int| #![trigger a[k]]\n        #[trigger] g(k));\n}"}
+    (note,) = restatements([obligation], [step], files)
     assert "restates `choose|k: int| f(k)`," in note
+    (note,) = restatements([obligation], [], files)
+    assert "restates `exists |k: int| g(k)`," in note
 
 
 def test_expansions_that_differ_get_an_arm_each():
@@ -131,7 +157,15 @@ def test_expansions_that_differ_get_an_arm_each():
     assert lines[arm + 4 : arm + 7] == ["($any_other:tt) => {};", "}", "steps_of_expansion!($name);"]
 
 
-@pytest.mark.parametrize("edit", [("=> {};", "=> { assume(false); };"), ("}} };", "assume(false); }} };")])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("=> {};", "=> { assume(false); };"),
+        ("}} };", "assume(false); }} };"),
+        ("steps_of_expansion!($name)", "steps_of_expansion!(other)"),
+        ("(other) =>", "($x:tt) =>"),
+    ],
+)
 def test_an_arm_holds_steps_alone(edit):
     result, original = lifted("everyday"), (FOLDER / "everyday.rs").read_text("utf-8")
     assert list(placement("everyday", original, text_of(result).replace(*edit), result.steps)) != []

@@ -21,7 +21,6 @@ FOLDER = Path(__file__).parent / "live"
 #: The functions that keep a leap, in the programs that have one.
 INLINE = {"equated", "side_by_side", "nested", "nested_for_each", "nested_on_both_sides"}
 LEAPS = {
-    "repetitions": {"statements"},
     "comprehensions": {"with_a_captured_value"},
     "inline_quantifiers": INLINE,
 }
@@ -166,7 +165,7 @@ def test_a_function_has_its_lines(case):
 def test_no_step_stands_inside_a_repetition():
     result = lifted("repetitions")
     unplaced = {row["function"] for row in result.steps if row["status"] == "unplaced"}
-    assert unplaced == {"repetitions::operands", "repetitions::statements"}
+    assert unplaced == {"repetitions::operands"}
     text = text_of(result)
     assert text.index("s.push(1).push(shape->Line_0)") < text.index("match shape {")
 

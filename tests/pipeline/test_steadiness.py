@@ -1,10 +1,12 @@
 """A lift must not make a function fail under a seed that it passed."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from lift.errors import ParseError
 from lift.pipeline.lifting import steadiness, withdrawal
 from lift.pipeline.lifting.stage import lift_run
 from lift.verus.programs import load_program
@@ -40,8 +42,14 @@ def test_only_a_new_failure_near_the_limit_counts(run, monkeypatch, failed_befor
     assert list(steadiness.made_fragile(before, costing(run, count), [NAME])) == []
 
 
+def test_a_cheap_function_is_tried_if_its_steps_divide(run, monkeypatch):
+    monkeypatch.setattr(steadiness, "remembered", lambda _, work: work())
+    before, after = costing(run, 1), costing(run, 20_000, True)
+    assert list(steadiness.made_fragile(before, after, [NAME], [NAME])) == [NAME]
+
+
 def test_steps_that_make_a_function_fragile_are_not_written(run, monkeypatch):
-    monkeypatch.setattr(withdrawal, "made_fragile", lambda before, after, changed: list(changed))
+    monkeypatch.setattr(withdrawal, "made_fragile", lambda before, after, changed, _: list(changed))
     result = lift_run(run, verify=True)
     assert result.program.files == run.program.files
     assert any("fails under a random seed" in warning for warning in result.warnings)
@@ -52,3 +60,8 @@ def test_a_stored_run_keeps_its_costs(run, tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text, "utf-8")
     assert load_run(tmp_path).costs == run.costs != {}
+    described = json.loads((tmp_path / "vcot-run.json").read_text("utf-8"))
+    described["costs"] = dict.fromkeys(described["costs"], "many")
+    (tmp_path / "vcot-run.json").write_text(json.dumps(described), "utf-8")
+    with pytest.raises(ParseError, match="no valid 'costs'"):
+        load_run(tmp_path)

@@ -130,7 +130,7 @@ def _saving(saved: Saved, step: Snapshot, file: str, function: Function, value: 
             id=f"{step.id}.set",
             kind=step.kind,
             variable=step.variable,
-            expr=path(value) if saved.is_result else literal(True),
+            expr=path(value) if saved.is_result else literal(True) if saved.is_flag else saved.value,
             reason=step.reason,
             in_code=not ((isinstance(branch, Block) and branch.ghost) or function.by_attribute),
         )

@@ -38,7 +38,7 @@ def take_snapshots(
             name = next(name for name in _options(saved, variable, has_view) if name not in used)
             why = f"{decode(saved.symbol).name} as it is at this point"
             header = "the loop's iterator" if saved.statement.body else "the atomic's old value"
-            why = "records a branch" if saved.branch else header if saved.is_header else why
+            why = "records a branch" if saved.is_flag else header if saved.is_header else why
             why = "the result of a call" if saved.is_result else why
             named, own = node(Form.VARIABLE, variable.type, name, origin=saved), f"{owner}.{name}"
             taken[saved] = Snapshot(
@@ -67,5 +67,5 @@ def _options(saved: Saved, variable: Expr, has_view: bool) -> Iterator[str]:
     if saved.is_result or saved.is_header:
         yield from (f"{variable.label}{n if n > 1 else ''}" for n in count(1))
     stem = decode(saved.symbol).name + "_value" * has_view
-    yield from ["took_branch"] if saved.branch else [f"{stem}_before", f"{stem}_between"]
-    yield from (f"took_branch{n}" if saved.branch else f"{stem}_between{n}" for n in count(2))
+    yield from ["took_branch"] if saved.is_flag else [f"{stem}_before", f"{stem}_between"]
+    yield from (f"took_branch{n}" if saved.is_flag else f"{stem}_between{n}" for n in count(2))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from lift.chain.expressions import BOUND, Expr, Form, node
 from lift.lifter.bind.scope import Scope
 from lift.lifter.bind.typing import Unwritable, method, path, pinned, receiver, sized, value, view
-from lift.smt.terms import Binder, Term, substitute, subterms, value_of
+from lift.smt.terms import Binder, Term, app, substitute, subterms, value_of
 from lift.verus.encoding.axioms import Axioms
 from lift.verus.encoding.building import is_boxed_truth
 from lift.verus.encoding.library import (
@@ -21,6 +21,7 @@ from lift.verus.encoding.library import (
     SLICE_LEN,
     VEC_LEN,
     VIEW,
+    collection_function,
     is_array_code,
     is_made_up,
     is_map_index,
@@ -35,12 +36,15 @@ from lift.verus.sst import Signature
 from lift.verus.types import BOOL, INT, NAT, SEQ, UNKNOWN, USIZE, VEC, Type
 
 INDEXED = (VEC, "slice", "array")
+#: The macros that make a collection of one element, each with the function that it applies to an empty one.
+_SINGLETONS = (("seq", "push"), ("set", "insert"), ("iset", "insert"), ("map", "insert"), ("imap", "insert"))
 
 
 def translate(scope: Scope, term: Term, wanted: Type) -> Expr | None:
     match sense(term):
         case Sense.CALL:
-            return _notation(scope, term) or call(scope, decode(term.op).path, term.args, term.op)
+            found = _notation(scope, term) or call(scope, decode(term.op).path, term.args, term.op)
+            return _by_key(found) if "contains_key" in scope.paths.words else found
         case Sense.CLOSURE:
             return _closure(scope, term, wanted)
         case Sense.APPLY:
@@ -105,7 +109,34 @@ def _notation(scope: Scope, term: Term) -> Expr | None:
     if is_map_index(term):
         key = scope.argument(args[5], _first_type(scope, term))
         return node(Form.INDEX, _first_type(scope, term, 1), "", receiver(scope.expr(args[4])), key)
-    return None
+    return _singleton(scope, term)
+
+
+def _by_key(expr: Expr) -> Expr:
+    """Write `m.dom().contains(k)` as `m.contains_key(k)`, which Verus inlines to just that."""
+    if (expr.form, expr.label) != (Form.METHOD, "contains") or not isinstance(expr.args[0].origin, str):
+        return expr
+    domain, key = expr.args
+    is_domain = domain.form is Form.METHOD and collection_function(app(str(domain.origin))) == "dom"
+    is_map = is_domain and domain.args[0].type.name.endswith("Map")
+    return (
+        node(Form.METHOD, BOOL, "contains_key", domain.args[0], key, origin=expr.origin) if is_map else expr
+    )
+
+
+def _singleton(scope: Scope, term: Term) -> Expr | None:
+    """`seq![x]`, `map![k => v]` and the like, in a function whose author uses that macro."""
+    if not (function := collection_function(term)):
+        return None
+    macro = decode(term.op).path.split("::")[1]
+    if (macro, function) not in _SINGLETONS or f"{macro}!" not in scope.paths.words:
+        return None
+    empty, *parts = (arg for arg in term.args if scope.sorts.of(arg) not in TYPE_SORTS)
+    if collection_function(unwrapped(empty)) != "empty":
+        return None
+    type_ = call(scope, decode(term.op).path, term.args, term.op).type
+    written = (scope.argument(part, _first_type(scope, term, n), told=False) for n, part in enumerate(parts))
+    return node(Form.CALL, type_, "", path(f"{macro}!"), *written, origin=term.op)
 
 
 def _container(scope: Scope, sequence: Term, *kinds: str) -> Expr | None:

@@ -18,7 +18,7 @@ from lift.lifter.bind.typing import (
     receiver,
     sized,
 )
-from lift.smt.terms import FALSE, TRUE, Binder, Term, conjuncts
+from lift.smt.terms import FALSE, TRUE, Binder, Term, conjuncts, negate
 from lift.verus.encoding.symbols import Sense, sense, unwrapped
 from lift.verus.encoding.types import is_typing, typing
 from lift.verus.types import BOOL, INT, UNKNOWN, Type
@@ -112,6 +112,8 @@ def _negation(scope: Scope, term: Term) -> Expr:
         return comparison(scope.expr(inner.args[0]), _OPPOSITE[inner.op], scope.expr(inner.args[1]))
     if inner.op == "not" and not scope.verbatim:
         return scope.value(inner.args[0])
+    if inner.op == "=>" and not (scope.verbatim or inner.quantified):
+        return conjunction(scope, [*conjuncts(inner.args[0]), negate(inner.args[1])])
     if sense(inner) is Sense.TEST and not scope.verbatim and (other := data.other_variant(scope, inner)):
         return other
     negated = scope.value(term)

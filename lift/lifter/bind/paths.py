@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 
 from lift.lifter.bind.typing import Unwritable
 from lift.verus.encoding.library import SELF, constructed, is_made_up, is_model_of_std, owner
@@ -13,6 +13,7 @@ from lift.verus.scopes.layout import Layout
 from lift.verus.scopes.modules import Modules
 from lift.verus.scopes.sources import Sources
 from lift.verus.source.imports import imports
+from lift.verus.source.tokens import levels
 from lift.verus.sst import Signature, Sst
 from lift.verus.types import Type
 
@@ -34,6 +35,8 @@ class Paths:
     strings: Callable[[], Mapping[int, str]] = dict
     #: The type of the `impl` around the function, as written but without spaces.
     own_type: str = ""
+    #: The names in the function, and with their `!` the macros that it calls, which are therefore in scope.
+    words: frozenset[str] = frozenset()
     _paths: dict[str, str | None] = field(default_factory=dict)
 
     def item(self, path: str) -> str:
@@ -131,6 +134,8 @@ class Paths:
         written, count = self.impl_of(signature) or ("", 0)
         if not (self_type := self.modules.meaning(holder, written)):
             raise Unwritable(signature.path)
+        if count > len(every):  # Verus has no type arguments for the constant of a generic `impl`.
+            raise Unwritable(signature.path)
         subject = self.item(self_type) + self.turbofish(given[:count])
         with suppress(Unwritable):
             whole = self.item(self_type) + _angled([self.type(type_) for type_ in every[:count]])
@@ -152,12 +157,16 @@ def paths_in(layout: Layout, sources: Sources, sst: Sst) -> Paths:
     hidden = {local.name for local in layout.unit.locals.values()}
     hidden |= {item.name for item in inner if item.kind != "use"}
     hidden |= {found.name for item in inner for found in imports(item)}
+    nodes = layout.source.nodes_between(layout.function.start, layout.function.end)
+    pairs = (pair for own in levels(nodes) for pair in pairwise(own))
+    words = {f"{name.text}!" if mark.text == "!" else name.text for name, mark in pairs}
     return Paths(
         *sources.modules(layout, sst),
         frozenset(hidden),
         sources.impl_of,
         partial(sources.strings, layout.file),
         "".join(layout.function.owner.self_type.split()) if layout.function.owner else "",
+        frozenset(words),
     )
 
 

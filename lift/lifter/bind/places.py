@@ -106,7 +106,8 @@ def _edited(place: Place) -> list[int]:
 def _ahead_of_laws(place: Place, layout: Layout, obligation: Obligation) -> Place:
     """Once the laws of products are switched on, each further assertion may set off their endless matching.
 
-    Steps call those laws by name, and so can go just ahead of the `broadcast use`.
+    Steps call those laws by name, and so can go just ahead of the `broadcast use`. The place keeps its event,
+    for a call gives the checker what the switch would.
     """
     switches = [
         layout.positions.get(h.event)
@@ -119,10 +120,11 @@ def _ahead_of_laws(place: Place, layout: Layout, obligation: Obligation) -> Plac
         else []
     )
     for last in earlier[::-1] if switches else ():
-        is_switch = not last.blocks and any(at and last.start <= at < last.end for at in switches)
-        if not (is_switch and (event := layout.first_event(last))):
+        is_use = any(node.text == "broadcast" for node in last.nodes[:1])  # and no `reveal`, which steps need
+        is_switch = is_use and any(at and last.start <= at < last.end for at in switches)
+        if not is_switch:
             break
-        place = Place("before", place.block, last, last.start, event)
+        place = Place("before", place.block, last, last.start, place.event)
     return place
 
 
@@ -140,6 +142,8 @@ def _places(layout: Layout, obligation: Obligation) -> list[Place]:
     if offset is None or (room := layout.room_at(offset)) is None:
         raise NoPlace("it comes from a macro")
     block, statement = room
+    if (start := layout.start_of(statement)) < statement.start:
+        return [Place("before", block, statement, start, layout.first_event(statement) or event)]
     inner = [b for b in statement.blocks if b.role == origin.position and b.head <= offset < b.start]
     if origin.position == "loop" and statement.body:
         return _at_iteration_end(layout, statement.body, event)
@@ -150,7 +154,7 @@ def _places(layout: Layout, obligation: Obligation) -> list[Place]:
         return _in_condition(layout, block, statement, event)
     if not layout.region.start <= statement.start < layout.region.end:
         raise NoPlace("it comes from the `for` macro")
-    before = Place("before", block, statement, statement.start, layout.first_event(statement) or event)
+    before = Place("before", block, statement, start, layout.first_event(statement) or event)
     if statement.kind == "return" and _result_event(obligation):
         return [before, Place("result", block, statement, statement.start, event)]
     return [before]

@@ -205,7 +205,10 @@ def _law(use: Use) -> str | None:
             return "two subranges with one start agree"
         if trigger[0].op == SEQ_LEN and _is_array(subject):
             return "length of an array"
-        phrase = _LAWS.get((collection_function(trigger[0]), collection_function(subject)))
+        pair = collection_function(trigger[0]), collection_function(subject)
+        if pair == ("index", "new") and trigger[0].op != SEQ_INDEX:
+            return "the value at a key"
+        phrase = _LAWS.get(pair)
         if isinstance(phrase, tuple):
             equated = any(guard.op == "=" for guard in use.guards)
             return phrase[0] if equated or trigger[0].args[-1] in subject.args else phrase[1]

@@ -25,6 +25,7 @@ from lift.verus.obligations import Unit
 from lift.verus.scopes.locals import Locals
 from lift.verus.source import Block, Span, Statement
 from lift.verus.source.bindings import PARAMETER, declaration, may_be_uninferred
+from lift.verus.source.statements import matched_value
 from lift.verus.sst import Sst
 from lift.verus.types import BOOL, SEQ, UNKNOWN, Type
 
@@ -38,7 +39,7 @@ _COSTS |= dict.fromkeys(
 )
 _OWN_COSTS = {CURRENT: 1 / 64, VIEW: 0.5, "ite": 4.0, FUTURE: 12.0}
 _WAYS = {"": None, "iterator": None, "old": 2.0, "lent": 2.0}  # an iterator is given a name only to count
-_WAYS |= {"capture": 16.0, "update": 4.0}
+_WAYS |= {"capture": 16.0, "update": 4.0, "turn": 12.0}
 _HEADER_NAMES = {"iterator": "iter", "update": "prev"}
 _APPLICATIONS = (Sense.CALL, Sense.CLOSURE, Sense.APPLY, Sense.CHOOSE, Sense.CONSTRUCTOR, Sense.TEST)
 
@@ -51,15 +52,17 @@ class Saved:
     value: Expr
     block: Block
     statement: Statement
-    #: For a flag, the branch or the operand that sets it. For the result of a call, the call.
+    #: For a flag, the branch or the operand that sets it. For the result of a call, the call. For a snapshot
+    #: that each turn of a `while let` takes anew, the value that the loop matches on.
     branch: Block | Span | None = None
     #: Whether it is declared instead in the head of the statement's block: as the iterator of a `for` loop,
     #: or the old value of an atomic.
     is_header: bool = False
+    is_result: bool = False
 
     @property
-    def is_result(self) -> bool:
-        return bool(self.branch and self.symbol)
+    def is_flag(self) -> bool:
+        return not self.symbol
 
 
 class Site:
@@ -127,7 +130,7 @@ class Site:
 
     def _way(self, symbol: str) -> tuple[str, tuple[Block, Statement] | None]:
         """As "name", "result", "old", "lent" (only inside `old`), "raw", "capture" or "" for not at all; or
-        as a "snapshot", an "iterator" or an "update", and where."""
+        as a "snapshot", one of each "turn" of a loop, an "iterator" or an "update", and where."""
         if symbol not in self._ways:
             self._ways[symbol] = self._find_way(symbol)
         return self._ways[symbol]
@@ -154,6 +157,9 @@ class Site:
         for block, statement, event in locals_.layout.boundaries(place.offset, place.event):
             if locals_.is_current(local, statement.start, event):
                 return "snapshot", (block, statement)
+        for block, statement, event in locals_.layout.matching_loops(place.offset):
+            if locals_.is_current(local, statement.start, event):
+                return "turn", (block, statement)
         return "", None
 
     def variable(self, symbol: str, form: str) -> Expr | None:
@@ -166,14 +172,15 @@ class Site:
             return None
         elif way == "capture":
             name, call, block, statement = self._captures[symbol]
-            saved = Saved(symbol, literal(False), block, statement, call)
+            saved = Saved(symbol, literal(False), block, statement, call, is_result=True)
             return node(Form.VARIABLE, type_, name, origin=saved) if form == "value" else None
         elif where and way in ("iterator", "update"):
             saved, name = Saved(symbol, literal(True), *where, is_header=True), _HEADER_NAMES[way]
             return node(Form.VARIABLE, type_, name, origin=saved) if form == "value" else None
         elif where:
             live = node(Form.VARIABLE, type_, local.name)
-            return None if form == "final" else _snapshot(symbol, live, where, form)
+            taken_at = matched_value(where[1]) if way == "turn" else None
+            return None if form == "final" else _snapshot(symbol, live, where, form, taken_at)
         elif form == "final" and local.kind != "Param":
             return None
         if form == "view":
@@ -256,10 +263,12 @@ class Site:
         return 50.0 if way == "raw" and symbol.generated else _WAYS.get(way, 1.0)
 
 
-def _snapshot(symbol: str, live: Expr, where: tuple[Block, Statement], form: str) -> Expr | None:
+def _snapshot(
+    symbol: str, live: Expr, where: tuple[Block, Statement], form: str, taken_at: Span | None
+) -> Expr | None:
     name, live = f"{live.label}_before", sized(dereferenced(live)) if live.type.name == "&mut" else live
     if form == "view":
         if live.type.bare.name not in calls.INDEXED:
             return None
         live = view(live, Type(SEQ, live.type.bare.args[:1]))
-    return node(Form.VARIABLE, live.type, name, origin=Saved(symbol, live, *where))
+    return node(Form.VARIABLE, live.type, name, origin=Saved(symbol, live, *where, taken_at))

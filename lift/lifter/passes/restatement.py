@@ -1,20 +1,28 @@
 """Drop a chain whose steps only repeat a goal that the program already spells out."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from lift.chain.steps import Chain, Forall, Kind
+from lift.chain.steps import Chain, Forall, Kind, Step, walk
+from lift.chain.uses import Use
+from lift.lifter.leaps import restates_a_goal, shape
 from lift.lifter.passes.situation import Situation
+from lift.lifter.plan.triggers import sets_itself_off
 from lift.smt.terms import Term, app
 from lift.verus.encoding.quantifiers import is_fact
 from lift.verus.encoding.symbols import EXT_EQ, unwrapped
 
 
 def drop_restatement(chain: Chain, situation: Situation) -> Chain:
-    if len(chain.steps) != 1:
+    if len(steps := _but_for_triggers(chain.steps, situation)) != 1:
         return chain
-    (step,), obligation, context = chain.steps, situation.request.obligation, situation.after(())
+    (step,), obligation, context = steps, situation.request.obligation, situation.after(())
+    if isinstance(step, Forall) and _only_loops(step):
+        closing = situation.closing(context, {use.formula: use for s in walk([step]) for use in s.uses})
+        return chain if closing is None else replace(chain, steps=(), closing=closing)
     if isinstance(step, Forall):
-        only = step.body[0] if len(step.body) == 1 and is_fact(step.uses[0].quantifier.qid) else step
+        body = _but_for_triggers(step.body, situation)
+        only = body[0] if len(body) == 1 and is_fact(step.uses[0].quantifier.qid) else step
         repeats = only.kind is Kind.FACT and reads_like(only.claim, step.claim)
     else:
         only, is_instance = step, step.kind in (Kind.FACT, Kind.DEFINITION, Kind.CONTRACT)
@@ -22,9 +30,22 @@ def drop_restatement(chain: Chain, situation: Situation) -> Chain:
         repeats = is_asserted and reads_like(context.say(obligation.goal), context.say(step.claim))
         if is_instance and (locals_ := situation.request.site.locals):
             repeats |= locals_.layout.is_routine(obligation)
-    instances = {use.formula: use for use in (*step.uses, *only.uses)}
+    last = (premise.source for premise in chain.closing or () if isinstance(premise.source, Use))
+    instances = {use.formula: use for use in (*step.uses, *only.uses, *last)}
     closing = situation.closing(context, instances) if repeats else None
     return chain if closing is None else replace(chain, steps=(), closing=closing, direct=only)
+
+
+def _but_for_triggers(steps: Sequence[Step], situation: Situation) -> Sequence[Step]:
+    """The author's own line has set off its quantifier, and needs no step that mentions a trigger."""
+    return [step for step in steps if step.kind is not Kind.TRIGGER or not situation.request.is_concise]
+
+
+def _only_loops(step: Forall) -> bool:
+    """Whether it joins quantifiers that are all given word for word, into one that sets itself off."""
+    inside = [use for inner in walk(step.body) for use in inner.uses]
+    is_given = bool(inside) and all(restates_a_goal(use, step.uses) for use in inside)
+    return len(step.uses) > 1 and is_given and sets_itself_off(step)
 
 
 def reads_like(one: Term | None, other: Term | None) -> bool:
@@ -33,6 +54,8 @@ def reads_like(one: Term | None, other: Term | None) -> bool:
 
 def _plain(claim: Term | None) -> object:
     """Verus reads an asserted `==` as `=~=`, and that says nothing new. Nor does `b <= a` after `a >= b`."""
+    if claim and claim.quantified:
+        return shape(claim)
     if claim and claim.op in (">", ">="):
         return app(claim.op.replace(">", "<"), *claim.args[::-1])
     is_equation = claim and claim.op in ("=", EXT_EQ)

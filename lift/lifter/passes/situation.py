@@ -32,8 +32,13 @@ class Situation:
         return context.after(step for step in steps if isinstance(step, Assert))
 
     def has_room_after(self, chain: Chain) -> bool:
-        """Whether a step about the last move may follow a chain. One instance tells it all."""
-        site = self.request.site
+        """Whether a step about the last move may follow a chain. One instance tells it all.
+
+        An author who asserts something that is no leap has taken its arithmetic for granted.
+        """
+        request, site = self.request, self.request.site
+        if request.is_concise and not request.is_leap and request.obligation.kind == "assertion":
+            return False
         is_routine = site.locals is not None and site.locals.layout.is_routine(self.request.obligation)
         return not (chain.direct or self.request.is_terse or (is_routine and not chain.steps))
 

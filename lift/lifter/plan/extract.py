@@ -4,6 +4,7 @@ Z3 rewrites a formula before it instantiates it, past recognition. So only the b
 proof, and they are put into the quantifiers as Verus wrote them.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -236,14 +237,17 @@ class _Extraction:
                 yield from ((len(own ^ _constants(its)), n, node.node, terms) for n, its in takers.items())
 
     def applied_skolems(self, occurrence: Occurrence) -> list[dict[str, Term]]:
-        """Under other quantifiers, a Skolem term is a function of the outer values, innermost first."""
+        """Under other quantifiers, a Skolem term is a function of the outer values, innermost first.
+
+        It takes only those that its quantifier mentions, and so may be a constant.
+        """
         template, outer = _template(occurrence.quantifier, occurrence.source)
-        sorts = tuple(bound.sort for bound in outer)
+        sorts, is_inner = tuple(bound.sort for bound in outer), isinstance(occurrence.source, Use)
         columns = [
             [
                 (bound.op, app(symbol, *outer.values()))
                 for symbol in self.skolems.get((bound.op, template.qid), ())
-                if outer and self.symbols[symbol].arguments == sorts
+                if is_inner and self.symbols[symbol].arguments == sorts and app(symbol) not in self.taken
                 if self.templates.setdefault(symbol, template) is template
             ]
             for bound in template.variables
@@ -286,13 +290,17 @@ def _in_their_branches(uses: list[Use], obligation: Obligation, axioms: Axioms) 
 
 def _at_choices(uses: list[Use]) -> list[Use]:
     """Z3 has a name of its own for what a `choose` picks, from the `exists` in its axiom."""
-    picks: dict[tuple[str, frozenset[Term]], Term] = {}
+    picks = defaultdict[str, dict[frozenset[Term], Term]](dict)
     for use in uses:
         if use.chosen and isinstance(exists := use.guards[0], Binder):
             pairs = zip(exists.variables, chosen_values(use.chosen, exists.variables), strict=True)
-            picks |= {(bound.op, frozenset(use.values)): value for bound, value in pairs}
-    terms = subterms(*(value for use in uses for value in use.values)) if picks else ()
-    names = {t: picks[key] for t in terms if (key := (t.op.rpartition("!")[0], frozenset(t.args))) in picks}
+            for bound, value in pairs:
+                picks[bound.op][frozenset(use.values)] = value
+    names = dict[Term, Term]()
+    for term in subterms(*(value for use in uses for value in use.values)) if picks else ():
+        # Its arguments may only be equal to those of the instance.
+        if term.args and (own := picks.get(term.op.rpartition("!")[0])):
+            names[term] = own[min(own, key=lambda values: len(values.symmetric_difference(term.args)))]
     moved = (use for use in uses if not (use.is_witness or names.keys().isdisjoint(subterms(*use.values))))
     again = {use: replace(use, values=tuple(substitute(v, names) for v in use.values)) for use in moved}
     return [again.get(use, use) for use in uses]

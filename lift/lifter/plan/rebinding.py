@@ -6,7 +6,7 @@ so a change here is kept whenever the goal still follows.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 from lift.chain.uses import Use
 from lift.lifter.plan.context import Backing, Context
@@ -27,7 +27,7 @@ from lift.smt.terms import (
     subterms,
     value_of,
 )
-from lift.verus.encoding.building import boxed, opened
+from lift.verus.encoding.building import boxed, opened, unboxed
 from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW, is_set_view
 from lift.verus.encoding.quantifiers import Role, is_about_callable, written_in
 from lift.verus.encoding.symbols import BOXED, Sense, sense, skolems, unwrapped
@@ -77,6 +77,19 @@ def at_numerals(context: Context, uses: list[Use], goal: Term) -> list[Use]:
                 if needed := _if_enough(context, restated, goal):
                     uses = needed
                     break
+    return uses
+
+
+def at_known_indices(context: Context, uses: list[Use], goal: Term) -> list[Use]:
+    """Where `v[j] == 0` follows, Z3 may say `v[j]` for the index 0, even inside `i + 0`."""
+    indices = subterms(*(value for use in uses if not use.is_witness for value in int_values(use)))
+    reads = [term for term in indices if term.op == SEQ_INDEX and not skolems(term)]
+    for read, numeral in product(reads, (number(0), number(1))):
+        same = {read: boxed(numeral, "Int")}
+        known = [*context.known, *(use.formula for use in uses if not use.is_witness)]
+        if context.setting.entailments.entails(known, app("=", unboxed(read, "Int"), numeral)):
+            restated = [use if use.is_witness else _unboxing(_rebound(use, same)) for use in uses]
+            uses = _if_enough(context, restated, goal) or uses
     return uses
 
 

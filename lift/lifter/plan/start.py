@@ -16,6 +16,7 @@ from lift.lifter.plan.rebinding import (
     at_code_choices,
     at_code_terms,
     at_goal_calls,
+    at_known_indices,
     at_numerals,
     moved_ahead,
     through_contracts,
@@ -31,7 +32,7 @@ from lift.lifter.plan.shorthands import (
     live_integers,
     needless_casts,
 )
-from lift.lifter.plan.visibility import is_shorthand, is_shown
+from lift.lifter.plan.visibility import is_shorthand, is_shown, names_a_value
 from lift.smt.terms import Term, subterms
 from lift.verus.encoding.laws import is_well_typed, product_identities
 from lift.verus.encoding.library import VIEW, mentions_iterator
@@ -82,7 +83,12 @@ class Request:
         return replace(self.obligation, goal=goal, encoded=goal, hypotheses=hypotheses)
 
     def abbreviates(self, use: Use) -> bool:
-        """Whether a use unfolds a function whose body cannot be written, as it passes on such a closure."""
+        """Whether a use unfolds a function whose body steps do not write, but call the function instead.
+
+        The body may pass on a closure that cannot be written. An author would not spell out any plain call.
+        """
+        if self.is_concise and names_a_value(use):
+            return True
         is_definition = self.site.scope().models and use.role is Role.DEFINITION and not use.clause.quantified
         return use in self.unsaid or (
             is_definition and any(map(self.site.calls_closure, subterms(use.conclusion)))
@@ -154,6 +160,7 @@ def prepared(context: Context, uses: list[Use], goal: Term) -> tuple[Context, li
         with_named_skolems,
         without_detours,
         at_numerals,
+        at_known_indices,
         at_code_choices,
         at_goal_calls,
     ):

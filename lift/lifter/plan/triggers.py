@@ -6,11 +6,13 @@ is at a time, so each side needs a trigger of its own.
 
 from collections.abc import Iterable, Sequence
 
+from lift.chain.steps import Step
 from lift.chain.uses import Use
 from lift.lifter.bind.logic import legal_triggers
 from lift.lifter.bind.numbers import as_it_stands
 from lift.lifter.bind.triggers import improvised
 from lift.lifter.plan.context import Context
+from lift.lifter.plan.extract import occurrences
 from lift.smt.sorts import ARITHMETIC, COMPARISONS, CONNECTIVES
 from lift.smt.terms import Binder, Term, conjoin, conjuncts, outside_binders, subterms
 from lift.verus.encoding.quantifiers import Role
@@ -70,6 +72,29 @@ def is_collected(context: Context, term: Term) -> bool:
 def fires(term: Term, claim: Term) -> bool:
     """Whether to assert a claim puts a term before the solver, whichever way the claim might fail."""
     return all(term in terms for terms in _relevant(claim))
+
+
+def sets_itself_off(step: Step) -> bool:
+    """Whether a step's quantifier is a matching loop: its instance at `f(k)` mentions `f(k + 1)`."""
+    values = set(step.values)
+    shifted = {term.op for term in subterms(step.claim) if any(_is_shift(arg, values) for arg in term.args)}
+    return any(term.op in shifted for trigger in step.triggers for term in trigger)
+
+
+def _is_shift(term: Term, values: set[Term]) -> bool:
+    term = unwrapped(term)
+    term = unwrapped(term.args[-1]) if sense(term) is Sense.CAST else term
+    return term.op in ("+", "-") and not values.isdisjoint(subterms(term))
+
+
+def can_be_restated(claim: Term) -> bool:
+    """Whether each `forall` of a claim has its trigger however it might fail. Only then is it matched."""
+    foralls = (
+        own.quantifier
+        for own in occurrences(claim, True, None)
+        if own.universal and own.quantifier.op == "forall"
+    )
+    return all(any(map(terms.issuperset, own.patterns)) for own in foralls for terms in _relevant(own))
 
 
 def _relevant(goal: Term) -> list[set[Term]]:

@@ -7,7 +7,14 @@ from lift.chain.uses import Use
 from lift.smt.terms import Binder, Term, Variable, subterms
 from lift.verus.encoding.laws import is_well_typed, shown_product
 from lift.verus.encoding.library import VIEW
-from lift.verus.encoding.quantifiers import Role, is_extensionality, is_fact, is_iterator_law, written_in
+from lift.verus.encoding.quantifiers import (
+    Role,
+    defines_recursion,
+    is_extensionality,
+    is_fact,
+    is_iterator_law,
+    written_in,
+)
 from lift.verus.encoding.symbols import Sense, decode, sense, unwrapped
 from lift.verus.encoding.types import is_associated_type, is_type_parameter
 
@@ -105,6 +112,15 @@ def is_shorthand(use: Use) -> bool:
     abbreviates = is_value and not body.quantified and all(term.op != use.head.op for term in subterms(body))
     is_known = decode(use.head.op).is_library or sense(body) is Sense.CHOOSE
     return use.role is Role.DEFINITION and is_known and abbreviates
+
+
+def names_a_value(use: Use) -> bool:
+    """Whether a use unfolds, without recursion, a function that stands for another call, such as `head`."""
+    if use.role is not Role.DEFINITION or use.head is None or not all(map(is_well_typed, use.guards)):
+        return False
+    body = unwrapped(use.conclusion.args[1])
+    is_call = sense(body) in (Sense.CALL, Sense.APPLY) and not body.quantified
+    return is_call and not defines_recursion(use.quantifier.qid)
 
 
 def rests_on_products(premises: Iterable[Premise], values: Iterable[Term]) -> bool:

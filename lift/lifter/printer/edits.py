@@ -11,6 +11,7 @@ from lift.lifter.printer.lines import Arm, Line, in_arms, in_definition, in_macr
 from lift.lifter.printer.statements import code_of, reason_of
 from lift.lifter.printer.wrapping import wrapped
 from lift.verus.source import Block, Source, Span, Statement
+from lift.verus.source.macros import repetitions, start_of_rounds
 from lift.verus.source.margins import Margins
 from lift.verus.source.tokens import find
 
@@ -114,6 +115,9 @@ class Editor(Margins):
                 self._add_lemma(lemma, passage.item, is_plain=is_plain)
             return
         block, statement = passage.block, passage.statement
+        if statement:  # One that a macro repeats stands for its whole `$(...)*`.
+            rounds = repetitions(self.source, self.source.function_at(statement.start))
+            statement = replace(statement, start=start_of_rounds(rounds, statement.start))
         anchor = statement or (block.statements[-1] if block.statements else None)
         own_line = anchor is not None and block.braced and self.starts_line(anchor.start)
         indent = self.indent_at(anchor.start if anchor and own_line else block.start) + self.unit * (

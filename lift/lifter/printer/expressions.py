@@ -29,6 +29,8 @@ def _spell(expr: Expr, args: Sequence[str]) -> str:
 
     label, rest = expr.label, ", ".join(args[1:])
     match expr.form:
+        case Form.CALL if args[0].endswith("!"):
+            return f"{args[0]}[{' => '.join(args[1:])}]"
         case Form.CALL:  # `(s.f)(x)` calls a field, and `s.f(x)` a method
             return f"({args[0]})({rest})" if expr.args[0].args else f"{args[0]}({rest})"
         case Form.METHOD:

@@ -49,8 +49,8 @@ def code_of(step: Step) -> tuple[str, ...]:
             return (text(step.variable) + (" =>" if saved.statement.blocks[-1].spec else ":"),)
         if saved and saved.is_result:
             return (f"let mut {text(step.variable)};",)
-        is_flag = saved and saved.branch
-        return (f"let {'mut ' * bool(is_flag)}{text(step.variable)} = {text(expr)};",)
+        keyword = "let mut" if saved and saved.branch else "let"
+        return (f"{keyword} {text(step.variable)} = {text(expr)};",)
     if isinstance(step, Forall) and step.is_plain:
         body = expr.args[-1]
         body = node(Form.INFIX, body.type, "==>", *body.args) if body.label == "implies" else body

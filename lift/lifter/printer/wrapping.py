@@ -10,6 +10,7 @@ from lift.verus.source import Node, tokenize
 #: The most columns that an added line takes, unless a single token is longer.
 WIDTH = 120
 _NARROWEST = 40
+_TYPE_DEPTH = 4
 
 
 @lru_cache(maxsize=16_384)  # A file that is past its budget, or whose steps Verus rejects, is printed again.
@@ -38,10 +39,16 @@ def wrapped(line: str, indent: int) -> list[str]:
     return [*pieces, line[start:].strip()]
 
 
-def _breaks(nodes: Sequence[Node], depth: int) -> Iterator[tuple[tuple[int, int], int]]:
-    """The offsets at which a line may break, each with a rank: the shallowest and loosest is the least."""
+def _breaks(nodes: Sequence[Node], outside: int) -> Iterator[tuple[tuple[int, int], int]]:
+    """The offsets at which a line may break, each with a rank: the shallowest and loosest is the least.
+
+    The arguments of a type are deep inside. Their angle brackets, unlike a comparison, have no space around.
+    """
+    depth = outside
     for before, node, after in zip([None, *nodes], nodes, [*nodes[1:], None], strict=False):
         is_spaced = before and after and before.end < node.start and node.end < after.start
+        if not is_spaced and set(node.text) in ({"<"}, {">"}):
+            depth = max(outside, depth + _TYPE_DEPTH * (node.text.count("<") - node.text.count(">")))
         if is_spaced and (node.text in LEVELS or node.text in ("else", "=")):
             yield (depth, LEVELS.get(node.text, Level.OPEN)), node.start
         elif node.text == ".":

@@ -9,7 +9,7 @@ from lift.chain.uses import Use
 from lift.lifter.bind.reading import readable, readable_call
 from lift.lifter.plan.context import Context, Tacit
 from lift.lifter.plan.task import Move, Task
-from lift.lifter.plan.triggers import fires, is_collected, missing_triggers
+from lift.lifter.plan.triggers import can_be_restated, fires, is_collected, missing_triggers
 from lift.smt.terms import TRUE, Term, app, conjoin, conjuncts, implies, negate, subterms
 from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW, is_model_of_std
 from lift.verus.encoding.quantifiers import is_about_callable, is_about_products
@@ -55,7 +55,8 @@ def state(task: Task, use: Use, open_: Sequence[Term] = ()) -> Move | None:
         if readable_call(use, values, context.scope, context.setting.entailments.limits):
             return supported(context, replace(call, implied=use.conclusion))
     claims = [claim for claim in said.values() if claim and not context.is_evident(claim)]
-    if not claims or None in said.values() or (is_nested and not context.setting.may_restate):
+    may_restate = context.setting.may_restate and all(map(can_be_restated, parts))
+    if not claims or None in said.values() or (is_nested and not may_restate):
         if open_:
             return None
         # Nothing can be written that would take fewer than two facts, so the next step makes the leap.

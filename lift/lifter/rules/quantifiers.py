@@ -7,15 +7,14 @@ from lift.chain.steps import Choose, Forall, new_id
 from lift.chain.uses import Use
 from lift.lifter.bind.typing import Unwritable
 from lift.lifter.plan.context import Context
+from lift.lifter.plan.shown import at_witness, shown_in_branch
 from lift.lifter.plan.task import Move, Task
 from lift.lifter.plan.triggers import can_all_fire, covering
 from lift.lifter.plan.visibility import rests_on_products
 from lift.lifter.rules.facts import supported
-from lift.smt.terms import Binder, Term, conjoin, conjuncts, negate, subterms
-from lift.verus.align import Origin
+from lift.smt.terms import Term, conjoin, conjuncts, negate, subterms
 from lift.verus.encoding.quantifiers import is_extensionality
 from lift.verus.encoding.types import is_typing, typing
-from lift.verus.obligations import Hypothesis
 
 
 def for_arbitrary(task: Task) -> Move | None:
@@ -79,14 +78,12 @@ def _twin_instances(context: Context, use: Use) -> list[Use]:
     in_branches = (
         claim.args[1] for claim in context.setting.inherited if claim.op == "=>" and claim.quantified
     )
-    shown = (Hypothesis(claim, (), Origin("assertion", None, None), None) for claim in in_branches)
+    known = (*context.setting.hypotheses, *map(shown_in_branch, in_branches))
     return [
-        Use(part, use.values, hypothesis, nodes=use.nodes)
-        for hypothesis in (*context.setting.hypotheses, *shown)
-        for part in conjuncts(hypothesis.term)
-        if isinstance(part, Binder)
-        and part.op == "forall"
-        and abstract(part).op == abstract(use.quantifier).op
+        instance
+        for hypothesis in known
+        for instance in at_witness(hypothesis, use)
+        if abstract(instance.quantifier).op == abstract(use.quantifier).op
     ]
 
 

@@ -17,9 +17,10 @@ from lift.pipeline.commands.summary import FAILING, MAY_BE_FALSE, Summary
 from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.inputs.gathering import gather
 from lift.pipeline.lifting import manifest
+from lift.pipeline.lifting.detail import Detail
 from lift.pipeline.lifting.manifest import LiftedProgram
 from lift.pipeline.lifting.patch import patch
-from lift.pipeline.lifting.stage import Detail, Lifted, Options, lift_anywhere
+from lift.pipeline.lifting.stage import Lifted, Options, lift_anywhere
 from lift.pipeline.lifting.stepless import NEEDS_NONE, stepless_notes
 from lift.pipeline.lifting.tables import OBLIGATIONS, STEPS
 from lift.tables import table_writer

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from textwrap import shorten
-from typing import Literal
 
 from lift.chain.steps import Step, walk
 from lift.chain.storage import Placed, Stored, dumps
@@ -13,6 +12,7 @@ from lift.jobs import JOB_SIZE, Flow, Job, as_one_job, in_place
 from lift.lifter.lifting import Lifting, arrange, in_order
 from lift.lifter.printer.citations import QUOTED
 from lift.lifter.printer.statements import text_of
+from lift.pipeline.lifting.detail import Detail
 from lift.pipeline.lifting.keeping import Keeper, Kept
 from lift.pipeline.lifting.leaps import Recount, recount
 from lift.pipeline.lifting.omissions import not_outlined
@@ -24,8 +24,6 @@ from lift.pipeline.lifting.withdrawal import FRAGILE, check_lifting, is_exhausti
 from lift.verus.programs import Program
 from lift.verus.runs import UNKNOWN_VERSION, Run
 from lift.verus.scopes.sources import Sources
-
-Detail = Literal["concise", "complete", "outline"]
 
 #: Verus's check and the count of leaps take about as long as the queries do.
 _CHECKING_WORK = 1.0
@@ -91,7 +89,7 @@ def _lifting(run: Run, options: Options) -> Flow[Lifted]:
         warnings.insert(
             0, f"it was recorded with {releases}. Lift its source for steps that fit this one's vstd"
         )
-    warnings += restatements(rows, lifted.steps)
+    warnings += restatements(rows, lifted.steps, run.program.files)
     return replace(lifted, obligations=rows, warnings=(*lifted.warnings, *warnings))
 
 

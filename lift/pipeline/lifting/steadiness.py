@@ -1,7 +1,7 @@
-"""Find the functions that their steps have made fragile: they fail under a seed that they passed before."""
+"""Find the functions that their steps have made costly, or fragile: failing under a seed that they passed."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import partial
 
 from lift import limits
@@ -14,14 +14,27 @@ from lift.smt.solver import Z3, SolverFailure, own_z3
 from lift.verus.runs import Run
 
 
-def made_fragile(before: Run, after: Run, changed: Container[str]) -> Iterator[str]:
-    """Yield them, among the `changed` ones that have come near their limit."""
+def made_costly(before: Run, after: Run, changed: Iterable[str]) -> list[str]:
+    """Return those of the `changed` functions whose resource count has doubled, and come near the limit."""
+    old, new = before.costs, after.costs
+    doubled = (name for name in changed if name in old and new.get(name, 0) > 2 * old[name])
+    return [name for name in doubled if _is_near(new[name], limits.VERUS_RLIMIT)]
+
+
+def made_fragile(
+    before: Run, after: Run, changed: Container[str], dividing: Container[str] = ()
+) -> Iterator[str]:
+    """Yield the fragile `changed` functions. Tried are those near their limit, and with `dividing` steps.
+
+    What Z3 spends on a quotient or a remainder under one seed says little about the next.
+    """
     costs, trials = after.costs, [(after.z3, seed) for seed in limits.TRIAL_SEEDS]
     trials += [(own_z3(), 0)] * (own_z3() != after.z3)
-    costly = [name for name, cost in costs.items() if name in changed and _is_near(cost, limits.VERUS_RLIMIT)]
-    earlier = _queries(before, costly)
-    for name, queries in _queries(after, costly).items():
-        if _is_near(costs[name], max(query.rlimit for query in queries)):
+    costly = (name for name, cost in costs.items() if name in dividing or _is_near(cost, limits.VERUS_RLIMIT))
+    tried = [name for name in costly if name in changed]
+    earlier = _queries(before, tried)
+    for name, queries in _queries(after, tried).items():
+        if name in dividing or _is_near(costs[name], max(query.rlimit for query in queries)):
             failed = (trial for trial in trials if not _passes(queries, *trial))
             yield from [name] * any(_passes(earlier[name], *trial) for trial in failed)
 

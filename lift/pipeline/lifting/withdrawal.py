@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from lift.chain.numbering import owner
@@ -14,8 +14,9 @@ from lift.lifter.lifting import Lifting, Where, set_apart
 from lift.limits import WITHDRAWAL_ROUNDS
 from lift.pipeline.lifting.omissions import DECLARATIONS, Dependencies
 from lift.pipeline.lifting.reverify import Reverifier
-from lift.pipeline.lifting.steadiness import made_fragile
+from lift.pipeline.lifting.steadiness import made_costly, made_fragile
 from lift.verus.diagnostics import Diagnostic, Span
+from lift.verus.encoding.laws import has_division
 from lift.verus.faults import VerusCrash
 from lift.verus.runs import Run
 from lift.verus.source import parsed
@@ -54,17 +55,20 @@ def check_lifting(lifting: Lifting, omit: Callable[[Lifting], Collection[str]] |
             )
             settled = False
             continue
-        fragile = _fragile(lifting, verdict.run, where) if verdict.ok else []
-        if verdict.ok and not fragile:
-            return Checked(lifting, verdict.run, withdrawn, settled)
-        if not where:
-            break
+        steps = _steps_by_function(lifting, where) if verdict.ok else {}
         # No one step is at fault if a function runs out of resources, or one of its author's proofs fails.
         unpinned = (e for e in verdict.errors if is_exhaustion(e.message) or not _at_place(e, where))
-        crowded = {
-            owner(n) for own in (*fragile, *(_in_function(e, files, where) for e in unpinned)) for n in own
-        }
-        if apart := set_apart(lifting, crowded):
+        crowded = [_in_function(error, files, where) for error in unpinned]
+        crowded += (steps[function] for function in made_costly(lifting.sources.run, verdict.run, steps))
+        apart, fragile = _set_apart(lifting, crowded), []
+        if verdict.ok and not apart:
+            fragile = _fragile(lifting, verdict.run, steps)
+            if not fragile:
+                return Checked(lifting, verdict.run, withdrawn, settled)
+            apart = _set_apart(lifting, fragile)
+        if not where:
+            break
+        if apart:
             # The steps of a query that has changed get another try.
             pairs = zip(lifting.arranged, apart.arranged, strict=True)
             same = {
@@ -80,10 +84,8 @@ def check_lifting(lifting: Lifting, omit: Callable[[Lifting], Collection[str]] |
         blamed = {
             name: error.message for error, names in zip(verdict.errors, blame, strict=True) for name in names
         }
-        for steps in fragile:
-            blamed |= dict.fromkeys(
-                _costliest(lifting, steps) if round_ < WITHDRAWAL_ROUNDS else steps, FRAGILE
-            )
+        for own in fragile:
+            blamed |= dict.fromkeys(_costliest(lifting, own) if round_ < WITHDRAWAL_ROUNDS else own, FRAGILE)
         if not blamed or round_ == 2 * WITHDRAWAL_ROUNDS:
             blamed = dict.fromkeys(where, verdict.errors[0].message if verdict.errors else "Verus failed")
         withdrawn |= _taken_back(lifting, blamed, where)
@@ -127,13 +129,22 @@ def _at_place(error: Diagnostic, where: Where) -> list[str]:
     return next(filter(None, hits), [])
 
 
-def _fragile(lifting: Lifting, run: Run, where: Where) -> list[list[str]]:
-    """Return the steps of each function that they have made fragile."""
+def _set_apart(lifting: Lifting, crowded: Iterable[Iterable[str]]) -> Lifting | None:
+    return set_apart(lifting, {owner(step) for steps in crowded for step in steps})
+
+
+def _steps_by_function(lifting: Lifting, where: Where) -> dict[str, list[str]]:
     steps = defaultdict[str, list[str]](list)
     for _, query, outcome in lifting.outcomes():
         for step in (step for step in walk(outcome.written) if step.id in where):
             steps[query.function].append(step.id)
-    return [steps[function] for function in made_fragile(lifting.sources.run, run, steps)]
+    return dict(steps)
+
+
+def _fragile(lifting: Lifting, run: Run, steps: Mapping[str, list[str]]) -> list[list[str]]:
+    """Return the steps of each function that they have made fragile."""
+    dividing = {name for name, own in steps.items() if has_division(lifting.steps[s].claim for s in own)}
+    return [steps[function] for function in made_fragile(lifting.sources.run, run, steps, dividing)]
 
 
 def _in_function(error: Diagnostic, files: Mapping[str, str], where: Where) -> list[str]:

@@ -12,10 +12,11 @@ from typing import Any
 from lift import limits
 from lift.errors import ParseError, VcotError
 from lift.files import read_text
+from lift.pipeline.lifting.detail import Detail
 
 STAGE_OPTIONS: Mapping[str, Mapping[str, object]] = {
     "record": {},
-    "lift": {"verify": bool, "detail": ("concise", "complete", "outline"), "certificates": bool},
+    "lift": {"verify": bool, "detail": typing.get_args(Detail), "certificates": bool},
     "mask": {
         "seed": int,
         "verify": bool,

@@ -1,7 +1,7 @@
 """What the lifter expects to hold of well-typed terms. The checker derives each from the query's axioms."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from lift.kernel.normal import hides_products
 from lift.kernel.symbols import is_prelude
@@ -137,6 +137,11 @@ def with_division_hidden(formula: Term) -> Term:
         return app(_PRODUCTS[term.op], *args) if term.op in ("div", "mod") else rebuild(term, args)
 
     return fold(formula, hide)
+
+
+def has_division(formulas: Iterable[Term]) -> bool:
+    """Whether some formulas have a quotient or a remainder, hidden or not."""
+    return any(term.op in ("div", "mod", _PRODUCTS["div"], _PRODUCTS["mod"]) for term in subterms(*formulas))
 
 
 def _is_real(product: Term) -> bool:

@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
 
 from lift.verus.air import Event
 from lift.verus.align import Origin
 from lift.verus.obligations import Obligation, Unit
 from lift.verus.runs import Run
+from lift.verus.scopes.drops import borrows_temporary
 from lift.verus.source import Block, Function, Node, Source, Span, Statement
-from lift.verus.source.statements import takes_proof
-from lift.verus.source.tokens import at, levels
+from lift.verus.source.macros import repetitions, start_of_rounds
+from lift.verus.source.statements import matched_value, takes_proof
+from lift.verus.source.tokens import at
 from lift.verus.spans import LogSpan
 
 HYPOTHESES = {
@@ -87,18 +88,15 @@ class Layout:
 
     @cached_property
     def _repetitions(self) -> list[Span]:
-        """Each `$(...)*` in the body of a macro's function."""
-        body = self.function.body
-        if body is None or self.function not in self.source.templates:
-            return []
-        pairs = (
-            pair for own in levels(self.source.nodes_between(body.start, body.end)) for pair in pairwise(own)
-        )
-        return [Span(sign.start, group.end) for sign, group in pairs if (sign.text, group.text) == ("$", "(")]
+        return repetitions(self.source, self.function)
 
     def is_repeated(self, offset: int) -> bool:
         """Whether a macro writes this point once for each of its arguments, though a step is about one."""
         return any(span.start < offset < span.end for span in self._repetitions)
+
+    def is_in_a_round(self, obligation: Obligation) -> bool:
+        offset = self.last_offset(obligation.event) if obligation.event and self._repetitions else None
+        return offset is not None and self.is_repeated(offset)
 
     def room_at(self, offset: int) -> tuple[Block, Statement] | None:
         """The innermost statement around a point that a proof can stand ahead of, and its block.
@@ -110,10 +108,20 @@ class Layout:
             is_definition &= block.mode == "spec"
             is_open = block.mode != "spec" or (is_definition and (block.braced or block.role == "arm"))
             if is_open and (block.braced or block.role != "else"):
-                if statement and found and self.is_repeated(statement.start):
-                    break
+                if statement and self.is_repeated(statement.start):
+                    return found or self._ahead_of_rounds(block, statement)
                 found = (block, statement) if statement else None
         return found
+
+    def _ahead_of_rounds(self, block: Block, statement: Statement) -> tuple[Block, Statement]:
+        """Return the first statement with an event in the `$(...)*` around another, which stands for all."""
+        start = self.start_of(statement)
+        return block, next(
+            (s for s in block.statements if s.start > start and self.first_event(s)), statement
+        )
+
+    def start_of(self, statement: Statement) -> int:
+        return start_of_rounds(self._repetitions, statement.start)
 
     @cached_property
     def epilogue(self) -> list[Event]:
@@ -150,6 +158,20 @@ class Layout:
                 if is_before and (event := self.first_event(statement)):
                     found.append((block, statement, event))
         return [item for item in found[::-1] if item[2].number <= before.number]
+
+    def matching_loops(self, offset: int) -> Iterator[tuple[Block, Statement, Event]]:
+        """Yield each `while let` around a point, with the first event of the value that it matches on.
+
+        A block must be able to go around that value, and drop nothing sooner.
+        """
+        for block, loop in self.source.trail(offset)[::-1] if self.function.in_verus else ():
+            if loop and loop.body and loop.body.start <= offset and (value := matched_value(loop)):
+                inside = (event for event, at_ in self.positions.items() if value.start <= at_ < value.end)
+                can_wrap = not (
+                    self.is_repeated(loop.start) or borrows_temporary(self.source.nodes_between(*value))
+                )
+                if can_wrap and (first := next(inside, None)):
+                    yield block, loop, first
 
     def branch(self, event: Event, offset: int) -> tuple[Block | Span, bool] | None:
         """What runs only if the condition that an event assumes holds or, with True, only if it fails.

@@ -108,11 +108,17 @@ class Sources:
         return self._modules[key], module
 
     def impl_of(self, signature: Signature) -> tuple[str, int] | None:
-        """The name of the type in whose `impl` a function is, and how many type arguments it has there."""
-        _, function = self.function_at(signature.span)
-        if function is None or function.owner is None:
+        """The name of the type in whose `impl` an item is, and how many type arguments it has there."""
+        (file, function), span = self.function_at(signature.span), signature.span
+        around = function.owner if function else None
+        if file and span and not function:
+            offset = self[file].offset(span.line, span.column)
+            around = next(
+                (item.owner for item in self[file].items[::-1] if item.start <= offset < item.end), None
+            )
+        if around is None:
             return None
-        name, *rest = tokenize(function.owner.self_type)[0]
+        name, *rest = tokenize(around.self_type)[0]
         if rest and rest[0].text != "<":
             return None
         return name.text, sum(nodes[0].kind != "lifetime" for nodes in parameters_in(rest[1:-1]))

@@ -139,7 +139,9 @@ class _Reader:
 
     def _add(self, kind: str, name: str, nodes: Nodes, first: int, after: int) -> Item:
         own = tuple(nodes[first:after])
-        item = Item(kind, name, self._start(own[0].start), own[-1].end, self.in_verus, self.module, own)
+        item = Item(
+            kind, name, self._start(own[0].start), own[-1].end, self.in_verus, self.module, own, self.owner
+        )
         self.items.append(item)
         return item
 

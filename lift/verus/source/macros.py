@@ -1,10 +1,11 @@
-"""The variables of a `macro_rules!`, and what its calls give them."""
+"""The repetitions and the variables of a `macro_rules!`, and what its calls give those."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from lift.verus.source.model import Function, Source
+from lift.verus.source.model import Function, Source, Span
 from lift.verus.source.tokens import Node, at, find, levels, skip_angles, skip_type
 
 Nodes = Sequence[Node]
@@ -39,6 +40,20 @@ def variables_of(function: Function, source: Source, callers: Iterable[Source]) 
         for name, fragment, value in taken:
             found[name, fragment] += [value] * (name in usable)
     return {f"${name}": Variable(fragment, values) for (name, fragment), values in found.items() if values}
+
+
+def repetitions(source: Source, function: Function | None) -> list[Span]:
+    """Return each `$(...)*` in the body of a function, if a macro writes that."""
+    if function is None or function.body is None or function not in source.templates:
+        return []
+    nodes = source.nodes_between(function.body.start, function.body.end)
+    pairs = (pair for own in levels(nodes) for pair in pairwise(own))
+    return [Span(sign.start, group.end) for sign, group in pairs if (sign.text, group.text) == ("$", "(")]
+
+
+def start_of_rounds(spans: Iterable[Span], offset: int) -> int:
+    """Return where the outermost of some repetitions around an offset starts, or else the offset."""
+    return min((span.start for span in spans if span.start < offset < span.end), default=offset)
 
 
 def _calls(name: str, sources: Iterable[Source]) -> Iterator[Nodes]:

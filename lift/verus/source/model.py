@@ -129,6 +129,7 @@ class Item:
     in_verus: bool
     module: tuple[str, ...]
     nodes: tuple[Node, ...] = field(repr=False)
+    owner: Owner | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -417,3 +417,12 @@ def _skip_pattern(nodes: Nodes, index: int) -> int:
         return _skip_pattern(nodes, skip_angles(nodes, index))
     has_fields = at(nodes, index).kind == "name" and at(nodes, index + 1).text in ("(", "{")
     return index + 1 + has_fields
+
+
+def matched_value(loop: Statement) -> Span | None:
+    """Return the `value` of a `while let pattern = value`, unless more conditions follow it."""
+    if loop.kind != "while" or (condition := loop.condition) is None:
+        return None
+    nodes = [node for node in loop.nodes if condition.start <= node.start < condition.end]
+    is_plain = at(nodes, 0).text == "let" and find(nodes, 0, "&&") == len(nodes)
+    return span_of(nodes, find(nodes, 0, "=") + 1, len(nodes)) if is_plain else None

@@ -1,0 +1,41 @@
+// Quantifiers that stand inside others, or beside others in one precondition.
+// Expected: no step is withdrawn, and no step only repeats the author's line or sets off a matching loop.
+use vstd::prelude::*;
+verus! {
+
+spec fn lists(s: Seq<int>, t: Seq<int>) -> bool {
+    forall|j: int| 0 <= j < s.len() ==> 0 <= #[trigger] s[j] < t.len()
+        && forall|k: int| 0 <= k < s.len() - 1 ==> s[k] < s[k + 1] && #[trigger] t[s[k]] < t[s[k + 1]]
+}
+
+proof fn rises(s: Seq<int>, t: Seq<int>)
+    requires lists(s, t), s.len() > 2, s[0] >= 0,
+    ensures t[s[0]] < t[s[1]],
+{
+}
+
+proof fn says_it_itself(a: Seq<int>, b: Seq<int>)
+    requires
+        a.len() > 0,
+        forall|i: int| 0 <= i < a.len() && #[trigger] a[i] > 0 ==> exists|j: int| 0 <= j < b.len() && b[j] == i,
+        a[0] > 0,
+{
+    assert(exists|j: int| 0 <= j < b.len() && b[j] == 0);
+}
+
+uninterp spec fn on(i: nat) -> bool;
+uninterp spec fn state(i: nat) -> int;
+
+proof fn stays_positive(n: nat)
+    requires
+        forall|i: nat| #[trigger] on(i) && state(i) > 0 ==> state(i + 1) >= 0,
+        forall|i: nat| #[trigger] state(i) != 0,
+    decreases n,
+{
+    if n > 0 {
+        stays_positive((n - 1) as nat);
+    }
+}
+
+}
+fn main() {}
