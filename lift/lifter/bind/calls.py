@@ -44,7 +44,7 @@ def translate(scope: Scope, term: Term, wanted: Type) -> Expr | None:
     match sense(term):
         case Sense.CALL:
             found = _notation(scope, term) or call(scope, decode(term.op).path, term.args, term.op)
-            return _by_key(found) if "contains_key" in scope.paths.words else found
+            return _by_key(found) if scope.paths.asks_by_key else found
         case Sense.CLOSURE:
             return _closure(scope, term, wanted)
         case Sense.APPLY:
@@ -129,7 +129,7 @@ def _singleton(scope: Scope, term: Term) -> Expr | None:
     if not (function := collection_function(term)):
         return None
     macro = decode(term.op).path.split("::")[1]
-    if (macro, function) not in _SINGLETONS or f"{macro}!" not in scope.paths.words:
+    if (macro, function) not in _SINGLETONS or macro not in scope.paths.macros:
         return None
     empty, *parts = (arg for arg in term.args if scope.sorts.of(arg) not in TYPE_SORTS)
     if collection_function(unwrapped(empty)) != "empty":

@@ -35,8 +35,10 @@ class Paths:
     strings: Callable[[], Mapping[int, str]] = dict
     #: The type of the `impl` around the function, as written but without spaces.
     own_type: str = ""
-    #: The names in the function, and with their `!` the macros that it calls, which are therefore in scope.
-    words: frozenset[str] = frozenset()
+    #: The macros that the function calls, which are therefore in scope.
+    macros: frozenset[str] = frozenset()
+    #: Whether its file says `m.contains_key(k)`.
+    asks_by_key: bool = False
     _paths: dict[str, str | None] = field(default_factory=dict)
 
     def item(self, path: str) -> str:
@@ -159,14 +161,14 @@ def paths_in(layout: Layout, sources: Sources, sst: Sst) -> Paths:
     hidden |= {found.name for item in inner for found in imports(item)}
     nodes = layout.source.nodes_between(layout.function.start, layout.function.end)
     pairs = (pair for own in levels(nodes) for pair in pairwise(own))
-    words = {f"{name.text}!" if mark.text == "!" else name.text for name, mark in pairs}
     return Paths(
         *sources.modules(layout, sst),
         frozenset(hidden),
         sources.impl_of,
         partial(sources.strings, layout.file),
         "".join(layout.function.owner.self_type.split()) if layout.function.owner else "",
-        frozenset(words),
+        frozenset(name.text for name, mark in pairs if mark.text == "!"),
+        ".contains_key(" in layout.source.text,
     )
 
 

@@ -34,6 +34,7 @@ from lift.lifter.plan.shorthands import (
 )
 from lift.lifter.plan.visibility import is_shorthand, is_shown, names_a_value
 from lift.smt.terms import Term, subterms
+from lift.verus.encoding.building import with_typed_closures
 from lift.verus.encoding.laws import is_well_typed, product_identities
 from lift.verus.encoding.library import VIEW, mentions_iterator
 from lift.verus.encoding.quantifiers import Role
@@ -80,7 +81,7 @@ class Request:
     def instead(self, goal: Term) -> Obligation:
         """Another goal, at the place of the steps."""
         hypotheses = self.obligation.hypotheses[: self.known]
-        return replace(self.obligation, goal=goal, encoded=goal, hypotheses=hypotheses)
+        return replace(self.obligation, goal=goal, encoded=with_typed_closures(goal), hypotheses=hypotheses)
 
     def abbreviates(self, use: Use) -> bool:
         """Whether a use unfolds a function whose body steps do not write, but call the function instead.

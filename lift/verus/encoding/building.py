@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from lift.kernel.normal import normalize
-from lift.smt.terms import Term, Variable, app, number, variable
+from lift.smt.terms import Term, Variable, app, fold, number, rebuild, variable
 from lift.verus.encoding.library import NO_PARAMETER
-from lift.verus.encoding.symbols import BOXED, HAS_TYPE
+from lift.verus.encoding.symbols import BOXED, HAS_TYPE, Sense, sense
 from lift.verus.types import Type
 
 OWN_QID = "user_step"
@@ -92,3 +92,12 @@ def has_type(box: Term, type_: Term) -> Term:
 def as_type(box: Term, type_: Term) -> Term:
     """A value of a type, which is `box` if that has the type."""
     return app("as_type", box, type_)
+
+
+def with_typed_closures(formula: Term) -> Term:
+    """Put each closure in the wrapper from which Z3 knows that it has a type."""
+
+    def wrap(term: Term, args: list[Term]) -> Term:
+        return app("mk_fun", rebuild(term, args)) if sense(term) is Sense.CLOSURE else rebuild(term, args)
+
+    return fold(formula, wrap)

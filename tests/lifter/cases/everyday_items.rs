@@ -48,6 +48,12 @@ proof fn keyed(m: Map<int, int>, k: int, j: int)
 {
 }
 
+proof fn nothing_to_map<A>(s: Set<A>, f: spec_fn(A) -> int)
+    requires s == Set::<A>::empty(),
+{
+    vstd::assert_sets_equal!(s.map(|a: A| f(a) + 1) == set![]);
+}
+
 proof fn split_power(a: int, s: Seq<nat>, n: nat)
     requires s.len() > 1, forall|i: int| 0 <= i < s.len() ==> s[i] == n,
 {
