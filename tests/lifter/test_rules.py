@@ -86,7 +86,7 @@ PASSES = {
         )
     ],
     "as_lemma": [
-        ("deductions::copy", "lemma_out_equals_xs_subrange_after_push::<T>(out@, xs@, out_before, i);")
+        ("deductions::copy", "lemma_out_equals_xs_subrange_after_push(out@, xs@, out_before, i);")
     ],
     "add_division": [
         ("arithmetic::weeks", "assert(days == 7 * (days / 7) + days % 7); // division with remainder"),

@@ -116,7 +116,7 @@ DEDUCTIONS = {
     "a generic lemma": (
         "copy",
         "proof {",
-        "lemma_out_equals_xs_subrange_after_push::<T>(out@, xs@, out_before, i);",
+        "lemma_out_equals_xs_subrange_after_push(out@, xs@, out_before, i);",
     ),
     "a lemma that repeats": ("two_fills", "lemma_each_left_equals_1_after_push(right@, right_before);"),
 }

@@ -9,6 +9,7 @@ from itertools import count
 from lift.chain.expressions import BOUND, Expr, Form, node
 from lift.chain.steps import Chain, Kind, Lemma, LemmaCall, Step, reworded, walk
 from lift.lifter.arrange.budget import cited_by
+from lift.lifter.bind.calls import parameters_fixed_by
 from lift.lifter.bind.lemmas import Passed
 from lift.lifter.bind.typing import path
 from lift.lifter.outcome import LiftedQuery, Outcome, has_lemma
@@ -104,7 +105,7 @@ class Lemmas:
             options = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
             self._known[contract] = next(name for name in options if name not in taken), lemma.id
         (name, first), generics = self._known[contract], lemma.generics.names
-        callee = path(f"{name}::<{', '.join(generics)}>" if generics else name)
+        callee = path(f"{name}::<{', '.join(generics)}>" if _needs_type_arguments(lemma) else name)
         return replace(
             call,
             expr=node(Form.CALL, UNKNOWN, "", callee, *arguments),
@@ -113,6 +114,12 @@ class Lemmas:
             uses=tuple(use for step in walk([lemma]) for use in step.uses),
             callee=first,
         )
+
+
+def _needs_type_arguments(lemma: Lemma) -> bool:
+    """Whether Rust cannot infer them all from the lemma's parameters."""
+    inferred = set[str]().union(*(parameters_fixed_by(declared.type) for declared in lemma.parameters))
+    return not inferred.issuperset(lemma.generics.names)
 
 
 def _untriggered(expr: Expr, args: Sequence[Expr]) -> Expr:

@@ -163,7 +163,7 @@ def call(scope: Scope, function: str, args: tuple[Term, ...], origin: str) -> Ex
     inferred: set[str] = set()
     written: list[Expr] = []
     for arg, declared in given:
-        shown = _shown(declared)
+        shown = parameters_fixed_by(declared)
         type_, is_receiver = scope.resolve(declared.with_parameters(types)), is_method and not written
         told = shown <= inferred and not is_receiver
         written.append(scope.argument(arg, type_.bare if is_receiver else type_, told))
@@ -173,7 +173,9 @@ def call(scope: Scope, function: str, args: tuple[Term, ...], origin: str) -> Ex
     is_inferred = inferred >= set(types) or any(is_made_up(name) and name != SELF for name in types)
     if is_method and name == "view" and len(written) == 1 and is_inferred:  # `@` is short for any such method
         return node(Form.POSTFIX, result, "@", receiver(written[0]), origin=origin)
-    hidden = [key for key in types if is_method and not (is_inferred or key in _shown(given[0][1]))]
+    hidden = [
+        key for key in types if is_method and not (is_inferred or key in parameters_fixed_by(given[0][1]))
+    ]
     # A method takes only its own type arguments. To give those of its trait takes a path.
     of_trait = scope.sst.trait_parameters(signature.trait) + 1 if scope.sst and SELF in types else 0
     if is_method and set(hidden).isdisjoint(list(types)[:of_trait]):
@@ -192,11 +194,15 @@ def lemma_call(scope: Scope, qid: str, values: tuple[Term, ...]) -> Expr:
     return call(scope, lemma, values, "")
 
 
-def _shown(declared: Type) -> set[str]:
+def parameters_fixed_by(declared: Type) -> set[str]:
     """The type parameters that a value of a type fixes."""
     if declared.name == "projection":
         return set()
-    return {declared.label} if declared.name == "param" else set().union(*map(_shown, declared.args))
+    return (
+        {declared.label}
+        if declared.name == "param"
+        else set().union(*map(parameters_fixed_by, declared.args))
+    )
 
 
 def _guess(function: str, arity: int) -> Signature:

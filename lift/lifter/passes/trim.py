@@ -13,7 +13,8 @@ from lift.lifter.passes.absorb import given_up, leaving
 from lift.lifter.passes.join import join
 from lift.lifter.passes.restatement import reads_like
 from lift.lifter.passes.situation import Situation
-from lift.smt.terms import Term, conjuncts
+from lift.smt.terms import Term, conjuncts, subterms
+from lift.verus.encoding.library import collection_function
 from lift.verus.encoding.quantifiers import defines_recursion
 
 
@@ -28,7 +29,7 @@ def trim(chain: Chain, situation: Situation) -> Chain:
         return given_up(chain, situation)
     instances = {step.id for step in walk(chain.steps) if step.kind is Kind.FACT}
     at_hand = (step for step in walk(chain.steps) if _is_at_hand(step) and not _spells_out(step, instances))
-    chain = leaving(chain, list(at_hand))
+    chain = leaving(chain, [*at_hand, *filter(_is_about_nothing, walk(chain.steps))])
     goal = situation.after(()).say(request.obligation.goal)
     chain = leaving(chain, list(_repetitions(chain.steps, goal)))
     empty = [step for step in walk(chain.steps) if isinstance(step, Forall) and not step.body]
@@ -52,6 +53,17 @@ def _is_worth_telling(chain: Chain, situation: Situation) -> bool:
 def _is_at_hand(step: Step) -> bool:
     is_plain = step.kind is Kind.DEFINITION and not defines_recursion(step.uses[0].quantifier.qid)
     return is_plain or step.kind is Kind.CONTRACT
+
+
+def _is_about_nothing(step: Step) -> bool:
+    """Whether a step is an instance of a law about an empty collection, such as that it has no member."""
+    is_law = step.kind is Kind.FACT and step.uses[0].is_axiom
+    called = (
+        {collection_function(term) for term in subterms(*step.uses[0].quantifier.args[1:])}
+        if is_law
+        else set()
+    )
+    return "empty" in called
 
 
 def _spells_out(step: Step, instances: set[str]) -> bool:
