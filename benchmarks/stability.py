@@ -4,7 +4,8 @@ python benchmarks/stability.py OUT [--z3 PATH]... [--seeds 4]
 
 OUT is what `vcot lift` wrote. Verus logs each program as written and as lifted. The logs then go whole, with
 their resource limits, to Verus's own Z3 and to each other that is named, under each seed. A function survives
-if all its queries are answered `unsat` every time. A lemma that the lift added counts for itself.
+if all its queries are answered `unsat` every time. A lemma that the lift added counts for itself. A query that
+takes Z3 over 2 GB fails.
 """
 
 import argparse
@@ -22,15 +23,28 @@ from lift.verus.runs import Log
 from lift.verus.toolchain import find_toolchain
 
 ANSWER = re.compile(r"^(?:unsat|sat|unknown)$", re.MULTILINE)
+MEGABYTES = 2000
+
+
+def answers(script: str, z3: Path, seed: int) -> list[str]:
+    """What a solver answers, until it runs out of time or memory."""
+    command = [
+        z3,
+        "-in",
+        "-T:900",
+        f"-memory:{MEGABYTES}",
+        f"smt.random_seed={seed}",
+        f"sat.random_seed={seed}",
+    ]
+    return ANSWER.findall(subprocess.run(command, input=script, capture_output=True, text=True).stdout)
 
 
 def failing(log: Log, z3: Path, seed: int) -> list[str]:
     """The functions of a log that have a query which a solver does not prove."""
-    command = [z3, "-in", "-T:900", f"smt.random_seed={seed}", f"sat.random_seed={seed}"]
-    answers = iter(
-        ANSWER.findall(subprocess.run(command, input=log.smt, capture_output=True, text=True).stdout)
-    )
-    return [function_of(query) for _, _, query in numbered([log]) if next(answers, "") != "unsat"]
+    queries, found = [query for _, _, query in numbered([log])], answers(log.smt, z3, seed)
+    for query in queries[len(found) :]:  # The solver has stopped, so each of the rest gets a new one.
+        found += answers(f"{query.text}(set-option :rlimit {query.rlimit})(check-sat)", z3, seed)[-1:] or [""]
+    return [function_of(query) for query, answer in zip(queries, found, strict=False) if answer != "unsat"]
 
 
 def failures(logs: list[Log], trials: list[tuple[Path, int]]) -> dict[str, list[str]]:

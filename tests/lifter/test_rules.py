@@ -85,9 +85,7 @@ PASSES = {
             "assert(width == 0 ==> width * height == 0) by (nonlinear_arith); // one side has a known value",
         )
     ],
-    "as_lemma": [
-        ("deductions::copy", "lemma_out_equals_xs_subrange_after_push(out@, xs@, out_before, i);")
-    ],
+    "as_lemma": [("deductions::copy", "lemma_out_equals_xs_subrange_after_push(out@, xs@, out_before, i);")],
     "add_division": [
         ("arithmetic::weeks", "assert(days == 7 * (days / 7) + days % 7); // division with remainder"),
         (
