@@ -4,8 +4,8 @@ python benchmarks/stability.py OUT [--z3 PATH]... [--seeds 4]
 
 OUT is what `vcot lift` wrote. Verus logs each program as written and as lifted. The logs then go whole, with
 their resource limits, to Verus's own Z3 and to each other that is named, under each seed. A function survives
-if all its queries are answered `unsat` every time. A lemma that the lift added counts for itself. A query that
-takes Z3 over 2 GB fails.
+if all its queries are answered `unsat` every time. A lemma that the lift added counts for itself. A query
+that takes Z3 over 2 GB fails.
 """
 
 import argparse

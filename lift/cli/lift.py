@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lift.cli.options import DEFAULT_OUT, Cache, Function, Inputs, Jobs, Modules, Out, Scheduler, VerusFlags
-from lift.pipeline.lifting.detail import Detail
+from lift.detail import Detail
 
 
 def command(

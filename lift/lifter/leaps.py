@@ -6,24 +6,21 @@ from typing import NamedTuple
 from lift.chain.steps import Chain, Choose, Cited, Forall, Kind, Premise, Step, walk
 from lift.chain.uses import Use
 from lift.lifter.plan.extract import occurrences
+from lift.lifter.plan.likeness import restates_a_goal
 from lift.lifter.plan.shown import is_shown_in_branch
 from lift.lifter.plan.start import Request
 from lift.lifter.plan.visibility import takes_a_fact
 from lift.smt.terms import (
     Binder,
     Term,
-    app,
     binder,
-    fold,
     negate,
     outside_binders,
-    rebuild,
     substitute,
     subterms,
 )
 from lift.verus.encoding.building import OWN_QID
 from lift.verus.encoding.quantifiers import is_fact
-from lift.verus.encoding.symbols import unwrapped
 from lift.verus.obligations import Hypothesis
 
 
@@ -63,26 +60,6 @@ def restating_moves(chain: Chain) -> set[str]:
     return found
 
 
-def restates_a_goal(instance: Use, others: Iterable[Use]) -> bool:
-    """Whether an instance only shows a quantifier that reads just like its own, at that one's witness."""
-    witnesses = (use for use in others if use.is_witness and not instance.is_axiom)
-    alike = (use for use in witnesses if use.values == instance.values)
-    return any(shape(use.clause) is shape(instance.clause) for use in alike)
-
-
-def shape(formula: Term) -> Term:
-    """Return what two formulas share if they differ only in boxes, triggers and the names that they bind."""
-
-    def plain(term: Term, args: list[Term]) -> Term:
-        if isinstance(term, Binder):
-            depth = sum(isinstance(inner, Binder) for inner in subterms(term.body))
-            numbered: dict[Term, Term] = {own: app(f"{depth}%{n}") for n, own in enumerate(term.variables)}
-            return app(f"{term.op}%", substitute(args[0], numbered))
-        return rebuild(term, args) if term is unwrapped(term) else args[0]
-
-    return fold(formula, plain)
-
-
 def facts_of(name: str, premises: Iterable[Premise], steps: Mapping[str, Step]) -> set[str]:
     """Return what Z3 has to instantiate for a step. A quantifier that a step shows is a fact too."""
     step, sources = steps.get(name), [premise.source for premise in premises]
@@ -97,7 +74,8 @@ def facts_of(name: str, premises: Iterable[Premise], steps: Mapping[str, Step]) 
         elif isinstance(other, Forall):
             found |= {other.id, *_inner_qids(other)}
         else:
-            found |= {own.quantifier.qid for own in occurrences(other.claim, True, None) if own.universal}
+            stated = {own.quantifier.qid for own in occurrences(other.claim, True, None) if own.universal}
+            found |= stated if stated.isdisjoint(found) else set()  # An instance takes only its own.
     # An `assert forall` has its inner quantifiers from its body, if it has one.
     is_own = step and _has_own_quantifier(step) and not (isinstance(step, Forall) and cited)
     return {*filter(is_fact, found), *found.intersection(steps), *[name] * bool(is_own)}

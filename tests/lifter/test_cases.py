@@ -21,7 +21,7 @@ FOLDER = Path(__file__).parent / "cases"
 LEAPS = {
     "nested_quantifier_gets_no_steps": {"first_is_positive": 1},
     "nested_array_shows_encoding": {"mark": 0},
-    "nested_and_joined": {"rises": 0, "says_it_itself": 1, "stays_positive": 1},
+    "nested_and_joined": {"rises": 0, "says_it_itself": 1, "chosen_again": 1, "stays_positive": 1},
 }
 ENCODING = re.compile(r"array_index|spec_array_update|%default%|as nat as int|by \{\}|// axiom_")
 LINES = {
@@ -69,6 +69,10 @@ LINES = {
         "broadcast use lemma_pow_adds;",
     ],
     "rounds_of_a_macro::$name": ["assert(s.push(1)[0] == s[0]); // push keeps earlier elements"],
+    "nested_and_joined::chosen_again": [
+        "assert(forall|i: int| 0 <= i < n ==> #[trigger] s[i] > 0); // the chosen value meets its condition",
+        "assert(s[2] > 0);",
+    ],
     "everyday::note": ["assert(seen@.len() == seen_before@.len() + 1); // push adds one element"],
 }
 
@@ -121,7 +125,7 @@ def test_an_index_that_equals_an_element_stays_a_numeral():
 
 
 def test_a_line_that_is_itself_the_restating_one_gets_no_step():
-    assert set(map(last_name, lifted("nested_and_joined").steps)) == {"rises"}
+    assert set(map(last_name, lifted("nested_and_joined").steps)) == {"rises", "chosen_again"}
 
 
 def test_arguments_that_swap_their_values_keep_their_variables():

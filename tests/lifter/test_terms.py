@@ -3,8 +3,8 @@
 import pytest
 
 from lift.chain.uses import Use
-from lift.lifter.leaps import shape
 from lift.lifter.plan.extract import _at_witnesses
+from lift.lifter.plan.likeness import shape
 from lift.lifter.plan.triggers import can_be_restated
 from lift.lifter.printer.wrapping import wrapped
 from lift.smt.reader import parse_term

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from lift.chain.steps import Chain, Forall, Kind, Step, walk
 from lift.chain.uses import Use
-from lift.lifter.leaps import restates_a_goal, shape
+from lift.lifter.bind.reading import readable
 from lift.lifter.passes.situation import Situation
+from lift.lifter.plan.likeness import restates_a_goal, shape
 from lift.lifter.plan.triggers import sets_itself_off
 from lift.smt.terms import Term, app
 from lift.verus.encoding.quantifiers import is_fact
@@ -27,11 +28,11 @@ def drop_restatement(chain: Chain, situation: Situation) -> Chain:
     else:
         only, is_instance = step, step.kind in (Kind.FACT, Kind.DEFINITION, Kind.CONTRACT)
         is_asserted = is_instance and obligation.kind == "assertion"
-        repeats = is_asserted and reads_like(context.say(obligation.goal), context.say(step.claim))
+        repeats = is_asserted and states_goal(step, situation)
         if is_instance and (locals_ := situation.request.site.locals):
             repeats |= locals_.layout.is_routine(obligation)
-    last = (premise.source for premise in chain.closing or () if isinstance(premise.source, Use))
-    instances = {use.formula: use for use in (*step.uses, *only.uses, *last)}
+    unsaid = (p.source for p in (*only.premises, *(chain.closing or ())) if isinstance(p.source, Use))
+    instances = {use.formula: use for use in (*step.uses, *only.uses, *unsaid)}
     closing = situation.closing(context, instances) if repeats else None
     return chain if closing is None else replace(chain, steps=(), closing=closing, direct=only)
 
@@ -46,6 +47,16 @@ def _only_loops(step: Forall) -> bool:
     inside = [use for inner in walk(step.body) for use in inner.uses]
     is_given = bool(inside) and all(restates_a_goal(use, step.uses) for use in inside)
     return len(step.uses) > 1 and is_given and sets_itself_off(step)
+
+
+def states_goal(step: Step, situation: Situation) -> bool:
+    """Whether a step says what its obligation does, in the same terms or in the same words."""
+    context, goal = situation.after(()), situation.request.obligation.goal
+    goals = [said for shorten in (True, False) if (said := context.say(goal, shorten=shorten))]
+    if any(reads_like(own, claim) for own in goals for claim in (step.claim, context.say(step.claim))):
+        return True
+    written = readable(step.claim, context.scope)
+    return written is not None and any(readable(own, context.scope) is written for own in goals)
 
 
 def reads_like(one: Term | None, other: Term | None) -> bool:

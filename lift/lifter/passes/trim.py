@@ -5,13 +5,14 @@ step, and nor does a claim that the next line makes. An obligation that is no le
 unfolds a recursion, finds a witness, or feeds one instance of the program's quantifier into another.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from lift.chain.steps import Chain, Forall, Kind, Step, walk
 from lift.lifter.leaps import count_leaps
 from lift.lifter.passes.absorb import given_up, leaving
 from lift.lifter.passes.join import join
-from lift.lifter.passes.restatement import reads_like
+from lift.lifter.passes.restatement import reads_like, states_goal
 from lift.lifter.passes.situation import Situation
 from lift.smt.terms import Term, conjuncts, subterms
 from lift.verus.encoding.library import collection_function
@@ -30,8 +31,7 @@ def trim(chain: Chain, situation: Situation) -> Chain:
     instances = {step.id for step in walk(chain.steps) if step.kind is Kind.FACT}
     at_hand = (step for step in walk(chain.steps) if _is_at_hand(step) and not _spells_out(step, instances))
     chain = leaving(chain, [*at_hand, *filter(_is_about_nothing, walk(chain.steps))])
-    goal = situation.after(()).say(request.obligation.goal)
-    chain = leaving(chain, list(_repetitions(chain.steps, goal)))
+    chain = leaving(chain, list(_repetitions(chain.steps, partial(states_goal, situation=situation))))
     empty = [step for step in walk(chain.steps) if isinstance(step, Forall) and not step.body]
     return join(leaving(chain, empty), situation)
 
@@ -72,13 +72,19 @@ def _spells_out(step: Step, instances: set[str]) -> bool:
     return is_unfolding and step.claim.op in ("<", "<=", ">", ">=")
 
 
-def _repetitions(steps: Sequence[Step], goal: Term | None) -> Iterator[Step]:
+def _repetitions(steps: Sequence[Step], is_goal: Callable[[Step], bool]) -> Iterator[Step]:
     """Yield the steps that say what their block is to show, or what a step ahead of them in it has said."""
     said = list[Term]()
     for step in steps:
         if step.body:
-            yield from _repetitions(step.body, step.claim if isinstance(step, Forall) else goal)
-        elif any(reads_like(step.claim, other) for other in (goal, *said)):
+            yield from _repetitions(
+                step.body, partial(_says, step.claim) if isinstance(step, Forall) else is_goal
+            )
+        elif is_goal(step) or any(_says(other, step) for other in said):
             yield step
         else:
             said.append(step.claim)
+
+
+def _says(claim: Term, step: Step) -> bool:
+    return reads_like(step.claim, claim)

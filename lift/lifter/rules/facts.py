@@ -8,9 +8,11 @@ from lift.chain.steps import Assert, Cited, Kind, LemmaCall, Step, new_id
 from lift.chain.uses import Use
 from lift.lifter.bind.reading import readable, readable_call
 from lift.lifter.plan.context import Context, Tacit
+from lift.lifter.plan.likeness import form, restates_a_goal
 from lift.lifter.plan.task import Move, Task
 from lift.lifter.plan.triggers import can_be_restated, fires, is_collected, missing_triggers
-from lift.smt.terms import TRUE, Term, app, conjoin, conjuncts, implies, negate, subterms
+from lift.lifter.plan.visibility import takes_a_fact
+from lift.smt.terms import TRUE, Binder, Term, app, conjoin, conjuncts, implies, negate, subterms
 from lift.verus.encoding.library import SEQ_INDEX, SEQ_LEN, VIEW, is_model_of_std
 from lift.verus.encoding.quantifiers import is_about_callable, is_about_products
 from lift.verus.encoding.symbols import Sense, decode, sense, unwrapped
@@ -38,9 +40,11 @@ def state(task: Task, use: Use, open_: Sequence[Term] = ()) -> Move | None:
         return None
     if any(test not in open_ for test in context.open_variants(use)):
         return None
-    if not context.holds(
+    is_due = context.holds(
         conjoin([use.statement, *(g for g in context.side_conditions(use) if g not in open_)])
-    ):
+    )
+    matching = [] if is_due or open_ else _matching(task, use)
+    if not (is_due or matching):
         # `cloned(a, b)` says that `clone` made `b` or that `a == b`. What `clone` ensures holds either way.
         entails, known = context.setting.entailments.entails, [*context.known, use.formula]
         if open_ or not (is_about_callable(use.quantifier) and entails(known, use.conclusion)):
@@ -81,8 +85,23 @@ def state(task: Task, use: Use, open_: Sequence[Term] = ()) -> Move | None:
         prompts=tuple(prompt.id for prompt in prompts),
         borrowed=borrowed,
     )
-    move = supported(context.after(prompts) if prompts else context, step)
+    move = supported(context.after(prompts) if prompts else context, step, matching)
     return move and Move((use,), (*prompts, *move.steps))
+
+
+def _matching(task: Task, use: Use) -> list[Use]:
+    """Return the uses by which Z3 finds that a `choose` has a value, if it only restates a known `exists`.
+
+    A reader sees that at a glance, so they get no steps.
+    """
+    if not (use.chosen and task.context.setting.may_restate):
+        return []
+    (wanted,), others = use.guards, task.others(use)
+    assert isinstance(wanted, Binder)
+    if not any(other.is_witness and form(other.quantifier) is form(wanted) for other in others):
+        return []
+    needed = task.context.needed(others, wanted) or []
+    return needed if all(restates_a_goal(own, needed) for own in needed if takes_a_fact(own)) else []
 
 
 def _without_model(context: Context, formula: Term) -> Term:
@@ -121,9 +140,10 @@ def _twins(context: Context, claim: Term) -> list[Term]:
     return [fact for fact in earlier if readable(fact, context.scope) is readable(claim, context.scope)]
 
 
-def supported(context: Context, step: Step) -> Move | None:
-    """The move that makes a step, if the step follows from its use and what is known."""
-    premises = context.support(conjoin([step.claim, step.implied]), {use.formula: use for use in step.uses})
+def supported(context: Context, step: Step, unsaid: Sequence[Use] = ()) -> Move | None:
+    """The move that makes a step, if the step follows from its use, the `unsaid` ones and what is known."""
+    uses = {use.formula: use for use in (*step.uses, *unsaid)}
+    premises = context.support(conjoin([step.claim, step.implied]), uses)
     return None if premises is None else Move(step.uses, (replace(step, premises=premises),))
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import get_args
 
 from lift import cache
+from lift.detail import Detail
 from lift.errors import VcotError
 from lift.files import Output, output
 from lift.pipeline.commands.record import VerusOptions, errors_of, probe_verus, runs_of, verus_versions
@@ -17,7 +18,6 @@ from lift.pipeline.commands.summary import FAILING, MAY_BE_FALSE, Summary
 from lift.pipeline.execution.runner import DEFAULT_RUNNER, Runner
 from lift.pipeline.inputs.gathering import gather
 from lift.pipeline.lifting import manifest
-from lift.pipeline.lifting.detail import Detail
 from lift.pipeline.lifting.manifest import LiftedProgram
 from lift.pipeline.lifting.patch import patch
 from lift.pipeline.lifting.stage import Lifted, Options, lift_anywhere

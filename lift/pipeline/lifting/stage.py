@@ -8,11 +8,11 @@ from textwrap import shorten
 
 from lift.chain.steps import Step, walk
 from lift.chain.storage import Placed, Stored, dumps
+from lift.detail import Detail
 from lift.jobs import JOB_SIZE, Flow, Job, as_one_job, in_place
 from lift.lifter.lifting import Lifting, arrange, in_order
 from lift.lifter.printer.citations import QUOTED
 from lift.lifter.printer.statements import text_of
-from lift.pipeline.lifting.detail import Detail
 from lift.pipeline.lifting.keeping import Keeper, Kept
 from lift.pipeline.lifting.leaps import Recount, recount
 from lift.pipeline.lifting.omissions import not_outlined

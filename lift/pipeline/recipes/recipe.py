@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from lift import limits
+from lift.detail import Detail
 from lift.errors import ParseError, VcotError
 from lift.files import read_text
-from lift.pipeline.lifting.detail import Detail
 
 STAGE_OPTIONS: Mapping[str, Mapping[str, object]] = {
     "record": {},

@@ -23,6 +23,17 @@ proof fn says_it_itself(a: Seq<int>, b: Seq<int>)
     assert(exists|j: int| 0 <= j < b.len() && b[j] == 0);
 }
 
+spec fn fits(n: int) -> bool {
+    exists|s: Seq<int>| #[trigger] s.len() == n && forall|i: int| 0 <= i < n - 1 ==> #[trigger] s[i] > 0
+}
+
+proof fn chosen_again(n: int)
+    requires n > 3, fits(n + 1),
+{
+    let s = choose|s: Seq<int>| #[trigger] s.len() == n + 1 && forall|i: int| 0 <= i < n ==> #[trigger] s[i] > 0;
+    assert(s[2] > 0);
+}
+
 uninterp spec fn on(i: nat) -> bool;
 uninterp spec fn state(i: nat) -> int;
 
