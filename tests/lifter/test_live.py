@@ -258,4 +258,4 @@ def test_the_checker_passes_the_stored_output(vcot, tmp_path, name):
 def test_a_lemma_that_serves_in_three_functions_is_written_once_under_its_own_name():
     text = text_of(lifted("lemma_name_ends_in_o"))
     (name,) = set(re.findall(r"lemma_\w+", text))
-    assert (text.count(f"proof fn {name}<"), text.count(f"{name}::<T>("), name[-1]) == (1, 3, "o")
+    assert (text.count(f"proof fn {name}<"), text.count(f"    {name}("), name[-1]) == (1, 3, "o")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from lift.chain.steps import Basis, Chain, Premise, walk
 from lift.chain.uses import Use
+from lift.lifter.plan.likeness import restates_a_goal
 from lift.smt.terms import Binder, Term, Variable, subterms
 from lift.verus.encoding.laws import is_well_typed, shown_product
 from lift.verus.encoding.library import VIEW
@@ -32,12 +33,16 @@ def is_shown(use: Use) -> bool:
 
 
 def unwritten(chain: Chain) -> list[Use]:
-    """The instances of facts that a step or the last move relies on, though no step states them."""
+    """The instances of facts that a step or the last move relies on, though no step states them.
+
+    One that only matches two quantifiers is not missed.
+    """
     steps = [*walk(chain.steps), *filter(None, [chain.direct])]
     premises = [*(premise for step in steps for premise in step.premises), *(chain.closing or ())]
     stated = {use.quantifier for step in (*steps, *chain.absorbed) for use in step.uses}
-    uses = (p.source for p in premises if isinstance(p.source, Use) and p.source.quantifier not in stated)
-    return [use for use in uses if not use.is_witness and is_fact(use.quantifier.qid) and is_shown(use)]
+    uses = [p.source for p in premises if isinstance(p.source, Use)]
+    facts = (use for use in uses if not use.is_witness and is_fact(use.quantifier.qid) and is_shown(use))
+    return [use for use in facts if use.quantifier not in stated and not restates_a_goal(use, uses)]
 
 
 def why_unwritten(chain: Chain) -> str:
