@@ -288,6 +288,8 @@ class Chainer:
     def _remark(self, chain: Chain) -> str:
         if (why := why_unwritten(chain)) or chain.steps:
             return why
+        if not chain.direct and count_leaps(chain).restating:
+            return "its quantifiers only restate some that are given"
         if chain.direct and (use := chain.direct.use):
             article, name = "a fact:" if use.is_axiom else "the", statement_name(use, self.layout)
             return f"it is one instance of {article} {name.removeprefix('the ')}"

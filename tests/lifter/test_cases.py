@@ -21,7 +21,13 @@ FOLDER = Path(__file__).parent / "cases"
 LEAPS = {
     "nested_quantifier_gets_no_steps": {"first_is_positive": 1},
     "nested_array_shows_encoding": {"mark": 0},
-    "nested_and_joined": {"rises": 0, "says_it_itself": 1, "chosen_again": 1, "stays_positive": 1},
+    "nested_and_joined": {
+        "rises": 0,
+        "says_it_itself": 1,
+        "chosen_again": 1,
+        "passes_both_on": 1,
+        "stays_positive": 1,
+    },
 }
 ENCODING = re.compile(r"array_index|spec_array_update|%default%|as nat as int|by \{\}|// axiom_")
 LINES = {

@@ -8,19 +8,17 @@ from lift.chain.uses import Use
 from lift.lifter.bind.reading import readable
 from lift.lifter.passes.situation import Situation
 from lift.lifter.plan.likeness import restates_a_goal, shape
-from lift.lifter.plan.triggers import sets_itself_off
+from lift.lifter.plan.visibility import takes_a_fact
 from lift.smt.terms import Term, app
 from lift.verus.encoding.quantifiers import is_fact
 from lift.verus.encoding.symbols import EXT_EQ, unwrapped
 
 
 def drop_restatement(chain: Chain, situation: Situation) -> Chain:
+    chain = _without_repeats(chain, situation)
     if len(steps := _but_for_triggers(chain.steps, situation)) != 1:
         return chain
     (step,), obligation, context = steps, situation.request.obligation, situation.after(())
-    if isinstance(step, Forall) and _only_loops(step):
-        closing = situation.closing(context, {use.formula: use for s in walk([step]) for use in s.uses})
-        return chain if closing is None else replace(chain, steps=(), closing=closing)
     if isinstance(step, Forall):
         body = _but_for_triggers(step.body, situation)
         only = body[0] if len(body) == 1 and is_fact(step.uses[0].quantifier.qid) else step
@@ -42,11 +40,28 @@ def _but_for_triggers(steps: Sequence[Step], situation: Situation) -> Sequence[S
     return [step for step in steps if step.kind is not Kind.TRIGGER or not situation.request.is_concise]
 
 
-def _only_loops(step: Forall) -> bool:
-    """Whether it joins quantifiers that are all given word for word, into one that sets itself off."""
-    inside = [use for inner in walk(step.body) for use in inner.uses]
-    is_given = bool(inside) and all(restates_a_goal(use, step.uses) for use in inside)
-    return len(step.uses) > 1 and is_given and sets_itself_off(step)
+def _without_repeats(chain: Chain, situation: Situation) -> Chain:
+    """Drop the `assert forall`s that repeat hypotheses and could not be made one. They spare no leap."""
+    cited = {name for step in walk(chain.steps) for name in step.cited}
+    repeats = [step for step in chain.steps if step.id not in cited and _repeats_a_hypothesis(step)]
+    if len(repeats) < 2:
+        return chain
+    others = tuple(step for step in chain.steps if step not in repeats)
+    uses = (*(use for step in repeats for use in step.uses), *_taken(repeats))
+    closing = situation.closing(situation.after(others), {use.formula: use for use in uses})
+    return chain if closing is None else replace(chain, steps=others, closing=closing)
+
+
+def _repeats_a_hypothesis(step: Step) -> bool:
+    """Whether it is an `assert forall` that only says again what is given."""
+    taken = _taken([step]) if isinstance(step, Forall) else []
+    return bool(taken) and all(restates_a_goal(use, step.uses) for use in taken)
+
+
+def _taken(steps: Sequence[Step]) -> list[Use]:
+    """Return the instances of facts that some steps state or leave to the solver."""
+    sources = (premise.source for step in walk(steps) for premise in step.premises)
+    return [source for source in sources if isinstance(source, Use) and takes_a_fact(source)]
 
 
 def states_goal(step: Step, situation: Situation) -> bool:

@@ -28,6 +28,7 @@ from lift.chain.steps import (
     without,
 )
 from lift.lifter.passes.prune import written
+from lift.lifter.plan.triggers import sets_itself_off
 from lift.smt.terms import Term, conjoin, implies, substitute
 from lift.verus.encoding.symbols import skolems
 from lift.verus.encoding.types import bound_type
@@ -74,6 +75,8 @@ class _Uniter:
         if not all(_fits(part.step, widest) for part in parts):
             return steps
         whole = self.whole(parts, widest)
+        if sets_itself_off(whole):  # Each part's trigger would then feed the loop of another.
+            return steps
         self.wholes |= {part.step.id: whole.id for part in parts}
         return (*without(steps, self.wholes), whole)
 

@@ -76,7 +76,7 @@ def fires(term: Term, claim: Term) -> bool:
 
 def sets_itself_off(step: Step) -> bool:
     """Whether a step's quantifier is a matching loop: its instance at `f(k)` mentions `f(k + 1)`."""
-    values = set(step.values)
+    values = {*step.values, *(value for use in step.uses for value in use.values)}
     shifted = {term.op for term in subterms(step.claim) if any(_is_shift(arg, values) for arg in term.args)}
     return any(term.op in shifted for trigger in step.triggers for term in trigger)
 

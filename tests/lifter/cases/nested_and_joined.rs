@@ -37,6 +37,21 @@ proof fn chosen_again(n: int)
 uninterp spec fn on(i: nat) -> bool;
 uninterp spec fn state(i: nat) -> int;
 
+proof fn needs_both(a: Seq<int>, b: Seq<int>)
+    requires
+        forall|i: int| 0 <= i < a.len() ==> #[trigger] a[i] >= 0,
+        forall|i: int| 0 <= i < b.len() - 1 ==> #[trigger] b[i] < b[i + 1],
+{
+}
+
+proof fn passes_both_on(a: Seq<int>, b: Seq<int>)
+    requires
+        forall|i: int| 0 <= i < a.len() ==> #[trigger] a[i] >= 0,
+        forall|i: int| 0 <= i < b.len() - 1 ==> #[trigger] b[i] < b[i + 1],
+{
+    needs_both(a, b);
+}
+
 proof fn stays_positive(n: nat)
     requires
         forall|i: nat| #[trigger] on(i) && state(i) > 0 ==> state(i + 1) >= 0,
