@@ -1,8 +1,11 @@
 """Changes to the terms of a proof, on terms that are written out here."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from lift.chain.uses import Use
+from lift.lifter.bind.calls import is_nested_choice
 from lift.lifter.plan.extract import _at_witnesses
 from lift.lifter.plan.likeness import shape
 from lift.lifter.plan.triggers import can_be_restated
@@ -63,3 +66,12 @@ def test_a_line_is_not_broken_inside_the_arguments_of_a_type():
     pieces = wrapped(f"let all = {empty}.union_prefer_right({empty}).remove_keys({empty}.dom());", 50)
     assert len(pieces) > 1
     assert all(piece.count("<") == piece.count(">") for piece in pieces)
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_nested"), [("(p s h)", False), ("(forall ((j Int)) (q s j h))", True)]
+)
+def test_a_choice_with_a_quantifier_in_its_condition_is_told_apart(condition, is_nested):
+    exists = f"(exists ((s Int)) {condition})"
+    axiom = parse_term(f"(forall ((h Int)) (=> {exists} (exists ((s Int)) (and {condition} (= (c h) s)))))")
+    assert is_nested_choice(Mock(closure=lambda _: axiom), "c") is is_nested

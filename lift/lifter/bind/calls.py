@@ -232,6 +232,13 @@ def is_writable_closure(axioms: Axioms, symbol: str) -> bool:
     return not any(map(is_array_code, subterms(axiom.body)))
 
 
+def is_nested_choice(axioms: Axioms, symbol: str) -> bool:
+    """Whether a `choose` has a quantifier in its condition. Written again, it may pick another value."""
+    axiom = axioms.closure(symbol)
+    binders = (term for term in subterms(*axiom.args[:1]) if isinstance(term, Binder)) if axiom else ()
+    return any(binder.body.quantified for binder in binders)
+
+
 def calls_another(axioms: Axioms, closure: str) -> bool:
     """Whether a closure calls one that it has captured. It reads badly outside the code that built it."""
     axiom = axioms.closure(closure)

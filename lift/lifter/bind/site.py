@@ -254,6 +254,8 @@ class Site:
             return 20.0 if self.calls_closure(term) else None
         if symbol.sense is Sense.CLOSURE and calls.calls_another(self.scope().axioms, op):
             return 8.0 if self._scope.models else None
+        if symbol.sense is Sense.CHOOSE and self.place and calls.is_nested_choice(self.scope().axioms, op):
+            return None
         if symbol.sense in _APPLICATIONS:
             return 1.0 if len(term.args) > 2 else 1.75
         way = "" if term.args else self._way(op)[0]
