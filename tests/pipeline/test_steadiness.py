@@ -42,6 +42,14 @@ def test_only_a_new_failure_near_the_limit_counts(run, monkeypatch, failed_befor
     assert list(steadiness.made_fragile(before, costing(run, count), [NAME])) == []
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "costly"),
+    [(1_000_000, 3_000_000, [NAME]), (2_000_000, 3_000_000, []), (1_000, 30_000, [])],
+)
+def test_a_function_is_costly_once_it_has_doubled_near_its_limit(run, before, after, costly):
+    assert steadiness.made_costly(costing(run, before), costing(run, after), [NAME]) == costly
+
+
 def test_a_cheap_function_is_tried_if_its_steps_divide(run, monkeypatch):
     monkeypatch.setattr(steadiness, "remembered", lambda _, work: work())
     before, after = costing(run, 1), costing(run, 20_000, True)
