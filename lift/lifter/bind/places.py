@@ -142,8 +142,11 @@ def _places(layout: Layout, obligation: Obligation) -> list[Place]:
     if offset is None or (room := layout.room_at(offset)) is None:
         raise NoPlace("it comes from a macro")
     block, statement = room
-    if (start := layout.start_of(statement)) < statement.start:
-        return [Place("before", block, statement, start, layout.first_event(statement) or event)]
+    before = Place(
+        "before", block, statement, layout.start_of(statement), layout.first_event(statement) or event
+    )
+    if layout.is_repeated(statement.start):
+        return [before]
     inner = [b for b in statement.blocks if b.role == origin.position and b.head <= offset < b.start]
     if origin.position == "loop" and statement.body:
         return _at_iteration_end(layout, statement.body, event)
@@ -154,7 +157,6 @@ def _places(layout: Layout, obligation: Obligation) -> list[Place]:
         return _in_condition(layout, block, statement, event)
     if not layout.region.start <= statement.start < layout.region.end:
         raise NoPlace("it comes from the `for` macro")
-    before = Place("before", block, statement, start, layout.first_event(statement) or event)
     if statement.kind == "return" and _result_event(obligation):
         return [before, Place("result", block, statement, statement.start, event)]
     return [before]

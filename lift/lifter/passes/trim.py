@@ -57,13 +57,9 @@ def _is_at_hand(step: Step) -> bool:
 
 def _is_about_nothing(step: Step) -> bool:
     """Whether a step is an instance of a law about an empty collection, such as that it has no member."""
-    is_law = step.kind is Kind.FACT and step.uses[0].is_axiom
-    called = (
-        {collection_function(term) for term in subterms(*step.uses[0].quantifier.args[1:])}
-        if is_law
-        else set()
-    )
-    return "empty" in called
+    if step.kind is not Kind.FACT or not step.uses[0].is_axiom:
+        return False
+    return "empty" in map(collection_function, subterms(*step.uses[0].quantifier.args[1:]))
 
 
 def _spells_out(step: Step, instances: set[str]) -> bool:

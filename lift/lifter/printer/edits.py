@@ -126,9 +126,9 @@ class Editor(Margins):
         is_return = statement is not None and statement.kind == "return" and passage.style == "result"
         indent += self.unit * (passage.style in ("condition", "argument") or is_return)
         is_bare = block.ghost or not is_plain or passage.style == "iterator"
-        lay_out = partial(lines_of, ghost=block.ghost and not block.declares) if is_bare else in_macros
-        lay_out = in_definition if block.mode == "spec" else lay_out
         room, is_ghost = _WIDTH - len(indent.expandtabs(4)), block.ghost and not block.declares
+        lay_out = partial(lines_of, ghost=is_ghost) if is_bare else in_macros
+        lay_out = in_definition if block.mode == "spec" else lay_out
         lines = in_arms(arms, ghost=is_ghost, room=room) if arms else lay_out(passage.steps, room=room)
         if passage.style == "iterator" and statement and (body := statement.body):
             yielded = (

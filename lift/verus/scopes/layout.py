@@ -92,7 +92,7 @@ class Layout:
 
     def is_repeated(self, offset: int) -> bool:
         """Whether a macro writes this point once for each of its arguments, though a step is about one."""
-        return any(span.start < offset < span.end for span in self._repetitions)
+        return start_of_rounds(self._repetitions, offset) < offset
 
     def is_in_a_round(self, obligation: Obligation) -> bool:
         offset = self.last_offset(obligation.event) if obligation.event and self._repetitions else None
