@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from lift.pipeline.commands.grade import grade_answers as grade_answers
     from lift.pipeline.commands.lift import lift_programs as lift_programs
     from lift.pipeline.commands.mask import mask_programs as mask_programs
+    from lift.pipeline.commands.patching import stabilize_programs as stabilize_programs
+    from lift.pipeline.commands.patching import trim_programs as trim_programs
     from lift.pipeline.commands.record import record_programs as record_programs
     from lift.pipeline.commands.report import write_report as write_report
     from lift.pipeline.commands.summary import Summary as Summary
@@ -38,6 +40,8 @@ _HOMES = {
     "mask_programs": "lift.pipeline.commands.mask",
     "record_programs": "lift.pipeline.commands.record",
     "run_recipe": "lift.pipeline.recipes.run",
+    "stabilize_programs": "lift.pipeline.commands.patching",
+    "trim_programs": "lift.pipeline.commands.patching",
     "write_report": "lift.pipeline.commands.report",
 }
 

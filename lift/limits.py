@@ -151,6 +151,36 @@ NEAR_LIMIT_PERCENT = 5
 TRIAL_SEEDS = (1, 2, 3)
 """Those seeds."""
 
+TRIM_COST_FLOOR = 1_000_000
+"""The resource count up to which trimming may make any function slower. Above it, see `cost_ceiling`."""
+
+TRIM_GOAL_RLIMIT = 300_000
+"""What a goal may take without a part of its proof, on top of twice what it took with all."""
+
+TRIM_PASSES = 4
+"""Passes over the parts of one function, each of which tries every part that is left."""
+
+TRIM_TRIES = 5
+"""Proposals for one function that Verus may reject before the function is left as it is."""
+
+TRIM_ROUNDS = 6
+"""Rounds of proposals that Verus confirms. Trimming ends with the first that removes nothing."""
+
+FRAGILE_PERCENT = 50
+"""The share of its resource limit from which a query that passes still counts as fragile."""
+
+WEAK_GOAL_SHARE = 5
+"""A mended query may take half of that. A goal gets steps first if it takes one in so many parts of this."""
+
+CHEAP_TRIES = 3
+"""How often a choice of steps must pass each trial, in a function that costs less than `TRIM_GOAL_RLIMIT`."""
+
+GOAL_DEPTH = 24
+"""How many connectives, quantifiers and definitions deep `explain` follows the part of a goal that fails."""
+
+HYPOTHESES_SHOWN = 8
+"""The hypotheses that it shows for such a part."""
+
 WITHDRAWAL_ROUNDS = 4
 """Runs of Verus after which single steps are withdrawn. As many again then withdraw whole functions."""
 

@@ -1,4 +1,4 @@
-"""The manual's commands run as written, and the tutorial's print what it shows."""
+"""The manual's commands run as written, and print what it shows."""
 
 import re
 import shlex
@@ -8,23 +8,24 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-TUTORIAL = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.verus
-def test_the_tutorial_is_true(vcot, tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["tutorial", "guides"])
+def test_a_page_prints_what_it_shows(vcot, tmp_path, monkeypatch, name):
+    page = (ROOT / f"docs/{name}.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
-    for name, text in re.findall(r"Save this as `(.+)`:\n\n```\w+\n((?s:.*?))```", TUTORIAL):
-        Path(name).write_text(text, encoding="utf-8")
-    commands = re.findall(r"^\$ (.+)\n((?:[^$`].*\n)*)", TUTORIAL, re.MULTILINE)
-    assert len(commands) == TUTORIAL.count("\n$ ") > 5
+    for file, text in re.findall(r"Save this as `(.+)`:\n\n```\w+\n((?s:.*?))```", page):
+        Path(file).write_text(text, encoding="utf-8")
+    commands = re.findall(r"^\$ (.+)\n((?:[^$`].*\n)*)", page, re.MULTILINE)
+    assert len(commands) == page.count("\n$ ") > 5
     for command, shown in commands:
         program, *arguments = shlex.split(command)
         if program == "cat":
             printed = Path(*arguments).read_text(encoding="utf-8")
         else:
             done = vcot(*arguments)
-            assert done.status == 0, done.stderr
+            assert done.status == ("FAILS" in shown), done.stderr
             printed = done.stdout
         assert re.fullmatch("(?:.*\n)*".join(map(re.escape, shown.split("...\n"))), printed), printed
 

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from lift.audit.findings import NOT_CHECKED, Finding, Place
-from lift.audit.prover import Prover, Setting, setting_of
+from lift.audit.prover import Prover
 from lift.checking.spelling import qualified
 from lift.checking.trust import Logged, Trust, own_functions, trusted
 from lift.checking.verify import Verdict, verify
@@ -32,6 +32,7 @@ from lift.verus.failures import Failure
 from lift.verus.obligations import Unit, read_unit, read_units
 from lift.verus.programs import Program
 from lift.verus.runs import Run
+from lift.verus.settings import Setting, setting_of
 from lift.verus.source import Function, Source, parsed
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.sst import shared_sst

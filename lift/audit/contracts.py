@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 from lift.audit.case import Case
 from lift.audit.findings import Place, one_line
-from lift.audit.prover import Prover, Setting, setting_of
+from lift.audit.prover import Prover
 from lift.audit.values import Value, typed
 from lift.checking.trust import Logged
 from lift.kernel.symbols import GLOBAL_LABEL
@@ -20,6 +20,7 @@ from lift.verus.encoding.symbols import FUEL_DEFAULTS, Sense, decode, sense
 from lift.verus.encoding.types import is_typing, typing
 from lift.verus.obligations import Unit
 from lift.verus.runs import Log
+from lift.verus.settings import Setting, setting_of
 from lift.verus.source import Function, Source, clause_spans
 from lift.verus.spans import LogSpan
 from lift.verus.sst import Signature, fields, span_of

@@ -5,7 +5,6 @@ is too hard for it, so nothing may be concluded from anything else.
 """
 
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass
 from itertools import combinations, islice
 from typing import TypeVar
 
@@ -13,45 +12,25 @@ from lift import limits
 from lift.audit.transcript import Transcript
 from lift.errors import VcotError
 from lift.smt.reader import to_term
-from lift.smt.script import Command, Query
+from lift.smt.script import Query
 from lift.smt.session import CORE, NO_TACTIC, WITH_CORES, Answer, Session, Status, seeded
 from lift.smt.sexpr import read
 from lift.smt.solver import Z3, SolverFailure
 from lift.smt.terms import Term, negate, smtlib
-from lift.verus.switches import goal_index
+from lift.verus.settings import MovingSession, Setting
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, eq=False)
-class Setting:
-    """What a question takes for granted: the log so far, and the declarations of one function."""
-
-    shared: tuple[Command, ...]
-    own: str = ""
-
-    def declaring(self, more: str) -> "Setting":
-        return Setting(self.shared, f"{self.own}\n{more}")
-
-
-def setting_of(query: Query, without: Iterable[Command] = ()) -> Setting:
-    """A query less its goal, and less some of its own assumptions."""
-    left_out = {query.commands[goal_index(query)], *without}
-    start = min(map(query.commands.index, left_out)) if query.scope is None else query.scope
-    own = (command.text for command in query.commands[start:] if command not in left_out)
-    return Setting(query.commands[:start], "\n".join(own))
-
-
 class Prover:
-    """One Z3 that moves from setting to setting. Going forward in a log costs only what lies between."""
+    """One Z3 for the questions about a program. It must be closed."""
 
     def __init__(self, z3: Z3, seed: int = 0) -> None:
         self.z3 = z3
         #: How many questions ran into the resource limit.
         self.exhausted = 0
-        self._options = WITH_CORES + NO_TACTIC + seeded(seed).strip()
-        self._session: Session | None = None
-        self._setting = Setting(())
+        options = WITH_CORES + NO_TACTIC + seeded(seed).strip()
+        self._session = MovingSession(lambda: Session(options, solver=Transcript(z3)))
 
     def refutes(
         self, setting: Setting, formulas: Iterable[Term], rlimit: int = limits.QUESTION_RLIMIT
@@ -113,9 +92,7 @@ class Prover:
         return [to_term(pair[1]) for pairs in read(answer.reply) for pair in pairs]
 
     def close(self) -> None:
-        if self._session:
-            self._session.close()
-        self._session, self._setting = None, Setting(())
+        self._session.close()
 
     def _check(
         self,
@@ -127,7 +104,7 @@ class Prover:
     ) -> Answer:
         asserted = "".join(f"(assert {smtlib(formula)})" for formula in formulas) or "(assert true)"
         try:
-            answer = self._moved_to(setting).check(asserted, rlimit=rlimit, assuming=switches, then=then)
+            answer = self._session.at(setting).check(asserted, rlimit=rlimit, assuming=switches, then=then)
         except VcotError as error:
             self.close()
             if isinstance(error, SolverFailure):
@@ -135,18 +112,3 @@ class Prover:
             raise
         self.exhausted += answer.status is Status.EXHAUSTED
         return answer
-
-    def _moved_to(self, setting: Setting) -> Session:
-        loaded = self._setting.shared
-        if self._session and setting is self._setting:
-            return self._session
-        if self._session and setting.shared[: len(loaded)] == loaded:
-            self._session.pop()
-        else:
-            self.close()
-            self._session, loaded = Session(self._options, solver=Transcript(self.z3)), ()
-        self._session.tell("\n".join(command.text for command in setting.shared[len(loaded) :]))
-        self._session.push()
-        self._session.tell(setting.own)
-        self._setting = setting
-        return self._session

@@ -5,22 +5,22 @@ of them its proof uses.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 from lift.audit.case import Case, denial, readable, rlimit_of
 from lift.audit.findings import Place, one_line
 from lift.audit.implicit import ImplicitCalls
-from lift.audit.prover import Setting
-from lift.audit.usage import rewritten
 from lift.checking.trust import Logged, Trust, trusted_in
 from lift.kernel.paths import paths
+from lift.kernel.symbols import LABEL
 from lift.smt.script import Command, commands
-from lift.smt.terms import Term, app, implies
+from lift.smt.terms import Term, app, fold, implies, rebuild
 from lift.verus.encoding.owners import broadcast_by
 from lift.verus.encoding.symbols import Sense, decode
 from lift.verus.obligations import Unit
+from lift.verus.settings import Setting
 from lift.verus.sst import Sst
 
 UNKNOWN = "unknown"
@@ -133,7 +133,7 @@ class _Reader:
             elif origin and origin.kind == "assume" and origin.span:
                 stated.setdefault(term, []).append(origin.span.line)
         switches = {f"stated%{number}": term for number, term in enumerate(stated)}
-        formula = rewritten(unit, {term: implies(app(name), term) for name, term in switches.items()})
+        formula = _with_assumptions(unit, {term: implies(app(name), term) for name, term in switches.items()})
         plain = self.case.own_setting(unit)
         own = plain.own + "".join(f"(declare-const {name} Bool)" for name in switches)
         setting = Setting(tuple(map(self._named, plain.shared)), own)
@@ -173,3 +173,19 @@ def _of_library(sst: Sst, path: str) -> Ground:
 def _kind(sst: Sst, path: str, kind: str) -> str:
     signature = sst.signature(path)
     return "axiom" if kind == "external_body" and signature and signature.mode == "proof" else kind
+
+
+def _with_assumptions(unit: Unit, assumptions: dict[Term, Term]) -> Term:
+    """Return a query's formula with other assumptions in place of some."""
+
+    def statements(term: Term) -> Sequence[Term]:
+        if term.op == "=>":
+            return () if term.args[0].op.startswith(LABEL) else term.args[1:]
+        return term.args if term.op in ("not", "and", "or") else ()
+
+    def combine(term: Term, args: list[Term]) -> Term:
+        if term.op != "=>":
+            return rebuild(term, args)
+        return implies(assumptions.get(term.args[0], term.args[0]), args[0]) if args else term
+
+    return fold(denial(unit), combine, children=statements)

@@ -16,6 +16,8 @@ COMMANDS = [
     "run",
     "record",
     "lift",
+    "trim",
+    "stabilize",
     "check",
     "explain",
     "mask",

@@ -43,14 +43,14 @@ def paths(formula: Term) -> Paths:
     return found
 
 
-def _is_join(term: Term) -> bool:
+def is_join(term: Term) -> bool:
     return term.op.startswith((SWITCH_LABEL, BREAK_LABEL))
 
 
-def _after_join(term: Term) -> tuple[Term, Term | None] | None:
+def after_join(term: Term) -> tuple[Term, Term | None] | None:
     """The label and the rest of `not L and rest`."""
     head, *rest = term.args if term.op == "and" else (term,)
-    if head.op == "not" and _is_join(head.args[0]):
+    if head.op == "not" and is_join(head.args[0]):
         return head.args[0], conjoin(rest) if rest else None
     return None
 
@@ -62,7 +62,7 @@ def _walk(
     path = list(path)
     while formula is not None:
         term, formula = formula, None
-        if _is_join(term):
+        if is_join(term):
             arrivals.setdefault(term, []).append(path)
         elif term.op == "=>" and term.args[0].op.startswith(LABEL):
             found.goals.append(Goal(term.args[0].op, term.args[1], tuple(path)))
@@ -76,7 +76,7 @@ def _walk(
             formula = term.args[-1]
         elif term.op == "or" and len(term.args) == 2:
             for branches, rest in (term.args, term.args[::-1]):
-                if join := _after_join(rest):
+                if join := after_join(rest):
                     _walk(branches, path, found, arrivals)
                     path += _merge([way[len(path) :] for way in arrivals.pop(join[0], [])])
                     formula = join[1]

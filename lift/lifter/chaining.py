@@ -1,6 +1,7 @@
 """From the proof of one obligation to its chain: find a place, plan, run the passes, and spell the steps."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import count
@@ -13,6 +14,7 @@ from lift.lifter.bind.paths import Paths, paths_in
 from lift.lifter.bind.places import NoPlace, Place, must_keep_tail, places
 from lift.lifter.bind.reading import readable
 from lift.lifter.bind.reasons import statement_name
+from lift.lifter.bind.scope import Scope
 from lift.lifter.bind.site import Site
 from lift.lifter.branches import as_a_case, at_witnesses, branches, concluded, goal_in_branch
 from lift.lifter.inheritance import Inheritance, shown_in
@@ -45,6 +47,7 @@ from lift.lifter.proving import Prover
 from lift.lifter.rewritings import rewritings
 from lift.lifter.rules.bridges import in_words_of_specifications
 from lift.lifter.rules.ranges import counting
+from lift.lifter.sorting import Sorter
 from lift.smt.replay import Replay
 from lift.smt.terms import Term, conjoin, implies
 from lift.verus.encoding.axioms import Axioms
@@ -126,11 +129,11 @@ class Chainer:
             obligation = replace(whole, hypotheses=tuple(whole.hypotheses[n] for n in replay.given))
         found = extract(replay.proof, obligation, self.axioms, self.entailments.sorts)
         self.entailments.restart(found.symbols)
-        options, unplaced = self._options(whole)
+        options, unplaced = self.options(whole)
         attempts: list[tuple[Chain, Context | None, Request, tuple[Step, ...]]] = []
         for place in options:  # Take the first at which the chain has no gap, or else the first.
             inherited = self._inheritance.at(earlier, place, None if obligation is whole else obligation)
-            site, known = self._site(place), _known(obligation, place)
+            site, known = self.site(place), _known(obligation, place)
             request = Request(
                 obligation, found, site, known, inherited, self.entailments, self.equations, is_terse
             )
@@ -214,7 +217,7 @@ class Chainer:
         for branch in branches(self.layout, request.obligation, request.site.place):
             if any(own.issubset(branch.conditions) for own in served):
                 continue
-            site = self._site(branch.place)
+            site = self.site(branch.place)
             inherited = self._inheritance.at(outside, branch.place, None) | shown_in(
                 earlier, self._passage(site)
             )
@@ -247,7 +250,7 @@ class Chainer:
         self.entailments.restart({**best.request.extract.symbols, **best.chain.symbols})
         return best
 
-    def _options(self, obligation: Obligation) -> tuple[Sequence[Place | None], str]:
+    def options(self, obligation: Obligation) -> tuple[Sequence[Place | None], str]:
         """Return the places to try, and why there is none, if there is none."""
         try:
             return (places(self.layout, obligation), "") if self.layout else ([None], self._no_layout)
@@ -301,7 +304,7 @@ class Chainer:
 
     def _wider(self, request: Request) -> Iterator[Request]:
         place, obligation, sorts = request.site.place, request.obligation, self.entailments.sorts
-        yield replace(request, site=self._site(place, models=True))
+        yield replace(request, site=self.site(place, models=True))
         if place is None or self.layout is None:
             return
         for there in filter(None, (place, after_arguments(self.layout, place, obligation))):
@@ -317,12 +320,18 @@ class Chainer:
         proof = proof and proof.tagged(f"p{next(self._proofs)}")
         return extract(proof, obligation, self.axioms, self.entailments.sorts) if proof else None
 
-    def _site(self, place: Place | None, *, models: bool = False) -> Site:
+    def site(self, place: Place | None, *, models: bool = False) -> Site:
         if (place, models) not in self._sites:
             sorts = self.entailments.sorts
             site = Site(place, self.locals, self.unit, self.paths, sorts, self.axioms, self.sst, models)
             self._sites[place, models] = site
         return self._sites[place, models]
+
+
+def scope_at(obligation: Obligation, unit: Unit, sst: Sst | None, sources: Sources, axioms: Axioms) -> Scope:
+    """Return the scope in which terms are written as they would be where an obligation is checked."""
+    with closing(Chainer(unit, sst, sources, sources.layout(unit), axioms, Prover(Sorter(unit)))) as chainer:
+        return chainer.site(chainer.options(obligation)[0][0]).scope()
 
 
 def _improved(

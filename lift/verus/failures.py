@@ -93,6 +93,8 @@ class Asked(NamedTuple):
     error: str
     has_obligation: bool
     is_bit_vector: bool
+    #: The labels of the obligations that Verus has reported.
+    refuted: tuple[str, ...]
 
 
 def text_at(program: Program, file: str, line: int, column: int) -> Text:
@@ -111,9 +113,11 @@ def asked_in(logs: Iterable[Log]) -> Iterator[Asked]:
         is_bit_vector = ";; query spun off because: bitvector" in head
         for kind, function, span, script in zip(*(parts[n::4] for n in range(4)), strict=True):
             if "(check-sat)" in script and not re.fullmatch(REPEATED, kind):
-                yield Asked(
-                    function, span, _error_in(script), f"(declare-const {LABEL}" in script, is_bit_vector
+                has_obligation, refuted = (
+                    f"(declare-const {LABEL}" in script,
+                    tuple(_RULED_OUT.findall(script)),
                 )
+                yield Asked(function, span, _error_in(script), has_obligation, is_bit_vector, refuted)
 
 
 def _error_in(script: str) -> str:

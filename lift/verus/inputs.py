@@ -24,6 +24,8 @@ class Input:
     name: str
     path: Path
     kind: Literal["file", "crate", "run"]
+    #: If a stage has written it: all the flags with which Verus accepted it.
+    flags: tuple[str, ...] = ()
 
 
 def find_inputs(paths: Iterable[Path]) -> tuple[list[Input], list[VcotError]]:
@@ -44,7 +46,7 @@ def read_program(item: Input, flags: tuple[str, ...] = ()) -> Program:
     if item.kind == "run":
         program = load_run(item.path, item.name).program
         return program if not flags else replace(program, flags=program.flags + flags)
-    return (load_crate if item.kind == "crate" else load_program)(item.path, item.name, flags)
+    return (load_crate if item.kind == "crate" else load_program)(item.path, item.name, item.flags or flags)
 
 
 def _inputs_at(path: Path) -> list[Input]:

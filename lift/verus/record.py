@@ -55,10 +55,10 @@ def record(program: Program, budget: Budget | None = None) -> Run:
     return accepted(adapted(program, partial(run_verus, budget=budget)))
 
 
-def accepted(verdict: Verdict) -> Run:
-    """Return the run, with the functions that do not verify. Refuse it if no other proves anything."""
+def accepted(verdict: Verdict, *, may_all_fail: bool = False) -> Run:
+    """Return the run, with the functions that do not verify. By default some other must prove something."""
     program, failures = verdict.run.program, failures_of(verdict)
-    if failures is None or (failures and not proves_something(verdict.run.logs, failures)):
+    if failures is None or (failures and not (may_all_fail or proves_something(verdict.run.logs, failures))):
         first, more = verdict.errors[0], len(verdict.errors) - 1
         problem = f"Verus rejects the program: {first.message.splitlines()[0]}"
         problem += f" (and {more} more)" if more else ""

@@ -106,6 +106,14 @@ def z3_of(version: str) -> Z3:
     return own_z3()
 
 
+def z3_at(path: Path, remedy: str = "Give the path of a `z3` program") -> Z3:
+    program = path.absolute()
+    said = _ask(program, "--version").stdout if program.is_file() and os.access(program, os.X_OK) else ""
+    if match := re.search(r"Z3 version (\S+)", said):
+        return Z3(program, match[1])
+    raise ToolchainError("not a working Z3", str(path), remedy)
+
+
 def _z3_for(verus: Path) -> Path:
     """Verus's own order of search, with the Z3 of the z3-solver package as a last resort."""
     if given := os.environ.get("VERUS_Z3_PATH"):
@@ -127,16 +135,14 @@ def _probe(verus: Path, z3: Path) -> Toolchain:
     except (ValueError, LookupError, TypeError):
         detail = next((line for line in said.stderr.splitlines() if line.strip()), "it gave no version")
         raise ToolchainError(f"not a working Verus ({detail})", str(verus), INSTALL_VERUS) from None
-    match = re.search(r"Z3 version (\S+)", _ask(z3, "--version").stdout)
-    if match is None:
-        raise ToolchainError("not a working Z3", str(z3), "Set $VERUS_Z3_PATH to the Z3 that came with Verus")
+    z3_version = z3_at(z3, "Set $VERUS_Z3_PATH to the Z3 that came with Verus").version
     homes = _homes(verus, rust) if rust else []
     proxies = (Path(found) for name in ("rustup", "cargo", "rustc") if (found := shutil.which(name)))
     named = (Path(os.environ[name]) for name in _PATH_VARIABLES if os.environ.get(name))
     files = (verus, *homes, _rustup_home(), *proxies, *solver_files(z3), *named)
     built = (home / name for home in homes for name in ("rust_verify", "vstd.vir"))
     hashes = [file_hash(path) for path in built if version.endswith(".dirty") and path.is_file()]
-    return Toolchain(verus, version, z3, match[1], rust, files, tuple(hashes))
+    return Toolchain(verus, version, z3, z3_version, rust, files, tuple(hashes))
 
 
 def _homes(verus: Path, rust: str) -> list[Path]:

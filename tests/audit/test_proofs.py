@@ -5,12 +5,13 @@ import pytest
 
 from lift.audit.case import Subject
 from lift.audit.examine import examine
-from lift.audit.prover import Prover, Setting
+from lift.audit.prover import Prover
 from lift.pipeline.lifting.stage import lift_run
 from lift.smt.solver import own_z3
 from lift.smt.terms import app, implies
 from lift.verus.programs import load_program, single_file
 from lift.verus.runs import load_run
+from lift.verus.settings import Setting
 
 
 def program(items):

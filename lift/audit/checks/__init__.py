@@ -96,7 +96,7 @@ OF_PLACED_LOGS: tuple[Check, ...] = (
 )
 """These need the AIR and SST logs too, which tie a query to the source."""
 
-OF_QUERIES: tuple[Check, ...] = (leap, unstable_proof, contradictory_invariants, proves_false, unused_step)
+OF_QUERIES: tuple[Check, ...] = (leap, unstable_proof, contradictory_invariants, proves_false)
 """Those of the above that take each function's queries by themselves."""
 
 OF_TASKS: tuple[Check, ...] = (

@@ -9,7 +9,6 @@ from lift.audit.checks.unsatisfiable import cannot_be_met
 from lift.audit.contracts import Contract, contracts_of, whole_log
 from lift.audit.findings import Finding, listed
 from lift.audit.identity import around
-from lift.audit.prover import Setting
 from lift.audit.values import Value
 from lift.checking.trust import Logged
 from lift.kernel.symbols import FUEL_ON
@@ -31,6 +30,7 @@ from lift.verus.encoding.building import boxed
 from lift.verus.encoding.quantifiers import is_query_local
 from lift.verus.encoding.symbols import BOXED, FUEL_DEFAULTS, TYPE_SORTS, Sense, decode
 from lift.verus.encoding.types import type_terms
+from lift.verus.settings import Setting
 from lift.verus.types import Type
 
 

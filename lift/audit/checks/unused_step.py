@@ -1,31 +1,63 @@
-"""Assertions, invariants and lemma calls that nothing uses."""
+"""Assertions, invariants, lemma calls and other proof that nothing needs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 from lift.audit.case import Case, place_at
 from lift.audit.findings import Finding, Place, one_line
-from lift.audit.usage import unused_steps
+from lift.checking.verify import verify
+from lift.tasks.steps import steps_between
+from lift.trimming.confirmation import Confirmation
+from lift.trimming.proposals import Home, Terms, homes_in, proof_at, propose
+from lift.trimming.removables import Removable, outermost
+from lift.verus.scopes.sources import Sources
 
-_NAMES = {"assert": "assertion", "invariant": "invariant", "call": "lemma call"}
 _REMEDY = "Remove it, unless it is there for the reader."
+_WITHOUT_ALL = "the function, with no new leap, when all of its steps that are listed here are left out"
 
 
 def unused_step(case: Case) -> Iterator[Finding]:
-    """One finding stands for an assertion and all that is in its `by` block."""
-    end = dict.fromkeys(case.sources, 0)
-    for source, step in sorted(unused_steps(case), key=lambda found: (found[0].path, found[1].span)):
-        if step.span.start >= end[source.path]:
-            statement = source.trail(step.span.start)[-1][1] if step.kind == "assert" else None
-            end[source.path] = statement.end if statement else 0
+    """Report what a first round of `vcot trim --keep-explicit` removes, less the steps that lifting added."""
+    assert case.run
+    sources, is_confirmed = Sources(case.run), bool(case.verdict and case.verdict.solved)
+    for home, parts in sorted(_spare_parts(case, is_confirmed).items()):
+        source = sources[home.file]
+        for part in outermost(parts, source):
+            first = next(iter(steps_between(source, part.start, part.end)), None)
+            text = (
+                source[first.span]
+                if first and first.span.start == part.start
+                else source.text[part.start : part.end]
+            )
+            proof = (
+                f"Verus accepts {_WITHOUT_ALL}."
+                if is_confirmed
+                else f"Z3 proves {_WITHOUT_ALL}. Verus was not asked."
+            )
             yield Finding(
                 "note",
-                place_at(source, step.span.start),
-                f"nothing uses this {_NAMES[step.kind]}",
-                f"{one_line(source[step.span])}\n"
-                "Z3 proves the rest of the function, with no new leap, when all such steps are left out.",
+                place_at(source, part.start),
+                f"nothing uses this {part.kind}",
+                f"{one_line(text)}\n{proof}",
                 _REMEDY,
             )
     yield from _uncited(case)
+
+
+def _spare_parts(case: Case, is_confirmed: bool) -> dict[Home, Sequence[Removable]]:
+    assert case.run
+    run, terms = (
+        replace(case.run, failures=case.failures),
+        Terms(True, kept_lines=frozenset(case.lifted_lines)),
+    )
+    proposals = propose(run.verified_part, set(homes_in(run).values()), terms)
+    if is_confirmed:
+        return dict(
+            Confirmation(run, terms, partial(verify, adapt=False), with_lemmas=False).of(proposals).parts
+        )
+    proofs = ((each, proof_at(Sources(run), each.home)) for each in proposals)
+    return {each.home: [proof.parts[n] for n in each.spare] for each, proof in proofs}
 
 
 def _uncited(case: Case) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -60,7 +61,7 @@ def record_inputs(
     notes = untested([find_toolchain().verus_version] if items else ())
     failures, runs, flags = [], [], verus.all_flags
     counts: Counter[str] = Counter({"programs recorded": 0})
-    for item, run in _recorded(items, flags, runner):
+    for item, run in recorded(items, flags, runner):
         try:
             if isinstance(run, VcotError):
                 raise run
@@ -96,28 +97,32 @@ def probe_verus() -> None:
 
 
 def runs_of(
-    items: Sequence[Input], verus: VerusOptions, runner: Runner
+    items: Sequence[Input], verus: VerusOptions, runner: Runner, *, may_all_fail: bool = False
 ) -> Iterator[tuple[Input, Run | VcotError]]:
     """Load the inputs that are runs and record the others, in order. Narrowing records a run again."""
 
     def is_ready(item: Input) -> bool:
         return item.kind == "run" and not (verus.modules or verus.function)
 
-    fresh = _recorded([item for item in items if not is_ready(item)], verus.all_flags, runner)
+    fresh = recorded(
+        [item for item in items if not is_ready(item)], verus.all_flags, runner, may_all_fail=may_all_fail
+    )
     for item in items:
         yield (item, _load(item, verus.flags)) if is_ready(item) else next(fresh)
 
 
-def _recorded(
-    items: Sequence[Input], flags: tuple[str, ...], runner: Runner
+def recorded(
+    items: Sequence[Input], flags: tuple[str, ...], runner: Runner, *, may_all_fail: bool = False
 ) -> Iterator[tuple[Input, Run | VcotError]]:
+    """Run Verus on each input, a run too."""
     try:
         find_toolchain()
     except ToolchainError as error:
         yield from ((item, _unrecorded(item, error)) for item in items)
         return
     programs = (((item, program), program) for item in items for program in [_read(item, flags)])
-    runs = runner.map(_record, programs, label="record", total=len(items), tools=verus_versions())
+    stage = partial(_record, may_all_fail=may_all_fail)
+    runs = runner.map(stage, programs, label="record", total=len(items), tools=verus_versions())
     for (item, program), run in runs:
         if isinstance(run, ToolchainError):
             run = _unrecorded(item, run)
@@ -132,9 +137,10 @@ def _unrecorded(item: Input, error: ToolchainError) -> ToolchainError:
     return ToolchainError(f"cannot be recorded: {cause}", str(item.path), error.remedy)
 
 
-def _record(program: Program) -> Run:
+def _record(program: Program, *, may_all_fail: bool = False) -> Run:
     """`verify` remembers rejections too, and shares its verdicts with masking and auditing."""
-    run = accepted(verify(program, budget=Budget(threads=workers.get() if len(program.files) > 1 else 1)))
+    budget = Budget(threads=workers.get() if len(program.files) > 1 else 1)
+    run = accepted(verify(program, budget=budget), may_all_fail=may_all_fail)
     # After a failed proof Verus stops, before rustc has checked the borrows of the code outside `verus!`.
     if run.failures and not (compiled := verify(run.program, adapt=False, solve=False)).ok:
         accepted(compiled)

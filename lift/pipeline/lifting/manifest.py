@@ -80,18 +80,18 @@ def is_tree(program: Program) -> bool:
     return program.is_cargo or len(program.files) > 1
 
 
-def lifted_path(program: Program) -> str:
+def lifted_path(program: Program, folder: str = "lifted") -> str:
     """Where in the output the lifted file or tree goes."""
-    return f"lifted/{program.name}" if is_tree(program) else f"lifted/{program.name}.rs"
+    return f"{folder}/{program.name}" if is_tree(program) else f"{folder}/{program.name}.rs"
 
 
 def chains_path(name: str) -> str:
     return f"chains/{name}.json.gz"
 
 
-def lifted_paths(program: Program) -> dict[str, str]:
+def lifted_paths(program: Program, folder: str = "lifted") -> dict[str, str]:
     """Where in the output each file of a lifted program goes."""
-    top = lifted_path(program)
+    top = lifted_path(program, folder)
     return {key: f"{top}/{key}" if is_tree(program) else top for key in program.files}
 
 
@@ -174,11 +174,13 @@ def read_failures(folder: Path) -> dict[str, str]:
     return {row["program"]: row["error"] for row in rows if row["error"] is not None}
 
 
-def read_lifted(folder: Path, failures: list[VcotError] | None = None) -> Iterator[LiftedProgram]:
+def read_lifted(
+    folder: Path, failures: list[VcotError] | None = None, *, may_be_edited: bool = False
+) -> Iterator[LiftedProgram]:
     """Stream the lifted programs of a folder.
 
     One whose files were edited no longer fits its steps. It goes to `failures`, if given, and the rest
-    still follow.
+    still follow. With `may_be_edited` it comes as the tables have it.
     """
     steps = read_rows(folder / STEPS_FILE, STEPS)
     obligations = read_rows(folder / OBLIGATIONS_FILE, OBLIGATIONS)
@@ -198,7 +200,8 @@ def read_lifted(folder: Path, failures: list[VcotError] | None = None) -> Iterat
             tuple(map(Failure.of, row["failures"] or ())),
         )
         try:
-            _check_unedited(done.lifted, folder)
+            if not may_be_edited:
+                _check_unedited(done.lifted, folder)
         except VcotError as error:
             if failures is None:
                 raise

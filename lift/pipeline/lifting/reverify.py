@@ -32,10 +32,14 @@ _COMMENT = re.compile(r"^;;.*\n", re.MULTILINE)
 class Reverifier:
     """Serves the programs that lifting makes from one run."""
 
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: Sources, *, trusts_run: bool = False) -> None:
+        """With `trusts_run`, this Verus made the run, so a module that passed in it stands as accepted."""
         self._sources, self._run = sources, sources.run
         self._modules = _by_module(self._run)
         self._accepted: dict[str, list[Log]] = {}
+        for module, logs in self._modules.items() if trusts_run else ():
+            if not any(failure.file in self._files[module] for failure in self._run.failures):
+                self._accepted[self._key(module, self._run.program)] = logs
 
     def __call__(self, program: Program) -> Verdict:
         is_narrowed = any(flag.startswith("--verify-function") for flag in program.flags)

@@ -15,7 +15,10 @@ from lift.errors import ParseError, VcotError
 from lift.files import read_text
 
 STAGE_OPTIONS: Mapping[str, Mapping[str, object]] = {
+    "trim": {"keep_explicit": bool},
+    "stabilize": {"z3": list[str], "seeds": int},
     "record": {},
+    "explain": {"against": str},
     "lift": {"verify": bool, "detail": typing.get_args(Detail), "certificates": bool},
     "mask": {
         "seed": int,
@@ -32,6 +35,9 @@ STAGE_OPTIONS: Mapping[str, Mapping[str, object]] = {
     "report": {},
 }
 """The stages in the order in which they run, each with the type or the choices of each of its options."""
+
+PREPARING = ("trim", "stabilize", "record", "explain", "lift")
+"""Those that work on a recipe's programs, which each takes from the one before."""
 
 _TEXTS = ("description", "path", "git", "commit", "licence", "credit", "citation", "function", "show")
 _LISTS = ("stages", "inputs", "exclude", "flags", "modules", "merge")
@@ -106,7 +112,7 @@ def merged_recipes(recipe: Recipe) -> list[Recipe]:
             remedy = "Name each recipe once, and none that has `merge` or `regenerate`"
             raise ParseError(f"{name} cannot be merged", recipe.name, remedy)
         sample = recipe.sample if recipe.sample is not None else recipe.samples.get(name, part.sample)
-        stages = tuple(stage for stage in part.stages if stage in ("record", "lift"))
+        stages = tuple(stage for stage in part.stages if stage in PREPARING)
         parts.append(replace(part, stages=stages, sample=sample))
     return parts
 

@@ -10,9 +10,11 @@ from pathlib import Path
 
 from lift.errors import VcotError
 from lift.pipeline.commands.audit import audit_inputs
+from lift.pipeline.commands.explain import write_explanations
 from lift.pipeline.commands.export import export_dataset
 from lift.pipeline.commands.lift import lift_inputs
 from lift.pipeline.commands.mask import mask_corpora
+from lift.pipeline.commands.patching import patch_inputs, stabilizer, trimmer
 from lift.pipeline.commands.record import VerusOptions, record_inputs
 from lift.pipeline.commands.report import write_report
 from lift.pipeline.commands.summary import Summary
@@ -21,7 +23,7 @@ from lift.pipeline.inputs.gathering import gather, named_again, upwards
 from lift.pipeline.inputs.mask_subjects import Supply
 from lift.pipeline.inputs.sources import Checkout, clone, open_source
 from lift.pipeline.masking import MaskOptions
-from lift.pipeline.recipes.recipe import Recipe, load_recipe, merged_recipes
+from lift.pipeline.recipes.recipe import PREPARING, Recipe, load_recipe, merged_recipes
 from lift.pipeline.recipes.regenerate import regenerate_published
 from lift.tasks.credit import Corpus
 from lift.verus.inputs import Input, only_own_output, without_own_output
@@ -120,7 +122,7 @@ def _stages(
     for part in parts:
         supplies.append((yield from _prepared(part, seed, failures, runner)))
     has_output = "lift" in recipe.stages
-    for stage in (stage for stage in recipe.stages if stage not in ("record", "lift")):
+    for stage in (stage for stage in recipe.stages if stage not in PREPARING):
         options = dict(recipe.options.get(stage, {}))
         # What an earlier stage wrote has its flags inside.
         supply = Supply(Corpus(), [out]) if has_output else supplies[0]
@@ -146,7 +148,7 @@ def _stages(
 def _prepared(
     part: _Part, seed: int, failures: list[VcotError], runner: Runner
 ) -> Generator[Summary, None, Supply]:
-    """Record and lift. `failures` holds those that no summary has yet."""
+    """Run the stages up to `lift`. `failures` holds those that no summary has yet."""
     recipe, out = part.recipe, part.out
     if "regenerate" in recipe.stages:
         return Supply(part.corpus, ())
@@ -156,14 +158,24 @@ def _prepared(
         yield Summary((*recipe.stages, "mask")[0], 0, failures=tuple(failures))
     corpus = replace(part.corpus, paths={item.name: _inside(item.path, part.folder) for item in items})
     verus = VerusOptions(recipe.flags, recipe.modules, recipe.function)
-    for stage in (stage for stage in recipe.stages if stage in ("record", "lift")):
-        if stage == "record":
-            summary, items = record_inputs(items, out / "runs", verus, runner)
-        else:
-            summary = lift_inputs(items, (), out, verus, runner, **recipe.options.get(stage, {}))
+    for stage in (stage for stage in recipe.stages if stage in PREPARING):
+        options = dict(recipe.options.get(stage, {}))
+        match stage:
+            case "trim" | "stabilize":
+                if "z3" in options:
+                    options["z3"] = [recipe.home / Path(path).expanduser() for path in options["z3"]]
+                patcher = (trimmer if stage == "trim" else stabilizer)(**options)
+                summary, items = patch_inputs(patcher, items, out, verus, runner)
+            case "record":
+                summary, items = record_inputs(items, out / "runs", verus, runner)
+            case "explain":
+                against = recipe.home / Path(options["against"]).expanduser() if options else None
+                summary = write_explanations(items, out, verus, against)
+            case _:
+                summary = lift_inputs(items, (), out, verus, runner, **options)
         yield replace(summary, failures=(*failures, *summary.failures))
         failures.clear()
-        verus = VerusOptions()
+        verus = VerusOptions() if stage in ("record", "lift") else verus
     paths = [out] if "lift" in recipe.stages else [item.path for item in items]
     return Supply(corpus, paths, narrowed(verus.flags, verus.modules, verus.function))
 
@@ -209,7 +221,11 @@ def _without_own_output(found: Sequence[Input], recipe: Recipe, top: Path) -> li
 
 def _inputs(recipe: Recipe, top: Path, out: Path, seed: int) -> tuple[list[Input], list[VcotError]]:
     found, failures = gather(
-        _paths(recipe, top), without=[*_excluded(recipe, top), out / "runs", out / "export"]
+        _paths(recipe, top),
+        without=[
+            *_excluded(recipe, top),
+            *(out / own for own in ("runs", "export", "trimmed", "stabilized")),
+        ],
     )
     if found and (wanted := _without_own_output(found, recipe, top)) != found:
         found = named_again(wanted)

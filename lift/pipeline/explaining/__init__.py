@@ -1,0 +1,1 @@
+"""What `explain` says of each obligation, as plain data and as text."""

@@ -1,0 +1,63 @@
+"""The ways to add steps to a fragile function, from the least to the most that they add."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+
+from lift import limits
+from lift.checking.reruns import Trial
+from lift.lifter.lifting import Lifting, arrange, in_order, set_apart
+from lift.lifter.outcome import LiftedQuery
+from lift.lifter.query import Detail, lift_query
+from lift.trimming.formulas import Formula
+from lift.trimming.questions import Asker
+from lift.verus.contents import Contents, Entry, contents_of
+from lift.verus.obligations import Obligation, Unit, read_unit
+from lift.verus.runs import Run
+from lift.verus.scopes.sources import Sources
+
+#: Steps for the goals that fail or cost most; steps for all goals; and the same, moved into lemmas.
+REMEDIES = WEAK_GOALS, ALL_GOALS, LEMMAS = range(3)
+
+
+def with_steps(run: Run, failed: Mapping[str, Sequence[Trial]], remedy: int) -> Lifting:
+    """Lift some functions, each of which has `failed` some trials."""
+    sources, queries = Sources(run), list[LiftedQuery]()
+    for contents, entry in entries_of(run, failed):
+        unit, detail = read_unit(contents, entry, contents.sst), Detail(has_budget=remedy == LEMMAS)
+        if unit.obligations and not unit.prover:
+            if remedy == WEAK_GOALS:
+                detail = replace(
+                    detail, is_asked=partial(_is_among, _weak_goals(unit, failed[entry.function]))
+                )
+            queries.append(lift_query(contents, entry, sources, detail))
+    lifting = arrange(in_order(queries), sources, has_budget=False)
+    if remedy == LEMMAS:
+        return set_apart(lifting, {name for name, _, _ in lifting.outcomes()}) or lifting
+    return lifting
+
+
+def _is_among(labels: Collection[str], _: Unit, obligation: Obligation) -> bool:
+    return obligation.label in labels
+
+
+def entries_of(run: Run, functions: Collection[str]) -> Iterator[tuple[Contents, Entry]]:
+    for log in (log for log in run.logs if any(f" {name}\n" in log.smt for name in functions)):
+        contents = contents_of(log)
+        yield from ((contents, entry) for entry in contents.entries.values() if entry.function in functions)
+
+
+def allowance(unit: Unit) -> int:
+    """Return the resource count within which a mended query must pass: well below where it is fragile."""
+    return (unit.query.rlimit or limits.VERUS_RLIMIT) * limits.FRAGILE_PERCENT // 200
+
+
+def _weak_goals(unit: Unit, trials: Sequence[Trial]) -> set[str]:
+    """Return the goals that fail, or cost much, when they are asked alone in the last trial of some Z3."""
+    formula, weak = Formula(unit, lambda _: None), set[str]()
+    rlimit = allowance(unit) // limits.WEAK_GOAL_SHARE
+    for trial in {trial.z3: trial for trial in trials}.values():
+        with closing(Asker(*trial)) as asker:
+            weak.update(x for x in formula.checks if not asker.proves_within(rlimit, formula, [x], set()))
+    return weak

@@ -1,0 +1,148 @@
+"""Have Verus confirm proposed removals, and take back those that break, slow or unsteady a function."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from lift import limits
+from lift.checking.reruns import Result, Trial, asks_the_same, rerun
+from lift.errors import LimitError
+from lift.trimming.deletion import Edit, deletions, edited, offset_before
+from lift.trimming.lemmas import uncalled_lemmas
+from lift.trimming.proposals import Home, Proposal, Terms, cost_ceiling, homes_in, proof_at, propose
+from lift.trimming.removables import LEMMA, Removable
+from lift.verus.failures import asked_in
+from lift.verus.faults import VerusCrash
+from lift.verus.programs import Program
+from lift.verus.runs import Run
+from lift.verus.scopes.sources import Sources
+from lift.verus.source import Span
+from lift.verus.verdicts import Verdict, excusing, failures_of, home_of
+
+
+class _Fault(NamedTuple):
+    reason: str
+    #: Those of the goals that failed, before the edits.
+    lines: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Confirmed:
+    #: That of the program without the parts.
+    run: Run
+    parts: Mapping[Home, Sequence[Removable]]
+    edits: Mapping[str, Sequence[Edit]]
+    #: The functions for which no proposal was confirmed, each with why the last was not.
+    held_back: Mapping[Home, str]
+
+
+class Confirmation:
+    def __init__(
+        self, run: Run, terms: Terms, verify: Callable[[Program], Verdict], *, with_lemmas: bool = True
+    ) -> None:
+        self._run, self._terms, self._verify, self._sources = run, terms, verify, Sources(run)
+        self._homes = homes_in(run)
+        self._lemmas = set(self._homes.values()) if with_lemmas else set()
+
+    def of(self, proposals: Sequence[Proposal]) -> Confirmed:
+        """Each time that a function is at fault it gets a more careful proposal, and in the end none."""
+        pending = {proposal.home: proposal for proposal in proposals if proposal.spare}
+        faults, staying = defaultdict[Home, list[_Fault]](list), defaultdict[Home, set[int]](set)
+        while True:
+            parts, edits = self._deletions(pending.values())
+            after, blamed = self._tried(edits, parts) if parts else (self._run, {})
+            if not blamed:
+                unmended = (home for home, own in faults.items() if len(own) >= limits.TRIM_TRIES)
+                return Confirmed(after, parts, edits, {home: faults[home][-1].reason for home in unmended})
+            self._lemmas -= {home for home in blamed if parts[home][0].kind == LEMMA}
+            for home in sorted(blamed.keys() & pending):
+                last, tries = pending.pop(home), faults[home]
+                tries.append(blamed[home])
+                if len(tries) < limits.TRIM_TRIES:
+                    used = {n for line in blamed[home].lines for n in last.served.get(line, ())}
+                    staying[home].update(used or last.spare[: (len(last.spare) + 1) // 2 if tries[1:] else 0])
+                    (again,) = propose(
+                        self._run, [home], replace(self._terms, is_careful=True), staying[home]
+                    )
+                    pending |= {home: again} if again.spare else {}
+
+    def _deletions(
+        self, proposals: Collection[Proposal]
+    ) -> tuple[dict[Home, list[Removable]], dict[str, list[Edit]]]:
+        proofs = ((each, proof_at(self._sources, each.home)) for each in proposals)
+        parts = {each.home: [proof.parts[n] for n in each.spare] for each, proof in proofs}
+        files = [self._sources[file] for file in self._run.program.files if file.endswith(".rs")]
+        gone = {file: [Span(e.start, e.end) for e in own] for file, own in self._edits(parts).items()}
+        lemmas = uncalled_lemmas(files, self._lemmas, gone)
+        parts |= {home: [Removable(LEMMA, lemma.start, lemma.end)] for home, lemma in lemmas.items()}
+        return parts, self._edits(parts)
+
+    def _edits(self, parts: Mapping[Home, Sequence[Removable]]) -> dict[str, list[Edit]]:
+        spans = defaultdict[str, list[Span]](list)
+        for home, own in parts.items():
+            spans[home.file] += (Span(part.start, part.end) for part in own)
+        return {file: deletions(self._sources[file], own) for file, own in spans.items()}
+
+    def _tried(
+        self, edits: Mapping[str, Sequence[Edit]], parts: Mapping[Home, Sequence[Removable]]
+    ) -> tuple[Run, dict[Home, _Fault]]:
+        """Return the run of the edited program, and the changed functions that are at fault."""
+        before = self._run.program
+        program = before.with_files({file: edited(before.files[file], own) for file, own in edits.items()})
+        try:
+            verdict = self._verify(program)
+        except (LimitError, VerusCrash) as error:
+            return self._run, dict.fromkeys(parts, _Fault(error.problem))
+        after, new = replace(verdict.run, failures=failures_of(verdict) or ()), excusing(verdict, self._run)
+        if new.ok:
+            faults = {self._homes.get(name): _Fault(why) for name, why in self._harmed(after, parts)}
+        else:
+            faults = self._rejections(new, edits)
+        suspects = ((own, why) for home, why in faults.items() for own in _suspects(home, parts, new.solved))
+        return after, dict(suspects)
+
+    def _rejections(self, verdict: Verdict, edits: Mapping[str, Sequence[Edit]]) -> dict[Home | None, _Fault]:
+        """Return the functions that Verus rejects. Only the logs tell whose an error in a macro is."""
+        logged = (
+            query for query in asked_in(verdict.run.logs) if query.error and query.function in self._homes
+        )
+        found: dict[Home | None, _Fault] = {self._homes[q.function]: _Fault(q.error) for q in logged}
+        for error in verdict.errors:
+            text, span = home_of(error, verdict.run.program) or (None, None)
+            if text and span and text.function:
+                own = edits.get(text.file, ())
+                home = Home(text.file, offset_before(text.start, own))
+                offset = offset_before(Sources(verdict.run)[text.file].offset(span.line, span.column), own)
+                lines = (*found.get(home, _Fault("")).lines, self._sources[text.file].position(offset)[0])
+                found[home] = _Fault(error.message.splitlines()[0], lines)
+        return found or {None: _Fault(verdict.errors[0].message if verdict.errors else "Verus failed")}
+
+    def _harmed(self, after: Run, changed: Collection[Home]) -> Iterator[tuple[str, str]]:
+        """Yield the functions that have become much slower, or else those that fail under a seed anew."""
+        old, new = self._run.costs, after.costs
+        costs = ((name, cost) for name, cost in new.items() if self._homes.get(name) in changed)
+        if slower := [name for name, cost in costs if cost > cost_ceiling(old.get(name, 0))]:
+            yield from ((name, "it would be much slower") for name in slower)
+            return
+        earlier = {log.name: log for log in self._run.logs}
+        for log in after.logs:
+            if log.name in earlier and asks_the_same(log, earlier[log.name]):
+                continue
+            for trial in (Trial(after.z3, seed) for seed in limits.TRIAL_SEEDS):
+                for name in (name for name, result in rerun(log, trial).items() if not result.passed):
+                    own = (old for old in self._run.logs if f" {name}\n" in old.smt)
+                    if name in self._homes and all(
+                        rerun(old, trial).get(name, Result()).passed for old in own
+                    ):
+                        yield name, f"`{name}` would fail under seed {trial.seed}"
+
+
+def _suspects(home: Home | None, parts: Mapping[Home, Sequence[Removable]], compiles: bool) -> list[Home]:
+    """Return the changed functions to blame for a fault in one. Those of a module share a solver."""
+    if home and home in parts:
+        return [home]
+    if not compiles and (lemmas := [other for other, own in parts.items() if own[0].kind == LEMMA]):
+        return lemmas
+    near = [other for other in parts if home and other.file == home.file]
+    return [min(near, key=lambda other: len(parts[other]))] if near and compiles else near or list(parts)

@@ -1,0 +1,130 @@
+"""Find the parts of one function's proof that its obligations need, by asking Z3 and not Verus.
+
+1. From the obligations of the code and the contract, unsat cores lead to the parts that Z3 uses.
+2. A part can serve without being in a core, by naming a term. So goals that now fail get the fewest back.
+3. Z3 uses what it is given, needed or not. So the goals that use a part are tried without it.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
+from itertools import product
+
+from lift import limits
+from lift.trimming.formulas import Formula
+from lift.trimming.questions import Asker, Condition
+from lift.trimming.removables import Removable, going_with, in_trial_order, with_needs
+
+_Goal = tuple[Formula, str]
+
+
+class Search:
+    def __init__(self, formulas: Sequence[Formula], asker: Asker, fixed: Set[Removable]) -> None:
+        """The `fixed` parts stay."""
+        self._formulas, self._asker, self._fixed, self._kept = formulas, asker, fixed, set(fixed)
+        #: The parts that each goal is known to use, and those that it used when it had all.
+        self._uses = defaultdict[_Goal, set[Removable]](set)
+        self._first_uses: dict[_Goal, Set[Removable]] = {}
+        #: The parts with which each goal was last proved.
+        self._proved: dict[_Goal, Set[Removable]] = {}
+
+    def needed(self, conditions: Sequence[Condition]) -> set[Removable]:
+        """Return the parts with which every goal is proved, and meets the conditions that it met with all."""
+        while goals := [goal for goal in self._live() if goal not in self._first_uses]:
+            for formula, label in goals:
+                ahead = formula.ahead[label]
+                core = set() if ahead <= self._fixed else self._asker.core(formula, label, ahead)
+                self._first_uses[formula, label] = used = ahead if core is None else core
+                self._uses[formula, label] |= used
+                self._kept |= with_needs(used)
+        self._mend()
+        for _ in range(limits.TRIM_PASSES):
+            if not self._drop():
+                break
+            self._mend()
+        self._mend(conditions)
+        return self._kept
+
+    def first_proof(self, formula: Formula, label: str) -> set[Removable]:
+        """Return the parts that Z3 first used for a goal, those that it used for these, and so on."""
+        found, new = set[Removable](), self._first_uses.get((formula, label), set())
+        while new := with_needs(new) - found:
+            found |= new
+            new = {part for (f, x), used in self._first_uses.items() if f.checks[x] in new for part in used}
+        return found
+
+    def _live(self) -> list[_Goal]:
+        return [(formula, label) for formula in self._formulas for label in formula.raised_by(self._kept)]
+
+    def _drop(self) -> bool:
+        """Drop each part that the goals which use it can do without. Tell whether there was one."""
+        before = len(self._kept)
+        for part in in_trial_order(self._kept - self._fixed):
+            gone = going_with(part, self._kept)
+            rest, cores = self._kept - gone, dict[_Goal, set[Removable]]()
+            users = [(f, x) for f, x in self._live() if gone & self._uses[f, x] and f.checks[x] not in gone]
+            if any(self._asker.has_failed(formula, [label], rest) for formula, label in users):
+                continue
+            for formula, label in users:
+                if (core := self._asker.core(formula, label, rest)) is None:
+                    break
+                cores[formula, label] = self._uses[formula, label] | core
+            else:
+                self._kept = rest
+                self._uses |= cores
+        return len(self._kept) < before
+
+    def _mend(self, conditions: Sequence[Condition] = ()) -> None:
+        """Put parts back until each goal is proved, and each whole query meets the conditions."""
+        before = -1
+        while before < len(self._kept):
+            before = len(self._kept)
+            for formula in self._formulas:
+                given = {label: formula.ahead[label] & self._kept for label in formula.raised_by(self._kept)}
+                changed = [x for x in given if given[x] != self._proved.get((formula, x), formula.ahead[x])]
+                self._restore(self._asker.proves, formula, changed)
+                self._proved |= {(formula, label): formula.ahead[label] & self._kept for label in given}
+            for condition, formula in product(conditions, self._formulas):
+                if before == len(self._kept):
+                    self._restore_whole(condition, formula)
+
+    def _restore(self, condition: Condition, formula: Formula, labels: Sequence[str]) -> None:
+        """Put back the fewest parts with which each of some goals meets a condition."""
+
+        def holds(more: Iterable[Removable]) -> bool:
+            return condition(formula, labels, self._kept | with_needs(more))
+
+        if (spare := formula.ahead_of(labels) - self._kept) and not holds(()):
+            self._restore_halves(condition, formula, labels)
+            if len(labels) == 1 and holds(spare):
+                self._uses[formula, labels[0]] |= (found := fewest(in_trial_order(spare), holds))
+                self._kept |= with_needs(found)
+
+    def _restore_halves(self, condition: Condition, formula: Formula, labels: Sequence[str]) -> None:
+        if middle := len(labels) // 2:
+            self._restore(condition, formula, labels[middle:])
+            self._restore(condition, formula, labels[:middle])
+
+    def _restore_whole(self, condition: Condition, formula: Formula) -> None:
+        """Put back the fewest parts with which a whole query meets a condition, as its goals may alone."""
+
+        def holds(more: Iterable[Removable]) -> bool:
+            kept = self._kept | with_needs(more)
+            return condition(formula, formula.raised_by(kept), kept)
+
+        if (spare := formula.parts - self._kept) and not holds(()):
+            before = len(self._kept)
+            self._restore_halves(condition, formula, formula.raised_by(self._kept))
+            if before == len(self._kept) and holds(spare):
+                self._kept |= with_needs(fewest(in_trial_order(spare), holds))
+
+
+def fewest(parts: Sequence[Removable], suffice: Callable[[Collection[Removable]], bool]) -> set[Removable]:
+    """Return some parts that suffice, and would not without any one. All do, and none do not."""
+    needed, groups = set(parts), [parts]
+    while groups:
+        group = groups.pop()
+        if (rest := needed.difference(group)) and suffice(rest):
+            needed = rest
+        elif len(group) > 1:
+            groups += group[len(group) // 2 :], group[: len(group) // 2]
+    return needed
