@@ -38,12 +38,14 @@ def timed() -> Iterator[Cost]:
     cost.wall, cost.cpu = time.perf_counter() - start, _children_cpu() - before
 
 
-def vcot(*arguments: object, cache: Path, code: Path | None = None) -> Cost:
-    """Run a command, which must succeed. `code` is the checkout of another version."""
-    return python("-m", "lift", *arguments, cache=cache, code=code)
+def vcot(*arguments: object, cache: Path, code: Path | None = None, statuses: tuple[int, ...] = (0,)) -> Cost:
+    """Run a command, which must end with one of `statuses`. `code` is the checkout of another version."""
+    return python("-m", "lift", *arguments, cache=cache, code=code, statuses=statuses)
 
 
-def python(*arguments: object, cache: Path, code: Path | None = None) -> Cost:
+def python(
+    *arguments: object, cache: Path, code: Path | None = None, statuses: tuple[int, ...] = (0,)
+) -> Cost:
     command = [sys.executable, *map(str, arguments)]
     with tempfile.TemporaryFile("w+") as log, timed() as cost:
         environment = os.environ | {"VCOT_CACHE": str(cache)}
@@ -53,7 +55,7 @@ def python(*arguments: object, cache: Path, code: Path | None = None) -> Cost:
                 cost.driver_mb = max(cost.driver_mb, _megabytes(process))
                 for worker in process.children():
                     cost.worker_mb = max(cost.worker_mb, _megabytes(worker, *worker.children(recursive=True)))
-        if status:
+        if status not in statuses:
             log.seek(0)
             sys.exit(f"{subprocess.list2cmdline(command)} failed:\n{log.read()}")
     return cost

@@ -175,6 +175,9 @@ WEAK_GOAL_SHARE = 5
 CHEAP_TRIES = 3
 """How often a choice of steps must pass each trial, in a function that costs less than `TRIM_GOAL_RLIMIT`."""
 
+SINGLE_STEPS = 40
+"""The steps that are each tried alone on a fragile function that does not pass with all."""
+
 GOAL_DEPTH = 24
 """How many connectives, quantifiers and definitions deep `explain` follows the part of a goal that fails."""
 

@@ -1,6 +1,6 @@
 """The ways to add steps to a fragile function, from the least to the most that they add."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -10,15 +10,20 @@ from lift.checking.reruns import Trial
 from lift.lifter.lifting import Lifting, arrange, in_order, set_apart
 from lift.lifter.outcome import LiftedQuery
 from lift.lifter.query import Detail, lift_query
+from lift.smt.script import Query
 from lift.trimming.formulas import Formula
+from lift.trimming.proposals import Home
 from lift.trimming.questions import Asker
 from lift.verus.contents import Contents, Entry, contents_of
 from lift.verus.obligations import Obligation, Unit, read_unit
+from lift.verus.programs import Program
 from lift.verus.runs import Run
 from lift.verus.scopes.sources import Sources
+from lift.verus.source.margins import Margins
 
-#: Steps for the goals that fail or cost most; steps for all goals; and the same, moved into lemmas.
-REMEDIES = WEAK_GOALS, ALL_GOALS, LEMMAS = range(3)
+#: Steps for the goals that fail alone; a solver of its own; steps for all goals; and the same, in lemmas.
+REMEDIES = WEAK_GOALS, OWN_SOLVER, ALL_GOALS, LEMMAS = range(4)
+_SPIN_OFF = "#[verifier::spinoff_prover]"
 
 
 def with_steps(run: Run, failed: Mapping[str, Sequence[Trial]], remedy: int) -> Lifting:
@@ -38,6 +43,20 @@ def with_steps(run: Run, failed: Mapping[str, Sequence[Trial]], remedy: int) -> 
     return lifting
 
 
+def with_own_solvers(run: Run, homes: Iterable[Home]) -> Program:
+    """Return a program in which some functions ask for a Z3 of their own, unless they have one."""
+    sources, files = Sources(run), dict(run.program.files)
+    for file, start in sorted(set(homes), reverse=True):
+        source, margins = sources[file], Margins(sources[file])
+        function = source.function_at(start)
+        if function and not any("spinoff_prover" in source[each] for each in function.attributes):
+            at = function.signature.start
+            files[file] = (
+                f"{files[file][:at]}{_SPIN_OFF}{margins.newline}{margins.indent_at(at)}{files[file][at:]}"
+            )
+    return run.program.with_files(files)
+
+
 def _is_among(labels: Collection[str], _: Unit, obligation: Obligation) -> bool:
     return obligation.label in labels
 
@@ -48,15 +67,15 @@ def entries_of(run: Run, functions: Collection[str]) -> Iterator[tuple[Contents,
         yield from ((contents, entry) for entry in contents.entries.values() if entry.function in functions)
 
 
-def allowance(unit: Unit) -> int:
+def allowance(query: Query) -> int:
     """Return the resource count within which a mended query must pass: well below where it is fragile."""
-    return (unit.query.rlimit or limits.VERUS_RLIMIT) * limits.FRAGILE_PERCENT // 200
+    return (query.rlimit or limits.VERUS_RLIMIT) * limits.FRAGILE_PERCENT // 200
 
 
 def _weak_goals(unit: Unit, trials: Sequence[Trial]) -> set[str]:
     """Return the goals that fail, or cost much, when they are asked alone in the last trial of some Z3."""
     formula, weak = Formula(unit, lambda _: None), set[str]()
-    rlimit = allowance(unit) // limits.WEAK_GOAL_SHARE
+    rlimit = allowance(unit.query) // limits.WEAK_GOAL_SHARE
     for trial in {trial.z3: trial for trial in trials}.values():
         with closing(Asker(*trial)) as asker:
             weak.update(x for x in formula.checks if not asker.proves_within(rlimit, formula, [x], set()))

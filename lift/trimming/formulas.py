@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lift.kernel.paths import after_join, is_join
 from lift.kernel.symbols import LABEL
 from lift.smt.terms import Term, smtlib
-from lift.trimming.removables import Removable
+from lift.trimming.removables import BLOCK, Removable, around
 from lift.verus.air import Event
 from lift.verus.obligations import Unit
 from lift.verus.settings import setting_of
@@ -37,6 +37,19 @@ class Formula:
         self.setting = setting_of(unit.query).declaring(declared)
         denial = unit.query.commands[goal_index(unit.query)].term
         self._statements = self._read(denial.args[0], frozenset(), {})
+        ends = {part_of(event) for event in unit.events if event.node == ["assume", "false"]}
+        self.checks |= {x: self._way_around(part) for x, part in self.checks.items() if part and part in ends}
+
+    def _way_around(self, end: Removable) -> Removable | None:
+        """Return the part whose goal that of an `assert(false)` is, since Verus leaves out all that follows it.
+
+        The assertion can go while `false` is still proved. The proof can go only with a part that some way leaves.
+        """
+        for outer in around(end):
+            after = (x for x, part in self.checks.items() if not (part and outer in (part, *around(part))))
+            if outer.kind != BLOCK or outer in self.ahead_of(after):
+                return outer
+        return None
 
     @property
     def parts(self) -> set[Removable]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lift import limits
 from lift.trimming.formulas import Formula
 from lift.trimming.questions import Asker, Condition, opens_no_leap
-from lift.trimming.removables import ASSIGNMENT, BLOCK, VARIABLE, Proof, Removable, with_needs
+from lift.trimming.removables import ASSIGNMENT, BLOCK, VARIABLE, Proof, Removable, around, with_needs
 from lift.trimming.search import Search
 from lift.verus.air import Event
 from lift.verus.contents import contents_of
@@ -145,9 +145,9 @@ def formulas_of(run: Run, proof: Proof, units: Sequence[Unit]) -> tuple[list[For
     events = [(event, part) for unit in units for event in unit.events if (part := part_of(event))]
     fixed = set(proof.fixed)
     for part in _unclear(proof, events):
-        if part.parent:
-            part.parent.needs.append(part)
-        if not part.parent or part.parent.kind == BLOCK:
+        if outer := next((outer for outer in around(part) if outer.kind != BLOCK), None):
+            outer.needs.append(part)
+        else:
             fixed.add(part)
     return [Formula(unit, part_of) for unit in units], with_needs(fixed)
 

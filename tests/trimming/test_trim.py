@@ -12,10 +12,11 @@ from lift.checking.reruns import Result
 from lift.checking.verify import verify
 from lift.pipeline.lifting.manifest import read_lifted
 from lift.trimming import confirmation
-from lift.trimming.proposals import Proposal, Terms, cost_ceiling, homes_in
+from lift.trimming.proposals import Proposal, Terms, cost_ceiling, homes_in, proof_at, propose
 from lift.trimming.search import fewest
 from lift.verus.programs import load_program, single_file
 from lift.verus.record import accepted
+from lift.verus.scopes.sources import Sources
 
 HERE = Runner(jobs=0)
 #: A line that ends in `// spare` is one that no proof needs.
@@ -134,6 +135,24 @@ def test_a_removal_that_does_harm_is_taken_back(monkeypatch, harm):
         monkeypatch.setattr(confirmation, "rerun", lambda log, trial: {"a::last": Result(log in run.logs)})
     done = confirmation.Confirmation(run, Terms(), verify).of([Proposal(home, (0, 1))])
     assert (done.parts, done.run) == ({}, run)
+
+
+@pytest.mark.verus
+@pytest.mark.parametrize(
+    ("body", "spare"),
+    [
+        ("if x == 1 { never(x); assert(false); }", ["assert(false);"]),
+        ("assert(x != 1) by { if x == 1 { never(x); assert(false); } }", ["assert(false);"]),
+        ("never(x); if x == 1 { assert(false); }", ["if x == 1 { assert(false); }", "assert(false);"]),
+    ],
+)
+def test_what_follows_a_contradiction_is_not_forgotten(body, spare):
+    items = "uninterp spec fn p(x: int) -> bool; axiom fn never(x: int) ensures !p(x) || x != 1;"
+    items += f"proof fn f(x: int) requires p(x) ensures x != 1 {{ {body} }}"
+    run = accepted(verify(single_file("a", f"use vstd::prelude::*;\nverus! {{ {items} }}\nfn main() {{}}")))
+    (proposal,) = propose(run, [homes_in(run)["a::f"]], Terms())
+    proof = proof_at(Sources(run), proposal.home)
+    assert [proof.source.text[proof.parts[n].start : proof.parts[n].end] for n in proposal.spare] == spare
 
 
 @pytest.mark.verus

@@ -132,7 +132,8 @@ class Paths:
         if self.modules is None:
             return name
         if holder.partition("::")[0] in LIBRARIES and (made := constructed(holder, result)):
-            return f"{self.item(made)}{self.turbofish(given)}::{name}"
+            count = (self.impl_of(signature) or ("", len(given)))[1]  # Only vstd itself has that source.
+            return f"{self.item(made)}{self.turbofish(given[:count])}::{name}{self.turbofish(given[count:])}"
         written, count = self.impl_of(signature) or ("", 0)
         if not (self_type := self.modules.meaning(holder, written)):
             raise Unwritable(signature.path)

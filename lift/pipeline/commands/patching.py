@@ -20,7 +20,7 @@ from lift.pipeline.inputs.reading import Named
 from lift.pipeline.lifting.manifest import is_tree, lifted_path, lifted_paths
 from lift.pipeline.lifting.patch import patch
 from lift.pipeline.patched import Patched
-from lift.pipeline.stabilizing import FRAGILE, stabilize_run
+from lift.pipeline.stabilizing.stage import FRAGILE, stabilize_run
 from lift.pipeline.trimming import REMOVALS, trim_run
 from lift.tables import table_writer
 from lift.trimming.proposals import Terms

@@ -6,7 +6,7 @@ Steps in other files change no contract, so they have no bearing on it.
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -27,6 +27,7 @@ from lift.verus.toolchain import find_toolchain
 _MODULE = re.compile(r"^;; MODULE '(?:root module|module ([^\s,']+))[',]", re.MULTILINE)
 _QUERY_FILE = re.compile(r"^;; (?:Function|Spec)-[\w-]+ .*\n;; (.+\.rs):\d+:\d+: ", re.MULTILINE)
 _COMMENT = re.compile(r"^;;.*\n", re.MULTILINE)
+_GIVE_UP = ("--rlimit=0.001", "--no-auto-recommends-check")
 
 
 class Reverifier:
@@ -42,12 +43,7 @@ class Reverifier:
                 self._accepted[self._key(module, self._run.program)] = logs
 
     def __call__(self, program: Program) -> Verdict:
-        is_narrowed = any(flag.startswith("--verify-function") for flag in program.flags)
-        # Verified apart, modules whose logs collide would each get the same name.
-        is_one = (
-            len(self._modules) < 2 or None in self._modules or any(RENAMED in x.name for x in self._run.logs)
-        )
-        if is_one or program.is_cargo or is_narrowed:
+        if self._is_whole:
             return verify(program)
         keys = {module: self._key(module, program) for module in self._modules}
         known = {module: logs for module, key in keys.items() if (logs := self._load(key))}
@@ -63,6 +59,29 @@ class Reverifier:
         logs = sorted((log for own in (known | found).values() for log in own), key=lambda log: log.name)
         whole = replace(program, flags=program.flags + verdict.flags[len(flags) :])
         return replace(verdict, run=replace(verdict.run, program=whole, logs=tuple(logs)))
+
+    def queries(self, program: Program) -> Verdict:
+        """Have Verus log the queries of the changed modules, and give up on each at once."""
+        flags, original = _without_limit(program.flags), self._run.program.files
+        if not self._is_whole:
+            changed = (
+                m for m, own in self._files.items() if any(program.files[f] != original[f] for f in own)
+            )
+            flags = only_modules(flags, [module or "" for module in changed])
+        return verify(replace(program, flags=(*flags, *_GIVE_UP)))
+
+    @cached_property
+    def _is_whole(self) -> bool:
+        """Whether Verus must check all modules at once. Apart, those whose logs collide would get one name."""
+        program, has_collision = self._run.program, any(RENAMED in log.name for log in self._run.logs)
+        is_narrowed = any(flag.startswith("--verify-function") for flag in program.flags)
+        return (
+            len(self._modules) < 2
+            or None in self._modules
+            or has_collision
+            or program.is_cargo
+            or is_narrowed
+        )
 
     def _passed(self, verdict: Verdict, found: dict[str | None, list[Log]]) -> set[str | None]:
         """None of them, unless each error is in a module whose log shows a failure."""
@@ -107,3 +126,11 @@ def _by_module(run: Run) -> dict[str | None, list[Log]]:
     for log in run.logs:
         found[(match[1] or "") if (match := _MODULE.search(log.smt)) else None].append(log)
     return dict(found)
+
+
+def _without_limit(flags: Sequence[str]) -> tuple[str, ...]:
+    """Leave out the flags that `_GIVE_UP` has too, since Verus refuses one that comes twice."""
+    pairs = zip(("", *flags), flags, strict=False)
+    return tuple(
+        flag for last, flag in pairs if last != "--rlimit" and not flag.startswith(("--rlimit", _GIVE_UP[1]))
+    )

@@ -95,6 +95,12 @@ def check_lifting(lifting: Lifting, omit: Callable[[Lifting], Collection[str]] |
     raise VcotError(problem, first.place if first and first.place else program.root, remedy)
 
 
+def rejected_steps(lifting: Lifting, errors: Iterable[Diagnostic], where: Where) -> Collection[str]:
+    """Return the innermost step at each error's place, and the steps that cannot stay without those."""
+    blamed = {_innermost(hit, where): error.message for error in errors if (hit := _at_place(error, where))}
+    return _taken_back(lifting, blamed, where)
+
+
 def is_exhaustion(message: str) -> bool:
     return "Resource limit (rlimit) exceeded" in message
 
@@ -111,9 +117,13 @@ def _blame(
 ) -> list[str]:
     """Return the innermost step at an error's place. If there is none, all the steps of that function."""
     if fine and (hit := _at_place(error, where)):
-        return [min(hit[::-1], key=lambda name: where[name][2] - where[name][1])]
+        return [_innermost(hit, where)]
     found = _in_function(error, files, where)
     return _costliest(lifting, found) if fine and is_exhaustion(error.message) else found
+
+
+def _innermost(steps: list[str], where: Where) -> str:
+    return min(steps[::-1], key=lambda name: where[name][2] - where[name][1])
 
 
 def _at_place(error: Diagnostic, where: Where) -> list[str]:

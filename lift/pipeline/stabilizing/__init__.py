@@ -1,0 +1,1 @@
+"""The stage that `stabilize` runs on one program."""
