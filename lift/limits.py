@@ -157,6 +157,9 @@ TRIM_COST_FLOOR = 1_000_000
 TRIM_GOAL_RLIMIT = 300_000
 """What a goal may take without a part of its proof, on top of twice what it took with all."""
 
+TRIM_QUERY_RLIMIT = 32_000_000
+"""What the search may take for the parts that whole queries lack, although each goal passes alone."""
+
 TRIM_PASSES = 4
 """Passes over the parts of one function, each of which tries every part that is left."""
 

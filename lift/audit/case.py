@@ -32,8 +32,9 @@ from lift.verus.failures import Failure
 from lift.verus.obligations import Unit, read_unit, read_units
 from lift.verus.programs import Program
 from lift.verus.runs import Run
+from lift.verus.scopes.sources import read_sources
 from lift.verus.settings import Setting, setting_of
-from lift.verus.source import Function, Source, parsed
+from lift.verus.source import Function, Source
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.sst import shared_sst
 from lift.verus.switches import goal_index
@@ -263,17 +264,6 @@ class Case:
             return None
         steps = steps_between(source, function.start, function.end)
         return next(((source, s) for s in reversed(steps) if s.span.start <= offset < s.span.end), None)
-
-
-def read_sources(program: Program, unparsed: dict[str, ParseError]) -> dict[str, Source]:
-    sources = {}
-    for file, text in program.files.items():
-        try:
-            if file.endswith(".rs"):
-                sources[file] = parsed(text, file)
-        except ParseError as error:
-            unparsed[file] = error
-    return sources
 
 
 def readable(path: str) -> str:

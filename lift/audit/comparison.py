@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from lift.audit.case import Case, read_sources
+from lift.audit.case import Case
 from lift.audit.findings import one_line
 from lift.checking.spelling import qualified
+from lift.verus.scopes.sources import read_sources
 from lift.verus.source import Block, Function, Node, Source
 from lift.verus.source.essence import essence, flattened
 from lift.verus.source.ghosts import ghost_spans

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lift.audit.case import read_sources
 from lift.audit.contracts import Contract
 from lift.audit.running import call_on, module_end, place_of_test
 from lift.audit.trials import Trials, said
@@ -22,6 +21,7 @@ from lift.verus.file_runs import compile_tests
 from lift.verus.process import Budget, Finished, run_limited
 from lift.verus.programs import Program
 from lift.verus.record import PROBE
+from lift.verus.scopes.sources import read_sources
 
 RETURNS = "returns"
 #: It has met an `unimplemented!()` or a `todo!()`, so it shows nothing.

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from lift.audit import checks
-from lift.audit.case import Case, place_in, place_of_error, read_sources
+from lift.audit.case import Case, place_in, place_of_error
 from lift.audit.checks.broken_task import broken_task
 from lift.audit.checks.contradictory_invariants import contradictory_invariants
 from lift.audit.checks.stray_hole import stray_hole
@@ -18,6 +18,7 @@ from lift.errors import ParseError, VcotError
 from lift.tasks.scope import checked_functions
 from lift.verus.narrowing import only_modules
 from lift.verus.obligations import Unit
+from lift.verus.scopes.sources import read_sources
 
 _COMPILES, _VERIFIES = map(checks.name_of, checks.OF_VERDICT)
 

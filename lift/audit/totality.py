@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from itertools import islice, product
 
-from lift.audit.case import Case, goals, read_sources
+from lift.audit.case import Case, goals
 from lift.audit.contracts import Contract, contract_at
 from lift.audit.values import Value, typed
 from lift.checking.trust import Logged
@@ -36,6 +36,7 @@ from lift.verus.encoding.building import boxed
 from lift.verus.encoding.library import VIEW
 from lift.verus.encoding.symbols import BOXED, EXT_EQ, Sense, decode, is_about_closures, unwrapped
 from lift.verus.programs import Program
+from lift.verus.scopes.sources import read_sources
 from lift.verus.source.statements import CLAUSE_KEYWORDS
 
 #: Each log numbers these anew.

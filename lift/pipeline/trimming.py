@@ -17,8 +17,9 @@ from lift.pipeline.patched import Patched
 from lift.tables import Row, schema
 from lift.trimming.confirmation import Confirmation, Confirmed
 from lift.trimming.deletion import Edit, offset_after, offset_before
-from lift.trimming.proposals import Home, Proposal, Terms, homes_in, proof_at, propose
+from lift.trimming.proposals import Home, Proposal, Terms, home_at, homes_in, proof_at, propose
 from lift.trimming.removables import BLOCK, LEMMA, outermost
+from lift.verus.failures import asked_in
 from lift.verus.runs import Run
 from lift.verus.scopes.sources import Sources
 
@@ -103,7 +104,10 @@ def _account(
         "resource count as written": sum(original.costs.values()),
         "resource count as trimmed": sum(run.costs.values()),
     }
-    notes = [f"nothing is left that calls {first_few(lemmas)}, so that is removed too"] if lemmas else []
+    notes = [f"removed the private lemmas that nothing calls: {first_few(lemmas)}"] if lemmas else []
+    asked = (query for query in asked_in(original.logs) if query.has_obligation)
+    if made := list(dict.fromkeys(query.function for query in asked if not home_at(sources, query.span))):
+        notes.append(f"{len(made):,} functions that macros write are left as they are: {first_few(made)}")
     for home, why in left.items():
         place = f"{home.file}:{sources[home.file].position(home.start)[0]}"
         notes.append(

@@ -16,7 +16,7 @@ from lift.verus.failures import asked_in
 from lift.verus.faults import VerusCrash
 from lift.verus.programs import Program
 from lift.verus.runs import Run
-from lift.verus.scopes.sources import Sources
+from lift.verus.scopes.sources import Sources, read_sources
 from lift.verus.source import Span
 from lift.verus.verdicts import Verdict, excusing, failures_of, home_of
 
@@ -72,7 +72,7 @@ class Confirmation:
     ) -> tuple[dict[Home, list[Removable]], dict[str, list[Edit]]]:
         proofs = ((each, proof_at(self._sources, each.home)) for each in proposals)
         parts = {each.home: [proof.parts[n] for n in each.spare] for each, proof in proofs}
-        files = [self._sources[file] for file in self._run.program.files if file.endswith(".rs")]
+        files = list(read_sources(self._run.program, {}).values())
         gone = {file: [Span(e.start, e.end) for e in own] for file, own in self._edits(parts).items()}
         lemmas = uncalled_lemmas(files, self._lemmas, gone)
         parts |= {home: [Removable(LEMMA, lemma.start, lemma.end)] for home, lemma in lemmas.items()}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from lift import limits
 from lift.trimming.formulas import Formula
-from lift.trimming.questions import Asker, Condition, opens_no_leap
+from lift.trimming.questions import Asker, opens_no_leap
 from lift.trimming.removables import ASSIGNMENT, BLOCK, VARIABLE, Proof, Removable, around, with_needs
 from lift.trimming.search import Search
 from lift.verus.air import Event
@@ -68,8 +68,10 @@ def proof_at(sources: Sources, home: Home) -> Proof:
 
 def propose(run: Run, homes: Collection[Home], terms: Terms, staying: Collection[int] = ()) -> list[Proposal]:
     """Propose for the functions that have removable parts. The parts at the `staying` positions stay."""
-    sources, costs, found = Sources(run), run.costs, []
-    proofs = {home: proof for home in homes if set((proof := proof_at(sources, home)).parts) - proof.fixed}
+    sources, costs = Sources(run), run.costs
+    proofs = {home: proof for home in homes if (proof := proof_at(sources, home)).parts}
+    found = [Proposal(home, obstacle="it admits its goals") for home in proofs if proofs[home].is_unfinished]
+    proofs = {home: proof for home, proof in proofs.items() if not proof.fixed.issuperset(proof.parts)}
     with ExitStack() as stack:
         # What Z3 proves can hang on what it did before, so whole queries go to one that does little else.
         searcher = stack.enter_context(closing(Asker(run.z3)))
@@ -78,17 +80,17 @@ def propose(run: Run, homes: Collection[Home], terms: Terms, staying: Collection
             if obstacle := next((unit.unmapped for unit in units if unit.obligations and unit.unmapped), ""):
                 found.append(Proposal(home, obstacle=obstacle))
                 continue
-            conditions: list[Condition] = [partial(opens_no_leap, run.z3)] if terms.keep_explicit else []
             rlimit = cost_ceiling(costs.get(units[0].function, 0))
-            for seed in (0, *limits.TRIAL_SEEDS) if terms.is_careful else (0,):
-                conditions.append(partial(asker(seed).proves_within, rlimit))
+            of_goals = [partial(opens_no_leap, run.z3)] if terms.keep_explicit else []
+            seeds = (0, *limits.TRIAL_SEEDS) if terms.is_careful else (0,)
+            of_queries = [partial(asker(seed).proves_within, rlimit) for seed in seeds]
             formulas, fixed = formulas_of(run, proof := proofs[home], units)
             lines = ((home.file, proof.source.position(part.start)[0]) for part in proof.parts)
             fixed |= with_needs(
                 proof.parts[n] for n, at in enumerate(lines) if n in staying or at in terms.kept_lines
             )
-            search = Search(formulas, searcher, fixed)
-            found.append(_proposal(home, proof, formulas, search, search.needed(conditions)))
+            search = Search(formulas, searcher, fixed, limits.TRIM_QUERY_RLIMIT // rlimit)
+            found.append(_proposal(home, proof, formulas, search, search.needed(of_goals, of_queries)))
     return found
 
 

@@ -36,6 +36,8 @@ class Proof:
         if function.body:
             self._read(function.body, None, function.return_type is None)
         self.parts.sort(key=lambda part: (part.start, -part.end))
+        text = "".join(source[function].split())
+        self.is_unfinished = "admit()" in text or "assume(false)" in text
         #: Those that stay whatever Z3 says.
         self.fixed = with_needs([*self._named_variables(), *self._purpose()])
 
@@ -117,8 +119,8 @@ class Proof:
 
         One that ensures nothing is a test, and what it tests is its outermost assertions.
         """
-        function, text = self.function, "".join(self.source[self.function].split())
-        if "admit()" in text or "assume(false)" in text:
+        function = self.function
+        if self.is_unfinished:
             return self.parts
         promises = any(clause.keyword.endswith(("ensures", "returns")) for clause in function.clauses)
         if promises or function.mode == "spec" or (function.owner and function.owner.trait):

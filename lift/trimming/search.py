@@ -18,8 +18,9 @@ _Goal = tuple[Formula, str]
 
 
 class Search:
-    def __init__(self, formulas: Sequence[Formula], asker: Asker, fixed: Set[Removable]) -> None:
-        """The `fixed` parts stay."""
+    def __init__(self, formulas: Sequence[Formula], asker: Asker, fixed: Set[Removable], tries: int) -> None:
+        """The `fixed` parts stay. `tries` bounds the search for what a whole query lacks, which is dear."""
+        self._tries = tries
         self._formulas, self._asker, self._fixed, self._kept = formulas, asker, fixed, set(fixed)
         #: The parts that each goal is known to use, and those that it used when it had all.
         self._uses = defaultdict[_Goal, set[Removable]](set)
@@ -27,7 +28,7 @@ class Search:
         #: The parts with which each goal was last proved.
         self._proved: dict[_Goal, Set[Removable]] = {}
 
-    def needed(self, conditions: Sequence[Condition]) -> set[Removable]:
+    def needed(self, of_goals: Sequence[Condition], of_queries: Sequence[Condition]) -> set[Removable]:
         """Return the parts with which every goal is proved, and meets the conditions that it met with all."""
         while goals := [goal for goal in self._live() if goal not in self._first_uses]:
             for formula, label in goals:
@@ -41,7 +42,7 @@ class Search:
             if not self._drop():
                 break
             self._mend()
-        self._mend(conditions)
+        self._mend(of_goals, of_queries)
         return self._kept
 
     def first_proof(self, formula: Formula, label: str) -> set[Removable]:
@@ -73,8 +74,8 @@ class Search:
                 self._uses |= cores
         return len(self._kept) < before
 
-    def _mend(self, conditions: Sequence[Condition] = ()) -> None:
-        """Put parts back until each goal is proved, and each whole query meets the conditions."""
+    def _mend(self, of_goals: Sequence[Condition] = (), of_queries: Sequence[Condition] = ()) -> None:
+        """Put parts back until each goal is proved, and goals and whole queries meet some conditions."""
         before = -1
         while before < len(self._kept):
             before = len(self._kept)
@@ -83,7 +84,10 @@ class Search:
                 changed = [x for x in given if given[x] != self._proved.get((formula, x), formula.ahead[x])]
                 self._restore(self._asker.proves, formula, changed)
                 self._proved |= {(formula, label): formula.ahead[label] & self._kept for label in given}
-            for condition, formula in product(conditions, self._formulas):
+            for condition, formula in product(of_goals, self._formulas):
+                if before == len(self._kept):
+                    self._restore(condition, formula, formula.raised_by(self._kept))
+            for condition, formula in product(of_queries, self._formulas):
                 if before == len(self._kept):
                     self._restore_whole(condition, formula)
 
@@ -94,28 +98,26 @@ class Search:
             return condition(formula, labels, self._kept | with_needs(more))
 
         if (spare := formula.ahead_of(labels) - self._kept) and not holds(()):
-            self._restore_halves(condition, formula, labels)
-            if len(labels) == 1 and holds(spare):
+            if middle := len(labels) // 2:
+                self._restore(condition, formula, labels[middle:])
+                self._restore(condition, formula, labels[:middle])
+            elif holds(spare):
                 self._uses[formula, labels[0]] |= (found := fewest(in_trial_order(spare), holds))
                 self._kept |= with_needs(found)
 
-    def _restore_halves(self, condition: Condition, formula: Formula, labels: Sequence[str]) -> None:
-        if middle := len(labels) // 2:
-            self._restore(condition, formula, labels[middle:])
-            self._restore(condition, formula, labels[:middle])
-
     def _restore_whole(self, condition: Condition, formula: Formula) -> None:
-        """Put back the fewest parts with which a whole query meets a condition, as its goals may alone."""
+        """Put back parts with which a whole query meets a condition: the fewest, while tries are left."""
 
         def holds(more: Iterable[Removable]) -> bool:
             kept = self._kept | with_needs(more)
             return condition(formula, formula.raised_by(kept), kept)
 
-        if (spare := formula.parts - self._kept) and not holds(()):
-            before = len(self._kept)
-            self._restore_halves(condition, formula, formula.raised_by(self._kept))
-            if before == len(self._kept) and holds(spare):
-                self._kept |= with_needs(fewest(in_trial_order(spare), holds))
+        def suffice(more: Iterable[Removable]) -> bool:
+            self._tries -= 1
+            return self._tries >= 0 and holds(more)
+
+        if (spare := formula.parts - self._kept) and not holds(()) and holds(spare):
+            self._kept |= with_needs(fewest(in_trial_order(spare), suffice))
 
 
 def fewest(parts: Sequence[Removable], suffice: Callable[[Collection[Removable]], bool]) -> set[Removable]:

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from lift.audit.case import Case, place_at, read_sources
+from lift.audit.case import Case, place_at
 from lift.audit.declared import declared_trust, trusted_items
 from lift.audit.findings import Finding, Place, Severity, one_line
 from lift.audit.identity import around, with_definitions
+from lift.verus.scopes.sources import read_sources
 from lift.verus.source import Function, Node, Source, Span, walk
 
 _KINDS: dict[str, tuple[Severity, str]] = {

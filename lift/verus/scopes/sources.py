@@ -6,9 +6,11 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Protocol, TypeVar
 
+from lift.errors import ParseError
 from lift.verus.encoding.library import owner
 from lift.verus.literals import string_code
 from lift.verus.obligations import Unit
+from lift.verus.programs import Program
 from lift.verus.runs import Run
 from lift.verus.scopes.layout import Layout
 from lift.verus.scopes.modules import Modules
@@ -122,3 +124,15 @@ class Sources:
         if rest and rest[0].text != "<":
             return None
         return name.text, sum(nodes[0].kind != "lifetime" for nodes in parameters_in(rest[1:-1]))
+
+
+def read_sources(program: Program, unparsed: dict[str, ParseError]) -> dict[str, Source]:
+    """Parse the Rust files of a program. Those that do not parse go to `unparsed`."""
+    sources = {}
+    for file, text in program.files.items():
+        try:
+            if file.endswith(".rs"):
+                sources[file] = parsed(text, file)
+        except ParseError as error:
+            unparsed[file] = error
+    return sources
