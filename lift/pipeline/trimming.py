@@ -60,8 +60,10 @@ def _trimming(original: Run, terms: Terms) -> Flow[Patched]:
         if not done.parts:
             break
         rounds.append((replace(run, logs=()), done))
-        stayed = (home for home, parts in done.parts.items() if parts[0].kind != LEMMA)
-        run, wanted = done.run, {Home(file, offset_after(at, done.edits[file])) for file, at in stayed}
+        # A proposal that Verus has rejected may pass once its neighbours have changed.
+        gone = {home for home, parts in done.parts.items() if parts[0].kind == LEMMA}
+        again = {each.home for each in proposals if each.spare} - gone
+        run, wanted = done.run, {Home(file, offset_after(at, done.edits.get(file, ()))) for file, at in again}
     return _account(original, run, rounds, left)
 
 

@@ -96,7 +96,8 @@ class Confirmation:
             return self._run, dict.fromkeys(parts, _Fault(error.problem))
         after, new = replace(verdict.run, failures=failures_of(verdict) or ()), excusing(verdict, self._run)
         if new.ok:
-            faults = {self._homes.get(name): _Fault(why) for name, why in self._harmed(after, parts)}
+            homes = homes_in(replace(self._run, failures=()))
+            faults = {homes.get(name): _Fault(why) for name, why in self._harmed(after, parts)}
         else:
             faults = self._rejections(new, edits)
         suspects = ((own, why) for home, why in faults.items() for own in _suspects(home, parts, new.solved))
@@ -132,9 +133,7 @@ class Confirmation:
             for trial in (Trial(after.z3, seed) for seed in limits.TRIAL_SEEDS):
                 for name in (name for name, result in rerun(log, trial).items() if not result.passed):
                     own = (old for old in self._run.logs if f" {name}\n" in old.smt)
-                    if name in self._homes and all(
-                        rerun(old, trial).get(name, Result()).passed for old in own
-                    ):
+                    if all(rerun(old, trial).get(name, Result()).passed for old in own):
                         yield name, f"`{name}` would fail under seed {trial.seed}"
 
 

@@ -108,7 +108,8 @@ def test_record_names_them_and_a_lift_without_verus_knows_them(vcot, root, tmp_p
     assert (done.verified, named(done.failures)) == (None, NAMED)
     explained = vcot("explain", tmp_path / "runs")
     assert explained.status == 1 and "in main::a::good" in explained.stdout
-    assert "in main::a::bad" not in explained.stdout and "does_not_verify: bad" in explained.stdout
+    assert "FAILS: postcondition in main::a::bad" in explained.stdout
+    assert explained.stdout.count("in main::a::bad") == 1 and "does_not_verify: bad" in explained.stdout
 
 
 def test_the_others_are_lifted_and_the_failing_text_is_untouched(lifted):

@@ -79,7 +79,7 @@ def _failed(row: Row) -> Iterator[str]:
 
 def _comparison(earlier: Row) -> Iterator[str]:
     if not earlier["lost"]:
-        yield "  the earlier proof has lost no premise, but Z3 no longer finds it"
+        yield "  none of the premises that the earlier proof cites is lost"
         return
     if step := earlier["step"]:
         yield f"  the first step of the earlier proof that no longer holds, at line {step['line']} as it was:"
