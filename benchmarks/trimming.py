@@ -4,7 +4,7 @@ python benchmarks/trimming.py RUN... --loop DIR --out OUT
 
 DIR is what `deleting.py` wrote for the same runs. vcot starts with an empty cache, so its time includes the
 run of Verus that records each program. Statements in a lemma that vcot removes whole count for neither.
-Each result then goes to Z3 under the seeds that vcot tries and as many that it does not, and is trimmed again.
+Each result then goes to Z3 under the seeds that vcot tries and as many others, and is trimmed again.
 """
 
 import argparse

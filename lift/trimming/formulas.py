@@ -41,9 +41,10 @@ class Formula:
         self.checks |= {x: self._way_around(part) for x, part in self.checks.items() if part and part in ends}
 
     def _way_around(self, end: Removable) -> Removable | None:
-        """Return the part whose goal that of an `assert(false)` is, since Verus leaves out all that follows it.
+        """Return the innermost part around an `assert(false)` that can go without `false` being proved.
 
-        The assertion can go while `false` is still proved. The proof can go only with a part that some way leaves.
+        Verus leaves out all that follows the assertion. So `false` stays a goal when the assertion goes,
+        unless its `by` block goes too, or an `if` that another branch leaves.
         """
         for outer in around(end):
             after = (x for x, part in self.checks.items() if not (part and outer in (part, *around(part))))

@@ -72,7 +72,7 @@ class Reverifier:
 
     @cached_property
     def _is_whole(self) -> bool:
-        """Whether Verus must check all modules at once. Apart, those whose logs collide would get one name."""
+        """Whether Verus must check all modules at once. Apart, colliding logs would get one name."""
         program, has_collision = self._run.program, any(RENAMED in log.name for log in self._run.logs)
         is_narrowed = any(flag.startswith("--verify-function") for flag in program.flags)
         return (

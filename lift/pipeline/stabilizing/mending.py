@@ -1,4 +1,4 @@
-"""Try one remedy on the fragile functions of a run, and keep it where Verus and the trials show that it helps."""
+"""Try one remedy on the fragile functions of a run, and keep it where the trials show that it helps."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
