@@ -64,6 +64,8 @@ def _trimming(original: Run, terms: Terms) -> Flow[Patched]:
         gone = {home for home, parts in done.parts.items() if parts[0].kind == LEMMA}
         again = {each.home for each in proposals if each.spare} - gone
         run, wanted = done.run, {Home(file, offset_after(at, done.edits.get(file, ()))) for file, at in again}
+        failed = {failure.function for failure in rounds[-1][0].failures}
+        wanted |= {home for name, home in homes_in(run).items() if name in failed}
     return _account(original, run, rounds, left)
 
 

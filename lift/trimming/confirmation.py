@@ -120,7 +120,7 @@ class Confirmation:
         return found or {None: _Fault(verdict.errors[0].message if verdict.errors else "Verus failed")}
 
     def _harmed(self, after: Run, changed: Collection[Home]) -> Iterator[tuple[str, str]]:
-        """Yield the functions that have become much slower, or else those that fail under a seed anew."""
+        """Yield the functions that have become much slower, or else those that have become fragile."""
         old, new = self._run.costs, after.costs
         costs = ((name, cost) for name, cost in new.items() if self._homes.get(name) in changed)
         if slower := [name for name, cost in costs if cost > cost_ceiling(old.get(name, 0))]:
@@ -131,9 +131,13 @@ class Confirmation:
             if log.name in earlier and asks_the_same(log, earlier[log.name]):
                 continue
             for trial in (Trial(after.z3, seed) for seed in limits.TRIAL_SEEDS):
-                for name in (name for name, result in rerun(log, trial).items() if not result.passed):
+                for name, result in rerun(log, trial).items():
                     own = (old for old in self._run.logs if f" {name}\n" in old.smt)
-                    if all(rerun(old, trial).get(name, Result()).passed for old in own):
+                    if self._homes.get(name) in changed and 200 * result.load >= limits.FRAGILE_PERCENT:
+                        # So near its limit, to pass some seeds says little about the next.
+                        yield name, f"it would be near its resource limit under seed {trial.seed}"
+                        return
+                    if not result.passed and all(rerun(old, trial).get(name, Result()).passed for old in own):
                         yield name, f"`{name}` would fail under seed {trial.seed}"
 
 

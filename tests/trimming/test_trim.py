@@ -125,12 +125,14 @@ def test_verus_has_the_last_word_on_a_proposal():
 
 
 @pytest.mark.verus
-@pytest.mark.parametrize("harm", ["slower", "seed"])
+@pytest.mark.parametrize("harm", ["slower", "seed", "near the limit"])
 def test_a_removal_that_does_harm_is_taken_back(monkeypatch, harm):
     run = accepted(verify(single_file("a", EXPLICIT)))
     home = homes_in(run)["a::last"]
     if harm == "slower":
         monkeypatch.setattr(confirmation, "cost_ceiling", lambda cost: 0)
+    elif harm == "near the limit":
+        monkeypatch.setattr(confirmation, "rerun", lambda log, trial: {"a::last": Result(load=0.3)})
     else:
         monkeypatch.setattr(confirmation, "rerun", lambda log, trial: {"a::last": Result(log in run.logs)})
     done = confirmation.Confirmation(run, Terms(), verify).of([Proposal(home, (0, 1))])
