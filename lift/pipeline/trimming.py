@@ -31,7 +31,6 @@ REMOVALS = schema(
         ("text", pa.string()),
     ],
 )
-_COUNTED = "statements removed"
 
 _Edits = Mapping[str, Sequence[Edit]]
 
@@ -54,7 +53,8 @@ def _trimming(original: Run, terms: Terms) -> Flow[Patched]:
         proposals: list[Proposal] = list(chain.from_iterable((yield list(_jobs(run, wanted, terms)))))
         (done,) = yield [Job(partial(_confirmed, run, proposals, terms), "run Verus", 1)]
         history = [confirmed.edits for _, confirmed in rounds]
-        left = {home: why for home, why in left.items() if home not in {_origin(h, history) for h in wanted}}
+        retried = {_origin(home, history) for home in wanted}
+        left = {home: why for home, why in left.items() if home not in retried}
         reasons = {each.home: each.obstacle for each in proposals if each.obstacle} | done.held_back
         left |= {_origin(home, history): why for home, why in reasons.items()}
         if not done.parts:
@@ -100,7 +100,7 @@ def _account(
     rows = sorted(_rows(sources, rounds), key=lambda row: (row["file"], row["line"]))
     lemmas = [row["function"] for row in rows if row["kind"] == LEMMA]
     counts = {
-        _COUNTED: sum(row["statements"] for row in rows),
+        "statements removed": sum(row["statements"] for row in rows),
         "lemmas removed": len(lemmas),
         "lines removed": sum(
             t.count("\n") - run.program.files[k].count("\n") for k, t in original.program.files.items()

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from lift import limits
-from lift.chain.steps import Premise, Step
+from lift.chain.steps import Premise
 from lift.chain.storage import Stored, loads
 from lift.chain.uses import Use
 from lift.diagnosis.goals import Questions
@@ -16,6 +16,7 @@ from lift.files import read_bytes
 from lift.lifter.bind.reasons import statement_name
 from lift.lifter.printer.citations import QUOTED, Citation, cite
 from lift.pipeline.lifting.manifest import LiftedProgram, chains_path, lift_output_at, read_lifted
+from lift.pipeline.lifting.rows import innermost_first
 from lift.smt.terms import subterms
 from lift.tables import Row
 from lift.verus.contents import Contents
@@ -126,19 +127,15 @@ class Earlier:
         chains = [
             each for each in self._stored.chains if (each.log, each.query) == (row["log"], row["query"])
         ]
-        steps = (step for each in chains for step in _in_order(each.chain.steps) if step.id in row["steps"])
+        steps = (
+            step for each in chains for step in innermost_first(each.chain.steps) if step.id in row["steps"]
+        )
         yield from ((step.id, lost) for step in steps if (lost := replay.lost(step.premises)))
         closing = next((each.chain.closing for each in chains if each.label == row["label"]), None)
         if closing is None:
             closing = _contracts(earlier, row, unit)
         if lost := replay.lost(closing):
             yield "", lost
-
-
-def _in_order(steps: Sequence[Step]) -> Iterator[Step]:
-    for step in steps:
-        yield from _in_order(step.body)
-        yield step
 
 
 def _contracts(earlier: Obligation, row: Row, unit: Unit) -> tuple[Premise, ...]:

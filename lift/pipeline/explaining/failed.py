@@ -1,6 +1,6 @@
 """Describe the obligations that fail: the part of the goal at fault, and what is known about its terms."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 
 from lift import limits
@@ -51,18 +51,19 @@ def _described(
     spans = (origin.span, origin.at, unit.span) if origin else (unit.span,)
     file, line, quoted = next(filter(None, map(sources.quote, spans)), (None, None, ""))
     part = Part(obligation.encoded) if unit.prover else failing_part(obligation, questions, axioms)
+    spelt_out = _speller(obligation)
     scope = scope_at(obligation, unit, contents.sst, sources, axioms)
     for quantifier, constants in part.bound:
         scope = scope.binding_like(quantifier, constants)
 
     def written(terms: Sequence[Term]) -> list[str]:
-        return [text(expr) for term in terms if (expr := readable(_spelt_out(term, obligation), scope))]
+        return [text(expr) for term in terms if (expr := readable(spelt_out(term), scope))]
 
-    claim = _spelt_out(part.claim, obligation)
+    claim = spelt_out(part.claim)
     variables = [term for term in subterms(claim) if term.op in unit.locals and not is_temporary(term)]
-    related = _related(claim, variables, obligation)
+    related = _related(claim, variables, obligation, spelt_out)
     cited = cite((Premise(h.term, h) for h in related), {}, sources)[: limits.HYPOTHESES_SHOWN]
-    mentioned = set(subterms(*(_spelt_out(h.term, obligation) for h in related)))
+    mentioned = set(subterms(*(spelt_out(h.term) for h in related)))
     conditions = [c for each in part.assumed for c in conjuncts(each) if not is_typing(c)]
     return {
         "function": unit.function,
@@ -81,13 +82,12 @@ def _described(
     }
 
 
-def _spelt_out(term: Term, obligation: Obligation) -> Term:
-    """Return a term in normal form, with what each temporary and the result stand for in its place."""
+def _speller(obligation: Obligation) -> Callable[[Term], Term]:
+    """Return a function that normalizes a term, and puts in the values of temporaries and the result."""
     values: dict[Term, Term] = {}
-    for hypothesis in obligation.hypotheses:
-        if _is_naming(hypothesis):
-            values[hypothesis.term.args[0]] = substitute(hypothesis.term.args[1], values)
-    return substitute(normalize(term, {}), values)
+    for hypothesis in filter(_is_naming, obligation.hypotheses):
+        values[hypothesis.term.args[0]] = substitute(hypothesis.term.args[1], values)
+    return lambda term: substitute(normalize(term, {}), values)
 
 
 def _is_naming(hypothesis: Hypothesis) -> bool:
@@ -97,12 +97,14 @@ def _is_naming(hypothesis: Hypothesis) -> bool:
     return is_made_up or (term.op == "=" and hypothesis.kind == "result")
 
 
-def _related(claim: Term, variables: Sequence[Term], obligation: Obligation) -> list[Hypothesis]:
+def _related(
+    claim: Term, variables: Sequence[Term], obligation: Obligation, spelt_out: Callable[[Term], Term]
+) -> list[Hypothesis]:
     """Return the hypotheses that mention a variable of a claim, those first that share most with it."""
     own, shared = {unwrapped(term) for term in subterms(claim) if term.args or term in variables}, {}
     for hypothesis in obligation.hypotheses[::-1]:
         if not (_is_naming(hypothesis) or is_routine(Premise(hypothesis.term, hypothesis))):
-            terms = set(subterms(_spelt_out(hypothesis.term, obligation)))
+            terms = set(subterms(spelt_out(hypothesis.term)))
             shared[hypothesis] = len(own & terms) if not terms.isdisjoint(variables) else 0
     return sorted((h for h in shared if shared[h]), key=lambda h: -shared[h])
 

@@ -45,7 +45,7 @@ class Rows:
             }
         for name, query, outcome in lifting.outcomes():
             # A step with a body cites the steps inside it, so those come first.
-            for step in _innermost_first(outcome.written):
+            for step in innermost_first(outcome.written):
                 cited = (depths.get(premise.step or "", 0) for premise in self._premises[step.id])
                 depths[step.id] = max(cited, default=0) + (
                     step.verdict is not None and step.kind is not Kind.CASE
@@ -136,9 +136,10 @@ def proof_nodes(step: Step) -> list[str]:
     return list(dict.fromkeys(node for each in steps for use in each.uses for node in use.nodes))
 
 
-def _innermost_first(steps: Iterable[Step]) -> Iterator[Step]:
+def innermost_first(steps: Iterable[Step]) -> Iterator[Step]:
+    """Yield steps in the order in which they are proved: each after those inside it."""
     for step in steps:
-        yield from _innermost_first(step.body)
+        yield from innermost_first(step.body)
         yield step
 
 

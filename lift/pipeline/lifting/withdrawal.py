@@ -55,7 +55,7 @@ def check_lifting(lifting: Lifting, omit: Callable[[Lifting], Collection[str]] |
             )
             settled = False
             continue
-        steps = _steps_by_function(lifting, where) if verdict.ok else {}
+        steps = steps_by_function(lifting, where) if verdict.ok else {}
         # No one step is at fault if a function runs out of resources, or one of its author's proofs fails.
         unpinned = (e for e in verdict.errors if is_exhaustion(e.message) or not _at_place(e, where))
         crowded = [_in_function(error, files, where) for error in unpinned]
@@ -143,7 +143,8 @@ def _set_apart(lifting: Lifting, crowded: Iterable[Iterable[str]]) -> Lifting | 
     return set_apart(lifting, {owner(step) for steps in crowded for step in steps})
 
 
-def _steps_by_function(lifting: Lifting, where: Where) -> dict[str, list[str]]:
+def steps_by_function(lifting: Lifting, where: Where) -> dict[str, list[str]]:
+    """Return the ids of the steps that are written in each function."""
     steps = defaultdict[str, list[str]](list)
     for _, query, outcome in lifting.outcomes():
         for step in (step for step in walk(outcome.written) if step.id in where):

@@ -6,14 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from lift import limits
-from lift.chain.steps import walk
 from lift.checking.reruns import Trial
 from lift.errors import LimitError
 from lift.jobs import in_place
 from lift.lifter.lifting import Lifting, Where
 from lift.pipeline.lifting.omissions import Dependencies
 from lift.pipeline.lifting.reverify import Reverifier
-from lift.pipeline.lifting.withdrawal import rejected_steps
+from lift.pipeline.lifting.withdrawal import rejected_steps, steps_by_function
 from lift.pipeline.stabilizing.trials import Tried, is_near_limit, place_of, tried
 from lift.stabilizing.fewest import spare_steps
 from lift.stabilizing.remedies import OWN_SOLVER, with_own_solvers, with_steps
@@ -47,7 +46,8 @@ def mended(before: Tried, trials: Sequence[Trial], remedy: int) -> tuple[Tried, 
                 gone.update(rejected_steps(lifting, verdict.errors, where))
         return None
 
-    steps, rejected = _steps_by_function(lifting), set[str]()
+    steps = {name: set(own) for name, own in steps_by_function(lifting, lifting.printed[1]).items()}
+    rejected = set[str]()
     if not steps or (full := verified(rejected, verify.queries)) is None:
         return before, {}
     where, choices = lifting.print(rejected)[1], dict[str, list[set[str]]]()
@@ -104,14 +104,6 @@ def _nearest(run: Run, fragile: str, steps: Mapping[str, set[str]], where: Where
         )
 
     return min(steps, key=distance)
-
-
-def _steps_by_function(lifting: Lifting) -> dict[str, set[str]]:
-    found: dict[str, set[str]] = {}
-    for _, query, outcome in lifting.outcomes():
-        for step in (step for step in walk(outcome.written) if step.id in lifting.printed[1]):
-            found.setdefault(query.function, set()).add(step.id)
-    return found
 
 
 def _lines_added(lifting: Lifting, steps: Mapping[str, set[str]], gone: set[str]) -> dict[str, int]:
