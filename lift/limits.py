@@ -178,6 +178,9 @@ WEAK_GOAL_SHARE = 5
 CHEAP_TRIES = 3
 """How often a choice of steps must pass each trial, in a function that costs less than `TRIM_GOAL_RLIMIT`."""
 
+LAW_CALLS = 150
+"""The calls of vstd's lemmas among which a proof is sought for one `by (nonlinear_arith)` that fails."""
+
 SINGLE_STEPS = 40
 """The steps that are each tried alone on a fragile function that does not pass with all."""
 

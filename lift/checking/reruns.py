@@ -49,9 +49,9 @@ def rerun(log: Log, trial: Trial) -> dict[str, Result]:
     return remembered(key, partial(_results, checks, trial))
 
 
-def asks_the_same(log: Log, other: Log) -> bool:
+def asks_the_same(log: Log, other: Log | None) -> bool:
     """Tell whether two logs differ in nothing but their comments, which have the positions."""
-    return log.smt == other.smt or list(_checks(log.smt)) == list(_checks(other.smt))
+    return other is not None and (log.smt == other.smt or [*_checks(log.smt)] == [*_checks(other.smt)])
 
 
 def _checks(smt: str) -> Iterator[tuple[str, str]]:

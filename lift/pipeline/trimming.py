@@ -102,9 +102,7 @@ def _account(
     counts = {
         "statements removed": sum(row["statements"] for row in rows),
         "lemmas removed": len(lemmas),
-        "lines removed": sum(
-            t.count("\n") - run.program.files[k].count("\n") for k, t in original.program.files.items()
-        ),
+        "lines removed": original.program.line_count - run.program.line_count,
         "resource count as written": sum(original.costs.values()),
         "resource count as trimmed": sum(run.costs.values()),
     }

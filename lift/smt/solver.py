@@ -47,12 +47,12 @@ def z3_version() -> str:
 
 
 class Z3(NamedTuple):
-    path: Path
+    path: str
     version: str
 
 
 def own_z3() -> Z3:
-    return Z3(z3_path(), z3_version())
+    return Z3(str(z3_path()), z3_version())
 
 
 def solver_files(program: Path) -> tuple[Path, ...]:
@@ -67,7 +67,7 @@ class Solver:
     def __init__(self, command: Sequence[str] | None = None, *, z3: Z3 | None = None) -> None:
         # If we are killed, the system closes the lifeline, and the SIGIO that tells the solver ends it.
         # A `preexec_fn` could arrange the same, but forces a full `fork` of this large process.
-        command = command or [str((z3 or own_z3()).path), "-smt2", _INPUT, f"-memory:{SOLVER_MEMORY_MB}"]
+        command = command or [(z3 or own_z3()).path, "-smt2", _INPUT, f"-memory:{SOLVER_MEMORY_MB}"]
         watched, lifeline = os.pipe()
         self._lifeline = os.fdopen(lifeline, "wb")
         with os.fdopen(watched, "rb"):

@@ -1,13 +1,12 @@
-"""Among the steps that were added to a function, find the fewest with which it passes every trial."""
+"""Among the lines that were added to a function, find the fewest with which it passes every trial."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import ExitStack, closing
 from itertools import islice, product
 
 from lift import limits
 from lift.checking.reruns import Trial
-from lift.lifter.lifting import Where
-from lift.stabilizing.remedies import allowance, entries_of
+from lift.stabilizing.steps import allowance, entries_of
 from lift.trimming.proposals import cost_ceiling, formulas_of, home_at, proof_at
 from lift.trimming.questions import Asker
 from lift.trimming.removables import ASSERTION, CALL, Removable, with_needs
@@ -17,21 +16,21 @@ from lift.verus.runs import Run
 from lift.verus.scopes.sources import Sources
 
 
-def spare_steps(
-    before: Run, run: Run, function: str, where: Where, trials: Sequence[Trial]
-) -> list[set[str]]:
-    """Return sets of steps that a function seems to do without, the largest first; none if no steps help it.
+def spare_lines(
+    before: Run, run: Run, function: str, new: Container[tuple[str, int]], trials: Sequence[Trial]
+) -> list[dict[int, bool]]:
+    """Return the choices that seem to mend a function, the smallest first.
 
-    `run` has the steps, at the lines that `where` gives, and `before` has the resource limits.
-    The `trials` that are likely to fail come first.
+    `run` has the `new` lines, and `before` has the resource limits. A choice tells, for each new line on
+    which a statement starts, whether it is spare. The `trials` that are likely to fail come first.
     """
     entries, sources = list(entries_of(run, [function])), Sources(run)
     if not entries or (home := home_at(sources, entries[0][1].span)) is None:
-        return [set()]
+        return [{}]
     proof, text = proof_at(sources, home), sources[home.file].text
     formulas, _ = formulas_of(run, proof, [read_unit(c, entry, c.sst) for c, entry in entries])
-    steps = _parts_of({part: proof.source.position(part.start)[0] for part in proof.parts}, home.file, where)
-    added = set[Removable]().union(*steps.values())
+    lines = {part: proof.source.position(part.start)[0] for part in proof.parts}
+    added = {part for part in proof.parts if (home.file, lines[part]) in new}
     own = set(proof.parts) - added
     rlimit = max(allowance(entry.query) for _, entry in entries_of(before, [function]))
     cost = before.costs.get(function, rlimit)
@@ -51,23 +50,20 @@ def spare_steps(
 
         # A product that is left to chance may pass with any step, and is safe only with its own.
         products = {part for part in added if "(nonlinear_arith)" in text[part.start : part.end]}
-        order = sorted(added, key=lambda part: (part in products, part.start - part.end, part.start))
+        # The first in this order go first: the last calls, and then the longest steps.
+        order = sorted(
+            added, key=lambda p: (p in products, -p.end if p.kind == CALL else p.start - p.end, p.start)
+        )
         if not (is_whole := passes(added)):
-            checks = ((f, label, part) for f in formulas for label, part in f.checks.items() if part in added)
-            bad = {p for f, x, p in checks if not tries[0].proves_within(rlimit, f, [x], own | added)}
-            order = [part for part in order if not bad & with_needs([part])]
-            is_whole = bool(bad and order) and passes(order)
+            for formula, label, part in ((f, x, part) for f in formulas for x, part in f.checks.items()):
+                if part in order and not tries[0].proves_within(rlimit, formula, [label], own.union(order)):
+                    order = [other for other in order if part not in with_needs([other])]
+            is_whole = len(order) < len(added) and passes(order)
         if is_whole:
             needed = fewest(order, passes)
             options = [needed, needed | products.intersection(order), set(order)]
         else:  # Steps can get in one another's way.
             singles = [{part} for part in order[::-1] if part.kind in (ASSERTION, CALL)]
             options = list(islice(filter(passes, singles[: limits.SINGLE_STEPS]), 2))
-    choices = dict.fromkeys(frozenset(with_needs(parts)) for parts in options)
-    return [{name for name, parts in steps.items() if parts and kept.isdisjoint(parts)} for kept in choices]
-
-
-def _parts_of(lines: Mapping[Removable, int], file: str, where: Where) -> dict[str, Collection[Removable]]:
-    """Return the parts that start in the lines of each step."""
-    spans = ((name, range(first, last + 1)) for name, (own, first, last) in where.items() if own == file)
-    return {name: [part for part, line in lines.items() if line in span] for name, span in spans}
+    choices = dict.fromkeys(frozenset(lines[part] for part in with_needs(parts)) for parts in options)
+    return [{lines[part]: lines[part] not in kept for part in added} for kept in choices]

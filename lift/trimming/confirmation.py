@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import NamedTuple
 
 from lift import limits
@@ -57,14 +58,14 @@ class Confirmation:
                 return Confirmed(after, parts, edits, {home: faults[home][-1].reason for home in unmended})
             self._lemmas -= {home for home in blamed if parts[home][0].kind == LEMMA}
             for home in sorted(blamed.keys() & pending):
-                last, tries = pending.pop(home), faults[home]
-                tries.append(blamed[home])
-                if len(tries) < limits.TRIM_TRIES:
-                    used = {n for line in blamed[home].lines for n in last.served.get(line, ())}
-                    staying[home].update(used or last.spare[: (len(last.spare) + 1) // 2 if tries[1:] else 0])
-                    (again,) = propose(
-                        self._run, [home], replace(self._terms, is_careful=True), staying[home]
-                    )
+                last, known = pending.pop(home), {line for fault in faults[home] for line in fault.lines}
+                if faults[home] and known.issuperset(blamed[home].lines):
+                    staying[home].update(last.spare[: (len(last.spare) + 1) // 2])
+                faults[home].append(blamed[home])
+                if len(faults[home]) < limits.TRIM_TRIES:
+                    doubted = frozenset(known.union(blamed[home].lines))
+                    terms = replace(self._terms, is_careful=True, doubted=doubted)
+                    (again,) = propose(self._run, [home], terms, staying[home])
                     pending |= {home: again} if again.spare else {}
 
     def _deletions(
@@ -127,18 +128,25 @@ class Confirmation:
             yield from ((name, "it would be much slower") for name in slower)
             return
         earlier = {log.name: log for log in self._run.logs}
-        for log in after.logs:
-            if log.name in earlier and asks_the_same(log, earlier[log.name]):
-                continue
-            for trial in (Trial(after.z3, seed) for seed in limits.TRIAL_SEEDS):
-                for name, result in rerun(log, trial).items():
-                    own = (old for old in self._run.logs if f" {name}\n" in old.smt)
-                    if self._homes.get(name) in changed and 200 * result.load >= limits.FRAGILE_PERCENT:
-                        # So near its limit, to pass some seeds says little about the next.
-                        yield name, f"it would be near its resource limit under seed {trial.seed}"
-                        return
-                    if not result.passed and all(rerun(old, trial).get(name, Result()).passed for old in own):
-                        yield name, f"`{name}` would fail under seed {trial.seed}"
+        logs = (log for log in after.logs if not asks_the_same(log, earlier.get(log.name)))
+        for log, seed in product(logs, limits.TRIAL_SEEDS):
+            for name, result in rerun(log, Trial(after.z3, seed)).items():
+                if self._homes.get(name) in changed and self._is_too_near_limit(name, result.load):
+                    yield name, f"it would be near its resource limit under seed {seed}"
+                    return
+                if not result.passed and self._as_written(name, seed).passed:
+                    yield name, f"`{name}` would fail under seed {seed}"
+
+    def _is_too_near_limit(self, name: str, load: float) -> bool:
+        """Near its limit, to pass some seeds says little about the next. So there a function must gain."""
+        if (percent := 100 * load) < limits.FRAGILE_PERCENT / 2:
+            return False
+        before = (self._as_written(name, seed).load for seed in limits.TRIAL_SEEDS)
+        return percent >= limits.FRAGILE_PERCENT or all(load > each for each in before)
+
+    def _as_written(self, name: str, seed: int) -> Result:
+        logs = (log for log in self._run.logs if f" {name}\n" in log.smt)
+        return sum((rerun(log, Trial(self._run.z3, seed)).get(name, Result()) for log in logs), Result())
 
 
 def _suspects(home: Home | None, parts: Mapping[Home, Sequence[Removable]], compiles: bool) -> list[Home]:

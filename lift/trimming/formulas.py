@@ -29,6 +29,9 @@ class Formula:
         self._stated = [part_of(event) for event in unit.assumed]
         #: The part that each label checks; None if the code or the contract raises it.
         self.checks = {obligation.label: part_of(obligation.event) for obligation in unit.obligations}
+        self.lines = {
+            o.label: o.origin.span.line if o.origin and o.origin.span else 0 for o in unit.obligations
+        }
         #: The parts that each label can use.
         self.ahead: dict[str, frozenset[Removable]] = {}
         #: The Boolean constant that stands for each part in a core.

@@ -1,9 +1,9 @@
 """Propose, for each function of a run, the parts of its proof to remove."""
 
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -35,8 +35,6 @@ class Proposal:
     home: Home
     #: The positions of the parts to remove, among `Proof.parts`.
     spare: tuple[int, ...] = ()
-    #: For the line of each goal, those of them on which Z3's first proof of it rests.
-    served: Mapping[int, Collection[int]] = field(default_factory=dict)
     #: Why the function is left alone, if it is.
     obstacle: str = ""
 
@@ -48,6 +46,8 @@ class Terms:
     keep_explicit: bool = False
     #: Pass under other seeds, within its `cost_ceiling`. That is dear, so a first proposal does without.
     is_careful: bool = False
+    #: The lines of the goals that Verus has rejected in earlier proposals.
+    doubted: frozenset[int] = frozenset()
     #: The files and lines whose statements stay.
     kept_lines: frozenset[tuple[str, int]] = frozenset()
 
@@ -83,28 +83,15 @@ def propose(run: Run, homes: Collection[Home], terms: Terms, staying: Collection
             rlimit = cost_ceiling(costs.get(units[0].function, 0))
             of_goals = [partial(opens_no_leap, run.z3)] if terms.keep_explicit else []
             seeds = (0, *limits.TRIAL_SEEDS) if terms.is_careful else (0,)
-            of_queries = [partial(asker(seed).proves_within, rlimit) for seed in seeds]
             formulas, fixed = formulas_of(run, proof := proofs[home], units)
             lines = ((home.file, proof.source.position(part.start)[0]) for part in proof.parts)
             fixed |= with_needs(
                 proof.parts[n] for n, at in enumerate(lines) if n in staying or at in terms.kept_lines
             )
-            search = Search(formulas, searcher, fixed, limits.TRIM_QUERY_RLIMIT // rlimit)
-            found.append(_proposal(home, proof, formulas, search, search.needed(of_goals, of_queries)))
+            judges = list(map(asker, seeds))
+            needed = Search(formulas, searcher, fixed, rlimit).needed(of_goals, judges, terms.doubted)
+            found.append(Proposal(home, tuple(n for n, part in enumerate(proof.parts) if part not in needed)))
     return found
-
-
-def _proposal(
-    home: Home, proof: Proof, formulas: Sequence[Formula], search: Search, needed: Container[Removable]
-) -> Proposal:
-    spare = {part: n for n, part in enumerate(proof.parts) if part not in needed}
-    served = defaultdict[int, set[int]](set)
-    for formula in formulas:
-        for goal in formula.unit.obligations:
-            if goal.origin and goal.origin.span:
-                parts = search.first_proof(formula, goal.label)
-                served[goal.origin.span.line].update(spare[part] for part in parts if part in spare)
-    return Proposal(home, tuple(spare.values()), dict(served))
 
 
 def units_by_function(sources: Sources, wanted: Container[Home]) -> dict[Home, list[Unit]]:

@@ -24,6 +24,8 @@ class Asker:
         self._session = MovingSession(partial(Session, LEAN + WITH_CORES + seeded(seed), z3=z3))
         #: Z3's resource count for each goal, the first time that it was proved alone.
         self._work: dict[tuple[Formula, str], int] = {}
+        #: That of the last call of `proves_within`.
+        self.last_work = 0
         self._failed = defaultdict[Formula, list[tuple[set[str], Set[Removable]]]](list)
 
     def core(self, formula: Formula, label: str, kept: Set[Removable]) -> set[Removable] | None:
@@ -44,7 +46,9 @@ class Asker:
     ) -> bool:
         """Ask as Verus does, in one scope with the query's assumptions, which can change the answer."""
         script = formula.setting.own + formula.denial(set(labels), kept)
-        return self._check(Setting(formula.setting.shared), script, rlimit).is_unsat
+        answer = self._check(Setting(formula.setting.shared), script, rlimit)
+        self.last_work = answer.work
+        return answer.is_unsat
 
     def has_failed(self, formula: Formula, labels: Sequence[str], kept: Set[Removable]) -> bool:
         """Tell whether some of the goals have failed with these parts, or with more."""

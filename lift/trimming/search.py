@@ -6,7 +6,7 @@
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence, Set
+from collections.abc import Callable, Collection, Container, Iterable, Sequence, Set
 from itertools import product
 
 from lift import limits
@@ -18,40 +18,42 @@ _Goal = tuple[Formula, str]
 
 
 class Search:
-    def __init__(self, formulas: Sequence[Formula], asker: Asker, fixed: Set[Removable], tries: int) -> None:
-        """The `fixed` parts stay. `tries` bounds the search for what a whole query lacks, which is dear."""
-        self._tries = tries
+    def __init__(self, formulas: Sequence[Formula], asker: Asker, fixed: Set[Removable], rlimit: int) -> None:
+        """The `fixed` parts stay. `rlimit` is what a whole query may cost."""
+        self._rlimit, self._budget = rlimit, limits.TRIM_QUERY_RLIMIT
         self._formulas, self._asker, self._fixed, self._kept = formulas, asker, fixed, set(fixed)
-        #: The parts that each goal is known to use, and those that it used when it had all.
-        self._uses = defaultdict[_Goal, set[Removable]](set)
-        self._first_uses: dict[_Goal, Set[Removable]] = {}
+        #: The parts that each goal is known to use, and those of them that it is not tried without.
+        self._uses, self._pinned = (defaultdict[_Goal, set[Removable]](set) for _ in range(2))
         #: The parts with which each goal was last proved.
         self._proved: dict[_Goal, Set[Removable]] = {}
 
-    def needed(self, of_goals: Sequence[Condition], of_queries: Sequence[Condition]) -> set[Removable]:
-        """Return the parts with which every goal is proved, and meets the conditions that it met with all."""
-        while goals := [goal for goal in self._live() if goal not in self._first_uses]:
+    def needed(
+        self, of_goals: Sequence[Condition], judges: Sequence[Asker], doubted: Container[int]
+    ) -> set[Removable]:
+        """Return parts with which each goal meets some conditions, and some `judges` prove whole queries.
+
+        What fails with all parts is not asked of fewer. A goal on a `doubted` line keeps the parts of its
+        first proof, and must pass alone for each judge.
+        """
+        while goals := [goal for goal in self._live() if goal not in self._uses]:
             for formula, label in goals:
                 ahead = formula.ahead[label]
-                core = set() if ahead <= self._fixed else self._asker.core(formula, label, ahead)
-                self._first_uses[formula, label] = used = ahead if core is None else core
-                self._uses[formula, label] |= used
+                core = None if ahead <= self._fixed else self._asker.core(formula, label, ahead)
+                # A goal that passes only among the others gets its parts when the whole query is asked.
+                self._uses[formula, label] = used = core or set()
+                if formula.lines[label] in doubted:
+                    self._pinned[formula, label] |= used
                 self._kept |= with_needs(used)
         self._mend()
         for _ in range(limits.TRIM_PASSES):
             if not self._drop():
                 break
             self._mend()
-        self._mend(of_goals, of_queries)
+        for judge, (formula, label) in product(judges, self._live()):
+            if formula.lines[label] in doubted:
+                self._restore(judge.proves, formula, [label])
+        self._mend(of_goals, judges)
         return self._kept
-
-    def first_proof(self, formula: Formula, label: str) -> set[Removable]:
-        """Return the parts that Z3 first used for a goal, those that it used for these, and so on."""
-        found, new = set[Removable](), self._first_uses.get((formula, label), set())
-        while new := with_needs(new) - found:
-            found |= new
-            new = {part for (f, x), used in self._first_uses.items() if f.checks[x] in new for part in used}
-        return found
 
     def _live(self) -> list[_Goal]:
         return [(formula, label) for formula in self._formulas for label in formula.raised_by(self._kept)]
@@ -63,7 +65,7 @@ class Search:
             gone = going_with(part, self._kept)
             rest, cores = self._kept - gone, dict[_Goal, set[Removable]]()
             users = [(f, x) for f, x in self._live() if gone & self._uses[f, x] and f.checks[x] not in gone]
-            if any(self._asker.has_failed(formula, [label], rest) for formula, label in users):
+            if any(gone & self._pinned[f, x] or self._asker.has_failed(f, [x], rest) for f, x in users):
                 continue
             for formula, label in users:
                 if (core := self._asker.core(formula, label, rest)) is None:
@@ -74,8 +76,8 @@ class Search:
                 self._uses |= cores
         return len(self._kept) < before
 
-    def _mend(self, of_goals: Sequence[Condition] = (), of_queries: Sequence[Condition] = ()) -> None:
-        """Put parts back until each goal is proved, and goals and whole queries meet some conditions."""
+    def _mend(self, of_goals: Sequence[Condition] = (), judges: Sequence[Asker] = ()) -> None:
+        """Put parts back until each goal is proved and meets some conditions, and the `judges` agree."""
         before = -1
         while before < len(self._kept):
             before = len(self._kept)
@@ -87,9 +89,9 @@ class Search:
             for condition, formula in product(of_goals, self._formulas):
                 if before == len(self._kept):
                     self._restore(condition, formula, formula.raised_by(self._kept))
-            for condition, formula in product(of_queries, self._formulas):
+            for judge, formula in product(judges, self._formulas):
                 if before == len(self._kept):
-                    self._restore_whole(condition, formula)
+                    self._restore_whole(judge, formula)
 
     def _restore(self, condition: Condition, formula: Formula, labels: Sequence[str]) -> None:
         """Put back the fewest parts with which each of some goals meets a condition."""
@@ -102,19 +104,23 @@ class Search:
                 self._restore(condition, formula, labels[middle:])
                 self._restore(condition, formula, labels[:middle])
             elif holds(spare):
-                self._uses[formula, labels[0]] |= (found := fewest(in_trial_order(spare), holds))
+                self._pinned[formula, labels[0]] |= (found := fewest(in_trial_order(spare), holds))
+                self._uses[formula, labels[0]] |= found
                 self._kept |= with_needs(found)
 
-    def _restore_whole(self, condition: Condition, formula: Formula) -> None:
-        """Put back parts with which a whole query meets a condition: the fewest, while tries are left."""
+    def _restore_whole(self, judge: Asker, formula: Formula) -> None:
+        """Put back parts with which a whole query is proved: the fewest, while the budget lasts."""
 
         def holds(more: Iterable[Removable]) -> bool:
             kept = self._kept | with_needs(more)
-            return condition(formula, formula.raised_by(kept), kept)
+            return judge.proves_within(self._rlimit, formula, formula.raised_by(kept), kept)
 
         def suffice(more: Iterable[Removable]) -> bool:
-            self._tries -= 1
-            return self._tries >= 0 and holds(more)
+            if self._budget <= 0:
+                return False
+            is_proved = holds(more)
+            self._budget -= judge.last_work
+            return is_proved
 
         if (spare := formula.parts - self._kept) and not holds(()) and holds(spare):
             self._kept |= with_needs(fewest(in_trial_order(spare), suffice))

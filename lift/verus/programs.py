@@ -29,6 +29,10 @@ class Program(ReadsOutside):
     def is_cargo(self) -> bool:
         return self.root == MANIFEST
 
+    @property
+    def line_count(self) -> int:
+        return sum(text.count("\n") for text in self.files.values())
+
     def with_files(self, changed: Mapping[str, str]) -> "Program":
         return replace(self, files={**self.files, **changed})
 

@@ -102,7 +102,7 @@ def z3_of(version: str) -> Z3:
     if version != own_z3().version and has_verus():
         with suppress(ToolchainError):
             if (tools := find_toolchain()).z3_version == version:
-                return Z3(tools.z3, version)
+                return Z3(str(tools.z3), version)
     return own_z3()
 
 
@@ -110,7 +110,7 @@ def z3_at(path: Path, remedy: str = "Give the path of a `z3` program") -> Z3:
     program = path.absolute()
     said = _ask(program, "--version").stdout if program.is_file() and os.access(program, os.X_OK) else ""
     if match := re.search(r"Z3 version (\S+)", said):
-        return Z3(program, match[1])
+        return Z3(str(program), match[1])
     raise ToolchainError("not a working Z3", str(path), remedy)
 
 

@@ -52,8 +52,7 @@ def trimmer(*, keep_explicit: bool = False) -> Patcher:
 def stabilizer(*, z3: Sequence[str | PathLike[str]] = (), seeds: int = 4) -> Patcher:
     if seeds < 1:
         raise VcotError(f"`seeds` is {seeds}", remedy="Give 1 or more")
-    solvers = {found.version: str(found.path) for found in (z3_at(Path(path)) for path in z3)}
-    stage = partial(stabilize_run, solvers=solvers, seeds=seeds)
+    stage = partial(stabilize_run, others=[z3_at(Path(path)) for path in z3], seeds=seeds)
     return Patcher("stabilize", stage, "stabilized", "fragile.parquet", FRAGILE, repairs=True)
 
 
