@@ -1,12 +1,13 @@
 """Among the lines that were added to a function, find the fewest with which it passes every trial."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence, Set
 from contextlib import ExitStack, closing
 from itertools import islice, product
 
 from lift import limits
 from lift.checking.reruns import Trial
 from lift.stabilizing.steps import allowance, entries_of
+from lift.trimming.formulas import Formula
 from lift.trimming.proposals import cost_ceiling, formulas_of, home_at, proof_at
 from lift.trimming.questions import Asker
 from lift.trimming.removables import ASSERTION, CALL, Removable, with_needs
@@ -59,6 +60,10 @@ def spare_lines(
                 if part in order and not tries[0].proves_within(rlimit, formula, [label], own.union(order)):
                     order = [other for other in order if part not in with_needs([other])]
             is_whole = len(order) < len(added) and passes(order)
+        if not is_whole:
+            used = _used(formulas, tries[0], own, own.union(order))
+            if is_whole := bool(used) and passes(used):
+                order = [part for part in order if part in used]
         if is_whole:
             needed = fewest(order, passes)
             options = [needed, needed | products.intersection(order), set(order)]
@@ -67,3 +72,14 @@ def spare_lines(
             options = list(islice(filter(passes, singles[: limits.SINGLE_STEPS]), 2))
     choices = dict.fromkeys(frozenset(lines[part] for part in with_needs(parts)) for parts in options)
     return [{lines[part]: lines[part] not in kept for part in added} for kept in choices]
+
+
+def _used(
+    formulas: Sequence[Formula], asker: Asker, own: Set[Removable], given: Set[Removable]
+) -> set[Removable]:
+    """Return the added parts that are in the cores of a function's `own` goals, in their cores, and so on."""
+    kept, cores = set(own), dict[tuple[Formula, str], set[Removable]]()
+    while goals := [(f, label) for f in formulas for label in f.raised_by(kept) if (f, label) not in cores]:
+        cores |= {goal: asker.core(*goal, given) or set() for goal in goals}
+        kept |= with_needs(part for goal in goals for part in cores[goal])
+    return kept - own
