@@ -29,13 +29,13 @@ def spare_lines(
     if not entries or (home := home_at(sources, entries[0][1].span)) is None:
         return [{}]
     proof, text = proof_at(sources, home), sources[home.file].text
-    formulas, _ = formulas_of(run, proof, [read_unit(c, entry, c.sst) for c, entry in entries])
     lines = {part: proof.source.position(part.start)[0] for part in proof.parts}
     added = {part for part in proof.parts if (home.file, lines[part]) in new}
     own = set(proof.parts) - added
     rlimit = max(allowance(entry.query) for _, entry in entries_of(before, [function]))
     cost = before.costs.get(function, rlimit)
     rlimit, is_cheap = min(rlimit, 2 * cost_ceiling(cost)), cost < limits.TRIM_GOAL_RLIMIT
+    formulas, _ = formulas_of(run, proof, [read_unit(c, entry, c.sst) for c, entry in entries], rlimit)
     with ExitStack() as stack:
         # What a Z3 did before changes the order of its terms, so each further try is a new throw of the dice.
         askers = [stack.enter_context(closing(Asker(*trial))) for trial in trials]
@@ -44,7 +44,7 @@ def spare_lines(
         def passes(parts: Iterable[Removable]) -> bool:
             kept = own | with_needs(parts)
             for asker, formula in product(tries, formulas):
-                if not asker.proves_within(rlimit, formula, formula.raised_by(kept), kept):
+                if not asker.proves_whole(formula, formula.raised_by(kept), kept):
                     tries.insert(0, tries.pop(tries.index(asker)))
                     return False
             return True
@@ -57,7 +57,7 @@ def spare_lines(
         )
         if not (is_whole := passes(added)):
             for formula, label, part in ((f, x, part) for f in formulas for x, part in f.checks.items()):
-                if part in order and not tries[0].proves_within(rlimit, formula, [label], own.union(order)):
+                if part in order and not tries[0].proves_whole(formula, [label], own.union(order)):
                     order = [other for other in order if part not in with_needs([other])]
             is_whole = len(order) < len(added) and passes(order)
         if not is_whole:

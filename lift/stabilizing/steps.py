@@ -54,9 +54,8 @@ def allowance(query: Query) -> int:
 
 def _weak_goals(unit: Unit, trials: Sequence[Trial]) -> set[str]:
     """Return the goals that fail, or cost much, when they are asked alone in the last trial of some Z3."""
-    formula, weak = Formula(unit, lambda _: None), set[str]()
-    rlimit = allowance(unit.query) // limits.WEAK_GOAL_SHARE
+    formula, weak = Formula(unit, lambda _: None, allowance(unit.query) // limits.WEAK_GOAL_SHARE), set[str]()
     for trial in {trial.z3: trial for trial in trials}.values():
         with closing(Asker(*trial)) as asker:
-            weak.update(x for x in formula.checks if not asker.proves_within(rlimit, formula, [x], set()))
+            weak.update(x for x in formula.checks if not asker.proves_whole(formula, [x], set()))
     return weak

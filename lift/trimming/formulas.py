@@ -24,8 +24,9 @@ class _Statement(NamedTuple):
 
 
 class Formula:
-    def __init__(self, unit: Unit, part_of: Callable[[Event | None], Removable | None]) -> None:
-        self.unit, self._numbers = unit, count()
+    def __init__(self, unit: Unit, part_of: Callable[[Event | None], Removable | None], rlimit: int) -> None:
+        """`rlimit` is the most that any question about it may cost."""
+        self.unit, self.rlimit, self._numbers = unit, rlimit, count()
         self._stated = [part_of(event) for event in unit.assumed]
         #: The part that each label checks; None if the code or the contract raises it.
         self.checks = {obligation.label: part_of(obligation.event) for obligation in unit.obligations}

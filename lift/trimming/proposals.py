@@ -83,13 +83,13 @@ def propose(run: Run, homes: Collection[Home], terms: Terms, staying: Collection
             rlimit = cost_ceiling(costs.get(units[0].function, 0))
             of_goals = [partial(opens_no_leap, run.z3)] if terms.keep_explicit else []
             seeds = (0, *limits.TRIAL_SEEDS) if terms.is_careful else (0,)
-            formulas, fixed = formulas_of(run, proof := proofs[home], units)
+            formulas, fixed = formulas_of(run, proof := proofs[home], units, rlimit)
             lines = ((home.file, proof.source.position(part.start)[0]) for part in proof.parts)
             fixed |= with_needs(
                 proof.parts[n] for n, at in enumerate(lines) if n in staying or at in terms.kept_lines
             )
             judges = list(map(asker, seeds))
-            needed = Search(formulas, searcher, fixed, rlimit).needed(of_goals, judges, terms.doubted)
+            needed = Search(formulas, searcher, fixed).needed(of_goals, judges, terms.doubted)
             found.append(Proposal(home, tuple(n for n, part in enumerate(proof.parts) if part not in needed)))
     return found
 
@@ -121,7 +121,9 @@ def home_at(sources: Sources, span: str) -> Home | None:
     )
 
 
-def formulas_of(run: Run, proof: Proof, units: Sequence[Unit]) -> tuple[list[Formula], set[Removable]]:
+def formulas_of(
+    run: Run, proof: Proof, units: Sequence[Unit], rlimit: int
+) -> tuple[list[Formula], set[Removable]]:
     """Return a function's formulas, and the parts that must stay because those do not show all they do."""
 
     @cache
@@ -138,7 +140,7 @@ def formulas_of(run: Run, proof: Proof, units: Sequence[Unit]) -> tuple[list[For
             outer.needs.append(part)
         else:
             fixed.add(part)
-    return [Formula(unit, part_of) for unit in units], with_needs(fixed)
+    return [Formula(unit, part_of, rlimit) for unit in units], with_needs(fixed)
 
 
 def _unclear(proof: Proof, events: Sequence[tuple[Event, Removable]]) -> Iterator[Removable]:

@@ -24,7 +24,7 @@ class Asker:
         self._session = MovingSession(partial(Session, LEAN + WITH_CORES + seeded(seed), z3=z3))
         #: Z3's resource count for each goal, the first time that it was proved alone.
         self._work: dict[tuple[Formula, str], int] = {}
-        #: That of the last call of `proves_within`.
+        #: That of the last call of `proves_whole`.
         self.last_work = 0
         self._failed = defaultdict[Formula, list[tuple[set[str], Set[Removable]]]](list)
 
@@ -41,12 +41,10 @@ class Asker:
         """Tell whether some goals are proved, with not much more work than they first took."""
         return self._proof(formula, labels, kept) is not None
 
-    def proves_within(
-        self, rlimit: int, formula: Formula, labels: Sequence[str], kept: Set[Removable]
-    ) -> bool:
+    def proves_whole(self, formula: Formula, labels: Sequence[str], kept: Set[Removable]) -> bool:
         """Ask as Verus does, in one scope with the query's assumptions, which can change the answer."""
         script = formula.setting.own + formula.denial(set(labels), kept)
-        answer = self._check(Setting(formula.setting.shared), script, rlimit)
+        answer = self._check(Setting(formula.setting.shared), script, formula.rlimit)
         self.last_work = answer.work
         return answer.is_unsat
 
@@ -61,8 +59,7 @@ class Asker:
         if self.has_failed(formula, labels, kept):
             return None
         known = [self._work[formula, label] for label in labels if (formula, label) in self._work]
-        rlimit = formula.unit.query.rlimit or limits.SOLVER_RLIMIT
-        rlimit = min(rlimit, limits.TRIM_GOAL_RLIMIT + 2 * sum(known)) if known else rlimit
+        rlimit = min(formula.rlimit, limits.TRIM_GOAL_RLIMIT + 2 * sum(known)) if known else formula.rlimit
         answer = self._check(
             formula.setting, formula.denial(set(labels), kept, traced=bool(switches)), rlimit, switches
         )

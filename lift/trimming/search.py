@@ -18,9 +18,9 @@ _Goal = tuple[Formula, str]
 
 
 class Search:
-    def __init__(self, formulas: Sequence[Formula], asker: Asker, fixed: Set[Removable], rlimit: int) -> None:
-        """The `fixed` parts stay. `rlimit` is what a whole query may cost."""
-        self._rlimit, self._budget = rlimit, limits.TRIM_QUERY_RLIMIT
+    def __init__(self, formulas: Sequence[Formula], asker: Asker, fixed: Set[Removable]) -> None:
+        """The `fixed` parts stay."""
+        self._budget = limits.TRIM_QUERY_RLIMIT
         self._formulas, self._asker, self._fixed, self._kept = formulas, asker, fixed, set(fixed)
         #: The parts that each goal is known to use, and those of them that it is not tried without.
         self._uses, self._pinned = (defaultdict[_Goal, set[Removable]](set) for _ in range(2))
@@ -113,7 +113,7 @@ class Search:
 
         def holds(more: Iterable[Removable]) -> bool:
             kept = self._kept | with_needs(more)
-            return judge.proves_within(self._rlimit, formula, formula.raised_by(kept), kept)
+            return judge.proves_whole(formula, formula.raised_by(kept), kept)
 
         def suffice(more: Iterable[Removable]) -> bool:
             if self._budget <= 0:
