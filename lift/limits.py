@@ -172,8 +172,11 @@ TRIM_ROUNDS = 6
 FRAGILE_PERCENT = 50
 """The share of its resource limit from which a query that passes still counts as fragile."""
 
-WEAK_GOAL_SHARE = 5
-"""A mended query may take half of that. A goal gets steps first if it takes one in so many parts of this."""
+MENDED_PERCENT = 40
+"""The share of its resource limit within which a choice of steps must bring a query."""
+
+WEAK_GOAL_PERCENT = 5
+"""The share of its query's resource limit from which a goal is among the first to get steps."""
 
 CHEAP_TRIES = 3
 """How often a choice of steps must pass each trial, in a function that costs less than `TRIM_GOAL_RLIMIT`."""

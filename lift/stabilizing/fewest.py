@@ -1,12 +1,12 @@
 """Among the lines that were added to a function, find the fewest with which it passes every trial."""
 
-from collections.abc import Container, Iterable, Sequence, Set
+from collections.abc import Container, Iterable, Sequence
 from contextlib import ExitStack, closing
 from itertools import islice, product
 
 from lift import limits
 from lift.checking.reruns import Trial
-from lift.stabilizing.steps import allowance, entries_of
+from lift.stabilizing.steps import entries_of, share_of_limit
 from lift.trimming.formulas import Formula
 from lift.trimming.proposals import cost_ceiling, formulas_of, home_at, proof_at
 from lift.trimming.questions import Asker
@@ -18,12 +18,19 @@ from lift.verus.scopes.sources import Sources
 
 
 def spare_lines(
-    before: Run, run: Run, function: str, new: Container[tuple[str, int]], trials: Sequence[Trial]
+    before: Run,
+    run: Run,
+    function: str,
+    new: Container[tuple[str, int]],
+    trials: Sequence[Trial],
+    *,
+    is_local: bool = False,
 ) -> list[dict[int, bool]]:
     """Return the choices that seem to mend a function, the smallest first.
 
     `run` has the `new` lines, and `before` has the resource limits. A choice tells, for each new line on
     which a statement starts, whether it is spare. The `trials` that are likely to fail come first.
+    If `is_local`, only the goals that the new lines raise or can serve are asked.
     """
     entries, sources = list(entries_of(run, [function])), Sources(run)
     if not entries or (home := home_at(sources, entries[0][1].span)) is None:
@@ -32,10 +39,14 @@ def spare_lines(
     lines = {part: proof.source.position(part.start)[0] for part in proof.parts}
     added = {part for part in proof.parts if (home.file, lines[part]) in new}
     own = set(proof.parts) - added
-    rlimit = max(allowance(entry.query) for _, entry in entries_of(before, [function]))
+    rlimit = max(share_of_limit(e.query, limits.MENDED_PERCENT) for _, e in entries_of(before, [function]))
     cost = before.costs.get(function, rlimit)
     rlimit, is_cheap = min(rlimit, 2 * cost_ceiling(cost)), cost < limits.TRIM_GOAL_RLIMIT
     formulas, _ = formulas_of(run, proof, [read_unit(c, entry, c.sst) for c, entry in entries], rlimit)
+
+    def is_asked(formula: Formula, label: str) -> bool:
+        return not is_local or formula.checks[label] in added or bool(formula.ahead[label] & added)
+
     with ExitStack() as stack:
         # What a Z3 did before changes the order of its terms, so each further try is a new throw of the dice.
         askers = [stack.enter_context(closing(Asker(*trial))) for trial in trials]
@@ -44,7 +55,8 @@ def spare_lines(
         def passes(parts: Iterable[Removable]) -> bool:
             kept = own | with_needs(parts)
             for asker, formula in product(tries, formulas):
-                if not asker.proves_whole(formula, formula.raised_by(kept), kept):
+                labels = [x for x in formula.raised_by(kept) if is_asked(formula, x)]
+                if labels and not asker.proves_whole(formula, labels, kept):
                     tries.insert(0, tries.pop(tries.index(asker)))
                     return False
             return True
@@ -60,10 +72,6 @@ def spare_lines(
                 if part in order and not tries[0].proves_whole(formula, [label], own.union(order)):
                     order = [other for other in order if part not in with_needs([other])]
             is_whole = len(order) < len(added) and passes(order)
-        if not is_whole:
-            used = _used(formulas, tries[0], own, own.union(order))
-            if is_whole := bool(used) and passes(used):
-                order = [part for part in order if part in used]
         if is_whole:
             needed = fewest(order, passes)
             options = [needed, needed | products.intersection(order), set(order)]
@@ -72,14 +80,3 @@ def spare_lines(
             options = list(islice(filter(passes, singles[: limits.SINGLE_STEPS]), 2))
     choices = dict.fromkeys(frozenset(lines[part] for part in with_needs(parts)) for parts in options)
     return [{lines[part]: lines[part] not in kept for part in added} for kept in choices]
-
-
-def _used(
-    formulas: Sequence[Formula], asker: Asker, own: Set[Removable], given: Set[Removable]
-) -> set[Removable]:
-    """Return the added parts that are in the cores of a function's `own` goals, in their cores, and so on."""
-    kept, cores = set(own), dict[tuple[Formula, str], set[Removable]]()
-    while goals := [(f, label) for f in formulas for label in f.raised_by(kept) if (f, label) not in cores]:
-        cores |= {goal: asker.core(*goal, given) or set() for goal in goals}
-        kept |= with_needs(part for goal in goals for part in cores[goal])
-    return kept - own

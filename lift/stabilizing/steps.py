@@ -47,14 +47,17 @@ def entries_of(run: Run, functions: Collection[str]) -> Iterator[tuple[Contents,
         yield from ((contents, entry) for entry in contents.entries.values() if entry.function in functions)
 
 
-def allowance(query: Query) -> int:
-    """Return the resource count within which a mended query must pass: well below where it is fragile."""
-    return (query.rlimit or limits.VERUS_RLIMIT) * limits.FRAGILE_PERCENT // 200
+def share_of_limit(query: Query, percent: int) -> int:
+    """Return the resource count that is a share of a query's limit."""
+    return (query.rlimit or limits.VERUS_RLIMIT) * percent // 100
 
 
 def _weak_goals(unit: Unit, trials: Sequence[Trial]) -> set[str]:
     """Return the goals that fail, or cost much, when they are asked alone in the last trial of some Z3."""
-    formula, weak = Formula(unit, lambda _: None, allowance(unit.query) // limits.WEAK_GOAL_SHARE), set[str]()
+    formula, weak = (
+        Formula(unit, lambda _: None, share_of_limit(unit.query, limits.WEAK_GOAL_PERCENT)),
+        set[str](),
+    )
     for trial in {trial.z3: trial for trial in trials}.values():
         with closing(Asker(*trial)) as asker:
             weak.update(x for x in formula.checks if not asker.proves_whole(formula, [x], set()))

@@ -10,7 +10,7 @@ from lift import limits
 from lift.pipeline.lifting.omissions import Dependencies
 from lift.pipeline.lifting.reverify import Reverifier
 from lift.pipeline.lifting.withdrawal import rejected_steps, steps_by_function
-from lift.pipeline.stabilizing.trials import Tried, is_near_limit
+from lift.pipeline.stabilizing.trials import Tried, is_near_limit, written_at
 from lift.stabilizing.fewest import spare_lines
 from lift.stabilizing.laws import law_calls, proved_by
 from lift.stabilizing.steps import ALL_GOALS, LEMMAS, WEAK_GOALS, with_steps
@@ -72,7 +72,8 @@ def _laws(before: Tried, verify: Reverifier) -> Offer:
         ends = {each: offset_after(each.nodes[1].end, edits) for each in assertions}
         firsts = {each: Sources(full.run)[file].position(end)[0] + 1 for each, end in ends.items()}
         new = {(file, firsts[each] + n) for each in assertions for n in range(len(calls[each]))}
-        found = spare_lines(before.run, full.run, name, new, before.hardest_for(name)) if full.solved else []
+        trials = before.hardest_for(name)
+        found = spare_lines(before.run, full.run, name, new, trials, is_local=True) if full.solved else []
         choices[name] = [
             {
                 (file, proved_by(source, each, (c for n, c in enumerate(own, firsts[each]) if not spare[n])))
@@ -87,13 +88,14 @@ def _laws(before: Tried, verify: Reverifier) -> Offer:
 def _own_solver(before: Tried, _: Reverifier) -> Offer:
     """Offer a Z3 of its own to each function that runs out of resources."""
     sources, choices = Sources(before.run), dict[str, list[_Edits]]()
-    for name, home in homes_in(replace(before.run, failures=())).items():
-        if name not in before.beyond_steps and any(map(is_near_limit, before.results_of(name))):
-            source, function = sources[home.file], proof_at(sources, home).function
+    for name in (name for name in before.fragile if name not in before.beyond_steps):
+        file, function = written_at(before.run, name)
+        if file and function and any(map(is_near_limit, before.results_of(name))):
+            source = sources[file]
             at, margins = function.signature.start, Margins(source)
             line = f"#[verifier::spinoff_prover]{margins.newline}{margins.indent_at(at)}"
             if not any("spinoff_prover" in source[each] for each in function.attributes):
-                choices[name] = [{(home.file, Edit(at, at, line))}]
+                choices[name] = [{(file, Edit(at, at, line))}]
     return Offer(choices, partial(_edited, before.run.program))
 
 

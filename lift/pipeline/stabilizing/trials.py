@@ -11,7 +11,7 @@ from lift.verus.contents import prover_of
 from lift.verus.failures import asked_in
 from lift.verus.runs import Log, Run
 from lift.verus.scopes.sources import Sources
-from lift.verus.source import Statement
+from lift.verus.source import Function, Statement
 from lift.verus.source.tokens import at
 from lift.verus.spans import log_span
 
@@ -78,10 +78,15 @@ def tried(run: Run, trials: Sequence[Trial], earlier: Tried | None = None) -> Fl
     return Tried(run, trials, (earlier.results if earlier else {}) | results)
 
 
+def written_at(run: Run, name: str) -> tuple[str | None, Function | None]:
+    """Return the file and the source of a function, which may be in a macro."""
+    spans = (log_span(query.span) for query in asked_in(run.logs) if query.function == name)
+    return Sources(run).function_at(next(spans, None))
+
+
 def file_and_line(run: Run, name: str) -> tuple[str, int]:
-    """Return where a function's signature starts."""
-    span = next((log_span(query.span) for query in asked_in(run.logs) if query.function == name), None)
-    file, function = Sources(run).function_at(span)
+    """Return where a function's signature starts, or else where the program does."""
+    file, function = written_at(run, name)
     if file is None or function is None:
         return run.program.root, 1
     return file, Sources(run)[file].position(function.signature.start)[0]
