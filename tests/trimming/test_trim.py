@@ -11,8 +11,10 @@ from lift import Runner, audit_inputs, run_recipe, trim_programs
 from lift.checking.reruns import Result
 from lift.checking.verify import verify
 from lift.pipeline.lifting.manifest import read_lifted
+from lift.smt.session import Answer, Status
 from lift.trimming import confirmation
 from lift.trimming.proposals import Proposal, Terms, cost_ceiling, homes_in, proof_at, propose
+from lift.trimming.questions import Asker
 from lift.trimming.search import fewest
 from lift.verus.programs import load_program, single_file
 from lift.verus.record import accepted
@@ -125,18 +127,44 @@ def test_verus_has_the_last_word_on_a_proposal():
 
 
 @pytest.mark.verus
-@pytest.mark.parametrize("harm", ["slower", "seed", "near the limit"])
+@pytest.mark.parametrize("harm", ["slower", "seed"])
 def test_a_removal_that_does_harm_is_taken_back(monkeypatch, harm):
     run = accepted(verify(single_file("a", EXPLICIT)))
     home = homes_in(run)["a::last"]
     if harm == "slower":
         monkeypatch.setattr(confirmation, "cost_ceiling", lambda cost: 0)
-    elif harm == "near the limit":
-        monkeypatch.setattr(confirmation, "rerun", lambda log, trial: {"a::last": Result(load=0.3)})
     else:
         monkeypatch.setattr(confirmation, "rerun", lambda log, trial: {"a::last": Result(log in run.logs)})
     done = confirmation.Confirmation(run, Terms(), verify).of([Proposal(home, (0, 1))])
     assert (done.parts, done.run) == ({}, run)
+
+
+@pytest.mark.verus
+@pytest.mark.parametrize(
+    ("before", "after", "is_trimmed"),
+    [(0.1, 0.2, True), (0.2, 0.3, False), (0.4, 0.3, True), (0.9, 0.6, False)],
+)
+def test_a_function_near_its_limit_is_trimmed_only_if_it_gains(monkeypatch, before, after, is_trimmed):
+    run = accepted(verify(single_file("a", EXPLICIT)))
+    monkeypatch.setattr(
+        confirmation,
+        "rerun",
+        lambda log, trial: {"a::last": Result(load=before if log in run.logs else after)},
+    )
+    done = confirmation.Confirmation(run, Terms(), verify).of([Proposal(homes_in(run)["a::last"], (0, 1))])
+    assert bool(done.parts) == is_trimmed
+
+
+@pytest.mark.verus
+def test_a_goal_that_passes_only_among_the_others_keeps_no_more_than_it_needs(monkeypatch):
+    run = accepted(verify(single_file("a", PADDED)))
+    check = Asker._check
+
+    def failing_alone(self, setting, *rest):
+        return Answer(Status.UNKNOWN, "", 1) if setting.own else check(self, setting, *rest)
+
+    monkeypatch.setattr(Asker, "_check", failing_alone)
+    assert propose(run, [homes_in(run)["a::by_trigger"]], Terms())[0].spare == (1,)
 
 
 @pytest.mark.verus
