@@ -24,7 +24,8 @@ def mended(before: Tried, remedy: Remedy) -> tuple[Tried, dict[str, int]]:
         while chosen := {name: own[0] for name, own in left.items() if own}:
             verdict = verify(offer.applied(set().union(*chosen.values())))
             if (failures := failures_of(verdict)) is None:
-                break
+                del left[max(chosen, key=lambda name: len(chosen[name]))][0]
+                continue
             run, hardest = replace(verdict.run, failures=failures), {before.fragile[n][0] for n in chosen}
             for trials in ([each for each in before.trials if each in hardest], before.trials):
                 after = in_place(tried(run, trials, before))
