@@ -79,7 +79,7 @@ class Proof:
         words = [node.text for node in statement.nodes]
         if block.mode == "spec" and statement.kind != "proof":
             return ""
-        if not (block.ghost or is_ghost(statement)) or {"tracked", "#", "?"} & set(words):
+        if not (block.ghost or is_ghost(statement)) or words[0] == "#" or {"tracked", "?"} & set(words):
             return ""
         match statement.kind:
             case "assert":

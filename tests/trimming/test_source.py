@@ -37,6 +37,10 @@ def texts(proof, parts):
         ("proof fn f() ensures p { if a { g(); return; } }", ["g();"]),
         ("proof fn f() ensures p { if a { g() } }", ["if a { g() }", "g()"]),
         ("proof fn f() ensures p { assume(a); *t = g(); #[cfg(x)] h(); }", []),
+        (
+            "proof fn f() ensures p { assert forall|i| #[trigger] p(i) by {} }",
+            ["assert forall|i| #[trigger] p(i) by {}"],
+        ),
         ("proof fn f() ensures p { g(); admit(); }", []),
         ("proof fn test() { assert(a) by { assert(b); } g(); }", ["assert(b);", "g();"]),
     ],
