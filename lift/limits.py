@@ -181,6 +181,9 @@ WEAK_GOAL_PERCENT = 5
 CHEAP_TRIES = 3
 """How often a choice of steps must pass each trial, in a function that costs less than `TRIM_GOAL_RLIMIT`."""
 
+MENDING_RLIMIT = 600_000_000
+"""What the search for the fewest steps may take, for one function and one remedy."""
+
 LAW_CALLS = 150
 """The calls of vstd's lemmas among which a proof is sought for one `by (nonlinear_arith)` that fails."""
 

@@ -1,6 +1,6 @@
 """Among the lines that were added to a function, find the fewest with which it passes every trial."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence, Set
 from contextlib import ExitStack, closing
 from itertools import islice, product
 
@@ -47,6 +47,11 @@ def spare_lines(
     def is_asked(formula: Formula, label: str) -> bool:
         return not is_local or formula.checks[label] in added or bool(formula.ahead[label] & added)
 
+    def proves(asker: Asker, formula: Formula, labels: Sequence[str], kept: Set[Removable]) -> bool:
+        return sum(each.work for each in askers) < limits.MENDING_RLIMIT and asker.proves_whole(
+            formula, labels, kept
+        )
+
     with ExitStack() as stack:
         # What a Z3 did before changes the order of its terms, so each further try is a new throw of the dice.
         askers = [stack.enter_context(closing(Asker(*trial))) for trial in trials]
@@ -56,7 +61,7 @@ def spare_lines(
             kept = own | with_needs(parts)
             for asker, formula in product(tries, formulas):
                 labels = [x for x in formula.raised_by(kept) if is_asked(formula, x)]
-                if labels and not asker.proves_whole(formula, labels, kept):
+                if labels and not proves(asker, formula, labels, kept):
                     tries.insert(0, tries.pop(tries.index(asker)))
                     return False
             return True
@@ -69,7 +74,7 @@ def spare_lines(
         )
         if not (is_whole := passes(added)):
             for formula, label, part in ((f, x, part) for f in formulas for x, part in f.checks.items()):
-                if part in order and not tries[0].proves_whole(formula, [label], own.union(order)):
+                if part in order and not proves(tries[0], formula, [label], own.union(order)):
                     order = [other for other in order if part not in with_needs([other])]
             is_whole = len(order) < len(added) and passes(order)
         if is_whole:

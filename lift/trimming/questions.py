@@ -24,8 +24,8 @@ class Asker:
         self._session = MovingSession(partial(Session, LEAN + WITH_CORES + seeded(seed), z3=z3))
         #: Z3's resource count for each goal, the first time that it was proved alone.
         self._work: dict[tuple[Formula, str], int] = {}
-        #: That of the last call of `proves_whole`.
-        self.last_work = 0
+        #: Z3's resource count for all calls of `proves_whole`.
+        self.work = 0
         self._failed = defaultdict[Formula, list[tuple[set[str], Set[Removable]]]](list)
 
     def core(self, formula: Formula, label: str, kept: Set[Removable]) -> set[Removable] | None:
@@ -45,7 +45,7 @@ class Asker:
         """Ask as Verus does, in one scope with the query's assumptions, which can change the answer."""
         script = formula.setting.own + formula.denial(set(labels), kept)
         answer = self._check(Setting(formula.setting.shared), script, formula.rlimit)
-        self.last_work = answer.work
+        self.work += answer.work
         return answer.is_unsat
 
     def has_failed(self, formula: Formula, labels: Sequence[str], kept: Set[Removable]) -> bool:

@@ -118,8 +118,8 @@ class Search:
         def suffice(more: Iterable[Removable]) -> bool:
             if self._budget <= 0:
                 return False
-            is_proved = holds(more)
-            self._budget -= judge.last_work
+            before, is_proved = judge.work, holds(more)
+            self._budget -= judge.work - before
             return is_proved
 
         if (spare := formula.parts - self._kept) and not holds(()) and holds(spare):

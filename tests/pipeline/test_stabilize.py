@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from crates import tree
 
-from lift import Runner, VcotError, stabilize_programs
+from lift import Runner, VcotError, limits, stabilize_programs
 from lift.checking.reruns import Result, Trial, rerun
 from lift.checking.verify import verify
 from lift.pipeline.stabilizing import remedies
@@ -126,3 +126,11 @@ def test_a_function_that_a_macro_writes_can_get_a_solver_of_its_own():
         offered(remedies._own_solver, head + macro % "", "a::f")
         == head + macro % "#[verifier::spinoff_prover]\n  "
     )
+
+
+@pytest.mark.verus
+def test_the_search_for_steps_gives_up_at_its_limit(monkeypatch, tmp_path):
+    monkeypatch.setattr(limits, "MENDING_RLIMIT", 0)
+    home = tree(tmp_path / "in", program(FRAGILE.replace("area", "given_up")))
+    summary = stabilize_programs([home], tmp_path, seeds=1, runner=Runner(jobs=0, cache=False))
+    assert (summary.counts["fragile"], summary.counts["mended"]) == (1, 0)
