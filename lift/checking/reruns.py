@@ -1,11 +1,12 @@
 """Give a log to Z3 again, whole and in order as Verus did, under another seed or another release of Z3."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from lift import limits
 from lift.checking.memo import remembered
 from lift.smt.session import seeded
 from lift.smt.solver import Z3, Solver, SolverFailure
@@ -38,6 +39,10 @@ class Result:
     #: The largest share of its resource limit that a query took.
     load: float = 0
 
+    @property
+    def is_near_limit(self) -> bool:
+        return 100 * self.load >= limits.FRAGILE_PERCENT
+
     def __add__(self, other: "Result") -> "Result":
         return Result(self.passed and other.passed, self.cost + other.cost, max(self.load, other.load))
 
@@ -47,6 +52,12 @@ def rerun(log: Log, trial: Trial) -> dict[str, Result]:
     checks = list(_checks(log.smt))
     key = "rerun", _FORMAT, trial.z3.version, trial.seed, checks
     return remembered(key, partial(_results, checks, trial))
+
+
+def result_of(function: str, logs: Iterable[Log], trial: Trial) -> Result:
+    """Return one function's result over all logs that have a query of it."""
+    own = (log for log in logs if f" {function}\n" in log.smt)
+    return sum((rerun(log, trial).get(function, Result()) for log in own), Result())
 
 
 def asks_the_same(log: Log, other: Log | None) -> bool:

@@ -7,7 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from lift import limits
-from lift.checking.reruns import Result, Trial, asks_the_same, rerun
+from lift.checking.reruns import Result, Trial, asks_the_same, rerun, result_of
 from lift.errors import LimitError
 from lift.trimming.deletion import Edit, deletions, edited, offset_before
 from lift.trimming.lemmas import uncalled_lemmas
@@ -50,19 +50,21 @@ class Confirmation:
         """Each time that a function is at fault it gets a more careful proposal, and in the end none."""
         pending = {proposal.home: proposal for proposal in proposals if proposal.spare}
         faults, staying = defaultdict[Home, list[_Fault]](list), defaultdict[Home, set[int]](set)
+        held_back: dict[Home, str] = {}
         while True:
             parts, edits = self._deletions(pending.values())
             after, blamed = self._tried(edits, parts) if parts else (self._run, {})
             if not blamed:
-                unmended = (home for home, own in faults.items() if len(own) >= limits.TRIM_TRIES)
-                return Confirmed(after, parts, edits, {home: faults[home][-1].reason for home in unmended})
+                return Confirmed(after, parts, edits, held_back)
             self._lemmas -= {home for home in blamed if parts[home][0].kind == LEMMA}
             for home in sorted(blamed.keys() & pending):
                 last, known = pending.pop(home), {line for fault in faults[home] for line in fault.lines}
                 if faults[home] and known.issuperset(blamed[home].lines):
                     staying[home].update(last.spare[: (len(last.spare) + 1) // 2])
                 faults[home].append(blamed[home])
-                if len(faults[home]) < limits.TRIM_TRIES:
+                if len(faults[home]) >= limits.TRIM_TRIES or self._is_dear_to_retry(home):
+                    held_back[home] = blamed[home].reason
+                else:
                     doubted = frozenset(known.union(blamed[home].lines))
                     terms = replace(self._terms, is_careful=True, doubted=doubted)
                     (again,) = propose(self._run, [home], terms, staying[home])
@@ -144,9 +146,16 @@ class Confirmation:
         before = (self._as_written(name, seed).load for seed in limits.TRIAL_SEEDS)
         return percent >= limits.FRAGILE_PERCENT or all(load > each for each in before)
 
+    def _is_dear_to_retry(self, home: Home) -> bool:
+        """Tell whether a function is near its limit as written, which is where putting parts back leads."""
+        costly = limits.VERUS_RLIMIT * limits.FRAGILE_PERCENT // 200
+        names = (n for n, cost in self._run.costs.items() if self._homes.get(n) == home and cost >= costly)
+        return any(
+            self._as_written(name, seed).is_near_limit for name in names for seed in limits.TRIAL_SEEDS
+        )
+
     def _as_written(self, name: str, seed: int) -> Result:
-        logs = (log for log in self._run.logs if f" {name}\n" in log.smt)
-        return sum((rerun(log, Trial(self._run.z3, seed)).get(name, Result()) for log in logs), Result())
+        return result_of(name, self._run.logs, Trial(self._run.z3, seed))
 
 
 def _suspects(home: Home | None, parts: Mapping[Home, Sequence[Removable]], compiles: bool) -> list[Home]:

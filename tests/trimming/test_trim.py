@@ -146,11 +146,8 @@ def test_a_removal_that_does_harm_is_taken_back(monkeypatch, harm):
 )
 def test_a_function_near_its_limit_is_trimmed_only_if_it_gains(monkeypatch, before, after, is_trimmed):
     run = accepted(verify(single_file("a", EXPLICIT)))
-    monkeypatch.setattr(
-        confirmation,
-        "rerun",
-        lambda log, trial: {"a::last": Result(load=before if log in run.logs else after)},
-    )
+    monkeypatch.setattr(confirmation, "rerun", lambda *_: {"a::last": Result(load=after)})
+    monkeypatch.setattr(confirmation, "result_of", lambda *_: Result(load=before))
     done = confirmation.Confirmation(run, Terms(), verify).of([Proposal(homes_in(run)["a::last"], (0, 1))])
     assert bool(done.parts) == is_trimmed
 
@@ -212,3 +209,15 @@ def test_a_recipe_trims_and_then_lifts(tmp_path):
     (done,) = read_lifted(tmp_path / "out")
     assert "t.len() >= 0" not in done.lifted.files["a.rs"]
     assert "postcondition in a::last" in (tmp_path / "out/explanation.txt").read_text()
+
+
+@pytest.mark.verus
+@pytest.mark.parametrize(("load", "is_retried"), [(0.4, True), (0.6, False)])
+def test_a_function_that_is_near_its_limit_as_written_gets_one_proposal(monkeypatch, load, is_retried):
+    run = accepted(verify(single_file("a", PADDED)))
+    costs = {**run.costs, "a::by_trigger": 10_000_000}
+    run = replace(run, logs=(replace(run.logs[0], costs=tuple(costs.items())),))
+    monkeypatch.setattr(confirmation, "result_of", lambda *_: Result(load=load))
+    home = homes_in(run)["a::by_trigger"]
+    done = confirmation.Confirmation(run, Terms(), verify, with_lemmas=False).of([Proposal(home, (0, 1))])
+    assert (home in done.parts, home in done.held_back) == (is_retried, not is_retried)

@@ -10,7 +10,7 @@ from lift import limits
 from lift.pipeline.lifting.omissions import Dependencies
 from lift.pipeline.lifting.reverify import Reverifier
 from lift.pipeline.lifting.withdrawal import rejected_steps, steps_by_function
-from lift.pipeline.stabilizing.trials import Tried, is_near_limit, written_at
+from lift.pipeline.stabilizing.trials import Tried, written_at
 from lift.stabilizing.fewest import spare_lines
 from lift.stabilizing.laws import law_calls, proved_by
 from lift.stabilizing.steps import ALL_GOALS, LEMMAS, WEAK_GOALS, with_steps
@@ -90,7 +90,7 @@ def _own_solver(before: Tried, _: Reverifier) -> Offer:
     sources, choices = Sources(before.run), dict[str, list[_Edits]]()
     for name in (name for name in before.fragile if name not in before.beyond_steps):
         file, function = written_at(before.run, name)
-        if file and function and any(map(is_near_limit, before.results_of(name))):
+        if file and function and any(each.is_near_limit for each in before.results_of(name)):
             source = sources[file]
             at, margins = function.signature.start, Margins(source)
             line = f"#[verifier::spinoff_prover]{margins.newline}{margins.indent_at(at)}"

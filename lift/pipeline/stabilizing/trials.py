@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from lift import limits
 from lift.checking.reruns import Result, Trial, asks_the_same, rerun
 from lift.jobs import Flow, Job
 from lift.verus.contents import prover_of
@@ -61,11 +60,7 @@ class Tried:
     def _faults(self) -> Iterator[tuple[str, Log, Trial]]:
         for log, trial in ((log, trial) for trial in self.trials for log in self.run.logs):
             own = self.results[log.name, trial].items()
-            yield from ((name, log, trial) for name, each in own if not each.passed or is_near_limit(each))
-
-
-def is_near_limit(result: Result) -> bool:
-    return 100 * result.load >= limits.FRAGILE_PERCENT
+            yield from ((name, log, trial) for name, each in own if not each.passed or each.is_near_limit)
 
 
 def tried(run: Run, trials: Sequence[Trial], earlier: Tried | None = None) -> Flow[Tried]:
