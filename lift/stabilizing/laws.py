@@ -46,13 +46,13 @@ def proved_by(source: Source, assertion: Statement, calls: Iterable[str]) -> Edi
 
 
 def _operands(source: Source, nodes: Sequence[Node]) -> Iterator[tuple[str, str]]:
-    """Yield the text of each operand of an arithmetic operator, with the operator on its left."""
+    """Yield each operand of an arithmetic operator, as one line, with the operator on its left."""
     runs = [list(run) for _, run in groupby(nodes, _is_separator)]
     for left, run, right in zip([[], *runs], runs, [*runs[1:], []], strict=False):
         signs = (left[-1].text if left else "", right[0].text if right else "")
         is_operand = not _is_separator(run[0]) and run[0].text != "::"
         if is_operand and any(sign in _ARITHMETIC for sign in signs):
-            yield signs[0], source.text[run[0].start : run[-1].end]
+            yield signs[0], " ".join(source.text[run[0].start : run[-1].end].split())
         for node in run:
             yield from _operands(source, node.children)
 

@@ -34,7 +34,8 @@ FALSE = "proof fn wrong(x: int) ensures x > 0 {}\n"
 PRODUCT = """#[verifier::rlimit(1)]
 proof fn rows(s: Seq<u8>, n: int, width: int) requires width > 0 {
     let len = s.len() as int;
-    assert(len * n % width == len * (n % width) % width) by (nonlinear_arith)
+    assert(len * n % width == len * (n
+        % width) % width) by (nonlinear_arith)
         requires width > 0;
 }
 """
@@ -81,6 +82,7 @@ def test_lemmas_are_called_on_the_operands_of_an_assertion():
         f"vstd::arithmetic::div_mod::lemma_mod_multiples_basic({x} as int, width as int);"
         for x in ("len", "n")
     ]
+    assert not any("\n" in call for call in calls)
     assert not any("div_mod" in call and not call.endswith("width as int);") for call in calls)
     text = edited(source.text, [proved_by(source, assertion, ["a();", "b();"])])
     assert "% width) by {\r\n        a();\r\n        b();\r\n    }\r\n}" in text
@@ -95,7 +97,7 @@ def test_a_product_that_z3_does_not_prove_gets_a_lemma_of_vstd(tmp_path):
         line for line in (tmp_path / "stabilized/a.patch").read_text().splitlines()[2:] if line[0] == "+"
     ]
     assert added == [
-        "+    assert(len * n % width == len * (n % width) % width) by {",
+        "+        % width) % width) by {",
         "+        vstd::arithmetic::div_mod::lemma_mul_mod_noop_general(len as int, n as int, width as int);",
         "+    }",
     ]
