@@ -24,9 +24,9 @@ _ARITHMETIC = ("+", "-", "*", "/", "%")
 
 def law_calls(source: Source, assertion: Statement, vstd: str) -> list[str]:
     """Return calls of the lemmas on the operands in an assertion, the simplest first. `vstd` is its path."""
-    found = list(_operands(source, assertion.nodes))
-    operands = dict.fromkeys(text if text.endswith(" as int") else f"{text} as int" for _, text in found)
-    divisors = {text.removesuffix(" as int") + " as int" for sign, text in found if sign in ("/", "%")}
+    found = [(sign, f"{x.removesuffix(' as int')} as int") for sign, x in _operands(source, assertion.nodes)]
+    operands = dict.fromkeys(text for _, text in found)
+    divisors = {text for sign, text in found if sign in ("/", "%")}
     calls = (
         f"{vstd}::arithmetic::{module}::lemma_{name}({', '.join(given)});"
         for (count, module), names in _LAWS.items()

@@ -54,10 +54,8 @@ def share_of_limit(query: Query, percent: int) -> int:
 
 def _weak_goals(unit: Unit, trials: Sequence[Trial]) -> set[str]:
     """Return the goals that fail, or cost much, when they are asked alone in the last trial of some Z3."""
-    formula, weak = (
-        Formula(unit, lambda _: None, share_of_limit(unit.query, limits.WEAK_GOAL_PERCENT)),
-        set[str](),
-    )
+    formula = Formula(unit, lambda _: None, share_of_limit(unit.query, limits.WEAK_GOAL_PERCENT))
+    weak = set[str]()
     for trial in {trial.z3: trial for trial in trials}.values():
         with closing(Asker(*trial)) as asker:
             weak.update(x for x in formula.checks if not asker.proves_whole(formula, [x], set()))

@@ -133,18 +133,18 @@ class Confirmation:
         logs = (log for log in after.logs if not asks_the_same(log, earlier.get(log.name)))
         for log, seed in product(logs, limits.TRIAL_SEEDS):
             for name, result in rerun(log, Trial(after.z3, seed)).items():
-                if self._homes.get(name) in changed and self._is_too_near_limit(name, result.load):
+                if self._homes.get(name) in changed and self._is_too_near_limit(name, result):
                     yield name, f"it would be near its resource limit under seed {seed}"
                     return
                 if not result.passed and self._as_written(name, seed).passed:
                     yield name, f"`{name}` would fail under seed {seed}"
 
-    def _is_too_near_limit(self, name: str, load: float) -> bool:
+    def _is_too_near_limit(self, name: str, result: Result) -> bool:
         """Near its limit, to pass some seeds says little about the next. So there a function must gain."""
-        if (percent := 100 * load) < limits.FRAGILE_PERCENT / 2:
+        if 100 * result.load < limits.FRAGILE_PERCENT / 2:
             return False
         before = (self._as_written(name, seed).load for seed in limits.TRIAL_SEEDS)
-        return percent >= limits.FRAGILE_PERCENT or all(load > each for each in before)
+        return result.is_near_limit or all(result.load > each for each in before)
 
     def _is_dear_to_retry(self, home: Home) -> bool:
         """Tell whether a function is near its limit as written, which is where putting parts back leads."""
