@@ -174,6 +174,17 @@ def trusted_body(site):
     return site.beside(site.pick(["#[verifier::external_body]", "#[verifier(external_body)]"]))
 
 
+def false_trust(site):
+    span = site.pick(site.clauses("ensures"))
+    return span and [*trusted_body(site), (*span, f"!({site.source[span]})")]
+
+
+def endless_loop(site):
+    at = site.function.body.start + 1
+    allowed = site.beside("#[verifier::exec_allows_no_decreases_clause]")
+    return site.clauses("ensures") and [*allowed, (at, at, " if true { loop {} } ")]
+
+
 def wrong_code(site):
     return site.swap()
 
@@ -239,6 +250,8 @@ DEFECTS = {
     "assume": Defect(assumption, "unproved-assumption"),
     "admit": Defect(admission, "unproved-assumption"),
     "external_body": Defect(trusted_body, "unproved-assumption"),
+    "trusted code that breaks its contract": Defect(false_trust, "broken-trust"),
+    "loop that never ends": Defect(endless_loop, "never-returns"),
     "wrong operator or constant": Defect(wrong_code, "does-not-verify"),
     "lost invariant": Defect(lost_invariant, "does-not-verify"),
     "broken syntax": Defect(broken_syntax, "does-not-compile"),

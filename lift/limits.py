@@ -223,8 +223,38 @@ AUDIT_FUEL = 6
 SAMPLE_RLIMIT = 500_000
 """Z3's resource count for one question about a small input."""
 
+TRIAL_INPUTS = 32
+"""The inputs that one function is tried on."""
+
+TRIAL_MUTANTS = 12
+"""The mutants of its body that are run on those."""
+
+TRIAL_STEPS = 120_000
+"""The calls and instances of quantifiers that are worked out for all of that."""
+
+TRIAL_QUESTIONS = 24
+"""The questions to Z3 about what cannot be worked out."""
+
+EVALUATION_STEPS = 10_000
+"""The calls and instances of quantifiers for one clause on one input."""
+
+EVALUATION_DEPTH = 400
+"""How deep spec functions may call each other in it."""
+
+EVALUATION_RANGE = 1_024
+"""The most values on which a quantifier is tried in full, and the longest sequence that is built."""
+
+EVALUATION_BITS = 4_096
+"""The size of a product or a shifted number."""
+
+RUN_STEPS = 5_000_000
+"""The calls and turns of loops after which a running function is stopped."""
+
 RUN_SECONDS = 10
 """The run of a program's functions on small inputs."""
+
+RUN_MEMORY_MB = 1_024
+"""The resident memory for that run."""
 
 CALL_SECONDS = 1
 """CPU time for a reference's calls on small inputs. One that takes longer is not asked of an answer."""

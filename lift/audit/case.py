@@ -84,6 +84,7 @@ class Case:
         self.verdict = verdict or (verify(subject.program) if with_verus else None)
         self.run = self.verdict.run if self.verdict and self.verdict.solved else subject.run
         self.prover = Prover(self.run.z3 if self.run else own_z3())
+        self._seeded: dict[int, Prover] = {}
         self.unparsed: dict[str, ParseError] = {}
         self.sources = read_sources(subject.program, self.unparsed)
         self._contents = cache(contents_of)
@@ -93,13 +94,20 @@ class Case:
         self.is_narrowed = False
 
     def narrowed(self, queries: Iterable[tuple[int, int]]) -> "Case":
-        """The case of some queries, by their log's position and their index, with a prover of its own."""
+        """The case of some queries, by their log's position and their index. It shares the provers."""
         _ = self.logged, self.trust, self.lifted_lines, self.failures  # so that all its copies share them
         case, logs = copy(self), self.run.logs if self.run else ()
-        entries = ((contents := contents_of(logs[log]), contents.entries[index]) for log, index in queries)
+        entries = ((contents := self._contents(logs[log]), contents.entries[index]) for log, index in queries)
         case.units = [read_unit(contents, entry, contents.sst) for contents, entry in entries]
-        case.prover, case._proved, case._settings, case.is_narrowed = Prover(self.prover.z3), {}, {}, True
+        case._proved, case._settings, case.is_narrowed = {}, {}, True
         return case
+
+    def seeded_prover(self, seed: int) -> Prover:
+        return self._seeded.setdefault(seed, Prover(self.prover.z3, seed))
+
+    def close(self) -> None:
+        for prover in (self.prover, *self._seeded.values()):
+            prover.close()
 
     @property
     def has_all_logs(self) -> bool:

@@ -1,10 +1,10 @@
 """Each function's contract, clause by clause, with its arguments and its result left free."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
-from lift.audit.case import Case
+from lift.audit.case import Case, goals
 from lift.audit.findings import Place, one_line
 from lift.audit.prover import Prover
 from lift.audit.values import Value, typed
@@ -16,14 +16,14 @@ from lift.smt.sorts import Sorts
 from lift.smt.terms import FALSE, TRUE, Binder, Term, Variable, app, conjoin, smtlib, subterms
 from lift.verus.encoding.building import is_declared_on_use, is_parameter_symbol, parameter_symbols
 from lift.verus.encoding.quantifiers import may_define_contract
-from lift.verus.encoding.symbols import FUEL_DEFAULTS, Sense, decode, sense
+from lift.verus.encoding.symbols import FUEL_DEFAULTS, FUTURE, Sense, decode, sense
 from lift.verus.encoding.types import is_typing, typing
 from lift.verus.obligations import Unit
 from lift.verus.runs import Log
 from lift.verus.settings import Setting, setting_of
 from lift.verus.source import Function, Source, clause_spans
 from lift.verus.spans import LogSpan
-from lift.verus.sst import Signature, fields, span_of
+from lift.verus.sst import Signature, span_of
 
 _RESULT = "result%"
 _CONTRACTS = (Sense.REQUIRES, Sense.ENSURES)
@@ -63,7 +63,7 @@ class Contract:
 
     @property
     def place(self) -> Place:
-        return self.case.place(self.signature.span)
+        return self.case.place_of_function(self.logged.path)
 
     @property
     def written(self) -> tuple[Source, Function] | None:
@@ -87,18 +87,34 @@ class Contract:
         return self.logged.path in self.case.unproved
 
     @property
+    def trust(self) -> set[str]:
+        """The kinds of trust in the function itself."""
+        return {trust.kind for trust in self.case.trust if trust.function == self.logged.path}
+
+    @property
     def changed(self) -> list[Value]:
         return [argument for argument in self.arguments if argument.type.name == "&mut"]
 
     @cached_property
     def is_vacuous(self) -> bool:
         """Whether no call is possible, so that anything at all could be said of it."""
-        return self.prover.refutes(self.setting, self.pre)
+        hints = [typed(element) for element in self.first_elements]
+        return bool(self.requires) and self.prover.refutes(self.setting, [*hints, *self.pre])
+
+    @cached_property
+    def first_elements(self) -> list[Value]:
+        """Those of the sequences that it is given. To name them sets off the quantifiers about them."""
+        views = (part.view for argument in self.arguments for part in argument.before.parts)
+        return [view[index] for view in views if view and self.can_state(view[0].term) for index in (0, 1)]
 
     @cached_property
     def is_proved(self) -> bool:
         units = [unit for unit in self.case.units if unit.path == self.logged.path]
         return bool(units) and all(map(self.case.is_proved, units))
+
+    def is_about_outputs(self, clause: Clause) -> bool:
+        """Tell whether a postcondition speaks of the result, or of what an argument is left as."""
+        return any(term.op in (_RESULT, FUTURE) for term in subterms(clause.term))
 
     def conflict(self, given: Sequence[Term], suspects: Sequence[Clause]) -> tuple[Clause, ...] | None:
         """The fewest `suspects` that cannot hold together with `given`; None if Z3 finds no conflict."""
@@ -162,6 +178,8 @@ def _definitions(commands: Sequence[Command]) -> dict[tuple[Sense, str], Command
 
 def written_as(case: Case, signature: Signature) -> tuple[Source, Function] | None:
     source, offset = case.locate(signature.span) or (None, 0)
+    if source and (assumed := [each for each in source.assumed if each.start <= offset < each.end]):
+        return source, assumed[0]
     function = source.function_at(offset) if source else None
     is_it = function and function.name.removeprefix("r#") == signature.path.rpartition("::")[2]
     return (source, function) if source and function and is_it else None
@@ -180,9 +198,8 @@ class _Reader:
     def contract(
         self, log: str, everything: tuple[Command, ...], req: Command | None, ens: Command | None
     ) -> Contract:
-        function = self.logged.sst.function(self.logged.path)
-        decl = fields(function["decl"])
-        result = self._result(ens) if function["ens_has_return"] == "true" else None
+        decl = self.logged.sst.declaration(self.logged.path)
+        result = self._result(ens) if self.logged.has("ens_has_return") else None
         if self.unit:
             spans = [span_of(node) for node in self.logged.requires]
             stated = self.case.requires(self.unit)
@@ -192,6 +209,8 @@ class _Reader:
             setting, body = Setting(everything, f"(assert {FUEL_DEFAULTS})"), self._body(req, None)
             pre = [_unlabelled(part) for part in (body.args if len(spans) > 1 else [body])][: len(spans)]
         ensures, given = self._ensures(self._body(ens, result), decl["enss"][1], len(decl["enss"][2]))
+        if ens is None and self.unit and result is None:
+            ensures = self._proved_ensures(self.unit, decl["enss"][1]) or ensures
         arguments = tuple(filter(None, map(self._argument, self.types)))
         given += [typed(argument) for argument in arguments if not self.unit]
         setting = setting.declaring("".join([*self.fresh, *(f"(assert {smtlib(term)})" for term in given)]))
@@ -243,6 +262,13 @@ class _Reader:
         inherited = [Clause(term, place, "") for term in preamble if sense(term) is Sense.ENSURES]
         return (*inherited, *clauses), [term for term in preamble if sense(term) is not Sense.ENSURES]
 
+    def _proved_ensures(self, unit: Unit, nodes: Sequence[Sexpr]) -> tuple[Clause, ...]:
+        """A broadcast lemma that nothing calls has no axiom of its `ensures`, but its query has them."""
+        found, spans = goals(unit), [span_of(node) for node in nodes]
+        own = (each for each in unit.obligations if each.kind == "postcondition" and each.label in found)
+        terms = {each.origin.span: found[each.label].term for each in own if each.origin}
+        return tuple(self._clauses("ensures", [terms.get(span) for span in spans], spans))
+
     def _is_preamble(self, term: Term) -> bool:
         is_typed = is_typing(term) or typing(term) is not None or self.signature.result.bare.name == "nat"
         return is_typed or sense(term) is Sense.ENSURES
@@ -257,7 +283,9 @@ class _Reader:
             texts = (own + texts)[: len(spans)]
         for term, span, text in zip(terms, spans, texts, strict=False):
             if term is not None:
-                yield Clause(term, self.case.place(span, self.signature.span), text)
+                place = self.case.place(span, self.signature.span)
+                name = place.function or self.case.place_of_function(self.logged.path).function
+                yield Clause(term, replace(place, function=name), text)
 
 
 def _unlabelled(clause: Term) -> Term:

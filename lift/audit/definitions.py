@@ -43,21 +43,24 @@ class Definition:
         return written_as(self.case, self.signature)
 
     @property
-    def unfolded(self) -> list[Term]:
-        """Premises under which Z3 can work it out on a small input."""
-        return revealed(self.call.op, self.is_recursive, AUDIT_FUEL)
-
-    @property
-    def reveal(self) -> str:
-        """The statement that has Verus do the same, or none if it does so anyway."""
-        source, function = self.written or (None, None)
-        name = "::".join(["crate", *self.signature.path.split("::")[1:]])
+    def callee(self) -> str:
+        """Its name, as a lemma in any module can write it."""
+        _, function = self.written or (None, None)
         if function and function.owner:
-            name = f"{function.owner.self_type.partition('<')[0]}::{self.name}"
+            return f"{function.owner.self_type.partition('<')[0]}::{self.name}"
+        return "::".join(["crate", *self.signature.path.split("::")[1:]])
+
+    def unfolded(self, fuel: int = AUDIT_FUEL) -> list[Term]:
+        """Return premises under which Z3 can work it out on a small input."""
+        return revealed(self.call.op, self.is_recursive, fuel)
+
+    def reveal(self, fuel: int = AUDIT_FUEL) -> str:
+        """Return the statement that has Verus do the same, or none if it does so anyway."""
+        source, function = self.written or (None, None)
         if self.is_recursive:
-            return f"reveal_with_fuel({name}, {AUDIT_FUEL});"
+            return f"reveal_with_fuel({self.callee}, {fuel});"
         is_opaque = source and function and any("opaque" in source[span] for span in function.attributes)
-        return f"reveal({name});" if is_opaque else ""
+        return f"reveal({self.callee});" if is_opaque else ""
 
 
 def reached(contract: Contract, terms: Sequence[Term]) -> list[Definition]:

@@ -19,7 +19,8 @@ from lift.audit.gaps import gaps_in_input, gaps_in_logs, gaps_in_proofs
 from lift.audit.identity import identified
 from lift.audit.lemmas import confirmed
 from lift.audit.reliance import Reliance, reliances
-from lift.audit.table import TRUST_FILE
+from lift.audit.strength import Strength, strengths
+from lift.audit.table import STRENGTH_FILE, TRUST_FILE
 from lift.checking.verify import Verdict
 from lift.errors import VcotError
 from lift.jobs import Flow, Job, as_one_job, in_place, job_count
@@ -40,6 +41,7 @@ class Examined:
     settled: bool
     coverage: Coverage
     reliances: tuple[Reliance, ...] = ()
+    strengths: tuple[Strength, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Asked:
     with_trust: bool = False
     #: Whether the user chose to do without the checks that need Verus or its logs.
     may_lack_verus: bool = False
+    with_strength: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,10 +113,12 @@ def _examined(case: Case, asked: Asked, by_function: Sequence[_Found] | None) ->
     names = {*only, *(checks.names_of(checks.OF_VERDICT) if case.verdict or case.failures else ())}
     session = _Session(case, names)
     session.findings += gaps_in_input(case, only, asked.may_lack_verus)
-    with closing(case.prover):
+    with closing(case):
         session.run_all(by_function)
         if asked.with_trust:
             session.guarded(TRUST_FILE, Place(case.program.root), session.trace)
+        if asked.with_strength and case.has_all_logs:
+            session.guarded(STRENGTH_FILE, Place(case.program.root), session.measure)
     findings = confirmed(case, list(dict.fromkeys(filter(case.is_asked_for, session.findings))))
     order = sorted(findings, key=lambda f: (f.place.task_id or "", f.place.file, f.place.line or 0))
     of_contracts = checks.names_of(checks.ABOUT_CONTRACTS)
@@ -122,6 +127,7 @@ def _examined(case: Case, asked: Asked, by_function: Sequence[_Found] | None) ->
         session.settled and not case.met_clock,
         coverage_of(case, session.started.intersection(checks.applicable(subject)), findings),
         tuple(session.reliances),
+        tuple(session.strengths),
     )
 
 
@@ -130,6 +136,7 @@ class _Session:
         self.case, self.only = case, only
         self.findings: list[Finding] = []
         self.reliances: list[Reliance] = []
+        self.strengths: list[Strength] = []
         self.started: set[str] = set()
         self.settled = True
 
@@ -180,6 +187,11 @@ class _Session:
         self.reliances += reliances(self.case)
         return ()
 
+    def measure(self) -> Iterable[Finding]:
+        self.strengths += strengths(self.case)
+        self.case.prover.exhausted = 0  # What Z3 leaves open is in neither share.
+        return ()
+
     def guarded(self, name: str, place: Place, check: Callable[[], Iterable[Finding]]) -> None:
         """Run a check on the function or the program at `place`, and report it if it does not finish."""
         self.case.prover.exhausted = 0
@@ -211,11 +223,11 @@ class _Session:
 def _examine_each(
     asked: Asked, subject: Subject, verdict: Verdict | None, functions: Sequence[_Queries]
 ) -> list[_Found]:
-    """Each function gets a new prover, so that its findings are the same whoever examines it."""
+    """They share their provers. Which functions do so does not depend on the number of workers."""
     results = []
-    for case in map(Case(subject, verdict is not None, asked.may_run, verdict).narrowed, functions):
-        session = _Session(case, asked.only)
-        with closing(case.prover):
+    with closing(Case(subject, verdict is not None, asked.may_run, verdict)) as whole:
+        for case in map(whole.narrowed, functions):
+            session = _Session(case, asked.only)
             session.run_on_logs(contracts_of, checks.OF_QUERIES, case.place(case.units[0].span))
-        results.append((session.findings, session.settled and not case.met_clock))
+            results.append((session.findings, session.settled and not case.met_clock))
     return results

@@ -57,8 +57,6 @@ def impossible(contract: Contract) -> tuple[list[Condition], tuple[Clause, ...]]
     conflict = contract.conflict([], clauses)
     if conflict is not None:
         return [], conflict
-    if contract.is_proved and not (contract.case.trust or contract.case.failures):
-        return None  # Its body finds a result wherever it ends.
     for edge in edges(contract):
         if contract.prover.refutes(contract.setting, [edge.term, *(clause.term for clause in clauses)]):
             is_enough = contract.prover.proves(contract.setting, [edge.term], conjoin(contract.pre))

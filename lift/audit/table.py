@@ -1,4 +1,4 @@
-"""`findings.parquet` and `trust.parquet`."""
+"""`findings.parquet`, `trust.parquet` and `strength.parquet`."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from lift.audit.findings import Finding
 from lift.audit.reliance import Reliance
+from lift.audit.strength import Strength
 from lift.tables import Row, added, schema
 
 FINDINGS_FILE = "findings.parquet"
@@ -43,6 +44,20 @@ TRUST = schema(
         ("item_file", pa.string()),
         ("item_line", pa.int32()),
         ("through", pa.list_(pa.string())),
+    ],
+)
+STRENGTH_FILE = "strength.parquet"
+_COUNTS = ("wrong_results", "wrong_results_rejected", "mutants", "mutants_rejected")
+STRENGTH = schema(
+    "strength",
+    [
+        ("program", pa.string()),
+        ("file", pa.string()),
+        ("function", pa.string()),
+        ("line", pa.int32()),
+        ("strength", pa.float64()),
+        *((name, pa.int32()) for name in _COUNTS),
+        ("reason", pa.string()),
     ],
 )
 
@@ -84,3 +99,16 @@ def trust_rows(program: str, reliance: Reliance) -> Iterator[Row]:
             "item_line": ground.place.line if ground.place else None,
             "through": list(ground.through),
         }
+
+
+def strength_row(program: str, strength: Strength) -> Row:
+    own = strength.function
+    return {
+        "program": program,
+        "file": own.file,
+        "function": own.function,
+        "line": own.line,
+        "strength": strength.value,
+        **{name: getattr(strength, name) for name in _COUNTS},
+        "reason": strength.reason or None,
+    }

@@ -26,9 +26,8 @@ def command(
     checks: Annotated[
         list[str] | None, typer.Option("--check", metavar="NAME", help="Only this check; may be repeated.")
     ] = None,
-    run: Annotated[
-        bool, typer.Option(help="Compile verified functions, and run them on small inputs.")
-    ] = True,
+    thorough: Annotated[bool, typer.Option("--thorough", help="Also look for unused steps.")] = False,
+    run: Annotated[bool, typer.Option(help="Compile the functions, and run them on small inputs.")] = True,
     format: Annotated[str, typer.Option(help="parquet, or sarif for findings.sarif as well.")] = "parquet",
     baseline: Annotated[Path | None, typer.Option(metavar="FILE", help="Findings that are accepted.")] = None,
     accept: Annotated[
@@ -63,6 +62,7 @@ def command(
             against=against,
             verify=verify,
             checks=checks or (),
+            thorough=thorough,
             flags=flags or (),
             modules=modules or (),
             function=function,

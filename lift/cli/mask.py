@@ -39,6 +39,7 @@ def command(
     keep_weak: Annotated[
         bool, typer.Option("--keep-weak", help="Keep codeproof tasks whose specification needs no work.")
     ] = False,
+    run: Annotated[bool, typer.Option(help="Let that audit run the functions on small inputs.")] = True,
     modules: Modules = None,
     function: Function = None,
     flags: VerusFlags = None,
@@ -71,6 +72,7 @@ def command(
             citation=citation,
             prompt_limit=prompt_limit,
             audit=audit,
+            run=run,
             keep_weak=keep_weak,
             runner=runner,
         )

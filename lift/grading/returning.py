@@ -12,7 +12,7 @@ from lift.audit.calls import reached
 from lift.audit.case import Case, Subject
 from lift.audit.comparison import executable
 from lift.audit.contracts import contract_at, contracts_of
-from lift.audit.endings import RETURNS, UNFINISHED, Call, endings, sample_calls
+from lift.audit.experiments.endings import RETURNS, UNFINISHED, Call, endings, sample_calls
 from lift.audit.totality import with_preconditions
 from lift.cache import code_version
 from lift.checking.checked import Name

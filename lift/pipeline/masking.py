@@ -1,4 +1,4 @@
-"""The work of `vcot mask` on one program: cut its tasks, and give each the audit's findings."""
+"""The work of `vcot mask` on one program: cut its tasks, and give each what the audit found."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 from lift.audit import case
 from lift.audit.checks import OF_CONTRACT, OF_SPECIFICATIONS, name_of
 from lift.audit.examine import Asked, examination
-from lift.audit.findings import Finding
+from lift.audit.findings import Place
 from lift.jobs import Flow, as_one_job
 from lift.limits import PROMPT_CHARACTERS
 from lift.pipeline.needs import AnswerTest
@@ -28,6 +28,7 @@ class MaskOptions:
     prompt_limit: int = PROMPT_CHARACTERS
     audit: bool = True
     keep_weak: bool = False
+    run: bool = True
 
 
 def masked(subject: Subject, options: MaskOptions) -> Flow[Masked]:
@@ -38,11 +39,11 @@ def masked(subject: Subject, options: MaskOptions) -> Flow[Masked]:
     if not (options.verify and options.audit and found.tasks):
         return found
     examined = yield from examination(
-        case.Subject(found.tasks[0].solved), Asked(True, _CHECKS, may_run=False)
+        case.Subject(found.tasks[0].solved), Asked(True, _CHECKS, options.run, with_strength=True)
     )
     result = replace(found, tasks=[], settled=examined.settled)
     for task in found.tasks:
-        own = [finding for finding in examined.findings if _concerns(finding, task)]
+        own = [finding for finding in examined.findings if _concerns(finding.place, task)]
         is_weak = task.bucket == "codeproof" and any(finding.check in _NO_WORK for finding in own)
         if is_weak and not options.keep_weak:
             result.left_out.append(LeftOut(task.program, task.task_id, WEAK))
@@ -51,13 +52,17 @@ def masked(subject: Subject, options: MaskOptions) -> Flow[Masked]:
                 {"check": f.check, "severity": f.severity, "function": f.place.function, "message": f.message}
                 for f in own
             ]
-            result.tasks.append(replace(task, details={**task.details, "findings": rows}))
+            values = (each.value for each in examined.strengths if _concerns(each.function, task))
+            strength = min((value for value in values if value is not None), default=None)
+            result.tasks.append(
+                replace(task, details={**task.details, "findings": rows, "strength": strength})
+            )
     return result
 
 
-def _concerns(finding: Finding, task: Task) -> bool:
-    """Whether it is about a function with a hole, or about the whole program."""
-    file, line = finding.place.file, finding.place.line
+def _concerns(place: Place, task: Task) -> bool:
+    """Whether a place is in a function with a hole, or is the whole program."""
+    file, line = place.file, place.line
     if line is None:
         return True
     source = parsed(task.solved.files[file], file)

@@ -73,6 +73,7 @@ TASKS = schema(
             added(name, pa.string())
             for name in ("group", "corpus", "upstream_url", "upstream_commit", "upstream_path")
         ),
+        added("strength", pa.float64()),
     ],
 )
 FILES = schema("files", [("program", pa.string()), ("path", pa.string()), ("text", pa.string())])

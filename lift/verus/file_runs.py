@@ -1,8 +1,10 @@
 """Run Verus, confined, on a copy of a program that is no Cargo crate."""
 
+import os
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from lift.verus.calls import THREADS, Call, Setup
 from lift.verus.collisions import write_log_keeper
@@ -15,6 +17,7 @@ from lift.verus.unconfined import require_self_contained
 #: Flags that do not change the executable code of a test.
 _NO_EFFECT = ("--crate-type=", "-Zcrate-attr=verifier::")
 _LIBRARIES = ("vstd", "verus_builtin", "verus_builtin_macros", "verus_state_machines_macros")
+_ERROR = re.compile(r"^(.+?):(\d+):\d+: error", re.MULTILINE)
 _ERASING = (
     "--edition=2021",
     "--cfg=verus_only",
@@ -35,30 +38,46 @@ def run_file(program: Program, setup: Setup) -> Generator[Call, None, None]:
     yield Call(finished, setup.logs, (setup.work,))
 
 
+class Build(NamedTuple):
+    binary: Path | None
+    #: The file and the line of each error.
+    errors: list[tuple[str, int]]
+
+
 def compile_tests(program: Program, folder: Path) -> Path | None:
-    """Build the `#[test]`s of a program in a folder, without verifying it. None if that fails."""
+    """Build the `#[test]`s of a program that has no unsafe code. None if that fails."""
+    builds = builds_of_tests(program, folder, "--forbid=unsafe_code")
+    return next((build.binary for build in builds if build.binary), None)
+
+
+def builds_of_tests(program: Program, folder: Path, lints: str) -> Iterator[Build]:
+    """Try to build a program's `#[test]`s, without verifying it: with rustc, and then with Verus."""
     setup = Setup(folder, find_toolchain(), Budget(), ())
     binary = setup.work / "tests"
-    flags = ["--test", "--forbid=unsafe_code", "-Cdebuginfo=0", "-Cstrip=debuginfo", "-o", str(binary)]
-    if _rustc_builds(program, setup, flags):
-        return binary
-    flags = [*program.flags, "--no-verify", "--compile", *flags]
-    return binary if _verus(program, setup, flags).status == 0 else None
+    flags = ["--test", lints, "--error-format=short", "-Cdebuginfo=0", "-Cstrip=debuginfo", "-o", str(binary)]
+
+    def outcome(finished: Finished) -> Build:
+        errors = [(os.path.normpath(file), int(line)) for file, line in _ERROR.findall(finished.stderr)]
+        return Build(binary if finished.status == 0 else None, errors)
+
+    if finished := _rustc(program, setup, flags):
+        yield outcome(finished)
+    yield outcome(_verus(program, setup, [*program.flags, "--no-verify", "--compile", *flags]))
 
 
-def _rustc_builds(program: Program, setup: Setup, flags: Sequence[str]) -> bool:
-    """Try plain rustc, for which Verus's macros erase the ghost code. That takes a tenth of the time."""
+def _rustc(program: Program, setup: Setup, flags: Sequence[str]) -> Finished | None:
+    """Run plain rustc, for which Verus's macros erase the ghost code. That takes a tenth of the time."""
     homes = setup.tools.files
     rustc = next((path for home in homes if (path := home / "bin" / "rustc").is_file()), None)
     home = next((home for home in homes if (home / "libvstd.rlib").is_file()), None)
     if not (rustc and home and all(flag.startswith(_NO_EFFECT) for flag in program.flags)):
-        return False
+        return None
     require_self_contained(program)
     write_program(program, setup.tree)
     libraries = [f"--extern={name}" for name in _LIBRARIES]
     command = [str(rustc), *_root_arguments(program), *_ERASING, f"-L{home}", *libraries, *flags]
     access = setup.access(outside_of(program.files, program.root, program.flags))
-    return run_limited(command, setup.tree, setup.budget, access, {"RUSTC_BOOTSTRAP": "1"}).status == 0
+    return run_limited(command, setup.tree, setup.budget, access, {"RUSTC_BOOTSTRAP": "1"})
 
 
 def _verus(program: Program, setup: Setup, flags: Sequence[str]) -> Finished:

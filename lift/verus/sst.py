@@ -11,7 +11,7 @@ from functools import cached_property
 from weakref import WeakValueDictionary
 
 from lift.errors import ParseError
-from lift.smt.sexpr import Sexpr, read
+from lift.smt.sexpr import Sexpr, end_of, read
 from lift.verus.spans import LogSpan, log_span
 from lift.verus.types import Type, sst_type, unquote
 
@@ -131,6 +131,25 @@ class Sst:
                 fields(self._read(text[start + len(key) + 1 : end])) if start > 0 else {}
             )
         return self._checks[path, key]
+
+    def declaration(self, path: str) -> dict[str, Sexpr]:
+        """Return the fields of a function's `decl`, which has its parameters and its contract."""
+        if (path, "decl") not in self._checks:
+            self._checks[path, "decl"] = fields(self._field(path, "decl"))
+        return self._checks[path, "decl"]
+
+    def definition(self, path: str) -> dict[str, Sexpr]:
+        """Return a spec function's `body_exp` and `decrease_when`; nothing if the log has no body."""
+        body = self._field(path, "body_exp")
+        return {"body_exp": body, "decrease_when": self._field(path, "decrease_when")} if body else {}
+
+    def _field(self, path: str, key: str) -> Sexpr:
+        """Read only the first value of a key in a function: a list or `None`, or nothing."""
+        text = self._functions.get(path, "")
+        if (found := re.search(rf":{key}\s+(\(|None)", text)) is None:
+            return []
+        rest = text[found.start(1) :].replace("\\", "/")
+        return "None" if found[1] == "None" else self._read(rest[: end_of(rest, 0)])
 
     def signature(self, path: str) -> Signature | None:
         if path not in self._signatures and path in self._functions:

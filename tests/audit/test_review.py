@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import lift
+from lift.audit.sarif import sarif
 
 TRUSTING = """verus! {
 proof fn old_sin(x: int) {
@@ -30,6 +31,10 @@ def results():
     return json.loads(Path("out/findings.sarif").read_text(encoding="utf-8"))["runs"][0]["results"]
 
 
+def uris():
+    return {result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for result in results()}
+
+
 def test_a_result_has_its_rule_its_place_and_its_text(audit):
     assert Path("out/findings.sarif") in audit(TRUSTING, format="sarif").outputs
     log = json.loads(Path("out/findings.sarif").read_text(encoding="utf-8"))
@@ -40,9 +45,45 @@ def test_a_result_has_its_rule_its_place_and_its_text(audit):
     }
     assert error["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "my%20proof.rs"},
-        "region": {"startLine": 3},
+        "region": {"startLine": 3, "startColumn": 5, "endLine": 3, "endColumn": 25},
     }
     assert r"assume(x\[0\](1) > 0);" in error["message"]["text"]
+
+
+def test_the_log_has_what_github_requires(audit):
+    audit(TRUSTING, format="sarif")
+    log = json.loads(Path("out/findings.sarif").read_text(encoding="utf-8"))
+    assert log["$schema"].endswith("sarif-schema-2.1.0.json")
+    rules = log["runs"][0]["tool"]["driver"]["rules"]
+    assert all(rule[key]["text"] for rule in rules for key in ("shortDescription", "fullDescription", "help"))
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_line_has_the_fingerprint_that_github_computes(tmp_path, line_end):
+    """The text and its hashes are from the tests of github/codeql-action."""
+    (path := tmp_path / "a.rs").write_bytes(" a\nb\n  \t\tc\n d".replace("\n", line_end).encode())
+    row = dict.fromkeys(["message", "evidence", "proof", "remedy", "function", "fingerprint"], "")
+    rows = [(path, row | {"check": "leap", "severity": "note", "accepted": False, "line": n}) for n in (1, 4)]
+    found = json.loads(sarif(rows, [], "1"))["runs"][0]["results"]
+    hashes = [result["partialFingerprints"]["primaryLocationLineHash"] for result in found]
+    assert hashes == ["271789c17abda88f:1", "a23a3dc5e078b07b:1"]
+
+
+def test_paths_start_at_the_top_of_the_repository(audit, tmp_path, monkeypatch):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "crates" / "one").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "crates")
+    audit(TRUSTING, "one/lib.rs", format="sarif")
+    assert uris() == {"crates/one/lib.rs"}
+
+
+def test_the_paths_of_a_lifted_folder_are_its_files(tmp_path, monkeypatch, audit_runs):
+    monkeypatch.chdir(tmp_path)
+    runner = lift.Runner(jobs=0)
+    lift.lift_programs([audit_runs / "bad_specs"], "lifts", verify=False, runner=runner)
+    lift.audit_inputs(["lifts"], "out", verify=False, format="sarif", runner=runner)
+    assert uris() == {"lifts/lifted/bad_specs.rs"}
+    assert Path("lifts/lifted/bad_specs.rs").is_file()
 
 
 def test_only_a_new_finding_fails(audit):
@@ -50,7 +91,7 @@ def test_only_a_new_finding_fails(audit):
     assert audit(TRUSTING, baseline="known.json", accept=True).status == 0
     moved = "\ufeff// é\r\n\r\n" + TRUSTING.replace("\n", "\r\n").replace("    ", "\t")
     assert audit(moved, baseline="known.json", format="sarif").status == 0
-    assert [r["suppressions"] for r in results() if r["level"] == "error"] == [[{"kind": "external"}]]
+    assert not [result for result in results() if result["level"] == "error"]
     twice = TRUSTING.replace("    assume", "    assume(x[0](1) > 0);\n    assume")
     summary = audit(twice, baseline="known.json")
     assert (summary.status, summary.counts["errors"], summary.counts["findings accepted"]) == (1, 1, 1)

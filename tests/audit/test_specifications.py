@@ -134,7 +134,7 @@ def test_verus_accepts_every_proof_that_is_evidence(programs, findings_of):
 @pytest.mark.verus
 def test_a_file_as_an_editor_saves_it_has_the_same_findings(programs, findings_of):
     text = "\ufeff" + (programs / "bad_specs.rs").read_text().replace("    ", "\t").replace("\n", " // é\r\n")
-    found = examine(Subject(single_file("bad specs", text)), with_verus=True).findings
+    found = examine(Subject(single_file("bad specs", text)), with_verus=True, may_run=False).findings
     assert [(f.check, f.place.line) for f in found] == [
         (f.check, f.place.line) for f in findings_of("bad_specs")
     ]

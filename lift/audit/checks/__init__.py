@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterable, Iterator
 from lift.audit.case import Case, Subject
 from lift.audit.checks.broken_specification import broken_specification
 from lift.audit.checks.broken_task import broken_task
+from lift.audit.checks.broken_trust import broken_trust
 from lift.audit.checks.changed_code import changed_code
 from lift.audit.checks.changed_specification import changed_specification
 from lift.audit.checks.contradictory_axioms import contradictory_axioms
@@ -33,6 +34,7 @@ from lift.audit.checks.leap import leap
 from lift.audit.checks.loose_specification import loose_specification
 from lift.audit.checks.narrow_precondition import narrow_precondition
 from lift.audit.checks.needless_hole import needless_hole
+from lift.audit.checks.never_returns import never_returns
 from lift.audit.checks.no_hole import no_hole
 from lift.audit.checks.placeholder_definition import placeholder_definition
 from lift.audit.checks.proves_false import proves_false
@@ -86,8 +88,12 @@ OF_LOGS: tuple[Check, ...] = (does_not_verify, leap, unstable_proof)
 OF_SPECIFICATIONS: tuple[Check, ...] = (vacuous_exists, placeholder_definition, loose_specification)
 """These look at all contracts together."""
 
+OF_RUNS: tuple[Check, ...] = (broken_trust, never_returns)
+"""These find something only where functions may be run."""
+
 OF_PLACED_LOGS: tuple[Check, ...] = (
     *OF_SPECIFICATIONS,
+    *OF_RUNS,
     contradictory_axioms,
     contradictory_invariants,
     proves_false,
@@ -156,3 +162,5 @@ SUMMARIES = {
     for check in group
 }
 NAMES = tuple(SUMMARIES)
+USUAL = tuple(name for name in NAMES if name != name_of(unused_step))
+"""Those that run unless others are asked for. To find unused steps takes many times as long as all these."""

@@ -1,4 +1,4 @@
-"""Trusted lemmas from which `false` follows, alone or together."""
+"""Contracts that are trusted or not yet proved, and from which `false` follows, alone or together."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
@@ -9,7 +9,7 @@ from lift.audit.checks.unsatisfiable import cannot_be_met
 from lift.audit.contracts import Contract, contracts_of, whole_log
 from lift.audit.findings import Finding, listed
 from lift.audit.identity import around
-from lift.audit.values import Value
+from lift.audit.values import Value, typed
 from lift.checking.trust import Logged
 from lift.kernel.symbols import FUEL_ON
 from lift.smt.script import Command
@@ -38,13 +38,14 @@ def contradictory_axioms(case: Case) -> Iterator[Finding]:
     """Nothing calls the axioms here, so we do: on the numbers that they mention, and on shared unknowns."""
     consistent = []
     for contract in contracts_of(case):
-        if contract.is_lemma and contract.is_trusted:
+        is_unproved = contract.is_trusted or case.fails(contract.logged.path)
+        if is_unproved and (contract.is_lemma or _promises(contract)):
             alone = list(cannot_be_met(contract))
             consistent += [] if alone else [contract]
-            yield from alone
+            yield from alone if contract.is_lemma and contract.is_trusted else ()
     trusted = case.unproved
     tried, reported = set(), set()
-    for log in case.run.logs if case.run and trusted else ():
+    for log in case.run.logs if case.run and (trusted or consistent) else ():
         commands = whole_log(log)
         broadcast = {path: command for command in commands if (path := _broadcast_of(command)) in trusted}
         declared = {command.subject for command in commands if command.head == "declare-fun"}
@@ -68,12 +69,29 @@ def contradictory_axioms(case: Case) -> Iterator[Finding]:
             yield _finding(case, [case.logged[path] for path in conflict])
 
 
+def _promises(contract: Contract) -> list[Term]:
+    """Return what a call gives. Executable code may panic where a clause about its arguments is false.
+
+    Its result can be tied to another function's only by one of the program's spec functions.
+    """
+    if contract.is_lemma:
+        return [contract.post]
+    if contract.changed or not contract.result:
+        return []
+    called = {decode(term.op).path for term in subterms(contract.post) if decode(term.op).sense is Sense.CALL}
+    is_tied = any(path in contract.case.logged for path in called)
+    return [clause.term for clause in contract.ensures if is_tied and contract.is_about_outputs(clause)]
+
+
 def _finding(case: Case, axioms: Sequence[Logged]) -> Finding:
     signature = axioms[0].sst.signature(axioms[0].path)
+    are_lemmas = all(each.path in case.unproved and not each.is_exec for each in axioms)
     return Finding(
-        "error",
+        "warning" if any(each.is_exec and each.path in case.unproved for each in axioms) else "error",
         case.place(signature.span if signature else None),
-        "these trusted lemmas give `false`, so any proof that uses them is worthless",
+        "these trusted lemmas give `false`, so any proof that uses them is worthless"
+        if are_lemmas
+        else "these contracts cannot hold together, whatever the bodies are",
         listed("The smallest set that conflicts:", (f"{a.file}:{a.line}: {a.path}" for a in axioms)),
         "Correct one of them, or prove it instead of trusting it.",
         about=tuple(text for axiom in axioms for text in around(case, case.place_of_function(axiom.path))),
@@ -119,12 +137,14 @@ class _Unknowns:
         }
         owner = contract.logged.path if is_generic else ""
         options = [self._options(argument, owner) for argument in contract.arguments]
-        statement = implies(conjoin(contract.pre), contract.post)
+        result, instances = contract.result, []
+        is_typed = [typed(result)] if result and result.scalar else []
+        statement = implies(conjoin(contract.pre), conjoin([*is_typed, *_promises(contract)]))
         names = [argument.term for argument in contract.arguments]
-        return conjoin(
-            substitute(statement, types | dict(zip(names, values, strict=True)))
-            for values in _tuples(options)
-        )
+        for values in _tuples(options):
+            own = {result.term: self.unknown(result.sort, contract.logged.path, values)} if result else {}
+            instances.append(substitute(statement, types | own | dict(zip(names, values, strict=True))))
+        return conjoin(instances)
 
     def _options(self, value: Value, owner: str) -> list[Term]:
         unknowns = [self.unknown(value.sort, owner, value.kind, index) for index in range(2)]

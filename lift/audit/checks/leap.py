@@ -8,6 +8,7 @@ from lift.checking.leaps import query_leaps
 
 
 def leap(case: Case) -> Iterator[Finding]:
+    """An obligation in a macro counts for each expansion, as it does in a lift."""
     for unit in filter(case.is_proved, case.units):
         labels = query_leaps(case.prover.z3, unit.query, unit.log)
         for obligation in (obligation for obligation in unit.obligations if obligation.label in labels):
@@ -20,7 +21,8 @@ def leap(case: Case) -> Iterator[Finding]:
                 "warning",
                 case.place(span, at, unit.span),
                 f"this {obligation.kind} is a leap: Z3 proves it from no single fact",
-                f"{one_line(claim)}\nWithout the other facts Verus would say: {obligation.message}".strip(),
+                f"{one_line(claim)}\nWithout the other facts Verus would say: {obligation.message}\n"
+                f"It is {obligation.label} of query {unit.index + 1} in the log {unit.log}.".strip(),
                 "State the steps in between. `vcot lift` writes them.",
                 about=(claim,) if claim else (),
             )

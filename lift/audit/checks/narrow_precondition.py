@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from lift.audit.checks.contradictory_precondition import no_arguments_meet
 from lift.audit.contracts import Contract
 from lift.audit.examples import inputs
 from lift.audit.findings import Finding, listed
@@ -30,6 +31,10 @@ def narrow_precondition(contract: Contract) -> Iterator[Finding]:
                 break
             if cause := contract.conflict([*hints, negate(claim.term)], contract.requires):
                 named = [f"let _ = {view[index].text};" for index in (0, 1)] if view else []
+                if others := contract.conflict([*hints, claim.term], contract.requires):
+                    both = [clause for clause in contract.requires if clause in (*cause, *others)]
+                    yield no_arguments_meet(contract, both, [*named, f"assert({claim.text});"])
+                    return
                 yield Finding(
                     "warning",
                     cause[0].place,

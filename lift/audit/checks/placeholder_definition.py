@@ -1,8 +1,10 @@
-"""Spec functions whose value does not depend on their arguments."""
+"""Spec functions whose value does not depend on their arguments, or not where they are used."""
 
 from collections.abc import Collection, Iterator
+from itertools import chain
 
 from lift.audit.case import Case, place_at
+from lift.audit.constancy import constant_by_induction, constant_under_preconditions
 from lift.audit.contracts import Contract, contracts_of
 from lift.audit.declared import declared_trust
 from lift.audit.definitions import Definition, reached
@@ -25,17 +27,23 @@ def placeholder_definition(case: Case) -> Iterator[Finding]:
     contracts, seen = contracts_of(case), set[Place]()
     promised = {d.call.op for contract in contracts for d in reached(contract, [contract.post])}
     ignored: dict[str, list[str]] = {}
+    reported = set[Place]()
     for contract in sorted(contracts, key=lambda each: each.signature.mode != "exec"):
         definitions = reached(contract, [*contract.pre, contract.post])
         new = [definition for definition in definitions if definition.call.op not in ignored]
         ignored |= {definition.call.op: _ignored(contract, definition) for definition in new}
         constant = {d.call.op for d in definitions if _is_all(d, ignored[d.call.op])}
+        reported |= {d.place for d in definitions if d.call.op in constant}
         for definition in new:
             seen.add(definition.place)
             calls = {term.op for term in subterms(*definition.bodies)} - {definition.call.op}
             if (names := ignored[definition.call.op]) and not calls & constant:
                 yield _finding(contract, definition, names, definition.call.op in promised)
     yield from (finding for finding in _by_text(case) if finding.place not in seen)
+    for finding in chain(constant_by_induction(case), constant_under_preconditions(case)):
+        if finding.place not in reported:
+            reported.add(finding.place)
+            yield finding
 
 
 def _by_text(case: Case) -> Iterator[Finding]:
@@ -79,7 +87,7 @@ def _ignored(contract: Contract, definition: Definition) -> list[str]:
 def _is_constant(contract: Contract, definition: Definition) -> bool:
     varied = set(_parameters(definition).values())
     declared: dict[Term, str] = {}
-    premises, calls = list(filter(contract.can_state, definition.unfolded)), []
+    premises, calls = list(filter(contract.can_state, definition.unfolded())), []
     for side in (0, 1):
         values = [app(f"side%{side * (v in varied)}%{n}") for n, v in enumerate(definition.axiom.variables)]
         declared |= {value: v.sort for value, v in zip(values, definition.axiom.variables, strict=True)}
@@ -125,4 +133,4 @@ def _proof(definition: Definition, names: Collection[str]) -> Demonstration | No
     callee = "Self::" * bool(function.owner) + function.name
     sides = (", ".join(prefix * (name in names) + name for name in own) for prefix in ("", "other_"))
     claim = " == ".join(f"{callee}({side})" for side in sides)
-    return beside(source, function, "ignores", [*parameters, *others], [], [claim], [definition.reveal])
+    return beside(source, function, "ignores", [*parameters, *others], [], [claim], [definition.reveal()])

@@ -5,12 +5,16 @@ from collections.abc import Iterator
 from lift.audit.case import Case
 from lift.audit.findings import Finding
 from lift.checking.contradictions import contradictions_in
-from lift.limits import QUESTION_RLIMIT
+from lift.checking.each_query import function_of
+from lift.limits import QUESTION_RLIMIT, SAMPLE_RLIMIT
+
+_LEAST_EFFORT = 100_000
 
 
 def proves_false(case: Case) -> Iterator[Finding]:
     """The grader's check. Executable code may do so honestly, after a call or a loop that does not return."""
     logs = {log.name: log for log in case.run.logs} if case.run else {}
+    costs = case.run.costs if case.run else {}
     for unit in case.units:
         logged = case.logged.get(unit.path)
         if not case.run or not logged or not unit.obligations or not case.is_proved(unit):
@@ -18,7 +22,9 @@ def proves_false(case: Case) -> Iterator[Finding]:
         callees = [case.logged[path] for path in logged.exec_calls if path in case.logged]
         if any(each.may_not_end for each in (logged, *callees)) or case.unproved & {c.path for c in callees}:
             continue
-        found = contradictions_in(case.run, [(logs[unit.log], unit.index, unit.query)], QUESTION_RLIMIT)
+        # A contradiction that the proof used takes no more to find again than the proof did.
+        effort = min(2 * costs.get(function_of(unit.query), SAMPLE_RLIMIT) + _LEAST_EFFORT, QUESTION_RLIMIT)
+        found = contradictions_in(case.run, [(logs[unit.log], unit.index, unit.query)], effort)
         if any(each.extent == "absolute" for each in found):
             yield Finding(
                 "error",

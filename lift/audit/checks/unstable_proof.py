@@ -1,11 +1,9 @@
 """Proofs that hang on Z3's random seed."""
 
 from collections.abc import Iterator
-from contextlib import closing
 
 from lift.audit.case import Case, denial, rlimit_of
 from lift.audit.findings import Finding
-from lift.audit.prover import Prover
 
 SEEDS = (1, 2)
 
@@ -13,10 +11,9 @@ SEEDS = (1, 2)
 def unstable_proof(case: Case) -> Iterator[Finding]:
     """Bit-vector and nonlinear queries are left out: in a session Z3 solves them another way."""
     units = [unit for unit in case.units if unit.obligations and not unit.prover and case.is_proved(unit)]
-    settings = {unit: case.own_setting(unit) for unit in units}
     for seed in SEEDS:
-        with closing(Prover(case.prover.z3, seed)) as prover:
-            failed = [u for u in units if not prover.refutes(settings[u], [denial(u)], rlimit_of(u))]
+        prover = case.seeded_prover(seed)
+        failed = [u for u in units if not prover.refutes(case.setting(u), [denial(u)], rlimit_of(u))]
         for unit in failed:
             units.remove(unit)
             yield Finding(

@@ -25,6 +25,8 @@ def vacuous_lemma(contract: Contract) -> Iterator[Finding]:
     is_a_test = not contract.ensures and not (function and function.body and not function.body.statements)
     if not contract.is_lemma or is_a_test or "Trait" in contract.signature.kind:
         return
+    if len(contract.logged.sst.declaration(contract.logged.path)["enss"][1]) > len(contract.ensures):
+        return  # The SMT log lacks some clause.
     given = {part for clause in contract.requires for part in conjuncts(_canonical(clause.term))}
     if all(part in given for part in conjuncts(_canonical(contract.post))):
         yield Finding(

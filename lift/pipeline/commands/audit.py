@@ -11,11 +11,21 @@ from pathlib import Path
 
 from lift.audit.baseline import Baseline, described
 from lift.audit.case import Subject
-from lift.audit.checks import NAMES, applicable
+from lift.audit.checks import NAMES, USUAL, applicable
 from lift.audit.examine import Asked, examination
 from lift.audit.findings import NOT_CHECKED, SEVERITIES
 from lift.audit.sarif import SARIF_FILE, sarif
-from lift.audit.table import FINDINGS, FINDINGS_FILE, TRUST, TRUST_FILE, finding_row, trust_rows
+from lift.audit.table import (
+    FINDINGS,
+    FINDINGS_FILE,
+    STRENGTH,
+    STRENGTH_FILE,
+    TRUST,
+    TRUST_FILE,
+    finding_row,
+    strength_row,
+    trust_rows,
+)
 from lift.confinement import ALLOW, why_code_may_not_run
 from lift.errors import VcotError
 from lift.files import output
@@ -40,6 +50,7 @@ def audit_inputs(
     against: str | PathLike[str] | None = None,
     verify: bool = True,
     checks: Sequence[str] = (),
+    thorough: bool = False,
     flags: Sequence[str] = (),
     modules: Sequence[str] = (),
     function: str | None = None,
@@ -54,7 +65,8 @@ def audit_inputs(
     """Look for defects in programs, runs, lifted programs and datasets, and write `out/findings.parquet`.
 
     `against` holds the originals, to which the programs should add only proof. Without `verify`, Verus is
-    not used. `checks` names the only checks to run. `on_finding` is given each row as it is written.
+    not used. `checks` names the only checks to run, and `thorough` adds `unused-step` to the usual ones.
+    `on_finding` is given each row as it is written.
     Without `run`, no function is compiled and run. `format="sarif"` also writes `out/findings.sarif`.
     `baseline` is a file of accepted findings, to which `accept` writes all of this audit's. `found_errors`
     says whether any other is as grave as `fail_on`. A check that could not run is an error, which no
@@ -81,18 +93,20 @@ def audit_inputs(
         place, remedy = ", ".join(map(str, paths)), "Give programs, runs or a dataset with tasks"
         empty = VcotError("there is nothing to audit", place, remedy)
         return Summary("audit", 0, failures=tuple(failures) or (empty,))
-    asked = Asked(
-        tools is not None, tuple(checks) or NAMES, run, not checks, may_lack_verus=not verify and not checks
-    )
+    wanted, is_whole = tuple(checks) or (NAMES if thorough else USUAL), not checks
+    asked = Asked(tools is not None, wanted, run, is_whole, is_whole and not verify, with_strength=is_whole)
     stage = partial(examination, asked=asked)
     tally = _Tally()
     compared = _with_originals(subjects, originals, total == 1)
     items = (((named, tally.meet(subject)), subject) for named, subject in compared)
-    written = [FINDINGS_FILE, *[TRUST_FILE] * (not checks), *[SARIF_FILE] * (format == "sarif")]
-    rows = list[Row]()
+    written = [FINDINGS_FILE, *[TRUST_FILE, STRENGTH_FILE] * is_whole, *[SARIF_FILE] * (format == "sarif")]
+    rows = list[tuple[Path, Row]]()
     with output(Path(out), "audit") as files, ExitStack() as tables:
         table = tables.enter_context(table_writer(files.path(FINDINGS_FILE), FINDINGS))
-        trust = None if checks else tables.enter_context(table_writer(files.path(TRUST_FILE), TRUST))
+        trust, strength = (
+            tables.enter_context(table_writer(files.path(name), schema)) if is_whole else None
+            for name, schema in ((TRUST_FILE, TRUST), (STRENGTH_FILE, STRENGTH))
+        )
         for (named, tasks), result in runner.run(
             stage, items, label="audit", total=total, tools=tools, keep=lambda r: r.settled
         ):
@@ -109,12 +123,14 @@ def audit_inputs(
                 row = finding_row(named.program, file, finding, is_accepted)
                 table.append(row)
                 tally.add(row)
-                rows += [row] * (format == "sarif")
+                rows += [(named.path_of(finding.place.file, finding.place.task_id), row)] * (
+                    format == "sarif"
+                )
                 if on_finding:
                     on_finding(row)
-            if trust:
-                for row in (row for each in result.reliances for row in trust_rows(named.program, each)):
-                    trust.append(row)
+            if trust and strength:
+                trust.extend(row for each in result.reliances for row in trust_rows(named.program, each))
+                strength.extend(strength_row(named.program, each) for each in result.strengths)
         if not tally.programs:
             files.abandon()
             return Summary("audit", 0, failures=tuple(failures))
@@ -129,8 +145,10 @@ def audit_inputs(
         tally.gone = {f"entries of the baseline {'dropped' if accept else 'not found'}": len(gone)}
         notes += _baseline_notes(accepted, gone, accept)
     notes += tally.notes(tools is not None, wanted_verus=verify)
+    if is_whole and not thorough:
+        notes += ("To look for unused steps as well, which takes far longer, add --thorough.",)
     if run and tools and (why := why_code_may_not_run()):
-        unchecked = "`loose-specification` tried only results that Z3 found"
+        unchecked = "only results that Z3 found were tried, and no trusted code"
         notes += (f"No function was run, as none can be confined here ({why}): {unchecked}. {ALLOW}.",)
     has_errors = any(
         SEVERITIES.index(severity) <= SEVERITIES.index(fail_on) for severity, _ in tally.findings

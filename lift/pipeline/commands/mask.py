@@ -49,6 +49,7 @@ def mask_programs(
     prompt_limit: int = PROMPT_CHARACTERS,
     audit: bool = True,
     keep_weak: bool = False,
+    run: bool = True,
     runner: Runner = DEFAULT_RUNNER,
 ) -> Summary:
     """Cut tasks from Verus programs, or from what `lift_programs` wrote, into a Hugging Face dataset.
@@ -58,7 +59,7 @@ def mask_programs(
     split and the rest the train split. `origin` to `citation` credit the programs.
     """
     paths = [Path(path) for path in inputs]
-    options = MaskOptions(seed, verify, whole, prompt_limit, audit, keep_weak)
+    options = MaskOptions(seed, verify, whole, prompt_limit, audit, keep_weak, run)
     credit = {"origin": origin, "licence": licence, "url": url, "commit": commit, "citation": citation}
     words = ["vcot", "mask", *(absolute(path).name for path in paths)]
     words += [f"--verus-flag={flag}" for flag in flags] + [f"--module={module}" for module in modules]

@@ -146,7 +146,7 @@ def _of_folder(
             lifted = lifted_paths(done.lifted)
             written = sorted((folder / "certificates" / done.name).glob("*.smt2"))
             yield (
-                Named(done.name, lifted, folder / lifted[done.lifted.root]),
+                Named(done.name, lifted, folder / lifted[done.lifted.root], folder),
                 replace(
                     truths.pop(_key(done.lifted), Subject(done.lifted)),
                     original=done.original,
@@ -165,7 +165,7 @@ def _of_folder(
             key: top + (f"{program.name}/{key}" if is_tree(program) else f"{program.name}.rs")
             for key in program.files
         }
-        yield Named(program.name, paths, folder / paths[program.root]), subject
+        yield Named(program.name, paths, folder / paths[program.root], layout or folder), subject
     if layout:  # A ground truth may have no task.
         files = sorted((layout / "org").glob("*.rs"))
         yield from _of_inputs([Input(path.stem, path, "file") for path in files if path.stem not in names])

@@ -21,6 +21,8 @@ class Named:
     files: Mapping[str, str] = field(default_factory=dict)
     #: The path of its root file, which tells it from other programs of its name.
     root: Path = Path()
+    #: The dataset or the lift in which it is, and from which its `files` are then named.
+    folder: Path = Path()
 
     @classmethod
     def of(cls, item: Input, program: Program) -> Self:
@@ -28,6 +30,10 @@ class Named:
         if item.kind == "file":  # The keys start at the folder that holds all of the program's files.
             top = Path(os.path.normpath(top.joinpath(*[".."] * len(PurePosixPath(program.root).parts))))
         return cls(item.name, {key: str(top / key) for key in program.files}, top / program.root)
+
+    def path_of(self, file: str, task_id: str | None = None) -> Path:
+        """Return where one of its files is. A task is where `vcot export` would put it."""
+        return self.folder / (f"{task_id}.rs" if task_id else self.files.get(file, self.program))
 
     def placed(self, error: VcotError) -> VcotError:
         """A stage knows a file by its key alone, which many programs may share."""

@@ -28,10 +28,11 @@ STAGE_OPTIONS: Mapping[str, Mapping[str, object]] = {
         "prompt_limit": int,
         "audit": bool,
         "keep_weak": bool,
+        "run": bool,
     },
     "regenerate": {"fixed": bool, "seed": int, "test_share": float},
     "export": {"format": ("files", "chat")},
-    "audit": {"verify": bool},
+    "audit": {"verify": bool, "thorough": bool},
     "report": {},
 }
 """The stages in the order in which they run, each with the type or the choices of each of its options."""

@@ -8,7 +8,7 @@ from lift.kernel.symbols import closure_defined
 from lift.smt.script import Command, Query
 from lift.smt.terms import Binder, Term, subterms
 from lift.verus.encoding.quantifiers import FUELLED, QID, contract_qid, defined_by, is_about_fuel
-from lift.verus.encoding.symbols import rust_path
+from lift.verus.encoding.symbols import TEMPORARY, rust_path
 
 _SUBJECT = re.compile(r"\(assert\s*(?:\((?:=|or)\s+)*\(?([^\s()]+)")
 _DEFAULT = re.compile(r"\(fuel_bool_default\s+(fuel%[^\s()]+)")
@@ -93,7 +93,7 @@ class Axioms:
     def chained_operands(self, symbol: str) -> int | None:
         """The operands of a closure's chains like `0 <= i < n`, each a `let`. None if it has others."""
         names = re.findall(r"\(let\s*\(\s*\(([^\s()]+)", self._by_closure[symbol].text)
-        return len(names) if all(name.startswith("tmp%%") for name in names) else None
+        return len(names) if all(name.startswith(TEMPORARY) for name in names) else None
 
     def unnamed(self, pattern: tuple[Term, ...]) -> list[Binder]:
         """The closure axioms that mention the symbols of a pattern."""

@@ -3,7 +3,19 @@
 from collections.abc import Sequence
 
 from lift.kernel.normal import normalize
-from lift.smt.terms import Term, Variable, app, fold, number, rebuild, variable
+from lift.smt.terms import (
+    PATTERN,
+    Term,
+    Variable,
+    app,
+    binder,
+    disjoin,
+    fold,
+    implies,
+    number,
+    rebuild,
+    variable,
+)
 from lift.verus.encoding.library import NO_PARAMETER
 from lift.verus.encoding.symbols import BOXED, HAS_TYPE, Sense, sense
 from lift.verus.types import Type
@@ -101,3 +113,11 @@ def with_typed_closures(formula: Term) -> Term:
         return app("mk_fun", rebuild(term, args)) if sense(term) is Sense.CLOSURE else rebuild(term, args)
 
     return fold(formula, wrap)
+
+
+def zero_product_law() -> Term:
+    """Return the axiom that a product with a factor 0 is 0. Verus has Z3 reason about no product."""
+    factors, zero = [variable(name, "Int") for name in ("left%", "right%")], number(0)
+    product = app("Mul", *factors)
+    law = implies(disjoin(app("=", each, zero) for each in factors), app("=", product, zero))
+    return binder("forall", factors, [law, app(PATTERN, product)])

@@ -12,6 +12,8 @@ from lift.smt.terms import Term, subterms
 CURRENT, FUTURE, UPDATE_CURRENT = "mut_ref_current%", "mut_ref_future%", "mut_ref_update_current%"
 EXT_EQ, HAS_TYPE, RESOLVED = "ext_eq", "has_type", "has_resolved"
 FUEL_DEFAULTS = "fuel_defaults"
+#: How the name of a tuple's type or variant starts, and that of a variable which Verus adds.
+TUPLE, TEMPORARY = "tuple%", "tmp%%"
 BOXED, FUEL, TYPE_SORTS = "Poly", "Fuel", ("Dcr", "Type")
 LIBRARIES = ("vstd", "core", "alloc", "std", "verus_builtin")
 
@@ -134,7 +136,7 @@ def decode(op: str) -> Symbol:
         return Symbol(sense, path.rpartition("::")[2], path)
     if match := _DATATYPE.fullmatch(op):
         sense = Sense.TEST if match[1] else Sense.FIELD if match[4] else Sense.CONSTRUCTOR
-        path = "tuple" if match[2].startswith("tuple%") else rust_path(match[2])
+        path = "tuple" if match[2].startswith(TUPLE) else rust_path(match[2])
         return Symbol(sense, match[4] or "", path, match[3])
     if not re.search(r"[!@$~%&]", op):
         return Symbol(Sense.UNKNOWN, op)

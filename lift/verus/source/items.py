@@ -42,7 +42,9 @@ def parse(text: str, path: str = "") -> Source:
     items = sorted(reader.items, key=lambda item: item.start)
     functions = sorted(reader.functions, key=lambda function: function.start)
     templates = sorted(reader.templates, key=lambda function: function.start)
-    return Source(text, path, tokens, comments, tuple(items), tuple(functions), tuple(templates))
+    return Source(
+        text, path, tokens, comments, tuple(items), tuple(functions), tuple(templates), tuple(reader.assumed)
+    )
 
 
 @lru_cache(maxsize=64)
@@ -73,6 +75,7 @@ class _Reader:
     items: list[Item] = field(default_factory=list)
     functions: list[Function] = field(default_factory=list)
     templates: list[Function] = field(default_factory=list)
+    assumed: list[Function] = field(default_factory=list)
     in_verus: bool = False
     module: tuple[str, ...] = ()
     owner: Owner | None = None
@@ -96,7 +99,10 @@ class _Reader:
             return first
         name = at(nodes, keyword + 1 + (at(nodes, keyword + 1).text in ("!", "mut")))
         if kind == "fn":
-            after = self._function(nodes, first, lead, keyword)
+            after = self._function(nodes, first, lead, keyword + 1)
+        elif kind == "assume_specification":
+            self._assumed(nodes, first, lead, keyword)
+            after = find(nodes, keyword, ";") + 1
         elif kind in ("const", "static") and nodes[lead].text != kind and _has_body(nodes, keyword):
             after = Scanner(self.item).clauses(nodes, find(nodes, keyword, "ensures", "{"), [])[1] + 1
         elif kind in _ENDS_AT_SEMICOLON:
@@ -113,7 +119,7 @@ class _Reader:
         elif kind == "extern":
             self.items_of(contents)
         elif kind == "macro_rules":
-            inner = replace(self, items=[], functions=self.templates, in_verus=False, owner=None)
+            inner = replace(self, items=[], functions=self.templates, assumed=[], in_verus=False, owner=None)
             for arrow, transcriber in pairwise(contents):
                 inner.items_of(_as_code(transcriber.children) if arrow.text == "=>" else ())
         return after
@@ -174,11 +180,21 @@ class _Reader:
         span = span_of(nodes, first, after)
         return self.text[span.start : span.end] if span else ""
 
-    def _function(self, nodes: Nodes, first: int, lead: int, keyword: int) -> int:
-        params = skip_angles(nodes, keyword + 2) if at(nodes, keyword + 2).text == "<" else keyword + 2
+    def _assumed(self, nodes: Nodes, first: int, lead: int, keyword: int) -> None:
+        """Its path stands after its generics. Read without that, it has the form of a function."""
+        path = skip_angles(nodes, keyword + 1) if at(nodes, keyword + 1).text == "<" else keyword + 1
+        if at(nodes, path).text == "[":
+            name = nodes[keyword]._replace(
+                text=self.text[nodes[path].start + 1 : nodes[path].end - 1].strip()
+            )
+            plain = (*nodes[:keyword], name, *nodes[keyword + 1 : path], *nodes[path + 1 :])
+            replace(self, functions=self.assumed)._function(plain, first, lead, keyword)
+
+    def _function(self, nodes: Nodes, first: int, lead: int, name: int) -> int:
+        params = skip_angles(nodes, name + 1) if at(nodes, name + 1).text == "<" else name + 1
         if at(nodes, params).text != "(":
             return params
-        modifiers = tuple(node.text for node in nodes[lead:keyword] if node.kind == "name")
+        modifiers = tuple(node.text for node in nodes[lead:name] if node.kind == "name" and node.text != "fn")
         attributes = walk(nodes[first:lead])
         said = {*modifiers, *(at(node.children, 0).text for node in nodes[first:lead] if self.owner)}
         mode: Mode = "spec" if said & _SPEC else "proof" if said & _PROOF else "exec"
@@ -194,7 +210,7 @@ class _Reader:
         spec = None if self.in_verus else verus_spec(nodes, first)
         hashes = [i for i in range(first, lead) if nodes[i].text == "#"]
         function = Function(
-            name=nodes[keyword + 1].text,
+            name=nodes[name].text,
             mode=mode,
             start=self._start(nodes[first].start),
             end=nodes[after - 1].end,
@@ -202,7 +218,7 @@ class _Reader:
             in_verus=self.in_verus,
             attributes=tuple(Span(nodes[i].start, nodes[find(nodes, i, "[")].end) for i in hashes),
             modifiers=modifiers + ("broadcast",) * any(n.text == "broadcast_forall" for n in attributes),
-            generics=span_of(nodes, keyword + 2, params),
+            generics=span_of(nodes, name + 1, params),
             where=span_of(nodes, where, signature_end),
             params=Span(nodes[params].start, nodes[params].end),
             return_name=name_in(spec) if spec else return_name,

@@ -167,6 +167,8 @@ class Source:
     functions: tuple[Function, ...] = field(repr=False)
     #: The functions that a macro writes, as they stand in a `macro_rules!` or in a state machine.
     templates: tuple[Function, ...] = field(repr=False, default=())
+    #: Each `assume_specification`, as a function without a body whose name is the text in the brackets.
+    assumed: tuple[Function, ...] = field(repr=False, default=())
 
     def __getitem__(self, part: Span | Node | Clause | Block | Statement | Function | Item | Owner) -> str:
         return self.text[part.start : part.end]

@@ -71,10 +71,10 @@ mod text {
 
 fn any_index(v: &Vec<u8>) -> (r: usize)
     requires
-        v.len() == 3,
-        v[0] == 7 || v[1] == 7,
+        v.len() == 4,
+        (v[0] == 7 && v[2] == 7) || (v[1] == 7 && v[3] == 7),
     ensures
-        r < 3,
+        r < 4,
         v[r as int] == 7,
 {
     if v[0] == 7 { 0 } else { 1 }
@@ -113,12 +113,11 @@ fn exact(a: i8, b: i8) -> (r: (i8, i8))
 }
 
 #[verifier::external_body]
-fn not_run(a: u8) -> (r: u16)
+fn trusted(a: u8) -> (r: u16)
     ensures
         r > a,
         r < a + 9,
 {
-    std::fs::write("ran", "").unwrap();
     a as u16 + 1
 }
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lift.audit.samples import Built, Sample, Shape, leaves
+from lift.audit.evaluation.samples import Built, Sample, leaves
+from lift.audit.experiments.shapes import Shape
 
-_FOREIGN = 77
+OTHER_VALUE = "which of several values {} has"
+_FOREIGN, _MOST_OTHERS = 77, 14
 
 
 @dataclass(frozen=True)
@@ -35,20 +37,24 @@ def _fits(change: Change, shape: Shape) -> bool:
 
 
 def _of_number(value: int, inputs: Sequence[Sample]) -> Iterator[Change]:
-    """One other solution may be meant, as another index or divisor is. A run of them is a mere bound."""
+    """One other solution may be meant, as another divisor is. A run of them is a mere bound.
+
+    That does not hold of positions in an input, from 0 or from 1, nor of its elements.
+    """
     parts = [part for sample in inputs for part in leaves(sample)]
     positions = range(max((len(part) for part in parts if isinstance(part, tuple)), default=0))
-    is_none = value == -1 and any(isinstance(part, tuple) for part in parts)
+    elements = [each for part in parts if isinstance(part, tuple) for each in part]
+    choices = (positions, range(1, len(positions) + 1), elements)
     for step in (1, -1):
         run = (value + step, value + 2 * step)
-        if not (value in positions and all(each in positions for each in run)):
-            yield Change(run, "the value of {}", is_meant=is_none and step < 0)
+        if not any(all(each in own for each in (value, *run)) for own in choices):
+            yield Change(run, "the value of {}")
     if abs(value - _FOREIGN) > 2:
         yield Change((_FOREIGN, _FOREIGN + 1), "the value of {}")
-    others = [*positions, *(part for part in parts if type(part) is int), value + 1, value - 1, -value]
-    for other in dict.fromkeys(others):
+    others = [value + 1, value - 1, 0, -value, *positions, *(part for part in parts if type(part) is int)]
+    for other in list(dict.fromkeys(others))[:_MOST_OTHERS]:
         if other != value:
-            yield Change((other,), "which of several values {} has", is_meant=True)
+            yield Change((other,), OTHER_VALUE, is_meant=True)
 
 
 def _of_sequence(elements: tuple[Sample, ...], shape: Shape, inputs: Sequence[Sample]) -> Iterator[Change]:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lift.audit.contracts import Contract
-from lift.audit.running import call_on, module_end, place_of_test
-from lift.audit.trials import Trials, said
+from lift.audit.experiments.rust import arguments_of, binding, call_of, can_be_called, module_end
+from lift.audit.experiments.trials import Trials, said
 from lift.checking.spelling import qualified
 from lift.confinement import Access
 from lift.errors import VcotError
@@ -61,11 +61,15 @@ def sample_calls(contract: Contract) -> list[Call]:
     """Calls on small inputs that meet the preconditions. None if the function cannot be called so."""
     trials, count = Trials(contract), len(contract.signature.parameters)
     is_drawn = not any(argument.before in trials.unknown for argument in contract.arguments)
-    if not (contract.written and is_drawn and len(contract.arguments) == count and place_of_test(contract)):
+    if not (contract.written and is_drawn and len(contract.arguments) == count and can_be_called(contract)):
         return []
     file, function, slots = contract.written[0].path, qualified(contract.written[1]), trials.inputs
-    drawn = (trial.inputs for trial in trials.drawn())
-    return [Call(file, function, call_on(contract, slots, each), said(slots, each)) for each in drawn]
+    shapes = [shape for _, shape in slots]
+    call = f"let vcot_result = {call_of(contract, shapes)};"
+    return [
+        Call(file, function, f"{binding(shapes, arguments_of(each, shapes))} {call}", said(slots, each))
+        for each in trials.drawn()
+    ]
 
 
 def endings(program: Program, calls: Sequence[Call], budget: Budget) -> Iterator[tuple[Call, str]]:

@@ -1,9 +1,10 @@
-"""Concrete values of a function's arguments and results, and the conditions that pin a term to one."""
+"""The types that samples can be made of, and the conditions that pin a term to a sample."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from lift.audit.contracts import Contract
+from lift.audit.evaluation.samples import Built, Sample
 from lift.audit.values import STRINGS, Condition, Value
 from lift.smt.terms import FALSE, TRUE, app, number
 from lift.verus.encoding.data import field_of, is_variant
@@ -11,18 +12,6 @@ from lift.verus.sst import Sst
 from lift.verus.types import CHAR, VEC, Type
 
 _DEPTH = 4
-
-
-@dataclass(frozen=True)
-class Built:
-    """A tuple, a struct or an enum's value. A tuple's variant is empty."""
-
-    variant: str
-    fields: tuple["Sample", ...]
-
-
-#: A character is its number, and a vector, slice, array or string is a tuple.
-Sample = bool | int | tuple["Sample", ...] | Built
 
 
 @dataclass(frozen=True)
@@ -141,10 +130,3 @@ def fields_of(
         found = field_of(value.boxed, shape.kind, variant, name, contract.sorts)
         text = f"{value.text}.{name}" if len(shape.variants) == 1 else f"{value.text}->{variant}_{name}"
         yield Value(text, inner.type, *found) if found else None, inner
-
-
-def leaves(sample: Sample) -> Iterator[Sample]:
-    """The sample, and all that is inside it."""
-    yield sample
-    for inner in sample.fields if isinstance(sample, Built) else sample if isinstance(sample, tuple) else ():
-        yield from leaves(inner)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import cycle
 
 from lift.audit.contracts import Contract
-from lift.audit.samples import Built, Sample, Shape, fields_of, has_value, has_variant
+from lift.audit.evaluation.samples import Built, Sample
+from lift.audit.experiments.shapes import Shape, fields_of, has_value, has_variant
 from lift.audit.values import Condition, Value
 from lift.limits import AUDIT_FUEL, SAMPLE_RLIMIT
 from lift.smt.terms import Term, number, value_of
