@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from lift.audit.findings import NOT_CHECKED, Finding, Place
 from lift.audit.prover import Prover
 from lift.checking.spelling import qualified
-from lift.checking.trust import Logged, Trust, own_functions, trusted
+from lift.checking.trust import Logged, Trust, own_functions, trusted_in
 from lift.checking.verify import Verdict, verify
 from lift.confinement import why_code_may_not_run
 from lift.errors import ParseError
@@ -72,11 +72,18 @@ class Subject:
 
 class Case:
     def __init__(
-        self, subject: Subject, with_verus: bool, may_run: bool = False, verdict: Verdict | None = None
+        self,
+        subject: Subject,
+        with_verus: bool,
+        may_run: bool = False,
+        verdict: Verdict | None = None,
+        is_thorough: bool = True,
     ) -> None:
         """`verdict` is Verus's, if that is known."""
         #: Whether its functions may be compiled and run.
         self.may_run = may_run and with_verus and not why_code_may_not_run()
+        #: Whether checks also look where they seldom find anything.
+        self.is_thorough = is_thorough
         #: Whether a time-out shaped some finding.
         self.met_clock = False
         self.subject = subject
@@ -88,6 +95,7 @@ class Case:
         self.unparsed: dict[str, ParseError] = {}
         self.sources = read_sources(subject.program, self.unparsed)
         self._contents = cache(contents_of)
+        self._trust: dict[str, list[Trust]] = {}
         self._proved: dict[Unit, bool] = {}
         self._settings: dict[Unit, Setting] = {}
         #: Whether its units are those of one function.
@@ -95,7 +103,7 @@ class Case:
 
     def narrowed(self, queries: Iterable[tuple[int, int]]) -> "Case":
         """The case of some queries, by their log's position and their index. It shares the provers."""
-        _ = self.logged, self.trust, self.lifted_lines, self.failures  # so that all its copies share them
+        _ = self.logged, self.lifted_lines, self.failures  # so that all its copies share them
         case, logs = copy(self), self.run.logs if self.run else ()
         entries = ((contents := self._contents(logs[log]), contents.entries[index]) for log, index in queries)
         case.units = [read_unit(contents, entry, contents.sst) for contents, entry in entries]
@@ -140,12 +148,22 @@ class Case:
 
     @cached_property
     def trust(self) -> list[Trust]:
-        return trusted(self.run) if self.run else []
+        return [trust for path in self.logged for trust in self.trust_in(path)]
+
+    def trust_in(self, path: str) -> list[Trust]:
+        """Return what one of the program's functions itself takes on trust."""
+        if path not in self._trust:
+            self._trust[path] = list(trusted_in(self.logged[path], self.run)) if self.run else []
+        return self._trust[path]
+
+    def is_trusted(self, path: str) -> bool:
+        """Tell whether a function is the program's own, and its contract rests on trust."""
+        return path in self.logged and any(each.kind != "assume_termination" for each in self.trust_in(path))
 
     @cached_property
     def unproved(self) -> set[str]:
         """The functions whose contracts rest on trust."""
-        return {trust.function for trust in self.trust if trust.kind != "assume_termination"}
+        return set(filter(self.is_trusted, self.logged))
 
     @cached_property
     def failures(self) -> tuple[Failure, ...]:

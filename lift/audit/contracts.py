@@ -14,6 +14,7 @@ from lift.smt.script import Command, queries
 from lift.smt.sexpr import Sexpr
 from lift.smt.sorts import Sorts
 from lift.smt.terms import FALSE, TRUE, Binder, Term, Variable, app, conjoin, smtlib, subterms
+from lift.verus.contents import queries_of
 from lift.verus.encoding.building import is_declared_on_use, is_parameter_symbol, parameter_symbols
 from lift.verus.encoding.quantifiers import may_define_contract
 from lift.verus.encoding.symbols import FUEL_DEFAULTS, FUTURE, Sense, decode, sense
@@ -84,12 +85,12 @@ class Contract:
 
     @property
     def is_trusted(self) -> bool:
-        return self.logged.path in self.case.unproved
+        return self.case.is_trusted(self.logged.path)
 
     @property
     def trust(self) -> set[str]:
         """The kinds of trust in the function itself."""
-        return {trust.kind for trust in self.case.trust if trust.function == self.logged.path}
+        return {trust.kind for trust in self.case.trust_in(self.logged.path)}
 
     @property
     def changed(self) -> list[Value]:
@@ -160,9 +161,12 @@ def _contracts(case: Case) -> Iterator[Contract]:
 @lru_cache(maxsize=1)
 def whole_log(log: Log) -> tuple[Command, ...]:
     """All that a log declares and assumes outside its queries."""
-    found = queries(f"{log.smt}\n(push)(check-sat)(pop)", log.name)
-    first = found[0]
-    return found[-1].commands if first.scope is not None else setting_of(first).shared
+    found = queries_of(log)
+    if found and found[0].scope is None:
+        return setting_of(found[0]).shared
+    before = found[-1].commands[: found[-1].scope] if found else ()
+    rest = log.smt.rpartition("(check-sat)")[2].partition("(pop)")[2] if found else log.smt
+    return (*before, *queries(f"{rest}\n(push)(check-sat)(pop)", log.name)[-1].commands)
 
 
 def _definitions(commands: Sequence[Command]) -> dict[tuple[Sense, str], Command]:

@@ -28,6 +28,9 @@ from lift.verus.contents import contents_of
 
 _BY_FUNCTION: tuple[checks.Check | checks.ContractCheck, ...] = (*checks.OF_CONTRACT, *checks.OF_QUERIES)
 
+#: To audit a query takes this many times less work than to lift it, by which jobs are sized.
+_LIGHTER = 4
+
 #: Those of one function, each by its log's position and its index.
 _Queries = list[tuple[int, int]]
 #: The findings of one function, and whether they are settled.
@@ -53,6 +56,10 @@ class Asked:
     #: Whether the user chose to do without the checks that need Verus or its logs.
     may_lack_verus: bool = False
     with_strength: bool = False
+    is_thorough: bool = True
+
+    def case(self, subject: Subject, verdict: Verdict | None = None) -> Case:
+        return Case(subject, self.with_verus, self.may_run, verdict, self.is_thorough)
 
 
 @dataclass(frozen=True)
@@ -89,14 +96,14 @@ def examination(subject: Subject, asked: Asked) -> Flow[Examined]:
 
 
 def _examine_if_small(subject: Subject, asked: Asked) -> Examined | _Large:
-    case = Case(subject, asked.with_verus, asked.may_run)
+    case = asked.case(subject)
     functions = defaultdict[str, _Queries](list)
     sizes = Counter[str]()
     is_wanted = case.run and any(checks.name_of(check) in asked.only for check in _BY_FUNCTION)
     for number, log in enumerate(case.run.logs if case.run and is_wanted else ()):
         for index, entry in contents_of(log).entries.items():
             functions[entry.function].append((number, index))
-            sizes[entry.function] += entry.query.size
+            sizes[entry.function] += entry.query.size // _LIGHTER
     if job_count(sizes.total(), len(functions)) > 1:
         return _Large(case.verdict, [(sizes[name], own) for name, own in functions.items()])
     return _examined(case, asked, None)
@@ -105,7 +112,7 @@ def _examine_if_small(subject: Subject, asked: Asked) -> Examined | _Large:
 def _examine_rest(
     subject: Subject, asked: Asked, verdict: Verdict | None, found: Sequence[_Found]
 ) -> Examined:
-    return _examined(Case(subject, asked.with_verus, asked.may_run, verdict), asked, found)
+    return _examined(asked.case(subject, verdict), asked, found)
 
 
 def _examined(case: Case, asked: Asked, by_function: Sequence[_Found] | None) -> Examined:
@@ -225,7 +232,7 @@ def _examine_each(
 ) -> list[_Found]:
     """They share their provers. Which functions do so does not depend on the number of workers."""
     results = []
-    with closing(Case(subject, verdict is not None, asked.may_run, verdict)) as whole:
+    with closing(asked.case(subject, verdict)) as whole:
         for case in map(whole.narrowed, functions):
             session = _Session(case, asked.only)
             session.run_on_logs(contracts_of, checks.OF_QUERIES, case.place(case.units[0].span))

@@ -1,6 +1,7 @@
 """Evidence that a user can check: a small `proof fn` about a contract, in the source's own words."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from lift.audit.findings import Demonstration, Finding
 from lift.checking.verify import verify
 from lift.tasks.model import splice
 from lift.tasks.scope import crate_of, module_of
+from lift.tasks.stubs import Edit, outermost, stubbing
 from lift.verus.narrowing import only_modules
 from lift.verus.source import Function, Source, tokenize, walk
 from lift.verus.source.tokens import at, parameters_in, skip_attributes
@@ -132,23 +134,26 @@ def _accepted(
 ) -> set[Demonstration]:
     """Return the lemmas that Verus accepts.
 
-    The first try checks only their modules. If Verus stops before its solver, the second leaves out the
-    lemmas that it blames and checks the whole program, since `#[path]` may give a module another name.
+    The first try checks only their modules, without the bodies of other functions. If Verus stops before its
+    solver, the second leaves out the lemmas that it blames and checks the whole program, since `#[path]` may
+    give a module another name.
     """
     assert case.verdict is not None
     program = case.verdict.run.program
-    files, lines = dict(program.files), {}
-    shifts = dict.fromkeys(files, 0)
+    edits, lines = defaultdict[str, list[Edit]](list), {}
+    for file, source in case.sources.items() if is_first_try else ():
+        edits[file] += [edit for function in outermost(source) for edit in stubbing(function, source)]
+    shifts = Counter[str]()
     for number, (file, found) in enumerate(sorted(lemmas, key=lambda pair: pair[1].offset)):
         # A function may have two findings of one kind.
         added = "\n" + re.sub(rf"\b{found.name}\b", f"{found.name}_{number}", found.text) + "\n"
-        offset = found.offset + shifts[file]
-        first = files[file].count("\n", 0, offset) + 2
+        first = program.files[file].count("\n", 0, found.offset) + shifts[file] + 2
         lines[file, found] = (range(first, first + found.text.count("\n") + 1), f"{found.name}_{number}\n")
-        files[file] = files[file][:offset] + added + files[file][offset:]
-        shifts[file] += len(added)
+        edits[file].append((found.offset, found.offset, added))
+        shifts[file] += added.count("\n")
     modules = sorted({_module(case, file, found) for file, found in lemmas})
     flags = only_modules(program.flags, modules) if is_first_try else program.flags
+    files = {file: splice(program.files[file], own) for file, own in edits.items()}
     verdict = verify(replace(program.with_files(files), flags=flags), adapt=False)
     blamed = {(span.file, span.line) for error in verdict.errors for span in error.spans}
     clean = [key for key, (own, _) in lines.items() if not any((key[0], line) in blamed for line in own)]

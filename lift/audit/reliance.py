@@ -12,7 +12,7 @@ from functools import cache, lru_cache
 from lift.audit.case import Case, denial, readable, rlimit_of
 from lift.audit.findings import Place, one_line
 from lift.audit.implicit import ImplicitCalls
-from lift.checking.trust import Logged, Trust, trusted_in
+from lift.checking.trust import Logged, Trust
 from lift.kernel.paths import paths
 from lift.kernel.symbols import LABEL
 from lift.smt.script import Command, commands
@@ -83,7 +83,7 @@ class _Reader:
     def _read(self, path: str) -> tuple[list[Ground], list[str]]:
         """What a function trusts itself, and the program's functions that it uses or implicitly runs."""
         case, logged = self.case, self.case.logged[path]
-        place, trusts = case.place_of_function(path), trusted_in(logged, case.run) if case.run else ()
+        place, trusts = case.place_of_function(path), case.trust_in(path)
         own = [Ground("no_decreases", place.function or path, place)] * logged.may_not_end
         own += [Ground("does_not_verify", place.function or path, place)] * case.fails(path)
         used, spare = dict.fromkeys(self._implementations(logged)), set[int]()

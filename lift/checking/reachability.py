@@ -5,13 +5,11 @@ from dataclasses import dataclass
 
 from lift.kernel.paths import Assumption, Goal, paths
 from lift.kernel.symbols import closure_defined
-from lift.smt.pruning import pruned
 from lift.smt.script import Query
 from lift.smt.session import LEAN, Session, Status
 from lift.smt.solver import Z3
 from lift.smt.terms import Term, negate, smtlib
-from lift.verus.encoding.quantifiers import without_spare_fuel
-from lift.verus.switches import goal_index
+from lift.verus.switches import goal_index, without_idle_axioms
 
 
 @dataclass(frozen=True)
@@ -37,8 +35,7 @@ class Explorer:
         self.start = [query.commands[n].term for n in own]
         main = query.commands[last].term
         self.goals = paths(main.args[0]).goals if main.op == "not" else []
-        later = "\n".join(query.commands[n].text for n in (*own, last))
-        setting = pruned(without_spare_fuel(query), later)
+        setting = without_idle_axioms(query)
         left_out = {query.commands[n] for n in (*own, last)}
         script = "\n".join(command.text for command in setting.commands if command not in left_out)
         # A contradiction may need the terms of a goal to set off its axioms.

@@ -26,7 +26,10 @@ def command(
     checks: Annotated[
         list[str] | None, typer.Option("--check", metavar="NAME", help="Only this check; may be repeated.")
     ] = None,
-    thorough: Annotated[bool, typer.Option("--thorough", help="Also look for unused steps.")] = False,
+    thorough: Annotated[
+        bool,
+        typer.Option("--thorough", help="Also find unused steps, and try every proof under other seeds."),
+    ] = False,
     run: Annotated[bool, typer.Option(help="Compile the functions, and run them on small inputs.")] = True,
     format: Annotated[str, typer.Option(help="parquet, or sarif for findings.sarif as well.")] = "parquet",
     baseline: Annotated[Path | None, typer.Option(metavar="FILE", help="Findings that are accepted.")] = None,

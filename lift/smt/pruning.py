@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from lift.smt.script import Command, Query
 from lift.smt.sexpr import read, write
@@ -19,6 +20,10 @@ class Trigger(NamedTuple):
     patterns: tuple[_Symbols, ...] = (frozenset(),)
 
 
+#: A log declares an axiom's functions before it, so the axiom has one trigger in all the log's queries.
+_of_shared = WeakKeyDictionary[Command, Trigger]()
+
+
 def pruned(query: Query, later: str = "") -> Query:
     """A quantifier gets an instance only once all the functions of one of its patterns occur somewhere.
 
@@ -28,9 +33,15 @@ def pruned(query: Query, later: str = "") -> Query:
     declared = {c.subject for c in query.commands if c.head in _DECLARATIONS}
     triggers: dict[Command, Trigger] = {}
     for index, command in enumerate(query.commands):
-        if command.head in ("assert", "define-fun"):
-            symbols, patterns = trigger_of(command.text) if index < shared else Trigger(_words(command.text))
-            triggers[command] = Trigger(symbols, tuple(pattern & declared for pattern in patterns))
+        if command.head not in ("assert", "define-fun"):
+            continue
+        if index >= shared:
+            triggers[command] = Trigger(_words(command.text))
+        elif known := _of_shared.get(command):
+            triggers[command] = known
+        else:
+            symbols, patterns = trigger_of(command.text)
+            triggers[command] = _of_shared[command] = Trigger(symbols, tuple(p & declared for p in patterns))
     idle = set(triggers).difference(reached(triggers, present))
     numbered = enumerate(query.commands[:shared])
     return query.without(

@@ -64,7 +64,7 @@ def watched(position: int) -> str:
 
 def switched(query: Query, watch: Watch | None = None) -> Switched:
     """With a `watch` the facts keep their names, so that a proof can be read."""
-    lean, positions = pruned(without_spare_fuel(query)), count()
+    lean, positions = without_idle_axioms(query), count()
     lines, occurrences = list[str](), dict[str, list[str]]()
     for index, command in enumerate(lean.commands):
         text = command.text
@@ -93,6 +93,12 @@ def switched(query: Query, watch: Watch | None = None) -> Switched:
         wiring,
         tuple(occurrences),
     )
+
+
+@lru_cache(maxsize=16)
+def without_idle_axioms(query: Query) -> Query:
+    """Return a query less the axioms that cannot have a part in its proof."""
+    return pruned(without_spare_fuel(query))
 
 
 def goal_index(query: Query) -> int:

@@ -13,6 +13,7 @@ OURS = checks.names_of([*checks.OF_CONTRACT, *checks.OF_SPECIFICATIONS, *checks.
 OURS.append("contradictory-axioms")
 
 FROM_LOGS = {
+    "min_cost": ("warning loose-specification", "named for an optimum"),
     "any_negative": ("warning loose-specification", "the value of `r`"),
     "two_letters": ("warning loose-specification", "the value of `r`"),
     "only_from_main": ("warning loose-specification", "the value of `r`"),
@@ -22,6 +23,7 @@ FROM_LOGS = {
     "no_element_fits": ("error contradictory-precondition", "no arguments meet"),
 }
 FROM_RUNNING = {
+    "zero_for_none": ("warning loose-specification", "which of several values `r` has"),
     "shortest_stay": ("warning loose-specification", "always gives the least `r`"),
     "square_root": ("warning never-returns", "does not end"),
     "wrong_distance": ("error broken-trust", "breaks this postcondition"),
@@ -44,9 +46,8 @@ def examined(programs):
 
 
 def test_what_the_logs_alone_show(findings_of):
-    unsatisfiable = {"square_root": ("error unsatisfiable", "no result can meet")}
-    found = [each for each in findings_of("subtle") if each.place.function not in unsatisfiable]
-    assert_reported(found, FROM_LOGS)
+    unchanged = {"never_written": ("warning loose-specification", "`final(from)")}  # Only running shows that.
+    assert_reported(findings_of("subtle"), FROM_LOGS | unchanged)
 
 
 def test_an_input_comes_from_main(findings_of):
@@ -57,7 +58,11 @@ def test_an_input_comes_from_main(findings_of):
 @pytest.mark.verus
 def test_what_running_adds(examined):
     assert_reported(examined.findings, FROM_LOGS | FROM_RUNNING)
-    unproved = {f.place.function for f in examined.findings if not (f.proof and f.proof.checked)}
+    notes = {each.place.function for each in examined.findings if "leaves a choice" in each.message}
+    assert notes == {"any_split", "never_written"}
+    unproved = {
+        f.place.function for f in examined.findings if f.place.line and not (f.proof and f.proof.checked)
+    }
     assert unproved == {"cheap", "square_root"}
 
 

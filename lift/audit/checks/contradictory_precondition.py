@@ -11,7 +11,9 @@ from lift.smt.terms import FALSE
 
 def contradictory_precondition(contract: Contract) -> Iterator[Finding]:
     argues_by_contradiction = contract.is_lemma and contract.post is FALSE
-    if not contract.is_vacuous or argues_by_contradiction:
+    # `verus_spec` with `with` adds `requires false` to a stub that only unverified code may call.
+    is_generated = contract.is_trusted and any(c.term is FALSE and not c.text for c in contract.requires)
+    if argues_by_contradiction or is_generated or not contract.is_vacuous:
         return
     if conflict := contract.conflict([], contract.requires):
         yield no_arguments_meet(contract, conflict, [])

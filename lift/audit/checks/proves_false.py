@@ -8,7 +8,7 @@ from lift.checking.contradictions import contradictions_in
 from lift.checking.each_query import function_of
 from lift.limits import QUESTION_RLIMIT, SAMPLE_RLIMIT
 
-_LEAST_EFFORT = 100_000
+_LEAST_EFFORT = 50_000
 
 
 def proves_false(case: Case) -> Iterator[Finding]:
@@ -20,10 +20,10 @@ def proves_false(case: Case) -> Iterator[Finding]:
         if not case.run or not logged or not unit.obligations or not case.is_proved(unit):
             continue
         callees = [case.logged[path] for path in logged.exec_calls if path in case.logged]
-        if any(each.may_not_end for each in (logged, *callees)) or case.unproved & {c.path for c in callees}:
+        if logged.may_not_end or any(each.may_not_end or case.is_trusted(each.path) for each in callees):
             continue
         # A contradiction that the proof used takes no more to find again than the proof did.
-        effort = min(2 * costs.get(function_of(unit.query), SAMPLE_RLIMIT) + _LEAST_EFFORT, QUESTION_RLIMIT)
+        effort = min(costs.get(function_of(unit.query), SAMPLE_RLIMIT) + _LEAST_EFFORT, QUESTION_RLIMIT)
         found = contradictions_in(case.run, [(logs[unit.log], unit.index, unit.query)], effort)
         if any(each.extent == "absolute" for each in found):
             yield Finding(

@@ -6,7 +6,11 @@ from dataclasses import dataclass, replace
 from lift.audit.evaluation.samples import Built, Sample, leaves
 from lift.audit.experiments.shapes import Shape
 
-OTHER_VALUE = "which of several values {} has"
+VALUE, OTHER_VALUE, OTHER_ELEMENTS = (
+    "the value of {}",
+    "which of several values {} has",
+    "which elements {} has",
+)
 _FOREIGN, _MOST_OTHERS = 77, 14
 
 
@@ -48,10 +52,11 @@ def _of_number(value: int, inputs: Sequence[Sample]) -> Iterator[Change]:
     for step in (1, -1):
         run = (value + step, value + 2 * step)
         if not any(all(each in own for each in (value, *run)) for own in choices):
-            yield Change(run, "the value of {}")
-    if abs(value - _FOREIGN) > 2:
-        yield Change((_FOREIGN, _FOREIGN + 1), "the value of {}")
-    others = [value + 1, value - 1, 0, -value, *positions, *(part for part in parts if type(part) is int)]
+            yield Change(run, VALUE)
+    for far in (_FOREIGN, -_FOREIGN):
+        if abs(value - far) > 2 and far not in elements:
+            yield Change((far, far + 1), VALUE)
+    others = [value + 1, value - 1, 0, -1, -value, *positions, *(part for part in parts if type(part) is int)]
     for other in list(dict.fromkeys(others))[:_MOST_OTHERS]:
         if other != value:
             yield Change((other,), OTHER_VALUE, is_meant=True)
@@ -73,7 +78,7 @@ def _of_sequence(elements: tuple[Sample, ...], shape: Shape, inputs: Sequence[Sa
             placed = tuple((*elements[:index], new, *elements[index + 1 :]) for new in each.samples)
             yield replace(each, samples=placed, part=f"[{index}]{each.part}")
     if len(elements) > 1 and elements[0] not in elements[1:]:
-        yield Change(((elements[1], *elements[1:]),), "which elements {} has")
+        yield Change(((elements[1], *elements[1:]),), OTHER_ELEMENTS)
     if (turned := (*elements[1:], *elements[:1])) != elements:
         yield Change((turned,), "the order of {}", is_meant=True)
 

@@ -15,6 +15,7 @@ from lift.limits import SAMPLE_RLIMIT
 from lift.smt.terms import Term, app, conjoin, negate, substitute, subterms, value_of
 from lift.verus.encoding.building import has_type
 from lift.verus.encoding.data import data_terms
+from lift.verus.encoding.library import is_made_up
 from lift.verus.types import Type
 
 _SMALL_TYPE = Type("i8")
@@ -125,4 +126,4 @@ def said(slots: Sequence[Slot], samples: Sequence[Sample]) -> str:
 
 
 def name_of(value: Value) -> str:
-    return "the result" if "%" in value.text else value.text
+    return "the result" if is_made_up(value.text) or value.text.startswith("_VERUS_") else value.text

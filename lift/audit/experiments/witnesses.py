@@ -104,7 +104,7 @@ class _Steps:
         pairs = zip(definition.signature.parameters, call.args, strict=False)
         arguments = [self._written(type_, each) for (_, type_), each in pairs]
         value = self._written(definition.signature.result, call.value) if isinstance(call.value, int) else ""
-        is_plain = value and arguments and all(arguments) and not definition.signature.type_parameters
+        is_plain = value and arguments and all(arguments)
         return f"assert({definition.callee}({', '.join(arguments)}) == {value});" if is_plain else ""
 
     def _written(self, type_: Type, sample: Sample) -> str:
@@ -114,5 +114,8 @@ class _Steps:
             return f"{sample}{type_.name}" if sample >= 0 else signed
         if type_ == CHAR or type_.name == "bool":
             return shown(sample, Shape(type_))
-        name = self._names.get((type_.bare, sample), "")
+        kind = type_.bare
+        if any(each.name == "param" for each in kind.args):  # Rust infers the parameter from the value.
+            kind = next((own for own, value in self._names if (own.name, value) == (kind.name, sample)), kind)
+        name = self._names.get((kind, sample), "")
         return name and "&" * (type_.name == "&") + name

@@ -65,8 +65,8 @@ def audit_inputs(
     """Look for defects in programs, runs, lifted programs and datasets, and write `out/findings.parquet`.
 
     `against` holds the originals, to which the programs should add only proof. Without `verify`, Verus is
-    not used. `checks` names the only checks to run, and `thorough` adds `unused-step` to the usual ones.
-    `on_finding` is given each row as it is written.
+    not used. `checks` names the only checks to run. `thorough` adds `unused-step` to the usual ones, and has
+    `unstable-proof` try cheap proofs too. `on_finding` is given each row as it is written.
     Without `run`, no function is compiled and run. `format="sarif"` also writes `out/findings.sarif`.
     `baseline` is a file of accepted findings, to which `accept` writes all of this audit's. `found_errors`
     says whether any other is as grave as `fail_on`. A check that could not run is an error, which no
@@ -94,7 +94,15 @@ def audit_inputs(
         empty = VcotError("there is nothing to audit", place, remedy)
         return Summary("audit", 0, failures=tuple(failures) or (empty,))
     wanted, is_whole = tuple(checks) or (NAMES if thorough else USUAL), not checks
-    asked = Asked(tools is not None, wanted, run, is_whole, is_whole and not verify, with_strength=is_whole)
+    asked = Asked(
+        with_verus=tools is not None,
+        only=wanted,
+        may_run=run,
+        with_trust=is_whole,
+        may_lack_verus=is_whole and not verify,
+        with_strength=is_whole,
+        is_thorough=thorough or not is_whole,
+    )
     stage = partial(examination, asked=asked)
     tally = _Tally()
     compared = _with_originals(subjects, originals, total == 1)
@@ -146,7 +154,7 @@ def audit_inputs(
         notes += _baseline_notes(accepted, gone, accept)
     notes += tally.notes(tools is not None, wanted_verus=verify)
     if is_whole and not thorough:
-        notes += ("To look for unused steps as well, which takes far longer, add --thorough.",)
+        notes += ("To find unused steps, and to try cheap proofs under other seeds, add --thorough.",)
     if run and tools and (why := why_code_may_not_run()):
         unchecked = "only results that Z3 found were tried, and no trusted code"
         notes += (f"No function was run, as none can be confined here ({why}): {unchecked}. {ALLOW}.",)

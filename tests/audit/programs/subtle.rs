@@ -39,6 +39,41 @@ fn shortest_stay(prices: &Vec<u8>) -> (r: usize)
     if prices[0] < 5 { 1 } else if prices[1] < 10 { 2 } else { 3 }
 }
 
+fn zero_for_none(v: &Vec<u8>) -> (r: i32)
+    requires
+        v.len() == 1,
+    ensures
+        v[0] % 2 == 0 ==> r == v[0],
+        v[0] % 2 == 1 ==> r == -1 || r == 0,
+{
+    if v[0] % 2 == 0 { v[0] as i32 } else { -1 }
+}
+
+fn min_cost(a: u8, b: u8) -> (r: u8)
+    ensures
+        a == 7 && b == 7 ==> r == 7 || r == 6,
+        !(a == 7 && b == 7) ==> r == if a < b { a } else { b },
+{
+    if a < b { a } else { b }
+}
+
+fn any_split(n: u8) -> (r: (u8, u8))
+    requires
+        2 <= n,
+    ensures
+        1 <= r.0 && 1 <= r.1 && n <= r.0 + r.1 <= 2 * n - 2,
+{
+    (1, n - 1)
+}
+
+fn never_written(from: &mut Vec<u8>) -> (r: usize)
+    ensures
+        r == old(from).len(),
+        final(from).len() == old(from).len(),
+{
+    from.len()
+}
+
 spec fn ones(s: Seq<char>, n: int) -> int
     decreases n,
 {
