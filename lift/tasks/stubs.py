@@ -1,5 +1,6 @@
 """Take the body out of a function, and leave its contract for others to rely on."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -9,6 +10,11 @@ from lift.verus.source import Function, Source
 
 Edit = tuple[int, int, str]
 TRUST, _NO_BODY = "#[verifier::external_body] ", "{ unimplemented!() "
+#: Attributes that do not read a function's body. Any other may be a macro that does, as `auto_spec` is.
+_INERT = re.compile(
+    r"#!?\s*\[\s*(verifier|verus\w*|rustfmt|rustc_\w+|clippy|cfg|cfg_attr|doc|allow|warn|deny|expect|inline|cold"
+    r"|must_use|deprecated|track_caller|no_mangle|unsafe|test|inductive)\b"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -19,6 +25,7 @@ def stubbing(function: Function, source: Source) -> list[Edit]:
     body = function.body
     is_needed = (
         any(word in said for word in ("external", "via_fn", "_by"))
+        or not all(_INERT.match(source[span]) for span in function.attributes)
         or {"const", "async", "axiom"} & set(function.modifiers)
         or "impl" in result
         or any(function.start < i.start < function.end and i.kind != "use" for i in source.items)
