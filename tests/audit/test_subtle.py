@@ -83,6 +83,22 @@ def test_strength_orders_specifications_by_what_they_reject(examined):
     assert by_name["minus_one"].mutants == by_name["minus_one"].mutants_rejected > 0
 
 
+TIE = """use vstd::prelude::*;
+verus! {
+fn min_by_second(a: (u8, u8), b: (u8, u8)) -> (r: u8)
+    ensures (r == a.0 && a.1 <= b.1) || (r == b.0 && b.1 <= a.1),
+{ if a.1 <= b.1 { a.0 } else { b.0 } }
+}
+fn main() {}
+"""
+
+
+@pytest.mark.verus
+def test_a_tie_is_no_missed_optimum():
+    (found,) = examine(Subject(single_file("tie", TIE)), with_verus=True, only=OURS).findings
+    assert (found.check, found.severity) == ("loose-specification", "note")
+
+
 STEP = """use vstd::prelude::*;
 verus! {{
 fn next(n: u8) -> (r: u16) ensures {} {{ let r = n as u16 + 1; assert(r > n); r }}

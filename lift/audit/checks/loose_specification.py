@@ -7,7 +7,7 @@ from lift.audit.checks.weak_specification import needs_no_work
 from lift.audit.evaluation.samples import leaves
 from lift.audit.experiments.changes import OTHER_VALUE, Change
 from lift.audit.experiments.freedoms import Freedom, judged_changes
-from lift.audit.experiments.intent import is_meant, is_named_for_an_optimum, optimum_that_it_gives
+from lift.audit.experiments.intent import is_meant, misses_the_optimum_of_its_name, optimum_that_it_gives
 from lift.audit.experiments.judging import Ruling
 from lift.audit.experiments.studies import Study, studies_of
 from lift.audit.experiments.trials import name_of, said
@@ -57,7 +57,7 @@ def _examined(study: Study) -> Finding | None:
         )
     if not meant:
         return None
-    if is_named_for_an_optimum(study):
+    if misses_the_optimum_of_its_name(study, accepted):
         message = "the function is named for an optimum, and the specification accepts two values"
         return _finding(study, next(iter(meant.values())), "warning", message, _RULE_IT_OUT)
     message = f"the specification leaves a choice: it does not fix {', nor '.join(meant)}"

@@ -48,11 +48,18 @@ def optimum_that_it_gives(study: Study, accepted: Sequence[Freedom]) -> str:
     return "least" if True in sides else "greatest"
 
 
-def is_named_for_an_optimum(study: Study) -> bool:
-    """Tell whether a function returns one number, and is called `min_...` or `max_...`."""
+def misses_the_optimum_of_its_name(study: Study, accepted: Sequence[Freedom]) -> bool:
+    """Tell whether a function called `min_...` or `max_...` may return two numbers, and not for a tie."""
     is_a_number = [shape.kind.is_integer for _, shape in study.judge.trials.outputs] == [True]
     is_named = _NAMES_AN_OPTIMUM.search(study.contract.place.function or "") is not None
-    return is_a_number and is_named and not _is_only_an_index(study)
+    return is_a_number and is_named and not _is_only_an_index(study) and not _only_picks(study, accepted)
+
+
+def _only_picks(study: Study, accepted: Sequence[Freedom]) -> bool:
+    """Tell whether every result, given or accepted, is found in the input."""
+    results = [(trial, trial.outputs) for trial in study.trials]
+    results += [(freedom.trial, freedom.variants[0]) for freedom in accepted]
+    return all(outputs[0] in leaves(trial.inputs) for trial, outputs in results)
 
 
 def _replaces_no_answer(study: Study, freedom: Freedom) -> bool:
