@@ -7,6 +7,7 @@ from functools import lru_cache
 from lift.audit.case import Case
 from lift.audit.contracts import Contract, whole_log, written_as
 from lift.audit.findings import Place
+from lift.audit.memo import kept_on_first_argument
 from lift.limits import AUDIT_FUEL
 from lift.smt.script import Command
 from lift.smt.terms import Binder, Term, subterms
@@ -75,7 +76,7 @@ def reached(contract: Contract, terms: Sequence[Term]) -> list[Definition]:
     return [definition for definition in found.values() if definition]
 
 
-@lru_cache(maxsize=1024)
+@kept_on_first_argument
 def _definition(case: Case, log: str, symbol: str) -> Definition | None:
     logged = case.logged.get(decode(symbol).path)
     signature = logged.sst.signature(logged.path) if logged else None

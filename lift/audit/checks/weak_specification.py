@@ -1,7 +1,6 @@
 """Specifications that a function meets by returning a constant or an argument, and changing nothing."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice, product
 
 from lift import limits
@@ -9,6 +8,7 @@ from lift.audit.contracts import Contract
 from lift.audit.examples import inputs
 from lift.audit.findings import Finding, listed
 from lift.audit.lemmas import lemma
+from lift.audit.memo import kept_on_first_argument
 from lift.audit.values import Condition, Value, plain_values, same, together
 from lift.smt.terms import subterms, value_of
 
@@ -39,7 +39,7 @@ def _is_trivial(contract: Contract) -> bool:
     return contract.prover.proves(contract.setting, contract.pre, contract.post)
 
 
-@lru_cache(maxsize=256)
+@kept_on_first_argument
 def _idle_result(contract: Contract) -> Condition | None:
     is_exec = contract.signature.mode == "exec"
     outputs = [*(contract.result.parts if contract.result else ()), *contract.changed]

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from lift.audit.evaluation.samples import Samples
 from lift.audit.experiments.changes import Change, changes
 from lift.audit.experiments.judging import Ruling
 from lift.audit.experiments.studies import Study, Trial
+from lift.audit.memo import kept_on_first_argument
 from lift.smt.terms import subterms
 
 
@@ -25,7 +25,7 @@ class Freedom:
         return [(*outputs[: self.output], new, *outputs[self.output + 1 :]) for new in self.change.samples]
 
 
-@lru_cache(maxsize=1024)
+@kept_on_first_argument
 def judged_changes(study: Study) -> list[tuple[Freedom, Ruling]]:
     """Return each change with the ruling on its first variant, for as many trials as the steps last."""
     judge, found = study.judge, list[tuple[Freedom, Ruling]]()
