@@ -2,18 +2,20 @@
 
 Usage: python benchmarks/audit_speed.py INPUT [--module PATH]... [--verus-flag=FLAG]...
 
-INPUT is a folder of files, or a crate's root file.
+INPUT is a folder of files, or a crate's root file. Verus also gets the flags that vcot finds it to need.
 """
 
 import argparse
 import os
 import subprocess
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from measuring import timed, vcot
 
-from lift.verus.inputs import find_inputs
+from lift.checking.verify import verify
+from lift.verus.inputs import find_inputs, read_program
 from lift.verus.narrowing import narrowed
 from lift.verus.toolchain import find_toolchain
 
@@ -25,9 +27,12 @@ def main() -> None:
     parser.add_argument("--verus-flag", action="append", default=[])
     given, tools = parser.parse_args(), find_toolchain()
     flags = narrowed(given.verus_flag, given.module)
+    commands = [
+        [tools.verus, item.path, *verify(replace(read_program(item), flags=flags)).flags]
+        for item in find_inputs([given.input])[0]
+    ]
     with timed() as plain:
-        for item in find_inputs([given.input])[0]:
-            command = [tools.verus, item.path, *flags]
+        for command in commands:
             subprocess.run(command, env=os.environ | tools.environment, check=True, capture_output=True)
     options = [f"--verus-flag={flag}" for flag in given.verus_flag]
     options += [f"--module={module}" for module in given.module]

@@ -49,6 +49,9 @@ It is a tenth of what Verus allows a query: what one fact cannot give quickly is
 FALSEHOOD_RLIMIT = 200_000
 """Z3's resource count for one question whether an answer's assumptions contradict each other."""
 
+PROVES_FALSE_RLIMIT = 200_000_000
+"""The sum of the resource limits of all the audit's questions whether one query derives `false`."""
+
 LEAP_RLIMIT = 60_000_000
 """Z3's resource count for finding the leaps of one lifted query."""
 

@@ -7,6 +7,7 @@ input, and if it is contradictory even so, the fault is in an axiom, in Verus, o
 That a loop's condition turns false is a supposition too if the loop may `return` first.
 """
 
+import math
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -51,12 +52,14 @@ class Contradiction:
     extent: Extent
 
 
-def contradictions_in(run: Run, queries: Iterable[Numbered], effort: int) -> Iterator[Contradiction]:
-    """`effort` limits Z3's resource count for each question."""
+def contradictions_in(
+    run: Run, queries: Iterable[Numbered], effort: int, questions: float = math.inf
+) -> Iterator[Contradiction]:
+    """`effort` limits Z3's resource count for each question, and `questions` their number for each query."""
     for log, index, query in queries:
         if prover_of(log) != "bit_vector":  # Such a query has no axioms and no calls.
-            key = ("contradictions", code_version(), run.z3.version, query.text, effort)
-            examine = partial(_examine, run, log, index, query, effort)
+            key = ("contradictions", code_version(), run.z3.version, query.text, effort, questions)
+            examine = partial(_examine, run, log, index, query, effort, questions)
             extent = remembered(key, partial(examine, ()))
             if extent and (loops := _returning_loops(log, index)):  # The query does not show these.
                 extent = remembered((*key, loops), partial(examine, loops))
@@ -81,9 +84,9 @@ def _returning_loops(log: Log, index: int) -> tuple[LogSpan, ...]:
 
 
 def _examine(
-    run: Run, log: Log, index: int, query: Query, effort: int, returning: Container[LogSpan]
+    run: Run, log: Log, index: int, query: Query, effort: int, questions: float, returning: Container[LogSpan]
 ) -> Extent | None:
-    with closing(Explorer(run.z3, query, effort)) as explorer:
+    with closing(Explorer(run.z3, query, effort, questions)) as explorer:
         dead = list(explorer.dead_ends())
         messages = (c.comments[0] for c in query.commands if c.subject.startswith(LABEL) and c.comments)
         if not dead and any("postcondition" in said or "end of loop" in said for said in messages):

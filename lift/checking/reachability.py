@@ -1,5 +1,6 @@
 """Find the dead ends of a query: the ways through it whose assumptions contradict each other."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -24,10 +25,15 @@ class Way:
         return [*(assumption.formula for assumption in self.goal.path), *self.taken]
 
 
+class TooManyQuestions(Exception):
+    """An explorer was asked more than it may be."""
+
+
 class Explorer:
     """A solver with the axioms of one query. Only `unsat` is an answer: what it cannot refute is alive."""
 
-    def __init__(self, z3: Z3, query: Query, effort: int) -> None:
+    def __init__(self, z3: Z3, query: Query, effort: int, questions: float = math.inf) -> None:
+        self._questions_left = questions
         last, scope = goal_index(query), query.scope or 0
         own = [n for n in range(scope, last) if query.commands[n].head == "assert"]
         own = [n for n in own if not closure_defined(query.commands[n])]
@@ -70,6 +76,9 @@ class Explorer:
 
     def check(self, formulas: Iterable[Term], effort: int = 0) -> bool | None:
         """Whether the formulas contradict each other; None if Z3 runs out of resources."""
+        self._questions_left -= 1
+        if self._questions_left < 0:
+            raise TooManyQuestions
         asserted = "".join(f"(assert {smtlib(formula)})" for formula in dict.fromkeys(formulas))
         answer = self._session.check(asserted or "(assert true)", rlimit=effort or self._effort)
         return None if answer.status is Status.EXHAUSTED else answer.is_unsat

@@ -136,3 +136,26 @@ def test_a_library_need_not_call_its_public_lemmas(main, is_reported):
     text = f"verus! {{\npub proof fn offered(x: int) ensures x < x + 1 {{}}\n{main}\n}}\n"
     found = examine(Subject(single_file("p", text)), with_verus=False, only=["uncalled-lemma"]).findings
     assert bool(found) == is_reported
+
+
+UNUSED_PARTS = """use vstd::prelude::*;
+verus! {
+fn table(n: u8) -> (r: Vec<u8>) ensures r.len() == 2, r[1] == n { vec![0, n] }
+fn lookup(n: u8) -> (r: u8) ensures r == n { table(n)[1] }
+fn uncalled_table(n: u8) -> (r: Vec<u8>) ensures r.len() == 2, r[1] == n { vec![0, n] }
+fn if_even(n: u8) -> (r: (bool, Vec<u8>)) ensures r.0 == (n % 2 == 0), r.0 ==> r.1@ =~= seq![n] {
+    (n % 2 == 0, vec![n])
+}
+}
+fn main() {}
+"""
+
+
+@pytest.mark.verus
+def test_a_part_that_nothing_needs_is_only_a_note():
+    found = examine(Subject(single_file("parts", UNUSED_PARTS)), with_verus=True, only=OURS).findings
+    assert {each.place.function: each.severity for each in found} == {
+        "table": "note",
+        "uncalled_table": "warning",
+        "if_even": "note",
+    }

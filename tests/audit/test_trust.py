@@ -1,13 +1,18 @@
 """What the proofs of `programs/trusting.rs` rest on."""
 
+from importlib import import_module
+
 import pytest
 
 import lift
 from lift.audit.case import Subject
 from lift.audit.examine import examine
 from lift.audit.table import TRUST
+from lift.smt.script import commands
 from lift.tables import read_rows
+from lift.verus.encoding.owners import broadcast_by
 from lift.verus.programs import load_program
+from lift.verus.runs import load_run
 
 RESTS_ON = {
     "uses_one_of_two": [("axiom", "cost_is_positive", [])],
@@ -109,3 +114,25 @@ def test_the_table_has_unchecked_implementations_that_run_with_no_call(audit_run
         "clones_in_generic_code": clone,
         "clones_what_verus_ignores": ("external", "<Unseen as Clone>::clone", 27),
     }
+
+
+CLOSURE_IN_A_CLAIM = """
+;; Broadcast p::all_zero
+(declare-fun %%lambda%%0 (Int) %%Function%%)
+(assert (forall ((h Int) (i Poly)) (= (%%apply%%0 (%%lambda%%0 h) i) (I h))))
+(assert (=> (fuel_bool fuel%p!all_zero.) (forall ((n Poly)) (= (p!zeros.? n) (%%lambda%%0 0)))))
+;; Function-Axioms p::one
+(assert (=> (fuel_bool fuel%p!one.) (forall ((n Poly)) (! (= (p!one.? n) 1)
+  :pattern ((p!one.? n)) :qid internal_p!one.?_definition ))))
+"""
+
+
+def test_a_broadcast_claim_is_found_after_its_closures():
+    assert [broadcast_by(each) for each in commands(CLOSURE_IN_A_CLAIM)] == [None, None, "p::all_zero", None]
+
+
+def test_a_search_for_false_that_is_too_long_is_undecided(audit_runs, monkeypatch):
+    monkeypatch.setattr(import_module("lift.audit.checks.proves_false"), "PROVES_FALSE_RLIMIT", 1)
+    run = load_run(audit_runs / "trusting")
+    found = examine(Subject(run.program, run), with_verus=False, only=["proves-false"]).findings
+    assert [(each.check, each.unfinished) for each in found] == [("undecided", ("proves-false",))]

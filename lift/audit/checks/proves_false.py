@@ -6,7 +6,8 @@ from lift.audit.case import Case
 from lift.audit.findings import Finding
 from lift.checking.contradictions import contradictions_in
 from lift.checking.each_query import function_of
-from lift.limits import QUESTION_RLIMIT, SAMPLE_RLIMIT
+from lift.checking.reachability import TooManyQuestions
+from lift.limits import PROVES_FALSE_RLIMIT, QUESTION_RLIMIT, SAMPLE_RLIMIT
 
 _LEAST_EFFORT = 50_000
 
@@ -24,7 +25,12 @@ def proves_false(case: Case) -> Iterator[Finding]:
             continue
         # A contradiction that the proof used takes no more to find again than the proof did.
         effort = min(costs.get(function_of(unit.query), SAMPLE_RLIMIT) + _LEAST_EFFORT, QUESTION_RLIMIT)
-        found = contradictions_in(case.run, [(logs[unit.log], unit.index, unit.query)], effort)
+        query = (logs[unit.log], unit.index, unit.query)
+        try:
+            found = list(contradictions_in(case.run, [query], effort, PROVES_FALSE_RLIMIT // effort))
+        except TooManyQuestions:
+            case.prover.exhausted += 1
+            continue
         if any(each.extent == "absolute" for each in found):
             yield Finding(
                 "error",

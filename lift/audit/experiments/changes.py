@@ -11,6 +11,7 @@ VALUE, OTHER_VALUE, OTHER_ELEMENTS = (
     "which of several values {} has",
     "which elements {} has",
 )
+LENGTH = "how many elements {} has"
 _FOREIGN, _MOST_OTHERS = 77, 14
 
 
@@ -67,9 +68,9 @@ def _of_sequence(elements: tuple[Sample, ...], shape: Shape, inputs: Sequence[Sa
     assert shape.element is not None
     if shape.length is None:
         if (extra := simplest(shape.element, _FOREIGN)) not in elements:
-            yield Change(((*elements, extra),), "how many elements {} has")
+            yield Change(((*elements, extra),), LENGTH)
         if elements and elements[-1] not in elements[:-1]:
-            yield Change((elements[:-1],), "how many elements {} has")
+            yield Change((elements[:-1],), LENGTH)
         if elements:
             yield Change(((*elements, elements[-1]),), "how often {} has each element", is_meant=True)
     for index in dict.fromkeys([0, len(elements) - 1] if elements else []):

@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from lift.audit.contracts import contracts_of
 from lift.audit.evaluation.expressions import Expr, parts
 from lift.audit.evaluation.samples import inside, leaves
-from lift.audit.experiments.changes import OTHER_ELEMENTS, VALUE
+from lift.audit.experiments.changes import LENGTH, OTHER_ELEMENTS, VALUE
 from lift.audit.experiments.freedoms import Freedom, judged_changes
 from lift.audit.experiments.judging import Ruling
 from lift.audit.experiments.studies import Study, Trial
@@ -28,8 +29,10 @@ def is_meant(study: Study, freedom: Freedom) -> bool:
         return True
     if change.freedom == OTHER_ELEMENTS:
         return not all(_only_moves_elements(trial, freedom.output) for trial in study.trials)
+    if change.freedom == VALUE and change.part.endswith("]") and _is_a_helper(study):
+        return True  # Its callers verify without that cell of its table.
     is_one_of_several = bool(change.part) or len(freedom.trial.outputs) > 1
-    return change.freedom == VALUE and is_one_of_several and not _is_always_free(study, freedom)
+    return change.freedom in (VALUE, LENGTH) and is_one_of_several and not _is_always_free(study, freedom)
 
 
 def optimum_that_it_gives(study: Study, accepted: Sequence[Freedom]) -> str:
@@ -84,6 +87,13 @@ def _is_left_alone(study: Study, output: int) -> bool:
     return all(each.is_returned and each.outputs[output] == each.inputs[position] for each in study.trials)
 
 
+def _is_a_helper(study: Study) -> bool:
+    """Tell whether another function with a postcondition calls this one."""
+    own = study.contract.logged.path
+    others = (each for each in contracts_of(study.contract.case) if each.logged.path != own)
+    return any(each.ensures and own in each.logged.exec_calls for each in others)
+
+
 def _only_moves_elements(trial: Trial, output: int) -> bool:
     """Tell whether all the numbers in an output are found in the inputs."""
     given = set(leaves(trial.inputs))
@@ -94,7 +104,7 @@ def _is_always_free(study: Study, freedom: Freedom) -> bool:
     """Tell whether a part may change on every input. Else it is an index beside `found`, say, or a choice."""
     rulings = defaultdict[Trial, set[Ruling]](set)
     for other, ruling in judged_changes(study):
-        if other.change.freedom == VALUE and _part(other) == _part(freedom):
+        if other.change.freedom == freedom.change.freedom and _part(other) == _part(freedom):
             rulings[other.trial].add(ruling)
     return {Ruling.REJECTED} not in rulings.values()
 

@@ -43,7 +43,12 @@ def revealed(symbol: str, is_recursive: bool, fuel: int) -> list[Term]:
 
 
 def broadcast_by(command: Command) -> str | None:
-    """The path of the broadcast lemma whose claim a command states."""
+    """The path of the broadcast lemma whose claim a command states.
+
+    The claim's closures are declared between its heading and itself.
+    """
     heading = next((said for said in command.comments if said.startswith("Broadcast ")), None)
-    match = _GUARDED.match(command.text)
-    return heading and (rust_path(match[1]) if match else heading.split()[1])
+    if match := _GUARDED.match(command.text):
+        is_claim = heading or ("(forall" in command.text and not defined_symbol(command))
+        return rust_path(match[1]) if is_claim else None
+    return heading.split()[1] if heading and command.head == "assert" else None
