@@ -2,7 +2,7 @@
 
 import pytest
 
-from lift.audit import endings
+from lift.audit.experiments import endings
 from lift.checking.verify import verify
 from lift.errors import VcotError
 from lift.grading import returning
