@@ -1,11 +1,12 @@
 """How much a function's specification rules out: wrong results, and mutants of its body."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from lift.audit.case import Case
 from lift.audit.contracts import Contract, contracts_of
+from lift.audit.evaluation.samples import Samples
 from lift.audit.experiments.freedoms import judged_changes
 from lift.audit.experiments.judging import Ruling
 from lift.audit.experiments.studies import Study, studies_of
@@ -43,7 +44,7 @@ def _unstudied(contract: Contract) -> Strength:
 
 def _measured(study: Study) -> Strength:
     judge, place = study.judge, study.contract.place
-    mutants = Counter(_ruling_on_mutant(study, number) for number in range(len(study.mutants)))
+    mutants = Counter(_ruling_on_mutant(study, results) for results in study.mutants)
     results = Counter(
         {(each.trial.inputs, each.variants[0]): own for each, own in judged_changes(study)}.values()
     )
@@ -60,10 +61,10 @@ def _measured(study: Study) -> Strength:
     return Strength(place, None, f"the audit found no {study.lack or 'wrong result that it could judge'}")
 
 
-def _ruling_on_mutant(study: Study, number: int) -> Ruling:
+def _ruling_on_mutant(study: Study, results: Mapping[Samples, Samples]) -> Ruling:
     """One rejected result rejects it."""
     rulings = set[Ruling]()
-    for inputs, outputs in study.mutants[number].items():
+    for inputs, outputs in results.items():
         rulings.add(ruling := study.judge.ruling(inputs, outputs))
         if ruling is Ruling.REJECTED:
             return ruling

@@ -8,6 +8,7 @@ from functools import lru_cache
 from lift.tasks.model import Hole, Task, holed_offset, splice
 from lift.verus.source import Function, Source
 
+#: A span of the source, and the text that takes its place.
 Edit = tuple[int, int, str]
 TRUST, _NO_BODY = "#[verifier::external_body] ", "{ unimplemented!() "
 #: Attributes that do not read a function's body. Any other may be a macro that does, as `auto_spec` is.

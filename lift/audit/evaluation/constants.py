@@ -9,11 +9,10 @@ from lift.audit.evaluation.functions import SpecFunction
 
 def only_value(function: SpecFunction, evaluator: Evaluator) -> int | None:
     """Return the number or truth value that the body has on every branch, if its own calls have it."""
-    inner = list(parts(function.body))
-    calls = [part for part in inner if part.op == "call" and part.detail == function.path]
-    literals = {repr(p.detail): p for p in inner if p.op == "const" and isinstance(p.detail, int)}
-    results = {repr(leaf.detail) for leaf in _branches(function.body) if leaf.op == "const"}
-    for key in sorted(results & literals.keys()) if calls and function.domain is None else ():
+    calls = [part for part in parts(function.body) if part.op == "call" and part.detail == function.path]
+    results = (leaf for leaf in _branches(function.body) if leaf.op == "const")
+    literals = {repr(leaf.detail): leaf for leaf in results if isinstance(leaf.detail, int)}
+    for key in sorted(literals) if calls and function.domain is None else ():
         body = _folded(substituted(function.body, dict.fromkeys(calls, literals[key])), evaluator)
         if body.op == "const" and repr(body.detail) == key:
             return body.detail  # type: ignore[no-any-return]

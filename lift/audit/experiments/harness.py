@@ -7,10 +7,11 @@ from importlib.resources import files
 
 from lift import limits
 from lift.audit.evaluation.samples import Samples
-from lift.audit.experiments.mutants import Edit, erasures
+from lift.audit.experiments.mutants import erasures
 from lift.audit.experiments.rust import arguments_of, binding, call_of, module_end, printed_outputs
 from lift.audit.experiments.trials import Trials
 from lift.tasks.model import splice
+from lift.tasks.stubs import Edit
 from lift.verus.programs import Program
 from lift.verus.source import Function, Source
 

@@ -4,12 +4,10 @@ import random
 from collections.abc import Iterator, Sequence
 
 from lift import limits
+from lift.tasks.stubs import Edit
 from lift.verus.source import Function, Node, Source, Span
 from lift.verus.source.ghosts import ghost_spans, type_annotations
 from lift.verus.source.tokens import at, skip_angles, skip_attributes
-
-#: A span of the source, and the text that takes its place.
-Edit = tuple[int, int, str]
 
 _SWAPS = {"+": "-", "-": "+", "*": "+", "/": "*", "%": "/", "+=": "-=", "-=": "+=", "*=": "+=", "/=": "%="}
 _SWAPS |= {

@@ -15,9 +15,10 @@ from lift.audit.experiments.harness import Order
 from lift.audit.experiments.inputs import found_inputs
 from lift.audit.experiments.judging import Judge
 from lift.audit.experiments.literals import written_inputs
-from lift.audit.experiments.mutants import Edit, mutations
+from lift.audit.experiments.mutants import mutations
 from lift.audit.experiments.running import Ran, obstacle, results
 from lift.audit.experiments.trials import Trials, name_of
+from lift.tasks.stubs import Edit
 
 #: For how many inputs Z3 is asked for a result, where a function is not run.
 _SOLVED = 6

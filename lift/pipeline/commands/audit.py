@@ -131,9 +131,8 @@ def audit_inputs(
                 row = finding_row(named.program, file, finding, is_accepted)
                 table.append(row)
                 tally.add(row)
-                rows += [(named.path_of(finding.place.file, finding.place.task_id), row)] * (
-                    format == "sarif"
-                )
+                if format == "sarif":
+                    rows.append((named.path_of(finding.place.file, finding.place.task_id), row))
                 if on_finding:
                     on_finding(row)
             if trust and strength:
